@@ -1,0 +1,1 @@
+//! The gatecrew engine: gates, rounds and limits, with no I/O.

@@ -1,0 +1,83 @@
+//! The config, after the user's file, the project's, detection and flags have been combined.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub backend: String,
+    /// Backends that take over, in this order, when a quota is spent.
+    pub fallback: Vec<String>,
+    pub notify: Option<String>,
+    pub backends: BTreeMap<String, Backend>,
+    /// In the order in which they run.
+    pub checks: Vec<Check>,
+    /// No config has a `[checks]` table, so `checks` holds what was detected.
+    pub checks_detected: bool,
+    /// Checks that `--skip-check` took out of `checks`.
+    pub skipped_checks: Vec<String>,
+    pub workspace: Workspace,
+    pub sandbox: Sandbox,
+    pub limits: Limits,
+}
+
+/// A `[backends.NAME]` table. Under the name of a known agent program it adjusts that backend.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Backend {
+    pub command: Vec<String>,
+    pub writable: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    pub name: String,
+    pub run: String,
+    /// Runs only before the hand-over.
+    #[serde(default, rename = "final")]
+    pub is_final: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Workspace {
+    pub setup: Option<String>,
+    pub teardown: Option<String>,
+    pub copy: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sandbox {
+    pub writable: Vec<String>,
+    pub readable: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub parallel: u32,
+    pub calls: u32,
+    pub usd: Option<f64>,
+    pub call_timeout: Duration,
+    pub idle_timeout: Duration,
+    pub max_wait: Duration,
+    pub mutation: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            parallel: 4,
+            calls: 200,
+            usd: None,
+            call_timeout: Duration::from_mins(60),
+            idle_timeout: Duration::from_mins(15),
+            max_wait: Duration::from_hours(6),
+            mutation: Duration::from_mins(10),
+        }
+    }
+}

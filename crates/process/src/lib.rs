@@ -1,0 +1,1 @@
+//! One supervised, sandboxed child process.

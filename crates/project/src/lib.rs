@@ -1,0 +1,1 @@
+//! What gatecrew knows about build tools, test runners and test files.

@@ -1,0 +1,126 @@
+//! The report as the journal stores it. Reading an agent's looser spelling of it is not done here.
+
+use serde::{Deserialize, Serialize};
+
+/// How a call ended, in the agent's own account.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub status: Status,
+    /// For any status but `done`, this holds the question or the reason.
+    pub summary: String,
+    /// The commit message that an author proposes for its whole change.
+    pub commit: Option<String>,
+    pub verdict: Option<Verdict>,
+    pub findings: Vec<Remark>,
+    pub claims: Vec<ClaimAnswer>,
+    /// What a reviewer's summary leaves out.
+    pub omitted: Option<String>,
+    pub criteria: Option<Vec<String>>,
+    pub tasks: Option<Vec<Task>>,
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    #[default]
+    Done,
+    Blocked,
+    DesignFlaw,
+    SpecGap,
+    Unclear,
+    Contradiction,
+    Question,
+    GaveUp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Approve,
+    Revise,
+}
+
+/// A finding as a reviewer wrote it, before the engine gives it an id.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Remark {
+    pub severity: Severity,
+    pub confidence: Option<String>,
+    pub kind: Option<Kind>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub title: String,
+    pub detail: String,
+}
+
+/// S1 cosmetic, S2 readability, S3 bad structure, S4 wrong or error-prone behaviour, S5 critical.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Severity {
+    S1,
+    S2,
+    /// The default, so that a finding without a severity blocks.
+    #[default]
+    S3,
+    S4,
+    S5,
+}
+
+impl Severity {
+    /// Whether a finding this severe keeps a review from passing.
+    pub fn blocks(self) -> bool {
+        self >= Self::S3
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Bug,
+    DesignFlaw,
+    Unclear,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClaimAnswer {
+    pub id: String,
+    pub result: ClaimResult,
+    #[serde(default)]
+    pub evidence: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClaimResult {
+    Met,
+    NotMet,
+    CannotTell,
+}
+
+/// A unit of parallel work, as a planning role proposes it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Task {
+    pub id: String,
+    pub agent: String,
+    pub brief: String,
+    pub why: String,
+    /// Globs that the task may change. None means anything.
+    pub paths: Vec<String>,
+    pub reads: Vec<String>,
+    pub after: Vec<String>,
+    pub criteria: Vec<String>,
+}
+
+/// What one call used. `None` is unknown, which is not the same as zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    /// Input tokens that were not read from the provider's cache.
+    pub input: Option<u64>,
+    /// Input tokens that were.
+    pub cached: Option<u64>,
+    pub output: Option<u64>,
+    pub cost_usd: Option<f64>,
+}

@@ -1,0 +1,1 @@
+//! Performs the gatecrew engine's effects and keeps the journal.

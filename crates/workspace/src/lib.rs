@@ -1,0 +1,1 @@
+//! Git workspaces for gatecrew.
