@@ -1,5 +1,23 @@
-//! What an agent reports at the end of a call.
+//! What an agent reports at the end of a call, and how it is read from the final message.
 
+mod error;
+mod fields;
+mod json;
+mod keyword;
+mod markdown;
+mod read;
 mod report;
+mod verdict;
+mod words;
 
+pub use error::ReadError;
+pub use read::{Owed, Reading, has_report, read, read_reply};
 pub use report::{ClaimAnswer, ClaimResult, Kind, Remark, Report, Severity, Status, Task, Usage, Verdict};
+
+/// At most `chars` characters of `text`, with an ellipsis where it was cut.
+pub fn shorten(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

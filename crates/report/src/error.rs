@@ -1,0 +1,24 @@
+//! Why a final message holds no usable report. The text is shown to the agent on its next attempt.
+
+/// A final message whose meaning can't be told for certain.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    #[error(
+        "the report is not valid JSON ({0}); end your message with one fenced json block that holds one object"
+    )]
+    Syntax(String),
+    #[error(
+        "the report is not in a json block of its own; close every earlier code block, and open it with ```json"
+    )]
+    Fence,
+    #[error("`{field}` in the report is {found}; it must be {expected}")]
+    Field { field: String, found: String, expected: String },
+    #[error("the report gives `{0}` twice, with different values; give it once")]
+    Duplicate(String),
+    #[error("the report answers the claim `{0}` twice, with different results; answer it once")]
+    Claim(String),
+    #[error("the line `{0}` contradicts the JSON report; remove the line or correct the report")]
+    Contradiction(String),
+    #[error("the message only repeats the prompt; do the work, and end with a report of your own")]
+    Echo,
+}

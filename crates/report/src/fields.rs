@@ -1,0 +1,187 @@
+//! Turns a JSON object into a report: lenient about spelling, strict about meaning.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::json::Json;
+use crate::words::{Word, fold};
+use crate::{ClaimAnswer, ReadError, Remark, Report, Severity, Task, shorten};
+
+const KEYS: [&str; 10] = [
+    "status", "summary", "commit", "verdict", "findings", "claims", "omitted", "criteria", "tasks",
+    "cost_usd",
+];
+
+/// Whether text that doesn't parse was still meant as a report.
+pub(crate) fn names_a_key(text: &str) -> bool {
+    static KEY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&format!(r#"(?im)(^|[{{,])\s*["'“]?({})["'”]?\s*:"#, KEYS.join("|")))
+            .expect("a valid pattern")
+    });
+    KEY.is_match(text)
+}
+
+pub(crate) fn parse(text: &str) -> serde_json::Result<Json> {
+    // Python writes these for a cost that isn't finite, though JSON has no such numbers.
+    static NOT_FINITE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"("cost_usd"\s*:\s*)-?(NaN|Infinity|[0-9.]+[eE]\+?[0-9]{3,})"#).expect("a valid pattern")
+    });
+    serde_json::from_str(&NOT_FINITE.replace_all(text, "${1}null"))
+}
+
+/// The report in `json`, or `None` if it is some other value.
+pub(crate) fn report(json: &Json) -> Result<Option<Report>, ReadError> {
+    let Json::Object(entries) = json else { return Ok(None) };
+    if !entries.iter().any(|(key, _)| KEYS.contains(&fold(key).as_str())) {
+        return Ok(None);
+    }
+    let top = Field { path: String::new(), value: json };
+    let cost =
+        top.get("cost_usd")?.text().ok().flatten().and_then(|text| text.trim_start_matches('$').parse().ok());
+    Ok(Some(Report {
+        status: top.get("status")?.word()?.unwrap_or_default(),
+        summary: top.prose("summary")?,
+        commit: top.get("commit")?.text()?,
+        verdict: top.get("verdict")?.word()?,
+        findings: top.get("findings")?.list(remark)?.unwrap_or_default(),
+        claims: once_each(top.get("claims")?.list(answer)?.unwrap_or_default())?,
+        omitted: Some(top.prose("omitted")?).filter(|text| !text.is_empty()),
+        criteria: top.get("criteria")?.texts()?,
+        tasks: top.get("tasks")?.list(task)?,
+        cost_usd: cost.filter(|cost: &f64| cost.is_finite() && *cost >= 0.0),
+    }))
+}
+
+fn remark(field: &Field) -> Result<Remark, ReadError> {
+    if let Json::Scalar(title) = field.value {
+        return Ok(Remark { title: title.clone(), ..Remark::default() });
+    }
+    let detail = field.prose("detail")?;
+    let detail = if detail.is_empty() { field.prose("description")? } else { detail };
+    let title = field
+        .get("title")?
+        .text()?
+        .unwrap_or_else(|| shorten(detail.lines().next().unwrap_or_default(), 120));
+    // A range such as "12-14" stands for its first line.
+    let line = field.get("line")?.text().ok().flatten();
+    let line = line.and_then(|text| text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+    Ok(Remark {
+        // A severity that can't be read takes the default, which blocks.
+        severity: field.get("severity")?.word::<Severity>().ok().flatten().unwrap_or_default(),
+        confidence: field.get("confidence")?.text()?.map(|text| text.to_lowercase()),
+        kind: field.get("kind")?.word().ok().flatten(),
+        file: field.get("file")?.text()?,
+        line,
+        title,
+        detail,
+    })
+}
+
+fn answer(field: &Field) -> Result<ClaimAnswer, ReadError> {
+    let (id, result) = (field.get("id")?, field.get("result")?);
+    Ok(ClaimAnswer {
+        id: id.text()?.ok_or_else(|| id.wrong("the claim's id"))?,
+        result: result.required_word()?,
+        evidence: field.prose("evidence")?,
+    })
+}
+
+fn once_each(answers: Vec<ClaimAnswer>) -> Result<Vec<ClaimAnswer>, ReadError> {
+    let mut results = HashMap::new();
+    let mut kept = Vec::new();
+    for answer in answers {
+        match results.insert(answer.id.to_lowercase(), answer.result) {
+            None => kept.push(answer),
+            Some(earlier) if earlier == answer.result => {}
+            Some(_) => return Err(ReadError::Claim(shorten(&answer.id, 60))),
+        }
+    }
+    Ok(kept)
+}
+
+fn task(field: &Field) -> Result<Task, ReadError> {
+    let texts = |key| Ok(field.get(key)?.texts()?.unwrap_or_default());
+    Ok(Task {
+        id: field.get("id")?.text()?.unwrap_or_default(),
+        agent: field.get("agent")?.text()?.unwrap_or_default(),
+        brief: field.prose("brief")?,
+        why: field.prose("why")?,
+        paths: texts("paths")?,
+        reads: texts("reads")?,
+        after: texts("after")?,
+        criteria: texts("criteria")?,
+    })
+}
+
+/// A value, with the path that names it in an error.
+struct Field<'a> {
+    path: String,
+    value: &'a Json,
+}
+
+impl Field<'_> {
+    fn wrong(&self, expected: &str) -> ReadError {
+        let found = match self.value {
+            Json::Null => "missing".to_owned(),
+            Json::Scalar(text) => format!("{:?}", shorten(text, 60)),
+            Json::List(_) => "a list".to_owned(),
+            Json::Object(_) => "an object".to_owned(),
+        };
+        ReadError::Field { field: self.path.clone(), found, expected: expected.to_owned() }
+    }
+
+    fn get(&self, key: &str) -> Result<Self, ReadError> {
+        let Json::Object(entries) = self.value else { return Err(self.wrong("an object")) };
+        let path = if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) };
+        let mut values = entries.iter().filter(|(name, _)| fold(name) == key).map(|(_, value)| value);
+        let value = values.next().unwrap_or(&Json::Null);
+        if values.any(|other| other != value) {
+            return Err(ReadError::Duplicate(path));
+        }
+        Ok(Self { path, value })
+    }
+
+    fn text(&self) -> Result<Option<String>, ReadError> {
+        match self.value {
+            Json::Null => Ok(None),
+            Json::Scalar(text) => Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty())),
+            _ => Err(self.wrong("a string")),
+        }
+    }
+
+    /// Free text, which may come as a list of lines.
+    fn prose(&self, key: &str) -> Result<String, ReadError> {
+        Ok(self.get(key)?.texts()?.unwrap_or_default().join("\n"))
+    }
+
+    /// A list of strings, or one string that stands for such a list.
+    fn texts(&self) -> Result<Option<Vec<String>>, ReadError> {
+        match self.value {
+            Json::Scalar(_) => Ok(self.text()?.map(|text| vec![text])),
+            Json::Object(_) => Err(self.wrong("a string or a list of strings")),
+            _ => Ok(self.list(|item| item.text())?.map(|texts| texts.into_iter().flatten().collect())),
+        }
+    }
+
+    fn word<W: Word>(&self) -> Result<Option<W>, ReadError> {
+        (*self.value != Json::Null).then(|| self.required_word()).transpose()
+    }
+
+    fn required_word<W: Word>(&self) -> Result<W, ReadError> {
+        let word = self.text().ok().flatten().and_then(|text| W::read(&text));
+        word.ok_or_else(|| self.wrong(&format!("one of {}", W::NAMES.join(", "))))
+    }
+
+    fn list<T>(&self, read: impl Fn(&Field) -> Result<T, ReadError>) -> Result<Option<Vec<T>>, ReadError> {
+        let items = match self.value {
+            Json::Null => return Ok(None),
+            Json::List(items) => items.iter().enumerate().filter(|(_, item)| **item != Json::Null),
+            _ => return Err(self.wrong("a list")),
+        };
+        let items =
+            items.map(|(index, value)| read(&Field { path: format!("{}[{index}]", self.path), value }));
+        items.collect::<Result<_, _>>().map(Some)
+    }
+}

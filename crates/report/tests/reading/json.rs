@@ -1,0 +1,114 @@
+use gatecrew_report::{ClaimResult, Kind, Owed, ReadError, Severity, Status, Verdict, read, read_reply};
+
+use crate::{REVIEW, fenced, review};
+
+#[test]
+fn the_document_is_what_precedes_the_report() {
+    for (message, document) in [
+        (fenced(r#"{"summary": "Short."}"#).as_str(), "Notes."),
+        (r#"{"summary": "Short."}"#, "Short."),
+        ("```json\n{\"summary\": \"Short.\"}\n```", "Short."),
+        ("Just\n\nwords.\n", "Just\n\nwords."),
+        ("A\n```json\n{\"port\": 1}\n```", "A\n```json\n{\"port\": 1}\n```"),
+        ("", ""),
+    ] {
+        let reading = read(message, Owed::default()).unwrap();
+        assert_eq!((reading.document.as_str(), reading.report.status), (document, Status::Done));
+    }
+}
+
+#[test]
+fn harmless_spelling_is_accepted() {
+    let json = r#"{"Verdict": " Approved", "status": null, "mood": 1, "mood": 2, "cost_usd": "0.5",
+        "findings": [{"severity": "minor", "line": "12-14", "kind": "Design Flaw", "detail": "A\n```json\nB"},
+                     {"severity": "odd", "kind": "style", "title": "T"}],
+        "claims": [{"id": 1, "result": "Not Met"}, {"id": "1", "result": "not_met"}],
+        "tasks": [{"id": "api", "paths": "server/**", "after": null}]}"#;
+    let report = review(&format!("\u{FEFF}```JSON\n{json}\n```  \n\n").replace('\n', "\r\n")).unwrap();
+    assert_eq!((report.verdict, report.cost_usd), (Some(Verdict::Approve), Some(0.5)));
+    let [first, second] = &report.findings[..] else { panic!("{report:?}") };
+    assert_eq!((first.severity, first.line, first.kind), (Severity::S2, Some(12), Some(Kind::DesignFlaw)));
+    assert_eq!((first.title.as_str(), second.severity, second.kind), ("A", Severity::S3, None));
+    assert_eq!(
+        report.claims.iter().map(|c| (&*c.id, c.result)).collect::<Vec<_>>(),
+        [("1", ClaimResult::NotMet)]
+    );
+    assert_eq!(report.tasks.unwrap()[0].paths, ["server/**"]);
+}
+
+#[test]
+fn doubtful_meaning_is_an_error_that_says_what_to_do() {
+    for (json, advice) in [
+        (r#"{"verdict": "approve-ish"}"#, "one of approve, revise"),
+        (r#"{"verdict": true}"#, "one of approve, revise"),
+        (r#"{"status": "not done"}"#, "one of done, blocked"),
+        (r#"{"verdict": "revise", "VERDICT": "approve"}"#, "`verdict` twice"),
+        (r#"{"findings": [{"severity": "S5", "severity": "S1"}]}"#, "`findings[0].severity` twice"),
+        (r#"{"findings": "a bad bug"}"#, "a list"),
+        (r#"{"claims": [{"id": "c1", "result": "mostly"}]}"#, "`claims[0].result`"),
+        (r#"{"claims": [{"id": "c1"}]}"#, "missing"),
+        (r#"{"claims": [{"id": "c1", "result": "met"}, {"id": "c1", "result": "not_met"}]}"#, "`c1` twice"),
+        (r#"{"status": "blocked",}"#, "not valid JSON"),
+        ("{status: 'blocked'}", "not valid JSON"),
+    ] {
+        for message in [json.to_owned(), fenced(json)] {
+            let error = review(&message).unwrap_err().to_string();
+            assert!(error.contains(advice), "{message}: {error}");
+        }
+    }
+    assert!(matches!(review("Cut off.\n```json\n{\"sta"), Err(ReadError::Syntax(_))));
+    assert_eq!(review("```sh\nls\n\n```json\n{\"status\": \"blocked\"}\n```"), Err(ReadError::Fence));
+    assert_eq!(review("```\n{\"status\": \"blocked\"}\n```"), Err(ReadError::Fence));
+}
+
+#[test]
+fn an_example_is_no_report() {
+    let block = "```json\n{\"verdict\": \"approve\"}\n```";
+    let prefixed = |prefix: &str| block.lines().map(|line| format!("{prefix}{line}\n")).collect::<String>();
+    for message in [
+        format!("{block}\nThat is the format."),
+        format!("````md\n{block}\n````"),
+        format!("~~~\n{block}\n~~~"),
+        format!("```md\n{block}\n```"),
+        prefixed("> "),
+        prefixed("    "),
+    ] {
+        assert_eq!(review(&message).unwrap().verdict, None, "{message}");
+    }
+    assert_eq!(
+        review(&format!("{block}\n{}", fenced(r#"{"verdict": "revise"}"#))).unwrap().verdict,
+        Some(Verdict::Revise)
+    );
+}
+
+#[test]
+fn an_impossible_cost_is_unknown() {
+    for cost in ["-1", "NaN", "-Infinity", "1e999", "\"inf\"", "[]"] {
+        assert_eq!(review(&format!(r#"{{"cost_usd": {cost}}}"#)).unwrap().cost_usd, None, "{cost}");
+    }
+}
+
+#[test]
+fn an_echo_approves_nothing() {
+    let example = "```json\n{\"verdict\": \"approve\"}\n```";
+    let prompt = format!("Review the change.\nVerdict: APPROVE\nEnd your message like this:\n{example}\n");
+    let verdict = |message: &str| read_reply(&prompt, message, REVIEW).map(|reading| reading.report.verdict);
+    assert_eq!(verdict(&prompt), Err(ReadError::Echo));
+    assert_eq!(
+        verdict(&format!("You said:\nEnd your message like this:\n\n{example}")),
+        Err(ReadError::Echo)
+    );
+    assert_eq!(verdict(&format!("{prompt}\nI have no opinion.")), Ok(None));
+    assert_eq!(verdict(&format!("{prompt}\nVerdict: REVISE")), Ok(Some(Verdict::Revise)));
+    assert_eq!(verdict(&format!("All is well.\n{example}")), Ok(Some(Verdict::Approve)));
+    assert_eq!(verdict(example), Ok(Some(Verdict::Approve)));
+}
+
+#[test]
+fn a_report_is_found_after_megabytes_of_noise() {
+    let noise = "x".repeat(4_000_000) + &"\n```\n> a\n```\nBLOCKED: none".repeat(20_000);
+    assert_eq!(
+        review(&format!("{noise}\n{}", fenced(r#"{"verdict": "revise"}"#))).unwrap().verdict,
+        Some(Verdict::Revise)
+    );
+}
