@@ -1,1 +1,23 @@
 //! One supervised, sandboxed child process.
+//!
+//! [`run`] starts a [`Job`] under a keeper process, feeds its output to a [`Watcher`], and returns once the
+//! job and all its descendants are gone. It needs no hook in `main`. What the output means is left to callers.
+
+mod capture;
+mod confinement;
+mod job;
+mod keeper;
+mod launch;
+mod lines;
+mod sandbox;
+mod stop;
+mod supervise;
+mod tree;
+
+pub use capture::{Capture, LOG_LIMIT};
+pub use confinement::{Confinement, Mechanism};
+pub use job::{Deadlines, Error, Exit, Flow, Job, Stream, Watcher};
+pub use launch::find_program;
+pub use lines::{Line, Lines};
+pub use stop::Stop;
+pub use supervise::run;

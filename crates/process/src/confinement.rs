@@ -1,0 +1,68 @@
+//! What a job may touch. Enforcing it is left to `sandbox`.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mechanism {
+    /// Linux user, mount and PID namespaces, with Landlock on top where the kernel has it.
+    Namespaces,
+    /// Linux Landlock, for machines that forbid user namespaces.
+    Landlock,
+    /// The macOS sandbox.
+    Seatbelt,
+}
+
+impl fmt::Display for Mechanism {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Namespaces => "namespaces",
+            Self::Landlock => "landlock",
+            Self::Seatbelt => "seatbelt",
+        })
+    }
+}
+
+/// Everything is readable and nothing is writable, except as listed. The working folder is no exception.
+///
+/// The deepest rule wins. On one path, `read_only` beats `writable`, and `writable` or `readable` beats
+/// `hidden`. Symlinks are followed, and relative paths start at the job's working folder. **A rule on a path
+/// that is missing when the job starts does nothing**, so create a writable folder first, and also a
+/// `read_only` file that the job must not be able to create.
+///
+/// # Carve-outs under Landlock
+///
+/// Landlock can only grant, and a grant on a folder covers all below it. So a `read_only` or `hidden` path
+/// inside a writable folder *freezes the list of entries* of each folder from the writable one down to its
+/// parent. With `~/.codex` writable and `~/.codex/config.toml` read-only, the job
+///
+/// - can write the other existing files in place, and do anything inside existing subfolders;
+/// - can't create, delete or rename anything directly in `~/.codex`: no new file or subfolder, no lock file,
+///   no SQLite `-wal` file, no save by rename.
+///
+/// A program that needs those must get the folder without carve-outs, or a state folder of its own.
+/// Namespaces and Seatbelt have no such limit. With any mechanism, a file that is listed by itself in
+/// `writable` can be written in place but not replaced by a rename.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Confinement {
+    pub mechanism: Mechanism,
+    /// Folders and files to write, and sockets to connect to.
+    pub writable: Vec<PathBuf>,
+    /// Carve-outs inside writable folders. Under namespaces `/tmp` takes writes and throws them away, so list
+    /// the user's checkout here to have writes to it refused wherever it lies.
+    pub read_only: Vec<PathBuf>,
+    /// Empty under namespaces. Under Landlock the names inside can be listed, but no file can be read.
+    pub hidden: Vec<PathBuf>,
+    /// Opened again inside hidden folders.
+    pub readable: Vec<PathBuf>,
+}
+
+impl Confinement {
+    /// Nothing writable and nothing hidden.
+    pub fn new(mechanism: Mechanism) -> Self {
+        Self { mechanism, writable: vec![], read_only: vec![], hidden: vec![], readable: vec![] }
+    }
+}
