@@ -1,1 +1,24 @@
-//! The gatecrew engine: gates, rounds and limits, with no I/O.
+//! The engine decides and does no I/O: no clock, files, processes or randomness.
+//!
+//! [`Engine::feed`] takes one [`Input`] and returns the journal entries that follow from it: effects to
+//! perform and events to show. The same inputs in the same order give the same entries, so resuming a run is
+//! feeding its inputs again. Inside, a workflow is ordinary `async` code on a single-threaded executor that
+//! only `feed` advances.
+
+mod author;
+mod branch;
+mod call;
+mod driver;
+mod flow;
+mod gate;
+mod lane;
+mod ledger;
+mod protocol;
+mod redirect;
+mod run;
+mod stage;
+mod summary;
+
+pub use driver::{Engine, Refusal};
+pub use protocol::*;
+pub use summary::{CallRecord, ClaimRecord, FindingRecord, GateRecord, Summary};

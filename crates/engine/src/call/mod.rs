@@ -1,0 +1,130 @@
+//! Gets one usable report from a role, through crashes, garbled reports, quotas and interruptions.
+
+mod spending;
+
+use std::mem;
+
+use gatecrew_plan::Expect;
+use gatecrew_report::{Report, Status};
+
+pub(crate) use spending::Spending;
+
+use crate::protocol::{Blob, Call, Conversation, Ending, Snapshot, Work};
+use crate::run::{Flow, Run};
+
+const ATTEMPTS: u32 = 3;
+
+pub(crate) struct Reported {
+    pub report: Report,
+    pub document: Blob,
+}
+
+/// One call's result. A writer's files count even when it gave no report.
+pub(crate) struct Tried {
+    pub work: Option<Work>,
+    pub reported: Option<Reported>,
+}
+
+pub(crate) struct Attempts {
+    call: Call,
+    /// What went wrong last time. It is dealt with before the next call, once the files have been recorded.
+    setback: Option<Ending>,
+    /// Seconds spent waiting for quotas.
+    waited: i64,
+}
+
+impl Attempts {
+    pub fn new(call: Call) -> Self {
+        Self { call: Call { attempt: 1, ..call }, setback: None, waited: 0 }
+    }
+
+    pub fn conversation(&self) -> Option<&Conversation> {
+        self.call.conversation.as_ref()
+    }
+
+    /// For a reader, whose files are thrown away.
+    pub async fn report(mut self, run: &Run) -> Flow<Reported> {
+        loop {
+            if let Some(reported) = self.next(run, self.call.start.clone()).await?.reported {
+                return Ok(reported);
+            }
+        }
+    }
+
+    pub async fn next(&mut self, run: &Run, start: Snapshot) -> Flow<Tried> {
+        if let Some(setback) = self.setback.take() {
+            self.recover(run, setback).await?;
+        }
+        let call = &mut self.call;
+        let permit = run.permit(&call.seat, &call.role, &mut self.waited).await?;
+        call.start = start;
+        call.backend.clone_from(&permit.backend);
+        call.budget_usd = permit.budget_usd;
+        call.conversation.take_if(|conversation| conversation.backend != permit.backend);
+        let place = format!("{}/r{}/a{}", call.seat, call.round, call.attempt);
+        let called = run.perform(&place, call.clone()).await;
+        run.spend(permit, &called);
+
+        call.interrupted = false;
+        call.conversation = called.conversation.or(call.conversation.take());
+        let mut reported = None;
+        match called.ending {
+            Ending::Reported { report, document } => match missing(call, &report) {
+                Some(missing) => self.setback = Some(Ending::Failed(missing)),
+                None => reported = Some(Reported { report: *report, document }),
+            },
+            setback => self.setback = Some(setback),
+        }
+        Ok(Tried { work: called.work, reported })
+    }
+
+    async fn recover(&mut self, run: &Run, setback: Ending) -> Flow<()> {
+        let call = &mut self.call;
+        match setback {
+            Ending::ConversationLost if call.conversation.take().is_some() => {}
+            Ending::ConversationLost => {
+                self.use_attempt(run, "The backend lost its conversation.".into()).await?
+            }
+            Ending::Failed(error) => self.use_attempt(run, error).await?,
+            Ending::Refused(why) => run.obstacle(&call.seat, why).await?,
+            Ending::OverBudget => {
+                call.interrupted = true;
+                run.out_of_money(&call.seat).await?;
+            }
+            Ending::Interrupted => call.interrupted = true,
+            Ending::Quota { .. } | Ending::Reported { .. } => {}
+        }
+        Ok(())
+    }
+
+    async fn use_attempt(&mut self, run: &Run, error: String) -> Flow<()> {
+        let call = &mut self.call;
+        let text = format!("{} gave no usable report in {ATTEMPTS} attempts. The last: {error}", call.role);
+        call.last_error = Some(error);
+        let next = call.attempt % ATTEMPTS + 1;
+        if mem::replace(&mut call.attempt, next) == ATTEMPTS {
+            // A conversation that failed every time may itself be the cause.
+            call.conversation = None;
+            run.obstacle(&call.seat, text).await?;
+        }
+        Ok(())
+    }
+}
+
+/// What the report owes and lacks, in words for the agent. A report that raises a question owes nothing yet.
+fn missing(call: &Call, report: &Report) -> Option<String> {
+    if report.status != Status::Done {
+        return None;
+    }
+    let fields = call.expects.iter().filter_map(|expect| match expect {
+        Expect::Verdict => report.verdict.is_none().then_some("a `verdict`"),
+        Expect::Tasks => report.tasks.is_none().then_some("`tasks`"),
+        Expect::Criteria => report.criteria.as_ref().is_none_or(Vec::is_empty).then_some("`criteria`"),
+    });
+    let claims = call.claims.iter().filter(|claim| !report.claims.iter().any(|answer| answer.id == claim.id));
+    let missing: Vec<String> = fields
+        .map(str::to_owned)
+        .chain(claims.map(|claim| format!("an answer to claim {}", claim.id)))
+        .collect();
+    (!missing.is_empty()).then(|| format!("The report lacks {}.", missing.join(" and ")))
+}

@@ -1,0 +1,206 @@
+//! The engine's outside: takes inputs one at a time, and runs the workflow as far as each lets it go.
+
+use std::mem;
+
+use futures::executor::LocalPool;
+use futures::task::LocalSpawnExt;
+
+use crate::flow;
+use crate::protocol::{
+    Action, Answer, Decision, Effect, Entry, Event, Input, Key, Snapshot, Start, Status, Stop,
+};
+use crate::redirect::Redirect;
+use crate::run::{Reply, Run, State};
+
+pub struct Engine {
+    run: Run,
+    pool: LocalPool,
+    stopped: Option<Stop>,
+}
+
+/// Why a run can't do what a person asked.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("the run is over: its status is {0}")]
+    Over(Status),
+    #[error("the run has no open question")]
+    NoQuestion,
+    #[error("{0:?} is not something that can be waived now")]
+    NotWaivable(String),
+    #[error("that doesn't answer what the run is waiting for")]
+    WrongAnswer,
+}
+
+impl Engine {
+    /// Starts a run. The entries are those that follow from [`Input::Started`].
+    pub fn start(start: Start, now: i64) -> (Self, Vec<Entry>) {
+        let run = Run::new(start, now);
+        let workflow = Box::pin(flow::workflow(run.clone()));
+        run.state().spawned.push(workflow);
+        let mut engine = Self { run, pool: LocalPool::new(), stopped: None };
+        let entries = engine.advance();
+        (engine, entries)
+    }
+
+    /// Takes the next input, at `now` in Unix seconds, and returns the entries that follow from it.
+    pub fn feed(&mut self, input: Input, now: i64) -> Vec<Entry> {
+        let mut state = self.run.state();
+        state.now = now;
+        match input {
+            Input::Started(_) | Input::Noted(_) => {}
+            Input::Finished { key, outcome } => match state.outstanding.remove(&key) {
+                Some(outstanding) => drop(outstanding.sender.send(outcome)),
+                None => drop(state.early.insert(key, outcome)),
+            },
+            Input::Halted(stop) => {
+                if state.halt.as_ref().is_none_or(|halt| halt.status == Status::Paused) {
+                    state.halt = Some(stop);
+                }
+            }
+            Input::Continued { action, tip } => {
+                self.stopped = None;
+                go_on(&mut state, action, tip);
+            }
+        }
+        state.wake();
+        drop(state);
+        self.advance()
+    }
+
+    /// The effects that have been requested and have no outcome yet.
+    pub fn outstanding(&self) -> Vec<(Key, Effect)> {
+        self.run.state().outstanding.iter().map(|(key, open)| (key.clone(), open.effect.clone())).collect()
+    }
+
+    /// Whether slow effects should now be cut short.
+    pub fn is_halting(&self) -> bool {
+        self.run.state().halt.is_some()
+    }
+
+    /// How the run stands, once nothing is left to perform.
+    pub fn stopped(&self) -> Option<&Stop> {
+        self.stopped.as_ref()
+    }
+
+    /// Whether the run can act on `action`. Inputs in the journal have passed this.
+    pub fn accepts(&self, action: &Action) -> Result<(), Refusal> {
+        let state = self.run.state();
+        let over = state.halt.as_ref().map(|halt| halt.status).filter(|status| *status != Status::Paused);
+        match (action, over) {
+            (Action::Revise(_), _)
+            | (Action::Update { .. }, None | Some(Status::Passed | Status::Failed)) => Ok(()),
+            (Action::Resume(_), None | Some(Status::Passed | Status::Failed)) => Ok(()),
+            (_, Some(status)) => Err(Refusal::Over(status)),
+            (Action::Answer(answer), None) => {
+                let questions = || state.questions.iter().map(|(question, _)| question);
+                let stray = answer.waive.iter().find(|id| !questions().any(|q| q.options.waive.contains(id)));
+                match stray {
+                    _ if state.questions.is_empty() => Err(Refusal::NoQuestion),
+                    Some(id) => Err(Refusal::NotWaivable(id.clone())),
+                    None if questions().any(|question| question.takes(answer)) => Ok(()),
+                    None => Err(Refusal::WrongAnswer),
+                }
+            }
+        }
+    }
+
+    fn advance(&mut self) -> Vec<Entry> {
+        loop {
+            self.pool.run_until_stalled();
+            let spawned = mem::take(&mut self.run.state().spawned);
+            if spawned.is_empty() {
+                break;
+            }
+            for work in spawned {
+                self.pool.spawner().spawn_local(work).expect("the pool is alive");
+            }
+        }
+        let mut state = self.run.state();
+        let busy = state.outstanding.values().any(|open| !open.background || state.joining > 0);
+        if state.halt.is_none() && !busy && !state.questions.is_empty() {
+            state.halt = Some(Stop { status: Status::Paused, reason: None });
+        }
+        if let Some(mut stop) = state.halt.clone().filter(|_| state.outstanding.is_empty()) {
+            if stop.status == Status::Paused && stop.reason.is_none() {
+                let mut texts: Vec<&str> = state.questions.iter().map(|(q, _)| q.text.as_str()).collect();
+                texts.dedup();
+                stop.reason = Some(texts.join("\n\n"));
+            }
+            if self.stopped.as_ref() != Some(&stop) {
+                state.emit(Event::Stopped(stop.clone()));
+                self.stopped = Some(stop);
+            }
+        }
+        mem::take(&mut state.entries)
+    }
+}
+
+impl Drop for Engine {
+    /// Background work holds a handle on the state that holds it.
+    fn drop(&mut self) {
+        let mut state = self.run.state();
+        let cycles = (state.checks.take_background(), mem::take(&mut state.inspections));
+        drop(state);
+        drop(cycles);
+    }
+}
+
+fn go_on(state: &mut State, action: Action, tip: Option<Snapshot>) {
+    let adopted = tip.filter(|tip| state.branch.is_foreign(tip));
+    let mut redirected = adopted.is_some();
+    state.inbox.extend(adopted.map(Redirect::Adopt));
+    match action {
+        Action::Resume(resume) => {
+            state.spending.resume(&resume);
+            if !state.questions.iter().any(|(question, _)| question.options.rounds) {
+                state.spare_rounds = state.spare_rounds.saturating_add(resume.rounds.unwrap_or(0));
+            }
+            for (question, sender) in mem::take(&mut state.questions) {
+                let options = &question.options;
+                if options.retry || options.limit.is_some() || (options.rounds && resume.rounds.is_some()) {
+                    state.emit(Event::Settled { key: question.key });
+                    let _ = sender.send(Reply::Resumed { rounds: resume.rounds });
+                } else {
+                    state.questions.push((question, sender));
+                }
+            }
+        }
+        Action::Answer(answer) => deliver(state, &answer),
+        Action::Revise(comments) => {
+            state.inbox.extend(comments.into_iter().map(Redirect::Feedback));
+            redirected = true;
+        }
+        Action::Update { from, at } => {
+            state.inbox.push_back(Redirect::Update { from, at });
+            redirected = true;
+        }
+    }
+    if redirected {
+        for (question, sender) in mem::take(&mut state.questions) {
+            state.emit(Event::Settled { key: question.key });
+            let _ = sender.send(Reply::Redirected);
+        }
+    }
+    if redirected || state.halt.as_ref().is_some_and(|halt| halt.status == Status::Paused) {
+        state.halt = None;
+    }
+}
+
+/// A waiver goes to every question that offers it. Anything else answers the first question that takes it.
+fn deliver(state: &mut State, answer: &Answer) {
+    let waives = !answer.waive.is_empty() && answer.decision != Some(Decision::Reject);
+    if waives {
+        let reason = answer.text.as_deref().unwrap_or("You waived it.");
+        answer.waive.iter().for_each(|id| state.waive(id, reason));
+    }
+    let mut delivered = false;
+    for (question, sender) in mem::take(&mut state.questions) {
+        if question.takes(answer) && (waives || !delivered) {
+            delivered = true;
+            state.emit(Event::Settled { key: question.key });
+            let _ = sender.send(Reply::Answer(answer.clone()));
+        } else {
+            state.questions.push((question, sender));
+        }
+    }
+}

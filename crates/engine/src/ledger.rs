@@ -1,0 +1,115 @@
+//! Gives findings and claims their ids, and knows which are open, met or waived.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use gatecrew_report::{ClaimResult, Remark};
+
+use crate::protocol::{Claim, Event, Finding, Waiver};
+use crate::run::State;
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    finding_ids: HashMap<(String, Option<String>, String), String>,
+    claim_ids: HashMap<String, String>,
+    /// What each id stands for, in a line.
+    titles: HashMap<String, String>,
+    /// A scope is one judge of one line of work.
+    open: BTreeMap<String, Vec<Finding>>,
+    met: HashSet<String>,
+    waivers: Vec<Waiver>,
+}
+
+impl Ledger {
+    /// The finding for `remark`. It has the id that it had before if `scope` has said the same of that file.
+    pub fn finding(&mut self, scope: &str, source: &str, remark: Remark) -> Finding {
+        let words = remark.title.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
+        let next = format!("f{}", self.finding_ids.len() + 1);
+        let id = self.finding_ids.entry((scope.to_owned(), remark.file.clone(), words)).or_insert(next);
+        Finding { id: id.clone(), source: source.to_owned(), remark, log: None }
+    }
+
+    /// The claim about `subject`, which keeps its id for the whole run.
+    pub fn claim(&mut self, subject: &str, text: String) -> Claim {
+        let next = format!("c{}", self.claim_ids.len() + 1);
+        let id = self.claim_ids.entry(subject.to_owned()).or_insert(next).clone();
+        self.titles.insert(id.clone(), text.clone());
+        Claim { id, text }
+    }
+
+    pub fn is_about(&self, claim: &Claim, subject: &str) -> bool {
+        self.claim_ids.get(subject) == Some(&claim.id)
+    }
+
+    pub fn is_claim(&self, id: &str) -> bool {
+        id.strip_prefix('c').is_some_and(|number| number.parse::<usize>().is_ok())
+    }
+
+    pub fn open(&self, scope: &str) -> &[Finding] {
+        self.open.get(scope).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_waived(&self, id: &str) -> bool {
+        self.waivers.iter().any(|waiver| waiver.id == id)
+    }
+
+    pub fn is_met(&self, id: &str) -> bool {
+        self.met.contains(id)
+    }
+
+    pub fn waivers(&self) -> &[Waiver] {
+        &self.waivers
+    }
+}
+
+impl State {
+    /// Makes `findings`, less the waived ones, the open findings of `scope`. Any others there are fixed.
+    pub fn raise(&mut self, scope: &str, findings: Vec<Finding>) -> Vec<Finding> {
+        let mut open: Vec<Finding> = Vec::new();
+        let mut seen = HashSet::new();
+        for finding in findings {
+            if !self.ledger.is_waived(&finding.id) && seen.insert(finding.id.clone()) {
+                open.push(finding);
+            }
+        }
+        let before = self.ledger.open.remove(scope).unwrap_or_default();
+        for gone in before.iter().filter(|finding| !seen.contains(&finding.id)) {
+            self.emit(Event::Fixed { scope: scope.to_owned(), id: gone.id.clone() });
+        }
+        for finding in open.iter().filter(|finding| !before.contains(finding)) {
+            self.ledger.titles.insert(finding.id.clone(), finding.remark.title.clone());
+            self.emit(Event::Raised { scope: scope.to_owned(), finding: finding.clone() });
+        }
+        if !open.is_empty() {
+            self.ledger.open.insert(scope.to_owned(), open.clone());
+        }
+        open
+    }
+
+    pub fn answer_claim(&mut self, claim: &Claim, by: &str, result: ClaimResult, evidence: &str) {
+        if result == ClaimResult::Met {
+            self.ledger.met.insert(claim.id.clone());
+        } else {
+            self.ledger.met.remove(&claim.id);
+        }
+        self.emit(Event::Answered {
+            claim: claim.clone(),
+            by: by.to_owned(),
+            result,
+            evidence: evidence.to_owned(),
+        });
+    }
+
+    /// Waives a finding, claim or check that the ledger knows.
+    pub fn waive(&mut self, id: &str, reason: &str) {
+        let what = self.ledger.titles.get(id).cloned().unwrap_or_else(|| id.to_owned());
+        self.list_as_waived(Waiver { id: id.to_owned(), what, reason: reason.to_owned() });
+    }
+
+    pub fn list_as_waived(&mut self, waiver: Waiver) {
+        if !self.ledger.is_waived(&waiver.id) {
+            self.ledger.open.values_mut().for_each(|open| open.retain(|finding| finding.id != waiver.id));
+            self.ledger.waivers.push(waiver.clone());
+            self.emit(Event::Waived(waiver));
+        }
+    }
+}

@@ -1,0 +1,328 @@
+//! What the engine asks for, and what comes back. These name commits and blobs, never local paths.
+
+use gatecrew_plan::{Access, Check, Expect};
+use gatecrew_report::{Report, Usage};
+use serde::{Deserialize, Serialize};
+
+use super::{Blob, Claim, Exchange, Finding, Snapshot, Text, Waiver};
+
+/// Ties an effect to the type of its outcome.
+pub trait Request: Clone + Into<Effect> {
+    type Outcome: Into<Outcome>;
+
+    fn expect(outcome: Outcome) -> Option<Self::Outcome>;
+}
+
+macro_rules! effects {
+    ($($effect:ident -> $outcome:ident,)*) => {
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Effect {
+            $($effect(Box<$effect>),)*
+        }
+
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Outcome {
+            $($outcome(Box<$outcome>),)*
+            /// Stopped before it ended, and safe to do again.
+            Interrupted,
+            /// The machine could not do it: a full disk, a failing git. The person is told.
+            Broken(String),
+        }
+
+        $(
+            impl From<$effect> for Effect {
+                fn from(effect: $effect) -> Self {
+                    Self::$effect(Box::new(effect))
+                }
+            }
+
+            impl From<$outcome> for Outcome {
+                fn from(outcome: $outcome) -> Self {
+                    Self::$outcome(Box::new(outcome))
+                }
+            }
+
+            impl Request for $effect {
+                type Outcome = $outcome;
+
+                fn expect(outcome: Outcome) -> Option<$outcome> {
+                    match outcome {
+                        Outcome::$outcome(outcome) => Some(*outcome),
+                        _ => None,
+                    }
+                }
+            }
+        )*
+    };
+}
+
+effects! {
+    Call -> Called,
+    RunChecks -> Checked,
+    Probe -> Probed,
+    Shell -> Ran,
+    Inspect -> Inspected,
+    Commit -> Committed,
+    Merge -> Merged,
+    Publish -> Published,
+    Wait -> Waited,
+}
+
+impl Effect {
+    /// Whether it takes long or costs money, and so doesn't start while the run is stopping.
+    pub fn is_slow(&self) -> bool {
+        matches!(self, Self::Call(_) | Self::RunChecks(_) | Self::Probe(_) | Self::Shell(_) | Self::Wait(_))
+    }
+}
+
+/// One start of a backend.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Call {
+    /// A key of the plan's `roles`.
+    pub role: String,
+    pub backend: String,
+    pub access: Access,
+    /// Calls with one seat are one author's or one reviewer's, and are given the same workspace.
+    pub seat: String,
+    pub task: Option<String>,
+    pub round: u32,
+    pub attempt: u32,
+    /// The files that the call starts from.
+    pub start: Snapshot,
+    /// The commit that the work so far is a change to.
+    pub base: String,
+    pub prompt: Text,
+    pub expects: Vec<Expect>,
+    /// Present when the call is a review.
+    pub subject: Option<Subject>,
+    pub claims: Vec<Claim>,
+    pub findings: Vec<Finding>,
+    pub answers: Vec<Exchange>,
+    pub waived: Vec<Waiver>,
+    /// Why the last attempt failed.
+    pub last_error: Option<String>,
+    /// The last call of this seat was cut short, and its files are in `start`.
+    pub interrupted: bool,
+    pub conversation: Option<Conversation>,
+    /// What is left of the run's money.
+    pub budget_usd: Option<f64>,
+}
+
+/// What a reviewer judges.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    /// The change from `base` to `start`.
+    Change {
+        checks: Vec<CheckResult>,
+    },
+    Document(Blob),
+}
+
+/// A backend's own handle on a conversation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Conversation {
+    pub backend: String,
+    pub handle: serde_json::Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Called {
+    pub ending: Ending,
+    /// The whole final message, readable or not.
+    pub message: Option<Blob>,
+    /// A writer's files, however the call ended.
+    pub work: Option<Work>,
+    pub usage: Usage,
+    pub model: Option<String>,
+    pub conversation: Option<Conversation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Reported {
+        report: Box<Report>,
+        document: Blob,
+    },
+    /// It crashed, hung or gave no readable report. Only this uses an attempt.
+    Failed(String),
+    /// A rate limit or spent quota, with its reset in Unix seconds.
+    Quota {
+        resets_at: Option<i64>,
+        message: String,
+    },
+    /// Only the person can help, as with a refused login.
+    Refused(String),
+    ConversationLost,
+    OverBudget,
+    Interrupted,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Work {
+    pub snapshot: Snapshot,
+    /// Files that were kept out of the snapshot, each with the reason.
+    pub left_out: Vec<(String, String)>,
+}
+
+/// Runs `setup` and then every check, in order, in one workspace.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunChecks {
+    pub at: Snapshot,
+    pub setup: Option<String>,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Checked {
+    Ran(Vec<CheckResult>),
+    SetupFailed(CheckResult),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CheckResult {
+    pub name: String,
+    pub command: String,
+    pub passed: bool,
+    /// The output, cut to the failures.
+    pub excerpt: String,
+    /// The files that the output blames, likeliest first.
+    pub files: Vec<String>,
+    pub log: Option<Blob>,
+    pub millis: u64,
+}
+
+/// Runs the tests that a change adds against the code without it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Probe {
+    pub base: Snapshot,
+    pub at: Snapshot,
+    pub setup: Option<String>,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Probed {
+    pub tests: Vec<NewTest>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NewTest {
+    pub file: String,
+    pub name: String,
+    /// `None` when the runner's output doesn't say.
+    pub fails_on_base: Option<bool>,
+}
+
+/// A workflow's own shell command.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shell {
+    pub script: Text,
+    pub at: Snapshot,
+    /// With write access its files are the work, and it is never repeated without the person's word.
+    pub access: Access,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ran {
+    /// `None` when it was interrupted.
+    pub result: Option<CheckResult>,
+    pub stdout: Option<Blob>,
+    pub work: Option<Work>,
+}
+
+/// Looks at a change without running any of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inspect {
+    pub base: Snapshot,
+    pub at: Snapshot,
+    /// Also detect the checks of `at`.
+    pub detect: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Inspected {
+    pub changed: Vec<String>,
+    /// Files that have gained conflict markers.
+    pub marked: Vec<String>,
+    pub concerns: Vec<Concern>,
+    pub adds_tests: bool,
+    pub checks: Vec<Check>,
+    pub setup: Option<String>,
+}
+
+/// A change by which an author could steer its judges.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Concern {
+    pub path: String,
+    /// Differs whenever the file's content does.
+    pub version: String,
+    /// What a reviewer has to confirm.
+    pub claim: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Commit {
+    pub tree: String,
+    pub parents: Vec<String>,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Committed {
+    pub commit: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Merge {
+    /// `None` leaves it to git to find.
+    pub base: Option<String>,
+    pub ours: String,
+    pub theirs: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Merged {
+    /// Ours already holds theirs.
+    Ours,
+    /// Theirs already holds ours.
+    Theirs,
+    /// Conflicts are left as markers in the tree.
+    Tree { tree: String, conflicts: Vec<String> },
+}
+
+/// Moves a branch, provided that it is still at `from` and nobody has it checked out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Publish {
+    pub branch: String,
+    pub from: String,
+    pub to: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Published {
+    Moved,
+    /// It says where.
+    CheckedOut(String),
+    /// Someone else has moved it to here.
+    Elsewhere(Snapshot),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Wait {
+    /// Unix seconds.
+    pub until: i64,
+    pub why: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Waited {}

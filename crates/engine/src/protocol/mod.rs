@@ -1,0 +1,14 @@
+//! The values that cross the engine's boundary. The journal stores them as JSON, so a new field needs a
+//! serde default and a name, once released, stays.
+
+mod effect;
+mod entry;
+mod finding;
+mod question;
+mod text;
+
+pub use effect::*;
+pub use entry::*;
+pub use finding::*;
+pub use question::*;
+pub use text::*;

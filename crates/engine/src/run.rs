@@ -1,0 +1,267 @@
+//! What all parts of one run share, and the ways in which they wait: for an effect, a person or a condition.
+
+use std::cell::{RefCell, RefMut};
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::future::poll_fn;
+use std::rc::Rc;
+use std::task::{Poll, Waker};
+
+use futures::FutureExt;
+use futures::channel::oneshot;
+use futures::future::{LocalBoxFuture, Shared};
+use gatecrew_plan::Plan;
+
+use crate::branch::Branch;
+use crate::call::Spending;
+use crate::gate::{CheckBook, Inspections};
+use crate::ledger::Ledger;
+use crate::protocol::{
+    Answer, Blob, Decision, Effect, Entry, Event, Key, Options, Outcome, Question, Request, Start, Status,
+    Stop,
+};
+use crate::redirect::Redirect;
+
+/// A person has changed the run's course, so the move in hand is dropped and its step looks again.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Redirected;
+
+pub(crate) type Flow<T> = Result<T, Redirected>;
+
+/// Work that goes on beside the workflow and that anyone may wait for.
+pub(crate) type Background<T> = Shared<LocalBoxFuture<'static, T>>;
+
+/// How a question was settled.
+pub(crate) enum Reply {
+    Answer(Answer),
+    Resumed { rounds: Option<u32> },
+    Redirected,
+}
+
+pub(crate) struct Outstanding {
+    pub effect: Effect,
+    pub background: bool,
+    pub sender: oneshot::Sender<Outcome>,
+}
+
+pub(crate) struct State {
+    /// The time of the latest input, in Unix seconds.
+    pub now: i64,
+    pub entries: Vec<Entry>,
+    pub outstanding: BTreeMap<Key, Outstanding>,
+    /// Outcomes that an earlier release asked for sooner than this one does.
+    pub early: HashMap<Key, Outcome>,
+    pub questions: Vec<(Question, oneshot::Sender<Reply>)>,
+    pub spawned: Vec<LocalBoxFuture<'static, ()>>,
+    pub wakers: Vec<Waker>,
+    /// How many parts of the workflow are waiting for background work.
+    pub joining: u32,
+    pub halt: Option<Stop>,
+    pub inbox: VecDeque<Redirect>,
+    /// Rounds that every gate has been given beyond its own.
+    pub spare_rounds: u32,
+    pub spending: Spending,
+    pub ledger: Ledger,
+    pub checks: CheckBook,
+    pub inspections: Inspections,
+    pub branch: Branch,
+    uses: HashMap<String, u32>,
+}
+
+impl State {
+    pub fn emit(&mut self, event: Event) {
+        self.entries.push(Entry::Event(event));
+    }
+
+    /// Makes everything that waits for a condition look again.
+    pub fn wake(&mut self) {
+        self.wakers.drain(..).for_each(Waker::wake);
+    }
+
+    /// A place can come up more than once, as when a call is interrupted; later uses are numbered.
+    fn key(&mut self, place: &str) -> Key {
+        let uses = self.uses.entry(place.to_owned()).or_default();
+        *uses += 1;
+        Key(if *uses == 1 { place.to_owned() } else { format!("{place}+{uses}") })
+    }
+}
+
+/// A handle on the run, for one line of work.
+#[derive(Clone)]
+pub(crate) struct Run {
+    pub start: Rc<Start>,
+    state: Rc<RefCell<State>>,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// The workflow itself. A person's redirections reach only this.
+    Main,
+    /// Doesn't keep the run from pausing.
+    Background,
+}
+
+impl Run {
+    pub fn new(start: Start, now: i64) -> Self {
+        let state = State {
+            now,
+            entries: Vec::new(),
+            outstanding: BTreeMap::new(),
+            early: HashMap::new(),
+            questions: Vec::new(),
+            spawned: Vec::new(),
+            wakers: Vec::new(),
+            joining: 0,
+            halt: None,
+            inbox: VecDeque::new(),
+            spare_rounds: 0,
+            spending: Spending::new(&start.plan.settings),
+            ledger: Ledger::default(),
+            checks: CheckBook::new(&start.plan.settings),
+            inspections: Inspections::default(),
+            branch: Branch::at(&start.base),
+            uses: HashMap::new(),
+        };
+        Self { start: Rc::new(start), state: Rc::new(RefCell::new(state)), kind: Kind::Main }
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.start.plan
+    }
+
+    pub fn state(&self) -> RefMut<'_, State> {
+        self.state.borrow_mut()
+    }
+
+    pub fn emit(&self, event: Event) {
+        self.state().emit(event);
+    }
+
+    /// Waits until `ready` gives a value.
+    pub async fn until<T>(&self, mut ready: impl FnMut(&mut State) -> Option<T>) -> T {
+        poll_fn(|context| {
+            let mut state = self.state();
+            ready(&mut state).map_or_else(
+                || {
+                    state.wakers.push(context.waker().clone());
+                    Poll::Pending
+                },
+                Poll::Ready,
+            )
+        })
+        .await
+    }
+
+    /// Fails if a redirection is waiting for this line of work.
+    pub fn on_course(&self) -> Flow<()> {
+        if self.is_redirected(&self.state()) { Err(Redirected) } else { Ok(()) }
+    }
+
+    pub fn is_redirected(&self, state: &State) -> bool {
+        self.kind == Kind::Main && !state.inbox.is_empty()
+    }
+
+    /// Waits while the run is stopped.
+    pub async fn running(&self) {
+        self.until(|state| state.halt.is_none().then_some(())).await;
+    }
+
+    /// Has an effect performed, as often as it takes to get its outcome.
+    pub async fn perform<R: Request>(&self, place: &str, request: R) -> R::Outcome {
+        loop {
+            let effect: Effect = request.clone().into();
+            if effect.is_slow() {
+                self.running().await;
+            }
+            let trouble = match self.request(place, effect).await {
+                Outcome::Interrupted => continue,
+                Outcome::Broken(trouble) => trouble,
+                outcome => match R::expect(outcome) {
+                    Some(outcome) => return outcome,
+                    None => format!("The journal holds another kind of result for {place}."),
+                },
+            };
+            // A redirection is seen again by the caller's next move.
+            let _ = self.obstacle(place, trouble).await;
+        }
+    }
+
+    /// Has an effect performed once.
+    pub async fn request(&self, place: &str, effect: Effect) -> Outcome {
+        let (sender, receiver) = oneshot::channel();
+        {
+            let mut state = self.state();
+            let key = state.key(place);
+            if let Some(outcome) = state.early.remove(&key) {
+                return outcome;
+            }
+            state.entries.push(Entry::Requested { key: key.clone(), effect: effect.clone() });
+            let background = self.kind == Kind::Background;
+            state.outstanding.insert(key, Outstanding { effect, background, sender });
+        }
+        receiver.await.unwrap_or(Outcome::Interrupted)
+    }
+
+    /// Puts a question to the person. If they reject, the run fails.
+    pub async fn ask(
+        &self,
+        place: &str,
+        text: String,
+        document: Option<Blob>,
+        options: Options,
+    ) -> Flow<Reply> {
+        let (sender, receiver) = oneshot::channel();
+        {
+            let mut state = self.state();
+            let question =
+                Question { key: state.key(&format!("{place}/ask")), text: text.clone(), document, options };
+            state.emit(Event::Asked(question.clone()));
+            state.questions.push((question, sender));
+        }
+        match receiver.await.unwrap_or(Reply::Redirected) {
+            Reply::Redirected => Err(Redirected),
+            Reply::Answer(Answer { decision: Some(Decision::Reject), text: why, .. }) => {
+                let why = why.map(|why| format!(" ({why})")).unwrap_or_default();
+                Err(self.fail(format!("You rejected this{why}: {text}")).await)
+            }
+            reply => Ok(reply),
+        }
+    }
+
+    /// Pauses on something that the person has to put right before resuming.
+    pub async fn obstacle(&self, place: &str, text: String) -> Flow<()> {
+        self.ask(place, text, None, Options { retry: true, ..Options::default() }).await.map(drop)
+    }
+
+    /// Ends the run as failed. Only a redirection revives it.
+    pub async fn fail(&self, reason: String) -> Redirected {
+        self.end(Status::Failed, Some(reason)).await
+    }
+
+    pub async fn end(&self, status: Status, reason: Option<String>) -> Redirected {
+        {
+            let mut state = self.state();
+            if state.halt.as_ref().is_none_or(|halt| halt.status == Status::Paused) {
+                state.halt = Some(Stop { status, reason });
+            }
+        }
+        self.running().await;
+        Redirected
+    }
+
+    /// Starts work beside the workflow.
+    pub fn spawn<T: Clone + 'static>(&self, work: impl AsyncFnOnce(Run) -> T + 'static) -> Background<T> {
+        let run = Self { kind: Kind::Background, ..self.clone() };
+        let shared = async move { work(run).await }.boxed_local().shared();
+        self.state().spawned.push(shared.clone().map(drop).boxed_local());
+        shared
+    }
+
+    /// Waits for background work, which for that time keeps the run from pausing.
+    pub async fn join<T: Clone>(&self, work: Background<T>) -> T {
+        self.state().joining += 1;
+        let value = work.await;
+        self.state().joining -= 1;
+        value
+    }
+}

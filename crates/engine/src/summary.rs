@@ -1,0 +1,260 @@
+//! How a run stands, folded from its journal. Every display is made from this or from the entries themselves.
+
+use std::collections::HashMap;
+
+use gatecrew_plan::Access;
+use gatecrew_report::{ClaimResult, Usage};
+
+use crate::protocol::{
+    Called, CheckResult, Claim, Effect, Ending, Entry, Event, Finding, Input, Key, NewTest, Outcome,
+    Question, Ruling, Snapshot, Start, Status, Waiver,
+};
+
+#[derive(Clone, Debug)]
+pub struct Summary {
+    pub start: Start,
+    /// Unix milliseconds of the first and the latest entry.
+    pub started_at: i64,
+    pub updated_at: i64,
+    /// The time for which an engine has been at work, without the pauses.
+    pub active_millis: i64,
+    pub status: Status,
+    pub reason: Option<String>,
+    /// What the work is a change to. An update moves it.
+    pub base: Snapshot,
+    /// Where the branch is.
+    pub head: Snapshot,
+    pub calls: Vec<CallRecord>,
+    pub gates: Vec<GateRecord>,
+    pub findings: Vec<FindingRecord>,
+    pub claims: Vec<ClaimRecord>,
+    pub questions: Vec<Question>,
+    pub red_on_base: Vec<String>,
+    /// Files whose latest change no reviewer saw.
+    pub unreviewed: Vec<String>,
+    pub new_tests: Vec<NewTest>,
+    pub notes: Vec<String>,
+    waivers: Vec<Waiver>,
+    checked: (String, Vec<CheckResult>),
+    call_index: HashMap<Key, usize>,
+    gate_index: HashMap<String, usize>,
+    finding_index: HashMap<(String, String), usize>,
+    versions: HashMap<String, u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CallRecord {
+    pub key: Key,
+    pub role: String,
+    /// Counts this role's calls in the run, from 1.
+    pub version: u32,
+    pub backend: String,
+    pub access: Access,
+    pub task: Option<String>,
+    pub round: u32,
+    pub attempt: u32,
+    pub started_at: i64,
+    pub ended_at: Option<i64>,
+    /// `None` while it runs, or if it never got as far as the backend.
+    pub called: Option<Called>,
+}
+
+#[derive(Clone, Debug)]
+pub struct GateRecord {
+    pub gate: String,
+    pub name: String,
+    pub ruling: Ruling,
+}
+
+#[derive(Clone, Debug)]
+pub struct FindingRecord {
+    pub finding: Finding,
+    pub fixed: bool,
+}
+
+/// The latest answer that one role gave to a claim.
+#[derive(Clone, Debug)]
+pub struct ClaimRecord {
+    pub claim: Claim,
+    pub by: String,
+    pub result: ClaimResult,
+    pub evidence: String,
+}
+
+impl Summary {
+    pub fn new(start: Start, at: i64) -> Self {
+        Self {
+            started_at: at,
+            updated_at: at,
+            active_millis: 0,
+            status: Status::Running,
+            reason: None,
+            base: start.base.clone(),
+            head: start.base.clone(),
+            start,
+            calls: Vec::new(),
+            gates: Vec::new(),
+            findings: Vec::new(),
+            claims: Vec::new(),
+            questions: Vec::new(),
+            red_on_base: Vec::new(),
+            unreviewed: Vec::new(),
+            new_tests: Vec::new(),
+            notes: Vec::new(),
+            waivers: Vec::new(),
+            checked: Default::default(),
+            call_index: HashMap::new(),
+            gate_index: HashMap::new(),
+            finding_index: HashMap::new(),
+            versions: HashMap::new(),
+        }
+    }
+
+    /// Takes the next entry, written at `at` in Unix milliseconds.
+    pub fn apply(&mut self, entry: &Entry, at: i64) {
+        let continued = matches!(entry, Entry::Input(Input::Continued { .. }));
+        if self.status == Status::Running && !continued {
+            self.active_millis += (at - self.updated_at).max(0);
+        }
+        self.updated_at = at;
+        match entry {
+            Entry::Input(Input::Continued { .. }) => (self.status, self.reason) = (Status::Running, None),
+            Entry::Input(Input::Noted(note)) if !self.notes.contains(note) => self.notes.push(note.clone()),
+            Entry::Input(Input::Finished { key, outcome }) => {
+                if let Some(&index) = self.call_index.get(key) {
+                    self.calls[index].ended_at = Some(at);
+                    if let Outcome::Called(called) = outcome {
+                        self.calls[index].called = Some((**called).clone());
+                    }
+                }
+            }
+            Entry::Requested { key, effect: Effect::Call(call) } => {
+                let version = self.versions.entry(call.role.clone()).or_default();
+                *version += 1;
+                self.call_index.insert(key.clone(), self.calls.len());
+                self.calls.push(CallRecord {
+                    key: key.clone(),
+                    role: call.role.clone(),
+                    version: *version,
+                    backend: call.backend.clone(),
+                    access: call.access,
+                    task: call.task.clone(),
+                    round: call.round,
+                    attempt: call.attempt,
+                    started_at: at,
+                    ended_at: None,
+                    called: None,
+                });
+            }
+            Entry::Event(event) => self.note(event.clone()),
+            Entry::Input(_) | Entry::Requested { .. } => {}
+        }
+    }
+
+    fn note(&mut self, event: Event) {
+        match event {
+            Event::Ruled { gate, name, ruling } => {
+                let index = *self.gate_index.entry(gate.clone()).or_insert(self.gates.len());
+                put(&mut self.gates, index, GateRecord { gate, name, ruling });
+            }
+            Event::Raised { scope, finding } => {
+                let index =
+                    *self.finding_index.entry((scope, finding.id.clone())).or_insert(self.findings.len());
+                put(&mut self.findings, index, FindingRecord { finding, fixed: false });
+            }
+            Event::Fixed { scope, id } => {
+                if let Some(&index) = self.finding_index.get(&(scope, id)) {
+                    self.findings[index].fixed = true;
+                }
+            }
+            Event::Answered { claim, by, result, evidence } => {
+                let earlier =
+                    self.claims.iter().position(|record| record.claim.id == claim.id && record.by == by);
+                let index = earlier.unwrap_or(self.claims.len());
+                put(&mut self.claims, index, ClaimRecord { claim, by, result, evidence });
+            }
+            Event::Waived(waiver) => self.waivers.push(waiver),
+            Event::Checked { tree, results, red_on_base } => {
+                if tree != self.checked.0 {
+                    self.checked = (tree, Vec::new());
+                    self.red_on_base.clear();
+                }
+                for result in results {
+                    let known = &mut self.checked.1;
+                    let index =
+                        known.iter().position(|other| other.name == result.name).unwrap_or(known.len());
+                    self.red_on_base.retain(|name| *name != result.name);
+                    put(known, index, result);
+                }
+                self.red_on_base.extend(red_on_base);
+            }
+            Event::Published(head) => {
+                self.head = head;
+                (self.unreviewed, self.new_tests) = Default::default();
+            }
+            Event::Rebased(base) => self.base = base,
+            Event::Asked(question) => self.questions.push(question),
+            Event::Settled { key } => self.questions.retain(|question| question.key != key),
+            Event::HandedOver { unreviewed, new_tests } => {
+                (self.unreviewed, self.new_tests) = (unreviewed, new_tests)
+            }
+            Event::Stopped(stop) => (self.status, self.reason) = (stop.status, stop.reason),
+            Event::StepBegan { .. } | Event::StepEnded { .. } | Event::Approved { .. } => {}
+        }
+    }
+
+    pub fn call(&self, key: &Key) -> Option<&CallRecord> {
+        self.call_index.get(key).map(|&index| &self.calls[index])
+    }
+
+    /// The results for what the branch holds. Those of an earlier tree say nothing about it.
+    pub fn checks(&self) -> &[CheckResult] {
+        if self.checked.0 == self.head.tree { &self.checked.1 } else { &[] }
+    }
+
+    pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {
+        let open = self.findings.iter().filter(|record| !record.fixed).map(|record| &record.finding);
+        open.filter(|finding| !self.waivers.iter().any(|waiver| waiver.id == finding.id))
+    }
+
+    /// Everything that the run went on without: what the person waived, and gates that ran out of rounds.
+    pub fn waived(&self) -> Vec<Waiver> {
+        let gates = self.gates.iter().filter_map(|record| match &record.ruling {
+            Ruling::Waived(reason) => {
+                Some(Waiver { id: record.gate.clone(), what: record.name.clone(), reason: reason.clone() })
+            }
+            _ => None,
+        });
+        self.waivers.iter().cloned().chain(gates).collect()
+    }
+
+    /// A figure is unknown if any call that ran to its report left it unknown.
+    pub fn usage(&self) -> Usage {
+        Usage {
+            input: self.total(|usage| usage.input),
+            cached: self.total(|usage| usage.cached),
+            output: self.total(|usage| usage.output),
+            cost_usd: self.total(|usage| usage.cost_usd),
+        }
+    }
+
+    fn total<T: std::ops::Add<Output = T>>(&self, figure: impl Fn(&Usage) -> Option<T>) -> Option<T> {
+        let ended = || self.calls.iter().filter_map(|call| call.called.as_ref());
+        let silent = |called: &Called| {
+            matches!(called.ending, Ending::Reported { .. }) && figure(&called.usage).is_none()
+        };
+        if ended().any(silent) {
+            None
+        } else {
+            ended().filter_map(|called| figure(&called.usage)).reduce(T::add)
+        }
+    }
+}
+
+/// Replaces the item at `index`, or adds one if that is the end.
+fn put<T>(items: &mut Vec<T>, index: usize, item: T) {
+    match items.get_mut(index) {
+        Some(place) => *place = item,
+        None => items.push(item),
+    }
+}
