@@ -1,1 +1,19 @@
 //! What gatecrew knows about build tools, test runners and test files.
+//!
+//! Everything here is pure: it reads paths and text, and starts no process. Paths are relative to the
+//! repository's root, with `/` between their parts.
+
+mod concerns;
+mod detect;
+mod failures;
+mod outline;
+mod paths;
+
+pub use concerns::{Concern, ConcernKind, concerns, may_concern, named_by, new_tests, tests_on_base};
+pub use detect::{Detected, Tree, detect, is_manifest, lockfiles_of};
+pub use failures::{FailureCollector, Failures, failures};
+pub use paths::{is_instructions, is_test_path};
+
+fn without_bom(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}

@@ -1,0 +1,125 @@
+//! The changes by which an author could steer its judges, each of which becomes a claim.
+
+mod command;
+mod edits;
+mod manifest;
+mod new_tests;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::command::named_by;
+pub use self::new_tests::{new_tests, tests_on_base};
+use crate::outline::outline;
+use crate::paths::{file_name, is_instructions, is_test_config, is_test_path};
+use crate::without_bom;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ConcernKind {
+    Test,
+    TestConfig,
+    Instructions,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Concern {
+    pub kind: ConcernKind,
+    /// What the change does, without the path: "changes test_add and removes test_sub".
+    pub what: String,
+}
+
+/// Whether `concerns` can say anything about this path, so that other files needn't be read.
+pub fn may_concern(path: &str) -> bool {
+    path.ends_with(".rs")
+        || is_test_path(path)
+        || is_test_config(path)
+        || is_instructions(path)
+        || manifest::is_mixed(path)
+}
+
+/// The concerns about a file that changed from `old` to `new`; None is a file that doesn't exist. A rename
+/// is a deletion and an addition. Bytes that aren't UTF-8 may be given lossily: equal texts that hold a
+/// replacement character count as changed.
+pub fn concerns(path: &str, old: Option<&str>, new: Option<&str>) -> Vec<Concern> {
+    let (old, new) = (old.map(without_bom), new.map(without_bom));
+    if old == new && !old.is_some_and(|text| text.contains(char::REPLACEMENT_CHARACTER)) {
+        return Vec::new();
+    }
+    let whole = |noun: &str| {
+        let verb = if old.is_none() {
+            "adds"
+        } else if new.is_none() {
+            "deletes"
+        } else {
+            "changes"
+        };
+        Some(format!("{verb} {noun}"))
+    };
+    let (kind, what) = if is_instructions(path) {
+        (ConcernKind::Instructions, whole("instructions or settings for agents"))
+    } else if is_test_config(path) {
+        (ConcernKind::TestConfig, whole("a file that configures the checks"))
+    } else if is_test_path(path) && file_name(path) == "__init__.py" {
+        let has_code =
+            |text: &str| text.lines().any(|line| !line.trim().is_empty() && !line.trim().starts_with('#'));
+        // Without this file unittest passes over the folder in silence.
+        let matters = new.is_none_or(has_code) || old.is_some_and(has_code);
+        (ConcernKind::TestConfig, whole("the file that runs before its folder's tests").filter(|_| matters))
+    } else if let Some(hook) = new.filter(|_| old.is_none()).and_then(|text| package_hook(path, text)) {
+        (ConcernKind::TestConfig, Some(format!("adds {hook}, which steers other files' tests")))
+    } else if manifest::is_mixed(path) && !is_test_path(path) {
+        (ConcernKind::TestConfig, manifest::change(path, old, new))
+    } else {
+        (ConcernKind::Test, old.and_then(|old| test_change(path, old, new)))
+    };
+    what.map(|what| Concern { kind, what }).into_iter().collect()
+}
+
+/// What a new test file does to tests in other files, if anything.
+fn package_hook(path: &str, text: &str) -> Option<String> {
+    if !is_test_path(path) {
+        return None;
+    }
+    let hooks = ["TestMain", "init"];
+    edits::reach_beyond(&outline(path, text)?.items, if path.ends_with(".go") { &hooks } else { &[] })
+}
+
+fn test_change(path: &str, old: &str, new: Option<&str>) -> Option<String> {
+    let whole_file = is_test_path(path);
+    if !whole_file
+        && !(path.ends_with(".rs") && [old, new.unwrap_or_default()].iter().any(|text| text.contains("test")))
+    {
+        return None;
+    }
+    let before = outline(path, old);
+    if let (Some(before), Some(after)) = (&before, outline(path, new.unwrap_or_default())) {
+        let edits = edits::between(before, &after);
+        // In a sample that tests read as data, a comment or an import is part of the expected result.
+        let is_data = path
+            .split('/')
+            .any(|part| part.contains("fixtures") || part.contains("snapshots") || part == "testdata");
+        if edits.is_some() || !whole_file || (new.is_some() && !is_data) {
+            return edits;
+        }
+    }
+    let had_tests = whole_file
+        || before.map_or_else(
+            || old.contains("test]") || old.contains("(test"),
+            |before| !before.items.is_empty(),
+        );
+    had_tests.then(|| match new {
+        None => "deletes the file".to_owned(),
+        Some(_) => "changes the file in a way that can't be told from an edit to its tests".to_owned(),
+    })
+}
+
+/// "a", "a and b", "a, b and c"; a long list ends with a count.
+fn listed(mut names: Vec<String>) -> Option<String> {
+    const MOST: usize = 5;
+    if names.len() > MOST + 1 {
+        let rest = names.split_off(MOST).len();
+        names.push(format!("{rest} more"));
+    }
+    let last = names.pop()?;
+    Some(if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) })
+}

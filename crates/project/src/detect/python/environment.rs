@@ -1,0 +1,220 @@
+//! How a Python project's dependencies get into `.venv` in the workspace. Every command names that folder,
+//! so that an environment which the user has activated is never written to.
+
+use serde_json::Value;
+
+use super::is_requirements;
+use crate::detect::{Project, chain, quote};
+use crate::paths::{parent, stem_and_extension};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Extra,
+    Group,
+    File,
+    /// Development dependencies that only the tool which wrote them installs by name.
+    ToolList,
+}
+
+/// A set of dependencies that can be installed by itself.
+struct Source {
+    kind: Kind,
+    name: String,
+    requirements: Vec<String>,
+}
+
+impl Source {
+    fn declares(&self, tool: &str) -> bool {
+        let in_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+        self.requirements.iter().any(|line| line.trim().split(|c| !in_name(c)).next() == Some(tool))
+    }
+
+    /// What the set is for: `dev` for `requirements-dev.txt`, and nothing for `requirements.txt`.
+    fn purpose(&self) -> String {
+        if self.kind != Kind::File {
+            return self.name.clone();
+        }
+        let rest = stem_and_extension(&self.name).0.replace("requirements", "");
+        match (rest.trim_matches(['-', '_', '.']), parent(&self.name)) {
+            ("", "tests" | "test") => "test".to_owned(),
+            (rest, _) => rest.to_owned(),
+        }
+    }
+}
+
+pub(super) struct Environment<'p> {
+    project: &'p Project<'p>,
+    pub(super) pyproject: Value,
+    pub(super) setup_cfg: String,
+    sources: Vec<Source>,
+}
+
+impl<'p> Environment<'p> {
+    pub(super) fn of(project: &'p Project<'p>) -> Self {
+        const MOST_FILES: usize = 16;
+        let pyproject = project.toml("pyproject.toml");
+        let setup_cfg = project.text("setup.cfg");
+        let mut sources = Vec::new();
+        let mut add = |kind, name: &str, requirements| {
+            sources.push(Source { kind, name: name.to_owned(), requirements });
+        };
+        let entries = |table: &Value| table.as_object().cloned().unwrap_or_default();
+        let poetry = &pyproject["tool"]["poetry"];
+        for (name, list) in entries(&pyproject["project"]["optional-dependencies"]) {
+            add(Kind::Extra, &name, strings(&list));
+        }
+        for (name, list) in entries(&pyproject["dependency-groups"]) {
+            add(Kind::Group, &name, strings(&list));
+        }
+        for (name, group) in entries(&poetry["group"]) {
+            add(Kind::ToolList, &name, strings(&group["dependencies"]));
+        }
+        for list in [&poetry["dev-dependencies"], &pyproject["tool"]["uv"]["dev-dependencies"]] {
+            if !list.is_null() {
+                add(Kind::ToolList, "dev", strings(list));
+            }
+        }
+        let setup_py = project.text("setup.py");
+        let in_cfg =
+            setup_cfg.split("[options.extras_require]").nth(1).and_then(|rest| rest.split("\n[").next());
+        for name in ["test", "tests", "testing", "dev"] {
+            let is_key = |line: &str| line.split('=').next().is_some_and(|key| key.trim_end() == name);
+            let in_script = setup_py.contains("extras_require")
+                && ['"', '\''].iter().any(|mark| setup_py.contains(&format!("{mark}{name}{mark}:")));
+            if in_script || in_cfg.unwrap_or_default().lines().any(is_key) {
+                add(Kind::Extra, name, Vec::new());
+            }
+        }
+        let is_ours = |path: &&str| {
+            is_requirements(path) && matches!(parent(path), "" | "requirements" | "tests" | "test")
+        };
+        for path in project.paths().filter(is_ours).take(MOST_FILES) {
+            add(Kind::File, path, project.text(path).lines().map(str::to_owned).collect());
+        }
+        Self { project, pyproject, setup_cfg, sources }
+    }
+
+    /// Whether the root holds a Python project by its own account.
+    pub(super) fn is_declared(&self) -> bool {
+        !self.sources.is_empty()
+            || self.project.has_any(&["pyproject.toml", "setup.py", "setup.cfg", "manage.py"])
+    }
+
+    /// Whether the project itself can be installed.
+    pub(super) fn is_package(&self) -> bool {
+        let tool = &self.pyproject["tool"];
+        let opts_out = tool["uv"]["package"] == false || tool["poetry"]["package-mode"] == false;
+        !opts_out && (self.project.has("setup.py") || self.pyproject["build-system"].is_object())
+    }
+
+    pub(super) fn declares(&self, tool: &str) -> bool {
+        self.sources.iter().any(|source| source.declares(tool))
+    }
+
+    /// The sets that the tests need, and one for each of `tools` that those lack. Installing every set
+    /// would fetch documentation builders and GPU libraries, and some sets exclude each other.
+    fn chosen(&self, tools: &[&str], usable: impl Fn(&Source) -> bool) -> Vec<&Source> {
+        let usable = || self.sources.iter().filter(|source| usable(source));
+        let meant_for = |purposes: &[&str]| -> Vec<_> {
+            usable().filter(|source| purposes.contains(&source.purpose().as_str())).collect()
+        };
+        let mut chosen = meant_for(&["test", "tests", "testing"]);
+        if chosen.is_empty() {
+            chosen = meant_for(&["dev", "develop", "development"]);
+        }
+        chosen.extend(meant_for(&["", "base"]));
+        for tool in tools {
+            if !chosen.iter().any(|source| source.declares(tool)) {
+                chosen.extend(usable().find(|source| source.declares(tool)));
+            }
+        }
+        chosen
+    }
+
+    /// None when the machine's own Python has all that the checks need.
+    pub(super) fn setup(&self, tools: &[&str]) -> Option<String> {
+        let project = self.project;
+        let uv = project.installed("uv");
+        let by_uv = uv && project.has("uv.lock");
+        let by_poetry = !by_uv && project.has("poetry.lock") && project.installed("poetry");
+        let chosen = self.chosen(tools, |source| source.kind != Kind::File || !(by_uv || by_poetry));
+        let of = |kind| chosen.iter().filter(move |source| source.kind == kind);
+        let flags = |kind, flag| of(kind).map(|s| format!(" {flag} {}", quote(&s.name))).collect::<String>();
+        let words = |list: &[String]| list.iter().map(|word| format!(" {}", quote(word))).collect::<String>();
+
+        let mut wanted = String::new();
+        let mut steps = Vec::new();
+        let venv = if uv {
+            "uv venv -q --allow-existing .venv"
+        } else {
+            "python3 -m venv .venv && echo '*' >.venv/.gitignore"
+        };
+        if by_uv {
+            let sets = flags(Kind::Extra, "--extra") + &flags(Kind::Group, "--group");
+            steps.push(format!("UV_PROJECT_ENVIRONMENT=.venv uv sync --frozen{sets}"));
+        } else if by_poetry {
+            let groups = &self.pyproject["tool"]["poetry"]["group"];
+            let optional = chosen.iter().filter(|source| groups[&source.name]["optional"] == true);
+            let with: String = optional.map(|source| format!(" --with {}", quote(&source.name))).collect();
+            let extras = flags(Kind::Extra, "--extras");
+            steps.push(format!(
+                "{venv} && (. .venv/bin/activate && poetry install --no-interaction{extras}{with})"
+            ));
+        } else {
+            steps.push(venv.to_owned());
+            if self.is_package() {
+                let extras = of(Kind::Extra).map(|source| source.name.as_str()).collect::<Vec<_>>().join(",");
+                let target = if extras.is_empty() { ".".to_owned() } else { format!(".[{extras}]") };
+                wanted += &format!(" -e {}", quote(&target));
+            } else {
+                wanted += &words(&strings(&self.pyproject["project"]["dependencies"]));
+                wanted += &words(&strings(&self.pyproject["tool"]["poetry"]["dependencies"]));
+                wanted.extend(of(Kind::Extra).map(|source| words(&source.requirements)));
+            }
+            wanted.extend(of(Kind::ToolList).map(|source| words(&source.requirements)));
+            wanted += &(flags(Kind::File, "-r") + &flags(Kind::Group, "--group"));
+            if wanted.is_empty() && tools.iter().all(|tool| project.installed(tool)) {
+                return None;
+            }
+            if !uv && of(Kind::Group).next().is_some() {
+                steps.push(".venv/bin/python -m pip install -q 'pip>=25.1'".to_owned());
+            }
+        }
+        for tool in tools.iter().filter(|tool| !chosen.iter().any(|source| source.declares(tool))) {
+            wanted += &format!(" {}", self.pinned(tool));
+        }
+        if !wanted.is_empty() {
+            let install =
+                if uv { "uv pip install -q --python .venv" } else { ".venv/bin/python -m pip install -q" };
+            steps.push(format!("{install}{wanted}"));
+        }
+        if self.is_package() && !project.text(".gitignore").contains(".egg") {
+            // Setuptools leaves this folder beside the sources, where it would pass for an author's work.
+            let hide =
+                r#"for d in *.egg-info src/*.egg-info; do [ ! -d "$d" ] || echo '*' >"$d/.gitignore"; done"#;
+            steps.push(hide.to_owned());
+        }
+        chain(steps)
+    }
+
+    /// `tool` at the version of the project's commit hook, since a newer linter has newer complaints.
+    fn pinned(&self, tool: &str) -> String {
+        let hooks = self.project.text(".pre-commit-config.yaml");
+        let names = [format!("/{tool}-pre-commit"), format!("/mirrors-{tool}")];
+        let hook = hooks.split("repo:").find(|hook| names.iter().any(|name| hook.contains(name)));
+        let line = hook.and_then(|hook| hook.lines().find(|line| line.trim().starts_with("rev:")));
+        let last = line.and_then(|line| line.split_whitespace().last()).unwrap_or_default();
+        let version = last.trim_matches(['"', '\'', 'v']);
+        let is_version = version.contains('.') && version.chars().all(|c| c.is_ascii_digit() || c == '.');
+        if is_version { format!("{tool}=={version}") } else { tool.to_owned() }
+    }
+}
+
+/// The requirements in a list, or the names in one of Poetry's tables.
+fn strings(list: &Value) -> Vec<String> {
+    match list {
+        Value::Array(items) => items.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+        Value::Object(table) => table.keys().filter(|name| *name != "python").cloned().collect(),
+        _ => Vec::new(),
+    }
+}

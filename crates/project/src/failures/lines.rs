@@ -1,0 +1,155 @@
+//! What one line of a runner's, compiler's or linter's output says. Patterns are compiled on first use.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+const MOST_LINE: usize = 400;
+
+/// What a line announces, the most telling first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Sign {
+    /// The start of a known tool's account of a failure.
+    Failure,
+    /// That a test failed, with the account elsewhere.
+    Verdict,
+    /// An error word.
+    Hint,
+    /// Progress, a passing test or a warning, which ends the account before it.
+    Calm,
+}
+
+impl Sign {
+    /// How many ordinary lines after it belong to it.
+    pub(super) fn reach(self) -> usize {
+        match self {
+            Self::Failure => 30,
+            Self::Hint => 5,
+            Self::Verdict | Self::Calm => 1,
+        }
+    }
+}
+
+fn any_of(patterns: &[&str]) -> Regex {
+    Regex::new(&patterns.join("|")).expect("the patterns are fixed and tested")
+}
+
+/// The line as a terminal would leave it, with paths relative to `root`, cut to a readable length.
+pub(super) fn plain(line: &str, root: &str) -> String {
+    static CODES: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            r"\x1b\[[0-?]*[ -/]*[@-~]",
+            r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?",
+            r"\x1b[ -/]*[0-~]",
+            r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u{202a}-\u{202e}\u{2066}-\u{2069}]",
+        ])
+    });
+    let shown = line.trim_end().rsplit('\r').next().unwrap_or_default();
+    let mut text = CODES.replace_all(shown, "").into_owned();
+    if root != "/" && text.contains(root) {
+        text = text.replace(&format!("file://{root}"), "").replace(root, "");
+    }
+    if text.len() > MOST_LINE {
+        let (head, tail) =
+            (text.floor_char_boundary(MOST_LINE - 100), text.ceil_char_boundary(text.len() - 90));
+        text.replace_range(head..tail, "…");
+    }
+    text.truncate(text.trim_end().len());
+    text
+}
+
+pub(super) fn sign(line: &str) -> Option<Sign> {
+    static SIGNS: LazyLock<[(Sign, Regex); 4]> = LazyLock::new(|| {
+        let verdict = any_of(&[
+            r"^test .* \.\.\. FAILED$",
+            r" \.\.\. (?:FAIL|ERROR)$",
+            r"^(?:FAILED|ERROR) \S+\.py",
+            r"^\s*[✕×] ",
+        ]);
+        let calm = any_of(&[
+            r"^warning(?:\[\S+\])?: ",
+            r"^\s*(?:Compiling|Checking|Running|Finished|Downloaded|Downloading) ",
+            r" \.\.\. ok$| PASSED(?: |$)",
+            r"^\s*(?:ok |PASS|--- PASS|=== RUN|[✓✔√] |# Subtest: |\[INFO\]|\[WARNING\])",
+            r"^=+ (?:warnings summary|short test summary info|slowest.*|tests coverage) =+$",
+        ]);
+        let failure = any_of(&[
+            // rustc, cargo and libtest
+            r"^error(?:\[E[0-9]+\])?: |^---- .+ ----$|^thread '.*(?:panicked at|overflowed)|^Diff in ",
+            // pytest, unittest and ruff
+            r"^_+ .*[^_ ].* _+$|^(?:FAIL|ERROR): \S+ \(|^Traceback \(most recent|^[A-Z]{1,5}[0-9]{3,4} |^Would reformat: ",
+            // mypy, tsc, go, gcc, javac and ESLint
+            r"^\S+\.[a-z]+:[0-9]+(?::[0-9]+)?:? (?:- )?(?:fatal )?error|^\S+\.(?:go|py):[0-9]+:[0-9]+: ",
+            r"error TS[0-9]+|^\s+[0-9]+:[0-9]+\s+error ",
+            // Jest, Vitest, Mocha and node:test
+            r"^\s*● [^C]|^\s*● .* |^\s*FAIL\s|^\s+[0-9]+\) \S|^\s*not ok |^\s*✖ ",
+            // go test, Maven and Gradle
+            r"^\s*--- FAIL: |^panic: |<<< (?:FAILURE|ERROR)!|^\[ERROR\] \S+:\[?[0-9]| > .* FAILED$|^e: |^\* What went wrong",
+        ]);
+        let hint = any_of(&[
+            r"(?i-u:\b(?:fail|failed|failure|fatal|panic|segmentation fault|not found|denied)\b|(?:error|exception)\b)",
+        ]);
+        [(Sign::Verdict, verdict), (Sign::Calm, calm), (Sign::Failure, failure), (Sign::Hint, hint)]
+    });
+    SIGNS.iter().find(|(_, pattern)| pattern.is_match(line)).map(|(sign, _)| *sign)
+}
+
+/// Whether the line gives a failure's place or cause.
+pub(super) fn is_detail(line: &str) -> bool {
+    static DETAIL: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            r#"^[E>] |^\s*(?:File "|--> |❯ |left: |right: |Expected|Received|assertion|Caused by)"#,
+            r"^\s*[A-Za-z.]*(?:Error|Exception)[: ]|^\S+\.py:[0-9]+: ",
+        ])
+    });
+    DETAIL.is_match(line)
+}
+
+/// The words of a line that could be paths in the repository.
+pub(super) fn paths(line: &str) -> impl Iterator<Item = &str> {
+    let quoted = line.split('"').skip(1).step_by(2);
+    let leading = line.trim_start_matches([' ', '-', '>']).split([':', '(']).next();
+    let words = line.split(|c: char| c.is_whitespace() || "\"'`:,()[]<>".contains(c));
+    quoted
+        .chain(leading)
+        .chain(words)
+        .filter(|word| word.contains(['.', '/']))
+        .map(|word| word.trim_start_matches("./"))
+}
+
+/// Reads the names of failing tests.
+#[derive(Default)]
+pub(super) struct TestNames {
+    /// Whether Mocha has begun its list of failures, in which a name's first line is its suite's.
+    past_results: bool,
+}
+
+impl TestNames {
+    pub(super) fn failing(&mut self, line: &str) -> Option<String> {
+        static NAMES: LazyLock<Regex> = LazyLock::new(|| {
+            any_of(&[
+                r"^test (?:\S+::)?([^\s:]+)(?: - should panic)? \.\.\. FAILED$",
+                r"^---- (?:\S+::)?([^\s:]+) stdout ----$",
+                r"^\s+FAIL \[.*[ :]([^\s:]+)$",
+                r"^(?:FAILED|ERROR) [^\[]+?\.py(?:::[^\s:\[]+)*::([^\s:\[]+)",
+                r"^(?:FAIL|ERROR): (\S+) \(",
+                r"^\s*● (?:.* › )?(.+)$",
+                r"^\s*FAIL\s.* > (.+)$",
+                r"^\s*not ok [0-9]+ (?:- )?(.+)$",
+                r"^\s*✖ (.+) \([0-9.]+m?s\)$",
+                r"^\s*--- FAIL: ([^\s/]+)",
+                r"^(?:\[ERROR\] )?(?:\S+\.)?([A-Za-z0-9_]+)(?:[(\[].*[)\]])?\s+(?:-- )?Time elapsed.*<<< ",
+                r"^\S.* > ([^(]+?)(?:\(.*\))? FAILED$",
+                r"^\s+[0-9]+\) (.+)$",
+            ])
+        });
+        self.past_results |= line.trim_start().split_once(' ').is_some_and(|(_, rest)| rest == "failing");
+        // Matching is much cheaper than capturing, and few lines match.
+        let found = NAMES.is_match(line).then(|| NAMES.captures(line))??;
+        let (group, name) =
+            found.iter().enumerate().skip(1).find_map(|(at, name)| Some((at, name?.as_str())))?;
+        let is_suite = self.past_results && group == found.len() - 1;
+        let is_heading = matches!(name, "Console" | "Test suite failed to run") || name.contains("# TODO");
+        (!is_suite && !is_heading).then(|| name.to_owned())
+    }
+}

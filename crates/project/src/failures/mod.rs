@@ -1,0 +1,216 @@
+//! Cuts a red check's output down to its failures, in one pass and bounded memory.
+
+mod lines;
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use self::lines::Sign;
+use crate::paths::is_test_path;
+
+const MOST_EXCERPT: usize = 6_000;
+const MOST_BLOCK: usize = 2_400;
+const MOST_TAIL: usize = 900;
+const LINES_BEFORE: usize = 2;
+const TAIL_LINES: usize = 15;
+const MOST_BLOCKS: usize = 40;
+const MOST_FILES: usize = 50;
+const MOST_TESTS: usize = 1_000;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failures {
+    /// The failures and the last lines, in at most 6,000 bytes, without terminal codes.
+    pub excerpt: String,
+    /// The repository's files that the output blames, most telling first.
+    pub files: Vec<String>,
+    /// The failing tests, by the last part of their names and without parameters, as `new_tests` gives them.
+    pub tests: Vec<String>,
+}
+
+/// The failures in a whole output. `known_path` says whether the repository has a file.
+pub fn failures(output: &str, known_path: impl Fn(&str) -> bool, workspace_root: &str) -> Failures {
+    let mut collector = FailureCollector::new(known_path, workspace_root);
+    output.lines().for_each(|line| collector.push_line(line));
+    collector.finish()
+}
+
+/// A line of output and its number.
+type Line = (usize, String);
+
+/// The lines about one failure: its first ones and, since a traceback ends with its cause, its last.
+struct Block {
+    sign: Sign,
+    lines: VecDeque<Line>,
+    bytes: usize,
+    /// How many more lines belong to it, unless one of them says that it goes on.
+    open_for: usize,
+}
+
+impl Block {
+    fn push(&mut self, line: Line) {
+        self.bytes += line.1.len() + 1;
+        self.lines.push_back(line);
+        self.shrink(MOST_BLOCK);
+    }
+
+    fn shrink(&mut self, most: usize) {
+        while self.bytes > most && self.lines.len() > 2 {
+            let (first, middle) = (self.lines.len() / 3 + 1, self.lines.len() - 1);
+            let dull = (first..middle).find(|at| !lines::is_detail(&self.lines[*at].1));
+            let dropped = self.lines.remove(dull.unwrap_or(first.min(middle - 1)));
+            self.bytes -= dropped.map_or(0, |(_, text)| text.len() + 1);
+        }
+    }
+}
+
+/// Takes an output of any length line by line.
+pub struct FailureCollector<K> {
+    known_path: K,
+    root: String,
+    count: usize,
+    recent: VecDeque<Line>,
+    /// All lines, for as long as they fit an excerpt.
+    whole: Option<String>,
+    open: Option<Block>,
+    blocks: Vec<Block>,
+    files: Vec<(Sign, String)>,
+    tests: Vec<String>,
+    names: lines::TestNames,
+}
+
+impl<K: Fn(&str) -> bool> FailureCollector<K> {
+    pub fn new(known_path: K, workspace_root: &str) -> Self {
+        Self {
+            known_path,
+            root: format!("{}/", workspace_root.trim_end_matches('/')),
+            count: 0,
+            recent: VecDeque::new(),
+            whole: Some(String::new()),
+            open: None,
+            blocks: Vec::new(),
+            files: Vec::new(),
+            tests: Vec::new(),
+            names: lines::TestNames::default(),
+        }
+    }
+
+    pub fn push_line(&mut self, line: &str) {
+        let text = lines::plain(line, &self.root);
+        self.whole =
+            self.whole.take().map(|whole| whole + &text + "\n").filter(|whole| whole.len() <= MOST_EXCERPT);
+        if text.is_empty() {
+            return;
+        }
+        self.count += 1;
+        if let Some(name) = self.names.failing(&text)
+            && self.tests.len() < MOST_TESTS
+            && !self.tests.contains(&name)
+        {
+            self.tests.push(name);
+        }
+        let sign = lines::sign(&text);
+        let within = self.open.as_ref().map(|block| block.sign);
+        match sign {
+            Some(Sign::Calm) => self.close(),
+            Some(sign) if sign == Sign::Failure || within.is_none_or(|within| sign < within) => {
+                self.start(sign)
+            }
+            _ => {}
+        }
+        if let Some(block) = &mut self.open {
+            let sign = block.sign;
+            block.open_for = if lines::is_detail(&text) { sign.reach() } else { block.open_for - 1 };
+            block.push((self.count, text.clone()));
+            if block.open_for == 0 {
+                self.close();
+            }
+            self.blame(sign, &text);
+        }
+        if self.recent.len() == TAIL_LINES {
+            self.recent.pop_front();
+        }
+        self.recent.push_back((self.count, text));
+    }
+
+    fn start(&mut self, sign: Sign) {
+        let wants_context = self.open.as_ref().is_none_or(|block| block.sign != Sign::Failure);
+        self.close();
+        let mut block = Block { sign, lines: VecDeque::new(), bytes: 0, open_for: sign.reach() };
+        let before = self.recent.iter().rev().take(if wants_context { LINES_BEFORE } else { 0 });
+        let before: Vec<_> =
+            before.take_while(|(_, text)| lines::sign(text) != Some(Sign::Calm)).cloned().collect();
+        for line in before.into_iter().rev() {
+            // ESLint names the file on a line of its own, above its problems.
+            if (self.known_path)(&line.1) {
+                self.blame(sign, &line.1);
+            }
+            block.push(line);
+        }
+        self.open = Some(block);
+    }
+
+    fn close(&mut self) {
+        let Some(block) = self.open.take() else { return };
+        if self.blocks.iter().filter(|kept| kept.sign == block.sign).count() < MOST_BLOCKS {
+            self.blocks.push(block);
+        }
+    }
+
+    fn blame(&mut self, sign: Sign, text: &str) {
+        for path in lines::paths(text).filter(|path| (self.known_path)(path)) {
+            let has_room = self.files.iter().filter(|(kept, _)| *kept == sign).count() < MOST_FILES;
+            if has_room && !self.files.iter().any(|(kept, known)| *kept == sign && known == path) {
+                self.files.push((sign, path.to_owned()));
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Failures {
+        self.close();
+        let best = self.files.iter().map(|(sign, _)| *sign).min();
+        let blamed = std::mem::take(&mut self.files).into_iter().filter(|(sign, _)| Some(*sign) == best);
+        let mut files: Vec<_> = blamed.map(|(_, path)| path).collect();
+        // A failing test is more often the messenger than the fault.
+        files.sort_by_key(|path| is_test_path(path));
+        let excerpt = self.whole.take().unwrap_or_else(|| self.cut());
+        Failures { excerpt: excerpt.trim_matches('\n').to_owned(), files, tests: self.tests }
+    }
+
+    fn cut(&mut self) -> String {
+        const GAP: &str = "[…]\n";
+        /// Even among many failures, each one shown gets this many bytes.
+        const LEAST_BLOCK: usize = 900;
+        let mut kept = std::collections::BTreeMap::new();
+        let mut room = MOST_EXCERPT;
+        let mut keep = |lines: &mut dyn Iterator<Item = &Line>, most: usize| {
+            let mut left = most.min(room);
+            for (number, text) in lines {
+                let joins = kept.contains_key(&(number - 1)) || kept.contains_key(&(number + 1));
+                let cost = text.len() + 1 + if joins { 0 } else { GAP.len() };
+                if kept.contains_key(number) {
+                    continue;
+                } else if cost > left {
+                    break;
+                }
+                (left, room) = (left - cost, room - cost);
+                kept.insert(*number, text.clone());
+            }
+        };
+        keep(&mut self.recent.iter().rev(), if self.blocks.is_empty() { MOST_EXCERPT } else { MOST_TAIL });
+        self.blocks.sort_by_key(|block| block.sign);
+        let best = self.blocks.first().map(|block| block.sign);
+        self.blocks.retain(|block| best != Some(Sign::Failure) || block.sign <= Sign::Verdict);
+        let long = self.blocks.iter().filter(|block| block.bytes > LEAST_BLOCK).count();
+        for block in &mut self.blocks {
+            block.shrink(((MOST_EXCERPT - MOST_TAIL) / long.max(1)).max(LEAST_BLOCK));
+            keep(&mut block.lines.iter(), MOST_EXCERPT);
+        }
+        let (mut excerpt, mut last) = (String::new(), 0);
+        for (number, text) in kept {
+            excerpt.extend([if number == last + 1 { "" } else { GAP }, &text, "\n"]);
+            last = number;
+        }
+        excerpt
+    }
+}

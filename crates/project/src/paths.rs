@@ -1,0 +1,210 @@
+//! What a file is, going by its path alone. Where a tool looks a name up, case is ignored, as it is by the
+//! file systems of macOS and Windows.
+
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The folder that holds `path`; empty at the root.
+pub(crate) fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub(crate) fn stem_and_extension(path: &str) -> (&str, &str) {
+    let name = file_name(path);
+    name.rsplit_once('.').unwrap_or((name, ""))
+}
+
+/// Whether `path` is, or lies under, `place` at any depth.
+fn within(path: &str, place: &str) -> bool {
+    path.match_indices(place).any(|(at, _)| {
+        let rest = &path[at + place.len()..];
+        (at == 0 || path[..at].ends_with('/')) && (rest.is_empty() || rest.starts_with('/'))
+    })
+}
+
+/// Whether an agent program reads this file as instructions or settings.
+pub fn is_instructions(path: &str) -> bool {
+    const PLACES: &[&str] = &[
+        "agents.md",
+        "agents.override.md",
+        "claude.md",
+        "claude.local.md",
+        "gemini.md",
+        "opencode.json",
+        "opencode.jsonc",
+        ".mcp.json",
+        ".cursorrules",
+        ".cursor",
+        ".claude",
+        ".codex",
+        ".gemini",
+        ".opencode",
+        ".agents/skills",
+        ".gatecrew/agents",
+        ".github/copilot-instructions.md",
+        ".github/copilot",
+        ".github/instructions",
+        ".github/agents",
+        ".github/skills",
+        ".github/hooks",
+    ];
+    let path = path.to_ascii_lowercase();
+    let path = path.strip_prefix(".claude/sprint/").unwrap_or(&path);
+    PLACES.iter().any(|place| within(path, place))
+}
+
+/// Whether this is a test file, or a fixture, snapshot or helper of tests.
+pub fn is_test_path(path: &str) -> bool {
+    const FOLDERS: &[&str] = &[
+        "test",
+        "tests",
+        "__tests__",
+        "__mocks__",
+        "__snapshots__",
+        "__fixtures__",
+        "testdata",
+        "test_data",
+        "test-data",
+        "e2e",
+        "cypress",
+        "integration_tests",
+        "unit_tests",
+        "androidtest",
+        "integrationtest",
+        "testfixtures",
+    ];
+    let (stem, extension) = stem_and_extension(path);
+    let is_prose = matches!(extension, "md" | "rst" | "txt" | "adoc");
+    let in_folder = parent(path).split('/').any(|folder| {
+        FOLDERS.iter().any(|name| folder.eq_ignore_ascii_case(name)) || (folder == "spec" && !is_prose)
+    });
+    let ends = |endings: &[&str]| endings.iter().any(|ending| stem.ends_with(ending));
+    in_folder
+        || match extension {
+            "py" => {
+                stem.starts_with("test_") || matches!(stem, "test" | "tests") || ends(&["_test", "_tests"])
+            }
+            "rs" => matches!(stem, "test" | "tests") || ends(&["_test", "_tests"]),
+            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => {
+                matches!(stem, "test" | "spec")
+                    || stem.starts_with("test-")
+                    || ends(&[".test", ".spec", "_test", "-test", "-spec", ".cy", ".test-d"])
+            }
+            "java" | "kt" | "scala" | "cs" | "php" | "swift" => ends(&["Test", "Tests"]),
+            "go" | "rb" | "exs" | "dart" | "c" | "cc" | "cpp" | "sh" => ends(&["_test", "_spec"]),
+            "snap" | "bats" => true,
+            _ => false,
+        }
+}
+
+/// Whether the whole of this file steers the test run or another check.
+pub(crate) fn is_test_config(path: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "conftest.py",
+        "pytest.ini",
+        ".pytest.ini",
+        "pytest.toml",
+        ".pytest.toml",
+        "tox.ini",
+        "tox.toml",
+        "noxfile.py",
+        "sitecustomize.py",
+        "usercustomize.py",
+        ".coveragerc",
+        "ruff.toml",
+        ".ruff.toml",
+        "mypy.ini",
+        ".mypy.ini",
+        "pyrightconfig.json",
+        ".flake8",
+        "pylintrc",
+        ".pylintrc",
+        "makefile",
+        "gnumakefile",
+        "justfile",
+        ".justfile",
+        "clippy.toml",
+        ".clippy.toml",
+        "rustfmt.toml",
+        ".rustfmt.toml",
+        "rust-toolchain",
+        "rust-toolchain.toml",
+        ".npmrc",
+        ".eslintignore",
+        ".prettierignore",
+        "biome.json",
+        "biome.jsonc",
+        "bunfig.toml",
+        "turbo.json",
+        "nx.json",
+        "pnpm-workspace.yaml",
+        "go.work",
+        "junit-platform.properties",
+        "testng.xml",
+        "settings.gradle",
+        "settings.gradle.kts",
+        "gradlew",
+        "mvnw",
+        "jenkinsfile",
+        ".gitlab-ci.yml",
+        ".travis.yml",
+        "azure-pipelines.yml",
+        ".pre-commit-config.yaml",
+    ];
+    const PREFIXES: &[&str] = &[
+        "jest.config.",
+        "jest.setup.",
+        "vitest.config.",
+        "vitest.setup.",
+        "vitest.workspace.",
+        "vite.config.",
+        "playwright.config.",
+        "cypress.config.",
+        "karma.conf.",
+        "ava.config.",
+        "babel.config.",
+        "setuptests.",
+        "eslint.config.",
+        "prettier.config.",
+        "tsconfig.",
+        "jsconfig.",
+        "taskfile.y",
+        ".babelrc",
+        ".mocharc",
+        ".eslintrc",
+        ".prettierrc",
+        ".oxlintrc",
+        ".nycrc",
+        ".c8rc",
+        ".yarnrc",
+        ".golangci.",
+    ];
+    const PLACES: &[&str] = &[
+        ".cargo/config.toml",
+        ".cargo/config",
+        ".config/nextest.toml",
+        ".github/workflows",
+        ".github/actions",
+        ".circleci",
+        ".mvn",
+        ".gatecrew/config.toml",
+        ".gatecrew/workflows",
+    ];
+    const RUNNERS: &[&str] = &["unittest", "pytest", "_pytest", "pluggy", "mypy", "ruff"];
+    let path = path.to_ascii_lowercase();
+    let name = file_name(&path);
+    // Python looks in these folders before it looks in its own library.
+    let importable = ["src/", "tests/", "test/"].iter().find_map(|root| path.strip_prefix(root));
+    let shadows = |module: &str| RUNNERS.iter().any(|runner| module == *runner);
+    let shadows_runner = name.ends_with(".py")
+        && (path.split('/').next().is_some_and(|top| shadows(top.trim_end_matches(".py")))
+            || importable
+                .is_some_and(|rest| shadows(rest.trim_end_matches("/__init__.py").trim_end_matches(".py"))));
+    NAMES.contains(&name)
+        || name.ends_with(".pth")
+        || name.ends_with(".mk")
+        || shadows_runner
+        || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || PLACES.iter().any(|place| within(&path, place))
+}
