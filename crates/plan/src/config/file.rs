@@ -1,0 +1,215 @@
+//! The shape of one config file. Values are checked as they are read, so that errors carry their line.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Component, Path};
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use jiff::{Span, SpanRelativeTo};
+use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, Deserializer, MapAccess, Visitor};
+use toml::Spanned;
+
+use super::{Cluster, Tracker};
+use crate::Problem;
+use crate::source::Source;
+
+const MAX_DURATION: Duration = Duration::from_hours(365 * 24);
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct ConfigFile {
+    pub backend: Option<Spanned<String>>,
+    pub fallback: Option<Vec<Spanned<String>>>,
+    pub notify: Option<String>,
+    pub backends: BTreeMap<Spanned<String>, BackendTable>,
+    pub roles: BTreeMap<Spanned<String>, RoleTable>,
+    pub checks: Option<IndexMap<Spanned<String>, CheckEntry>>,
+    pub workspace: WorkspaceTable,
+    pub sandbox: SandboxTable,
+    pub limits: LimitsTable,
+    pub tracker: Option<Tracker>,
+    pub cluster: Option<Cluster>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub(super) struct BackendTable {
+    pub command: Option<Vec<Spanned<String>>>,
+    pub writable: Option<Vec<Spanned<String>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub(super) struct RoleTable {
+    pub backend: Option<Spanned<String>>,
+    pub model: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CheckTable {
+    pub run: String,
+    #[serde(default, rename = "final")]
+    pub is_final: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub(super) struct WorkspaceTable {
+    pub setup: Option<String>,
+    pub teardown: Option<String>,
+    pub copy: Option<Vec<ProjectPath>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub(super) struct SandboxTable {
+    pub writable: Option<Vec<Spanned<String>>>,
+    pub readable: Option<Vec<Spanned<String>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub(super) struct LimitsTable {
+    pub parallel: Option<Count>,
+    pub calls: Option<Count>,
+    pub usd: Option<Dollars>,
+    pub call_timeout: Option<Timeout>,
+    pub idle_timeout: Option<Timeout>,
+    pub max_wait: Option<Wait>,
+    pub mutation: Option<Timeout>,
+}
+
+impl ConfigFile {
+    pub fn parse(source: &Source) -> Result<Self, Problem> {
+        toml::from_str(&source.text).map_err(|error| explain(source, &error))
+    }
+}
+
+pub(super) fn explain(source: &Source, error: &toml::de::Error) -> Problem {
+    let problem = unknown_name(error.message()).unwrap_or_else(|| Problem::new(error.message()));
+    match error.span() {
+        Some(span) => source.blame_at(span.start, problem),
+        None => source.blame(problem),
+    }
+}
+
+/// The toml crate keeps the valid names only as serde's sentence about them.
+fn unknown_name(message: &str) -> Option<Problem> {
+    let (what, rest) = match message.strip_prefix("unknown field `") {
+        Some(rest) => ("key", rest),
+        None => ("value", message.strip_prefix("unknown variant `")?),
+    };
+    let (name, expected) = rest.rsplit_once("`, expected ")?;
+    Some(Problem::unknown(what, name, expected.split('`').skip(1).step_by(2)))
+}
+
+/// A command, or a table. An untagged enum would hide the errors within the table.
+pub(super) struct CheckEntry(pub CheckTable);
+
+impl<'de> Deserialize<'de> for CheckEntry {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+
+        impl<'de> Visitor<'de> for Either {
+            type Value = CheckTable;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a command, or a table with `run`")
+            }
+
+            fn visit_str<E: de::Error>(self, run: &str) -> Result<CheckTable, E> {
+                Ok(CheckTable { run: run.to_owned(), is_final: false })
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<CheckTable, A::Error> {
+                CheckTable::deserialize(MapAccessDeserializer::new(table))
+            }
+        }
+
+        deserializer.deserialize_any(Either).map(Self)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "i64")]
+pub(super) struct Count(pub u32);
+
+impl TryFrom<i64> for Count {
+    type Error = String;
+
+    fn try_from(count: i64) -> Result<Self, String> {
+        match u32::try_from(count) {
+            Ok(count @ 1..) => Ok(Self(count)),
+            _ => Err(format!("the limit must be from 1 to {}", u32::MAX)),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "f64")]
+pub(super) struct Dollars(pub f64);
+
+impl TryFrom<f64> for Dollars {
+    type Error = &'static str;
+
+    fn try_from(usd: f64) -> Result<Self, Self::Error> {
+        if usd.is_finite() && usd > 0.0 { Ok(Self(usd)) } else { Err("the limit must be a number above 0") }
+    }
+}
+
+/// A duration that may be zero.
+pub(super) struct Wait(pub Duration);
+
+impl<'de> Deserialize<'de> for Wait {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = toml::Value::deserialize(deserializer)?;
+        let span = match &value {
+            toml::Value::Integer(0) => Some(Span::new()),
+            toml::Value::String(text) if text == "0" => Some(Span::new()),
+            toml::Value::String(text) => text.parse::<Span>().ok(),
+            _ => None,
+        };
+        let signed = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
+        match signed.map(Duration::try_from) {
+            Some(Ok(duration)) if duration <= MAX_DURATION => Ok(Self(duration)),
+            Some(Ok(_)) => Err(de::Error::custom("the limit can't be longer than 365 days")),
+            Some(Err(_)) => Err(de::Error::custom("the limit can't be negative")),
+            None => Err(de::Error::custom(r#"expected a duration such as "90s", "60m" or "1h30m""#)),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Wait")]
+pub(super) struct Timeout(pub Duration);
+
+impl TryFrom<Wait> for Timeout {
+    type Error = &'static str;
+
+    fn try_from(Wait(duration): Wait) -> Result<Self, Self::Error> {
+        if duration.is_zero() { Err("the limit must be longer than 0") } else { Ok(Self(duration)) }
+    }
+}
+
+/// A path below the project's root.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct ProjectPath(pub String);
+
+impl TryFrom<String> for ProjectPath {
+    type Error = String;
+
+    fn try_from(path: String) -> Result<Self, String> {
+        let mut parts = Path::new(&path).components().filter(|part| *part != Component::CurDir).peekable();
+        let below = parts.peek().is_some() && parts.all(|part| matches!(part, Component::Normal(_)));
+        if below && !path.starts_with("~/") {
+            Ok(Self(path))
+        } else {
+            Err(format!("{path:?} is not a path inside the project"))
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! The user's config overlaid by the project's. Detection and flags join in `settings`.
+
+mod file;
+mod guarded;
+mod settings;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+use crate::problem::is_control;
+use crate::source::Source;
+use crate::{Backend, Check, Limits, Places, Problem, Role, Sandbox, Workspace};
+use file::{CheckEntry, ConfigFile, LimitsTable};
+pub use settings::{Detected, Overrides};
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    backend: Option<Name>,
+    fallback: Vec<Name>,
+    notify: Option<String>,
+    backends: BTreeMap<String, (Name, Backend)>,
+    roles: BTreeMap<String, RoleChoice>,
+    /// The roles that the project's file adjusts. The user's file may name those of other projects.
+    project_roles: Vec<Name>,
+    checks: Option<Vec<Check>>,
+    workspace: Workspace,
+    sandbox: Sandbox,
+    limits: Limits,
+    tracker: Option<Tracker>,
+    cluster: Option<Cluster>,
+    guarded: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct Tracker {
+    pub kind: Option<TrackerKind>,
+    pub url: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TrackerKind {
+    Linear,
+    Github,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct Cluster {
+    pub temporal: Option<String>,
+    pub git: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct RoleChoice {
+    backend: Option<Name>,
+    model: Option<String>,
+}
+
+/// A name that can be checked only later, with the place where it was written.
+#[derive(Clone, Debug)]
+struct Name {
+    text: String,
+    source: Arc<Source>,
+    offset: usize,
+}
+
+impl Name {
+    fn new(source: &Arc<Source>, name: Spanned<String>) -> Self {
+        Self { offset: name.span().start, text: name.into_inner(), source: Arc::clone(source) }
+    }
+
+    fn blame(&self, problem: Problem) -> Problem {
+        self.source.blame_at(self.offset, problem)
+    }
+
+    fn among(&self, what: &str, valid: &[&str]) -> Result<String, Problem> {
+        if !valid.contains(&self.text.as_str()) {
+            return Err(self.blame(Problem::unknown(what, &self.text, valid)));
+        }
+        Ok(self.text.clone())
+    }
+}
+
+impl Config {
+    /// Applies the project's guarded values too: the caller must see that [`Self::guarded`] is accepted.
+    pub fn load(places: &Places) -> Result<Self, Problem> {
+        let mut config = Self::default();
+        if let Some(folder) = &places.user_config
+            && let Some(source) = places.read(&folder.join("config.toml"))?
+        {
+            config.overlay(&Arc::new(source), places)?;
+        }
+        if let Some(source) = places.read(&places.project_config().join("config.toml"))? {
+            let source = Arc::new(source);
+            config.project_roles = config.overlay(&source, places)?;
+            config.guarded = guarded::text(&source)?;
+        }
+        Ok(config)
+    }
+
+    /// The project's values that need the user's trust, as canonical TOML. Empty when there are none.
+    pub fn guarded(&self) -> &str {
+        &self.guarded
+    }
+
+    /// `None` when no file names one, so that it must be detected.
+    pub fn backend(&self) -> Option<&str> {
+        self.backend.as_ref().map(|name| name.text.as_str())
+    }
+
+    /// `None` when no file has a `[checks]` table, so that they must be detected.
+    pub fn checks(&self) -> Option<&[Check]> {
+        self.checks.as_deref()
+    }
+
+    /// `None` when it must be detected, and empty when the config says that there is none.
+    pub fn setup(&self) -> Option<&str> {
+        self.workspace.setup.as_deref()
+    }
+
+    pub fn tracker(&self) -> Option<&Tracker> {
+        self.tracker.as_ref()
+    }
+
+    pub fn cluster(&self) -> Option<&Cluster> {
+        self.cluster.as_ref()
+    }
+
+    /// The role with its `[roles.NAME]` table applied.
+    pub fn adjust(&self, mut role: Role) -> Role {
+        if let Some(choice) = self.roles.get(&role.name) {
+            role.backend = choice.backend.as_ref().map(|name| name.text.clone()).or(role.backend);
+            role.model = choice.model.clone().or(role.model).filter(|model| !model.is_empty());
+        }
+        role
+    }
+
+    pub(crate) fn check_role_names(&self, valid: &[&str]) -> Result<(), Problem> {
+        self.project_roles.iter().try_for_each(|name| name.among("role", valid).map(drop))
+    }
+
+    /// Lays a file over what is there, key by key. Returns the roles that it adjusts.
+    fn overlay(&mut self, source: &Arc<Source>, places: &Places) -> Result<Vec<Name>, Problem> {
+        let file = ConfigFile::parse(source)?;
+        let name = |name| Name::new(source, name);
+        let each = |list: Option<Vec<_>>, read: fn(Name, &Places) -> Result<String, Problem>| {
+            list.map(|list| list.into_iter().map(|item| read(name(item), places)).collect()).transpose()
+        };
+
+        set(&mut self.backend, file.backend.map(name));
+        set(&mut self.fallback, file.fallback.map(|list| list.into_iter().map(name).collect::<Vec<_>>()));
+        set(&mut self.notify, file.notify);
+        for (key, table) in file.backends {
+            let key = name(key);
+            let (_, backend) = self.backends.entry(key.text.clone()).or_insert((key, Backend::default()));
+            set::<Vec<_>, _>(&mut backend.command, each(table.command, expand_home)?);
+            set(&mut backend.writable, each(table.writable, absolute_path)?);
+        }
+        let mut roles = Vec::new();
+        for (key, table) in file.roles {
+            let choice = self.roles.entry(key.get_ref().clone()).or_default();
+            set(&mut choice.backend, table.backend.map(name));
+            set(&mut choice.model, table.model);
+            roles.push(name(key));
+        }
+        if let Some(checks) = file.checks {
+            let checks = checks.into_iter().map(|(key, entry)| check(name(key), entry));
+            self.checks = Some(checks.collect::<Result<_, _>>()?);
+        }
+        set(&mut self.workspace.setup, file.workspace.setup);
+        set(&mut self.workspace.teardown, file.workspace.teardown);
+        if let Some(paths) = file.workspace.copy {
+            self.workspace.copy = paths.into_iter().map(|path| path.0).collect();
+        }
+        set(&mut self.sandbox.writable, each(file.sandbox.writable, absolute_path)?);
+        set(&mut self.sandbox.readable, each(file.sandbox.readable, absolute_path)?);
+        overlay_limits(&mut self.limits, file.limits);
+        if let Some(Tracker { kind, url }) = file.tracker {
+            let tracker = self.tracker.get_or_insert_default();
+            // A URL belongs to its kind: under another, it would be sent the other tracker's token.
+            if kind.is_some() && tracker.kind.is_some() && kind != tracker.kind {
+                tracker.url = None;
+            }
+            set(&mut tracker.kind, kind);
+            set(&mut tracker.url, url);
+        }
+        if let Some(Cluster { temporal, git }) = file.cluster {
+            let cluster = self.cluster.get_or_insert_default();
+            set(&mut cluster.temporal, temporal);
+            set(&mut cluster.git, git);
+        }
+        Ok(roles)
+    }
+}
+
+fn set<T, U: From<T>>(slot: &mut U, value: Option<T>) {
+    if let Some(value) = value {
+        *slot = value.into();
+    }
+}
+
+fn overlay_limits(limits: &mut Limits, table: LimitsTable) {
+    set(&mut limits.parallel, table.parallel.map(|count| count.0));
+    set(&mut limits.calls, table.calls.map(|count| count.0));
+    set(&mut limits.usd, table.usd.map(|dollars| dollars.0));
+    set(&mut limits.call_timeout, table.call_timeout.map(|timeout| timeout.0));
+    set(&mut limits.idle_timeout, table.idle_timeout.map(|timeout| timeout.0));
+    set(&mut limits.max_wait, table.max_wait.map(|wait| wait.0));
+    set(&mut limits.mutation, table.mutation.map(|timeout| timeout.0));
+}
+
+fn check(name: Name, CheckEntry(table): CheckEntry) -> Result<Check, Problem> {
+    let problem = if name.text == "all" {
+        Problem::new(r#"a check can't be named "all""#).hint("`check: all` in a workflow means every check")
+    } else if name.text.trim().is_empty() || name.text.contains(is_control) {
+        Problem::new("a check needs a printable name")
+    } else if table.run.trim().is_empty() {
+        Problem::new(format!("check {:?} has no command", name.text)).hint("give it one, or remove it")
+    } else {
+        return Ok(Check { name: name.text, run: table.run, is_final: table.is_final });
+    };
+    Err(name.blame(problem))
+}
+
+fn expand_home(word: Name, places: &Places) -> Result<String, Problem> {
+    match (word.text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')), &places.home)
+    {
+        (None, _) => Ok(word.text),
+        (Some(rest), Some(home)) => Ok(format!("{}{rest}", home.display())),
+        (Some(_), None) => Err(word
+            .blame(Problem::new("`~` has no meaning, since HOME is not set").hint("write the whole path"))),
+    }
+}
+
+/// A relative path is refused: it could mean the checkout, which no agent may write, or a workspace.
+fn absolute_path(path: Name, places: &Places) -> Result<String, Problem> {
+    let expanded = expand_home(path.clone(), places)?;
+    if !expanded.starts_with('/') {
+        let problem = Problem::new(format!("{expanded:?} is not an absolute path"));
+        return Err(path.blame(problem.hint("start it with / or ~/")));
+    }
+    Ok(expanded)
+}

@@ -1,0 +1,100 @@
+//! What is wrong with a file or a request, where, and what to try.
+
+use std::fmt;
+
+/// The most characters shown of a message, a source line or a hint.
+const SHOWN: usize = 400;
+
+/// Its `Display` is safe to print: it holds no control codes from the files.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub message: String,
+    pub file: Option<String>,
+    pub position: Option<Position>,
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// From 1.
+    pub line: u32,
+    /// From 1, in characters.
+    pub column: u32,
+    /// The whole line.
+    pub text: String,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), file: None, position: None, hint: None }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub(crate) fn unreadable(file: String, cause: impl fmt::Display) -> Self {
+        Self { file: Some(file), ..Self::new(format!("can't be read: {cause}")) }
+    }
+
+    /// `name` is no `what`. The hint gives the nearest valid name, or else all of them.
+    pub fn unknown(what: &str, name: &str, valid: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let valid: Vec<_> = valid.into_iter().collect();
+        let valid: Vec<&str> = valid.iter().map(AsRef::as_ref).collect();
+        Self::new(format!("unknown {what} {name:?}")).hint(match nearest(name, &valid) {
+            Some(near) => format!("did you mean {near:?}?"),
+            None if valid.is_empty() => format!("no {what} is defined"),
+            None => format!("expected one of: {}", valid.join(", ")),
+        })
+    }
+}
+
+/// The valid name of which `name` is most likely a slip.
+pub(crate) fn nearest<'a>(name: &str, valid: &[&'a str]) -> Option<&'a str> {
+    let name: String = name.to_lowercase().chars().take(SHOWN).collect();
+    let slips = (name.chars().count() / 3).max(1);
+    valid
+        .iter()
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), *candidate))
+        .filter(|(distance, _)| *distance <= slips)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// Whether a terminal would act on the character, or reorder text for it, instead of showing it.
+pub(crate) fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn shown(text: &str) -> String {
+    let mut chars = text.chars().map(|c| match c {
+        '\t' => ' ',
+        c if is_control(c) => char::REPLACEMENT_CHARACTER,
+        c => c,
+    });
+    let mut shown: String = chars.by_ref().take(SHOWN).collect();
+    shown.extend(chars.next().map(|_| '…'));
+    shown
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = &self.file {
+            write!(f, "{}:", shown(file))?;
+            if let Some(Position { line, column, .. }) = &self.position {
+                write!(f, "{line}:{column}:")?;
+            }
+            f.write_str(" ")?;
+        }
+        f.write_str(&shown(&self.message))?;
+        if let Some(position) = self.position.as_ref().filter(|position| !position.text.trim().is_empty()) {
+            write!(f, "\n  {} | {}", position.line, shown(&position.text))?;
+        }
+        if let Some(hint) = &self.hint {
+            write!(f, "\nhint: {}", shown(hint))?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Problem {}

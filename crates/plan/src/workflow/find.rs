@@ -1,0 +1,61 @@
+//! Finds a workflow's file, by path or by name.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, include_dir};
+
+use crate::source::Source;
+use crate::{Places, Problem};
+
+static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/workflows");
+const EXTENSIONS: [&str; 2] = ["yaml", "yml"];
+
+/// The workflow's name and text. A relative path starts at the current folder, as on any command line.
+pub(crate) fn find(wanted: &str, places: &Places) -> Result<(String, Source), Problem> {
+    let path = Path::new(wanted);
+    if wanted.contains('/') || name_of(path).is_some() {
+        let source =
+            places.read(path)?.ok_or_else(|| Problem::new(format!("there is no file {wanted:?}")))?;
+        return Ok((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), source));
+    }
+    let is_wanted = |path: &Path| name_of(path) == Some(wanted);
+    let source = match files(places)?.iter().find(|path| is_wanted(path)) {
+        Some(path) => places.read(path)?,
+        None => BUILT_IN
+            .files()
+            .find(|file| is_wanted(file.path()))
+            .map(|file| Source::new(format!("built-in {}", file.path().display()), file.contents()))
+            .transpose()?,
+    };
+    match source {
+        Some(source) => Ok((wanted.to_owned(), source)),
+        None => Err(Problem::unknown("workflow", wanted, workflow_names(places)?)),
+    }
+}
+
+/// The project's, the user's and the built-in workflows.
+pub fn workflow_names(places: &Places) -> Result<BTreeSet<String>, Problem> {
+    let files = files(places)?;
+    let paths = files.iter().map(PathBuf::as_path).chain(BUILT_IN.files().map(|file| file.path()));
+    Ok(paths.filter_map(name_of).map(str::to_owned).collect())
+}
+
+/// The files of the project's folder, then those of the user's.
+fn files(places: &Places) -> Result<Vec<PathBuf>, Problem> {
+    let configs = [Some(places.project_config()), places.user_config.clone()];
+    let mut files = Vec::new();
+    for folder in configs.iter().flatten().map(|config| config.join("workflows")).filter(|path| path.exists())
+    {
+        let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let listed: BTreeSet<_> = listed.map_err(|error| Problem::unreadable(places.name(&folder), error))?;
+        files.extend(listed);
+    }
+    Ok(files)
+}
+
+fn name_of(path: &Path) -> Option<&str> {
+    let extension = path.extension()?;
+    let is_yaml = EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
+    path.file_stem()?.to_str().filter(|_| is_yaml)
+}

@@ -1,0 +1,64 @@
+//! Splits text at its `{{ references }}`.
+
+use super::scope::Scope;
+use crate::{Piece, Problem, Template};
+
+pub(super) const LITERAL_HINT: &str = "write {{{{ for a literal {{";
+
+/// What the text is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Use {
+    Prose,
+    Shell,
+}
+
+/// An error comes with the piece of `text` that caused it.
+pub(super) fn parse<'a>(
+    text: &'a str,
+    usage: Use,
+    scope: &mut Scope,
+) -> Result<Template, (&'a str, Problem)> {
+    let mut pieces = Vec::new();
+    let mut literal = String::new();
+    let mut rest = text;
+    while let Some(start) = rest.find("{{") {
+        literal.push_str(&rest[..start]);
+        rest = &rest[start..];
+        if let Some(after) = rest.strip_prefix("{{{{") {
+            literal.push_str("{{");
+            rest = after;
+            continue;
+        }
+        let Some(end) = rest.find("}}").filter(|end| !rest[2..*end].contains("{{")) else {
+            let problem = Problem::new("{{ is not closed").hint(format!("add }}}}, or {LITERAL_HINT}"));
+            return Err((rest.lines().next().unwrap_or(rest), problem));
+        };
+        let written = &rest[..end + 2];
+        let reference = scope.resolve(rest[2..end].trim()).map_err(|problem| (written, problem))?;
+        if usage == Use::Shell && !quoting_holds_after(&text[..text.len() - rest.len()]) {
+            let problem =
+                Problem::new(format!("{written} can't be quoted safely at this point of the command"));
+            let hint = format!("drop the quotes around it, or begin with V={written}; and use \"$V\" here");
+            return Err((written, problem.hint(hint)));
+        }
+        pieces.extend([Piece::Text(std::mem::take(&mut literal)), Piece::Value(reference)]);
+        rest = &rest[end + 2..];
+    }
+    pieces.push(Piece::Text(literal + rest));
+    pieces.retain(|piece| !matches!(piece, Piece::Text(text) if text.is_empty()));
+    Ok(Template(pieces))
+}
+
+/// Whether a shell would read a quoted word after `before` as that word. Within other quotes, a comment, a
+/// here-document or arithmetic it would not, and the value could run as code. Doubt counts as no.
+fn quoting_holds_after(before: &str) -> bool {
+    const MAX_BEFORE: usize = 16 << 10;
+    let line = before.rsplit('\n').next().unwrap_or(before);
+    let doubtful = before.len() > MAX_BEFORE
+        || before.ends_with(['\\', '$'])
+        || line.contains('#')
+        || ["<<", "`", "((", "$'", "$["].iter().any(|opener| before.contains(opener))
+        || (before.contains("$(") && before.contains('"'))
+        || before.matches("${").count() > before.replace("}}", "").matches('}').count();
+    !doubtful && shlex::split(before).is_some()
+}
