@@ -1,1 +1,37 @@
-//! Git workspaces for gatecrew.
+//! Everything in gatecrew that touches git, through the git program.
+//!
+//! [`Repository`] is the user's repository: it is read, and gains objects and refs, and nothing else.
+//! [`Pool`] leases [`Workspace`]s, in which agents and checks run. Ids are plain hex strings.
+
+mod checkout;
+mod clean;
+mod commit;
+mod copy;
+mod disk;
+mod error;
+mod git;
+mod index;
+mod junk;
+mod pool;
+mod private_git;
+mod read;
+mod refs;
+mod repository;
+mod scan;
+mod setup;
+mod slot;
+mod snapshot;
+mod start;
+mod workspace;
+
+pub use commit::{Committed, Merged, Replacement};
+pub use error::{Error, Result};
+pub use junk::{LeftOut, Why};
+pub use pool::Pool;
+pub use read::{Change, File, LineCount, Logged, Mode};
+pub use refs::BranchMove;
+pub use repository::Repository;
+pub use slot::Purpose;
+pub use snapshot::Snapshot;
+pub use start::Start;
+pub use workspace::Workspace;

@@ -1,0 +1,138 @@
+//! The engine's view of the files of one repository in a workspace: the project, or one of its submodules.
+//!
+//! Git runs with the user's git directory, for its objects, config and excludes, and with an index that
+//! lies outside the workspace. It never reads the `.git` that the agent has.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::git::{self, Git};
+use crate::index::{Entry, Index};
+use crate::repository::{Config, stable_hash};
+use crate::scan::Scan;
+use crate::{Workspace, disk};
+
+/// The user's choices that suit their own checkout only.
+const WHOLE_AND_EXACT: &[&str] = &[
+    "core.sparseCheckout=false",
+    "core.untrackedCache=false",
+    "core.ignoreStat=false",
+    "core.trustCtime=true",
+    "core.checkStat=default",
+    "index.sparse=false",
+    "index.skipHash=false",
+    "index.version=2",
+    "checkout.workers=0",
+];
+
+pub(crate) struct Checkout<'a> {
+    workspace: &'a Workspace,
+    /// Its place in the workspace: empty for the project itself.
+    pub prefix: PathBuf,
+    pub folder: PathBuf,
+    pub index_file: PathBuf,
+    /// `None` for a submodule that the user doesn't have.
+    git_dir: Option<PathBuf>,
+    settings: Vec<String>,
+}
+
+impl<'a> Checkout<'a> {
+    pub fn project(workspace: &'a Workspace) -> Self {
+        let facts = &workspace.repository.0;
+        Self::new(workspace, PathBuf::new(), Some(facts.git_dir.clone()), &facts.config)
+    }
+
+    pub fn submodule(&self, entry: Entry) -> Result<Self> {
+        let prefix = self.prefix.join(entry.path());
+        let users = self.workspace.repository.root().join(&prefix);
+        let linked = fs::read(users.join(".git"))
+            .ok()
+            .and_then(|link| Some(users.join(git::path(link.strip_prefix(b"gitdir: ")?.trim_ascii_end()))));
+        let parents = self.git_dir.as_deref().into_iter().chain([self.workspace.repository.common_dir()]);
+        let stored = parents.map(|parent| parent.join("modules").join(entry.path()));
+        let mut places = linked.into_iter().chain([users.join(".git")]).chain(stored);
+        let git_dir = places.find(|place| place.join("HEAD").is_file());
+        let config = git_dir.as_deref().map_or(Ok(Config(Default::default())), Config::read)?;
+        Ok(Self::new(self.workspace, prefix, git_dir, &config))
+    }
+
+    fn new(workspace: &'a Workspace, prefix: PathBuf, git_dir: Option<PathBuf>, config: &Config) -> Self {
+        let mut settings: Vec<_> = WHOLE_AND_EXACT.iter().map(|&setting| setting.to_owned()).collect();
+        settings.extend(filters_run_from(&workspace.repository.root().join(&prefix), config));
+        let index_file = workspace.slot.records().join(format!("index-{:x}", stable_hash(&prefix)));
+        // By components, since a closing slash would make the system follow a link.
+        let folder = workspace.path().join(&prefix).components().collect();
+        Self { workspace, prefix, folder, index_file, git_dir, settings }
+    }
+
+    pub fn git<'b>(&'b self, verb: &'static str) -> Git<'b> {
+        let git_dir = self.git_dir.as_ref().unwrap_or(&self.workspace.repository.0.git_dir);
+        Git::new(&self.folder, &self.settings, verb)
+            .env("GIT_DIR", git_dir)
+            .env("GIT_WORK_TREE", &self.folder)
+            .env("GIT_INDEX_FILE", &self.index_file)
+            .tether(&self.workspace.tether.0)
+    }
+
+    pub fn index(&self) -> Result<Index> {
+        Index::read(&self.index_file, &self.workspace.repository.0.object_format)
+    }
+
+    /// The index, and how the folder differs from it.
+    pub fn survey(&self) -> Result<(Index, Scan)> {
+        disk::ensure_folder(&self.folder)?;
+        // The tether shows that no git is running here.
+        disk::remove(&self.index_file.with_extension("lock"))?;
+        let index = self.index()?;
+        let mut scan = Scan::of(&self.folder, &index)?;
+        if self.prefix.as_os_str().is_empty() {
+            scan.extra.retain(|(path, _)| path != Path::new(".git"));
+        }
+        Ok((index, scan))
+    }
+
+    /// The tree of a submodule's commit, if the user has it.
+    pub fn local_tree(&self, commit: &str) -> Result<Option<String>> {
+        if self.git_dir.is_none() {
+            return Ok(None);
+        }
+        let parse = self.git("rev-parse").env("GIT_NO_LAZY_FETCH", "1").args(["--verify", "--quiet"]);
+        Ok(parse.args([format!("{commit}^{{tree}}")]).answer()?.map(|line| git::text(&line)))
+    }
+
+    /// Those of `paths` that git ignores.
+    pub fn ignored<'p>(&self, paths: impl Iterator<Item = &'p PathBuf>) -> Result<HashSet<PathBuf>> {
+        // With `./` in front, a name that starts with a colon isn't read as a pattern.
+        let mut input = Vec::new();
+        paths.for_each(|path| git::push_record(&mut input, "./", path));
+        if input.is_empty() {
+            return Ok(HashSet::new());
+        }
+        let ignored =
+            self.git("check-ignore").args(["--no-index", "-z", "--stdin"]).input(&input).answer()?;
+        Ok(git::records(&ignored.unwrap_or_default()).map(|record| git::path(&record[2..])).collect())
+    }
+}
+
+/// Settings that start the user's filters in the user's checkout. In the workspace, a filter such as
+/// `./tools/strip.sh` would be the agent's copy, run outside the sandbox.
+fn filters_run_from(checkout: &Path, config: &Config) -> Vec<String> {
+    let folder = checkout.to_string_lossy();
+    let folder = shlex::try_quote(&folder).expect("a path has no NUL").replace('%', "%%");
+    let moved = |(key, command): (&String, &String)| {
+        let (_, stage) = key.strip_prefix("filter.")?.rsplit_once('.')?;
+        // Git LFS runs nothing from the working tree, and looks there for the file that it is given.
+        if command.is_empty() || command.starts_with("git-lfs ") {
+            return None;
+        }
+        match stage {
+            "clean" | "smudge" => Some(format!("{key}=cd {folder} || exit; {command}")),
+            // Git expands no percent signs in this one.
+            "process" => Some(format!("{key}=cd {} || exit; {command}", folder.replace("%%", "%"))),
+            _ => None,
+        }
+    };
+    config.0.iter().filter_map(moved).collect()
+}

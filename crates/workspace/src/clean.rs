@@ -1,0 +1,121 @@
+//! Bringing a workspace's files to a commit, and removing what must not be there.
+//!
+//! Nothing here trusts that an earlier attempt finished: each compares the files with the index anew.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs::Metadata;
+use std::path::PathBuf;
+
+use crate::checkout::Checkout;
+use crate::error::{Error, Result};
+use crate::index::Index;
+use crate::scan::Scan;
+use crate::{Purpose, Workspace, disk, junk};
+
+/// Which untracked files stay.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Keep {
+    All,
+    /// All that a snapshot wouldn't record.
+    Holders,
+    /// What setup made, and build caches except from readers.
+    Shared,
+}
+
+impl Workspace {
+    /// Makes the tracked files those of the leased commit. Returns the build caches that were kept.
+    pub(crate) fn reset(&self, keep: Keep) -> Result<HashSet<OsString>> {
+        let (tree, mut caches) = (self.repository.tree_of(&self.state.commit)?, HashSet::new());
+        self.reset_checkout(&Checkout::project(self), Some(&tree), keep, &mut caches)?;
+        Ok(caches)
+    }
+
+    fn reset_checkout(
+        &self,
+        checkout: &Checkout,
+        tree: Option<&str>,
+        keep: Keep,
+        caches: &mut HashSet<OsString>,
+    ) -> Result<()> {
+        if tree.is_none() {
+            disk::remove(&checkout.index_file)?;
+        }
+        let (mut index, mut scan) = checkout.survey()?;
+        let extra = std::mem::take(&mut scan.extra);
+        match keep {
+            Keep::All => {}
+            Keep::Holders => {
+                for path in self.sort_out(checkout, extra)?.work {
+                    disk::remove(&checkout.folder.join(path))?;
+                }
+            }
+            Keep::Shared => self.sweep(checkout, extra, caches)?,
+        }
+        let Some(tree) = tree else { return Ok(()) };
+        if scan.tracked_files_differ() || index.tree.as_deref() != Some(tree) {
+            self.check_out(checkout, &index, &scan, tree)?;
+            let before = std::mem::replace(&mut index, checkout.index()?);
+            // Git leaves behind the files of a submodule that is no more.
+            let gone = before.submodules().filter(|old| index.submodules().all(|new| new.name != old.name));
+            let gone: Vec<_> = gone.collect();
+            for entry in &gone {
+                disk::remove(&checkout.folder.join(entry.path()))?;
+            }
+            if !gone.is_empty() {
+                checkout.git("read-tree").args(["--reset", "-u", tree]).run()?;
+            }
+        }
+        for entry in index.submodules() {
+            let submodule = checkout.submodule(entry)?;
+            disk::ensure_folder(&submodule.folder)?;
+            self.reset_checkout(&submodule, submodule.local_tree(&entry.id())?.as_deref(), keep, caches)?;
+        }
+        Ok(())
+    }
+
+    fn check_out(&self, checkout: &Checkout, index: &Index, scan: &Scan, tree: &str) -> Result<()> {
+        // Git writes a missing file anew, whatever it would have made of the changed one.
+        for (position, _) in &scan.changed {
+            let file = checkout.folder.join(index.entry(*position).path());
+            disk::remove(&file)?;
+            // Bytecode is matched to its source by size and whole seconds only.
+            if file.extension().is_some_and(|ending| ending == "py") {
+                disk::remove(&file.with_file_name("__pycache__"))?;
+            }
+        }
+        // What git writes must be newer than any build output.
+        self.slot.tick()?;
+        let read_tree = |how| checkout.git("read-tree").args([how, "-u", tree]).run().map(drop);
+        if scan.tracked_files_differ() {
+            return read_tree("--reset");
+        }
+        // A merge doesn't look at every file again, but gives up if an untracked one is in its way.
+        match read_tree("-m") {
+            Err(Error::Git { .. }) => read_tree("--reset"),
+            result => result,
+        }
+    }
+
+    fn sweep(
+        &self,
+        checkout: &Checkout,
+        mut pending: Vec<(PathBuf, Metadata)>,
+        caches: &mut HashSet<OsString>,
+    ) -> Result<()> {
+        while let Some((path, meta)) = pending.pop() {
+            let (place, whole) = (checkout.folder.join(&path), checkout.prefix.join(&path));
+            if self.state.purpose != Purpose::Read && junk::is_build_cache(&place, &meta) {
+                caches.insert(whole.into());
+            } else if !self.setup.made(&whole) {
+                disk::remove(&place)?;
+            } else if meta.is_dir() {
+                pending.extend(disk::children(&checkout.folder, &path, &meta)?);
+            } else if self.state.purpose != Purpose::Check && !self.setup.is_intact(&whole, &meta) {
+                // An agent has changed it, so it would pass for the next one's work.
+                disk::remove(&place)?;
+            }
+        }
+        Ok(())
+    }
+}

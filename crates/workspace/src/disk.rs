@@ -1,0 +1,99 @@
+//! File operations that hold up in folders which an agent has had: no link is ever followed.
+
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::error::{At, Result};
+
+/// Turns "not there" into `None`.
+pub(crate) fn found<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        result => result.map(Some).at(path),
+    }
+}
+
+pub(crate) fn look(path: &Path) -> Result<Option<Metadata>> {
+    found(fs::symlink_metadata(path), path)
+}
+
+/// When the inode last changed, in nanoseconds. Unlike the modification time, no program can set it.
+pub(crate) fn ctime(meta: &Metadata) -> i64 {
+    meta.ctime() * 1_000_000_000 + meta.ctime_nsec()
+}
+
+/// Gives the owner back the access to a file or folder that git and cleaning need.
+pub(crate) fn open_up(path: &Path, meta: &Metadata) -> Result<()> {
+    let needed = if meta.is_dir() { 0o700 } else { 0o400 };
+    if meta.is_symlink() || meta.mode() & needed == needed {
+        return Ok(());
+    }
+    fs::set_permissions(path, Permissions::from_mode(meta.mode() | needed)).at(path)
+}
+
+/// What the folder `root/folder` holds, as paths from `root`.
+pub(crate) fn children(root: &Path, folder: &Path, meta: &Metadata) -> Result<Vec<(PathBuf, Metadata)>> {
+    let place = root.join(folder);
+    open_up(&place, meta)?;
+    let child = |entry: io::Result<fs::DirEntry>| {
+        let entry = entry?;
+        Ok((folder.join(entry.file_name()), entry.metadata()?))
+    };
+    fs::read_dir(&place).and_then(|entries| entries.map(child).collect()).at(&place)
+}
+
+/// Removes whatever is at `path`, and returns the bytes that it took up.
+pub(crate) fn remove(path: &Path) -> Result<u64> {
+    let Some(meta) = look(path)? else { return Ok(0) };
+    let mut bytes = 0;
+    let (mut pending, mut folders) = (vec![(path.to_owned(), meta)], Vec::new());
+    while let Some((path, meta)) = pending.pop() {
+        bytes += meta.blocks() * 512;
+        if meta.is_dir() {
+            pending.extend(children(Path::new(""), &path, &meta)?);
+            folders.push(path);
+        } else {
+            fs::remove_file(&path).at(&path)?;
+        }
+    }
+    folders.iter().rev().try_for_each(|folder| fs::remove_dir(folder).at(folder))?;
+    Ok(bytes)
+}
+
+/// Makes `path` a real, usable folder, whatever is there now.
+pub(crate) fn ensure_folder(path: &Path) -> Result<()> {
+    match look(path)? {
+        Some(meta) if meta.is_dir() => open_up(path, &meta),
+        _ => remove(path).and_then(|_| fs::create_dir(path).at(path)),
+    }
+}
+
+/// Writes a file so that a crash leaves the old contents or the new.
+pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+    let draft = path.with_extension("new");
+    fs::write(&draft, contents).and_then(|()| fs::rename(&draft, path)).at(path)
+}
+
+/// Copies an index, if there is one. Git tells from its age which entries are too recent to trust.
+pub(crate) fn copy_index(from: &Path, to: &Path) -> Result<()> {
+    let Some(mut source) = found(File::open(from), from)? else { return Ok(()) };
+    let mut copy = File::create_new(to).at(to)?;
+    io::copy(&mut source, &mut copy).and_then(|_| copy.set_modified(source.metadata()?.modified()?)).at(to)
+}
+
+/// Polls until `done`, and says whether that came in time.
+pub(crate) fn wait_until(limit: Duration, mut done: impl FnMut() -> Result<bool>) -> Result<bool> {
+    let began = Instant::now();
+    while !done()? {
+        if began.elapsed() > limit {
+            return Ok(false);
+        }
+        std::thread::sleep(
+            (began.elapsed() / 4).clamp(Duration::from_micros(200), Duration::from_millis(50)),
+        );
+    }
+    Ok(true)
+}

@@ -1,0 +1,240 @@
+//! Choosing, growing and shrinking the set of workspaces.
+//!
+//! All repositories share one folder of numbered slots, which is what makes a slot's number unique.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::fs;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::SystemTime;
+
+use crate::error::{At, Error, Result};
+use crate::slot::{Lock, PATIENCE, Slot, State};
+use crate::{Purpose, Repository, Snapshot, Workspace, disk, refs};
+
+/// How many idle workspaces are kept for one repository and purpose.
+const MOST_IDLE: usize = 8;
+
+/// The workspaces of one repository. Clones share what they hold.
+#[derive(Clone, Debug)]
+pub struct Pool {
+    repository: Repository,
+    folder: PathBuf,
+    /// The workspace that each author will come back to.
+    holds: Arc<Mutex<HashMap<String, Lock>>>,
+}
+
+/// A slot that nobody else can take.
+struct Taken {
+    slot: Slot,
+    lease: Lock,
+    state: Option<State>,
+}
+
+impl Pool {
+    /// Opens the pool in `folder`, which must be the same for all repositories and lie outside their
+    /// checkouts. Keep it short: sockets are made below it.
+    pub fn open(repository: &Repository, folder: &Path) -> Result<Self> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).at(folder)?;
+        let folder = folder.canonicalize().at(folder)?;
+        Ok(Self { repository: repository.clone(), folder, holds: Arc::default() })
+    }
+
+    /// A clean workspace at `commit`. It never waits for a free one: the pool grows instead.
+    ///
+    /// `holder` names who it is for, uniquely across runs. A writer gets its last workspace again, with
+    /// its ignored files, and that workspace is kept from others until [`release`](Self::release) or the
+    /// end of this pool, unless too many are idle.
+    pub fn lease(&self, purpose: Purpose, commit: &str, holder: &str) -> Result<Workspace> {
+        self.repository.tree_of(commit)?;
+        let mut unsalvageable = Vec::new();
+        loop {
+            let (taken, surplus) = self.choose(purpose, commit, holder, &unsalvageable)?;
+            for taken in surplus {
+                // One that can't be removed now is met again by a later lease, and is no reason to fail.
+                let _ = self.remove(taken, &mut |_| {});
+            }
+            let Taken { slot, lease, state } = taken;
+            let state = match state {
+                Some(state) => state,
+                None => self.found_workspace(&slot, purpose, commit)?,
+            };
+            let mut workspace = Workspace::open(&self.repository, slot, lease, state)?;
+            match workspace.salvage() {
+                Ok(_) => {}
+                Err(error @ Error::DiskFull(_)) => return Err(error),
+                // The work stays where it is, and `salvage` tells its run what is wrong.
+                Err(_) => {
+                    unsalvageable.push(workspace.slot());
+                    continue;
+                }
+            }
+            workspace.prepare(commit, holder)?;
+            if purpose == Purpose::Write {
+                let hold = Lock::share(&workspace.slot.hold_lock())?;
+                self.holds().insert(holder.to_owned(), hold);
+            }
+            return Ok(workspace);
+        }
+    }
+
+    /// Says that a writer won't be back, so that its warm workspace goes to the next one.
+    pub fn release(&self, holder: &str) {
+        self.holds().remove(holder);
+    }
+
+    /// The work that was begun for this ref: saved now if it wasn't yet, and `None` if there is none.
+    /// `left_out` is empty for work that was saved earlier.
+    pub fn salvage(&self, ref_name: &str) -> Result<Option<Snapshot>> {
+        refs::ours(ref_name)?;
+        let is_marked = |state: &State| self.owns(state) && state.mark.as_deref() == Some(ref_name);
+        for slot in self.slots()? {
+            let mut salvaged = None;
+            // Whoever has the slot now is saving it too, or is an engine that is just dying.
+            let settled = disk::wait_until(PATIENCE, || {
+                if !slot.state()?.as_ref().is_some_and(is_marked) {
+                    return Ok(true);
+                }
+                let Some(Taken { slot, lease, state }) = self.take_in_turn(&slot)? else { return Ok(false) };
+                if let Some(state) = state.filter(is_marked) {
+                    salvaged = Workspace::open(&self.repository, slot, lease, state)?.salvage()?;
+                }
+                Ok(true)
+            })?;
+            if !settled {
+                return Err(Error::Busy(slot.work()));
+            }
+            if salvaged.is_some() {
+                return Ok(salvaged);
+            }
+        }
+        let Some(commit) = self.repository.find(ref_name)? else { return Ok(None) };
+        Ok(Some(Snapshot { tree: self.repository.tree_of(&commit)?, commit, left_out: Vec::new() }))
+    }
+
+    /// Removes this repository's idle workspaces, saving unsaved work first, and returns the bytes freed.
+    /// `before_removal` sees each, for teardown. Workspaces of deleted repositories go too, unless they
+    /// hold unsaved work. Those that a live run will come back to stay.
+    pub fn gc(&self, mut before_removal: impl FnMut(&Workspace)) -> Result<u64> {
+        let orphaned = |state: &State| state.mark.is_none() && !Path::new(&state.repository).exists();
+        let may_go = |state: &Option<State>| state.as_ref().is_none_or(|s| self.owns(s) || orphaned(s));
+        let mut freed = 0;
+        for slot in self.slots()? {
+            if may_go(&slot.state()?)
+                && !is_held(&slot)?
+                && let Some(taken) = self.take_in_turn(&slot)?
+                && may_go(&taken.state)
+            {
+                freed += self.remove(taken, &mut before_removal)?;
+            }
+        }
+        Ok(freed)
+    }
+
+    /// The slot to lease, and the idle ones that are too many.
+    fn choose(
+        &self,
+        purpose: Purpose,
+        commit: &str,
+        holder: &str,
+        skip: &[u32],
+    ) -> Result<(Taken, Vec<Taken>)> {
+        // Looking at a slot locks it, and nobody may miss their own because of that.
+        let _turn = Lock::wait(&self.folder.join("turn"))?;
+        let fits = |state: &State| self.owns(state) && state.purpose == purpose;
+        let mut idle = Vec::new();
+        for slot in self.slots()?.into_iter().filter(|slot| !skip.contains(&slot.number)) {
+            if slot.state()?.as_ref().is_some_and(fits)
+                && let Some(taken) = take(&slot)?
+                && let Some(state) = taken.state.as_ref().filter(|state| fits(state))
+            {
+                let own = state.holder.as_deref() == Some(holder);
+                let available = own || !is_held(&slot)?;
+                // An interrupted writer may yet be resumed, and would like its ignored files.
+                let rank = (own, available, state.mark.is_none(), state.commit == commit, state.leased);
+                idle.push((rank, taken));
+            }
+        }
+        // The least recently used of the held ones is the least likely to be missed.
+        idle.sort_by_key(|&((own, available, unmarked, at_commit, leased), _)| {
+            (Reverse((own, available, unmarked, at_commit, available.then_some(leased))), leased)
+        });
+        if idle.first().is_some_and(|((_, available, ..), _)| *available || idle.len() >= MOST_IDLE) {
+            let (_, chosen) = idle.remove(0);
+            let excess = idle.len().saturating_sub(MOST_IDLE);
+            let unheld = idle.into_iter().rev().filter(|((_, available, ..), _)| *available);
+            return Ok((chosen, unheld.take(excess).map(|(_, taken)| taken).collect()));
+        }
+        drop(idle);
+        let mut number = 0;
+        loop {
+            number += 1;
+            let slot = Slot::new(&self.folder, number);
+            fs::create_dir_all(&slot.folder).at(&slot.folder)?;
+            if slot.state()?.is_none()
+                && let Some(taken) = take(&slot)?.filter(|taken| taken.state.is_none())
+            {
+                return Ok((taken, Vec::new()));
+            }
+        }
+    }
+
+    /// Makes an empty slot this repository's.
+    fn found_workspace(&self, slot: &Slot, purpose: Purpose, commit: &str) -> Result<State> {
+        let _no_git = slot.tether()?;
+        slot.empty()?;
+        let state = State {
+            repository: self.repository.common_dir().into(),
+            purpose,
+            holder: None,
+            commit: commit.to_owned(),
+            leased: SystemTime::now(),
+            mark: None,
+            note: None,
+            copies: Default::default(),
+            inherited: Default::default(),
+        };
+        slot.write_state(&state).map(|()| state)
+    }
+
+    fn remove(&self, taken: Taken, before_removal: &mut dyn FnMut(&Workspace)) -> Result<u64> {
+        let Taken { slot, lease, state } = taken;
+        let Some(state) = state.filter(|state| self.owns(state)) else {
+            return slot.tether().and_then(|_no_git| slot.empty());
+        };
+        let mut workspace = Workspace::open(&self.repository, slot, lease, state)?;
+        workspace.salvage()?;
+        before_removal(&workspace);
+        workspace.slot.empty()
+    }
+
+    fn take_in_turn(&self, slot: &Slot) -> Result<Option<Taken>> {
+        let _turn = Lock::wait(&self.folder.join("turn"))?;
+        take(slot)
+    }
+
+    fn slots(&self) -> Result<Vec<Slot>> {
+        let entries = fs::read_dir(&self.folder).at(&self.folder)?.flatten();
+        let numbers = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        Ok(numbers.map(|number| Slot::new(&self.folder, number)).collect())
+    }
+
+    fn owns(&self, state: &State) -> bool {
+        state.repository == self.repository.common_dir().as_os_str()
+    }
+
+    fn holds(&self) -> MutexGuard<'_, HashMap<String, Lock>> {
+        self.holds.lock().expect("no panic under this lock")
+    }
+}
+
+fn take(slot: &Slot) -> Result<Option<Taken>> {
+    let Some(lease) = Lock::attempt(&slot.lease_lock())? else { return Ok(None) };
+    Ok(Some(Taken { slot: slot.clone(), lease, state: slot.state()? }))
+}
+
+fn is_held(slot: &Slot) -> Result<bool> {
+    Ok(Lock::attempt(&slot.hold_lock())?.is_none())
+}

@@ -1,0 +1,211 @@
+//! Reading files, changes and history from commits.
+
+use std::io::{self, BufRead, Read, Write};
+use std::path::{Path, PathBuf};
+
+use crate::Repository;
+use crate::error::Result;
+use crate::git::{self, Git, id};
+
+/// What kind of thing a path is in a tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    File = 0o100644,
+    Executable = 0o100755,
+    Symlink = 0o120000,
+    Submodule = 0o160000,
+}
+
+impl Mode {
+    fn parse(octal: &str) -> Option<Self> {
+        let bits = u32::from_str_radix(octal, 8).ok()?;
+        let modes = [Self::File, Self::Executable, Self::Symlink, Self::Submodule];
+        modes.into_iter().find(|&mode| mode as u32 == bits)
+    }
+}
+
+/// A file in a commit. For a submodule, `blob` is its commit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    pub path: PathBuf,
+    pub blob: String,
+    pub mode: Mode,
+}
+
+/// A path that differs between two commits. A rename is a deletion and an addition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub path: PathBuf,
+    /// `None` if the file was added.
+    pub old_blob: Option<String>,
+    /// `None` if the file was deleted.
+    pub new_blob: Option<String>,
+    pub old_mode: Option<Mode>,
+    pub new_mode: Option<Mode>,
+    /// In bytes; 0 for a deleted file or a submodule.
+    pub new_size: u64,
+}
+
+/// How many lines of a file changed. Both counts are 0 for a binary file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LineCount {
+    pub path: PathBuf,
+    pub added: u64,
+    pub removed: u64,
+    pub binary: bool,
+}
+
+/// A commit in a log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Logged {
+    pub id: String,
+    pub subject: String,
+}
+
+impl Repository {
+    /// Every file of a commit or tree, in git's order.
+    pub fn files(&self, commit: &str) -> Result<Vec<File>> {
+        self.files_under(commit, &[] as &[&Path])
+    }
+
+    /// The files at or below `paths`, which are literal; all files if there are none.
+    pub fn files_under(&self, commit: &str, paths: &[impl AsRef<Path>]) -> Result<Vec<File>> {
+        let list =
+            self.git("ls-tree").env("GIT_LITERAL_PATHSPECS", "1").args(["-r", "-z", id(commit)?, "--"]);
+        let listed = list.args(paths.iter().map(AsRef::as_ref)).run()?;
+        let file = |record| {
+            let ([mode, _, blob], path) = git::fields(record);
+            Some(File { path: git::path(path), blob, mode: Mode::parse(&mode)? })
+        };
+        Ok(git::records(&listed).filter_map(file).collect())
+    }
+
+    /// The contents of blobs, in order. `None` for one that is missing or over `limit` bytes.
+    pub fn read_blobs(&self, blobs: &[impl AsRef<str>], limit: u64) -> Result<Vec<Option<Vec<u8>>>> {
+        let names = blobs.iter().map(|blob| Ok([id(blob.as_ref())?.as_bytes(), b"\0"].concat()));
+        self.read_objects(names.collect::<Result<_>>()?, limit)
+    }
+
+    /// The contents of files at a commit, in order. `None` for one that is missing or over `limit` bytes.
+    pub fn read_files(
+        &self,
+        commit: &str,
+        paths: &[impl AsRef<Path>],
+        limit: u64,
+    ) -> Result<Vec<Option<Vec<u8>>>> {
+        let prefix = format!("{}:", id(commit)?);
+        let mut names = vec![Vec::new(); paths.len()];
+        names.iter_mut().zip(paths).for_each(|(name, path)| git::push_record(name, &prefix, path.as_ref()));
+        self.read_objects(names, limit)
+    }
+
+    fn read_objects(&self, names: Vec<Vec<u8>>, limit: u64) -> Result<Vec<Option<Vec<u8>>>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let input = names.concat();
+        let batch = self.git("cat-file").args(["--batch", "--buffer", "-z"]).input(&input);
+        batch.stream(|output| names.iter().map(|name| read_object(output, name, limit)).collect())
+    }
+
+    /// What differs between two commits or trees.
+    pub fn changes(&self, base: &str, commit: &str) -> Result<Vec<Change>> {
+        let raw = self.diff(base, commit, &["--raw", "-z", "--no-abbrev", "--no-renames"])?.run()?;
+        let (mut records, mut changes) = (git::records(&raw), Vec::new());
+        while let (Some(record), Some(path)) = (records.next(), records.next()) {
+            let ([old_mode, new_mode, old_blob, new_blob], _) = git::fields(&record[1..]);
+            let (old_mode, new_mode) = (Mode::parse(&old_mode), Mode::parse(&new_mode));
+            let (old_blob, new_blob) = (old_mode.map(|_| old_blob), new_mode.map(|_| new_blob));
+            changes.push(Change {
+                path: git::path(path),
+                old_blob,
+                new_blob,
+                old_mode,
+                new_mode,
+                new_size: 0,
+            });
+        }
+        let has_size = |change: &&mut Change| !matches!(change.new_mode, None | Some(Mode::Submodule));
+        let sized: Vec<_> = changes.iter_mut().filter(has_size).collect();
+        if !sized.is_empty() {
+            let asked: String =
+                sized.iter().flat_map(|c| &c.new_blob).flat_map(|blob| [blob, "\n"]).collect();
+            let check = self.git("cat-file").args(["--batch-check=%(objectsize)", "--buffer"]);
+            for (change, size) in sized.into_iter().zip(check.input(asked.as_bytes()).line()?.lines()) {
+                change.new_size = size.parse().unwrap_or_default();
+            }
+        }
+        Ok(changes)
+    }
+
+    /// Lines added and removed in each changed file.
+    pub fn line_counts(&self, base: &str, commit: &str) -> Result<Vec<LineCount>> {
+        let counted = self.diff(base, commit, &["--numstat", "-z", "--no-renames"])?.run()?;
+        let count = |record| {
+            let ([added, removed], path) = git::fields(record);
+            let number = |field: &str| field.parse().unwrap_or_default();
+            let binary = added == "-";
+            LineCount { path: git::path(path), added: number(&added), removed: number(&removed), binary }
+        };
+        Ok(git::records(&counted).map(count).collect())
+    }
+
+    /// Streams the patch between two commits, with renames found and `context` lines around each change.
+    pub fn write_patch(&self, base: &str, commit: &str, context: u32, to: &mut dyn Write) -> Result<()> {
+        let diff = self.diff(base, commit, &["-p", "-M", &format!("-U{context}")])?;
+        diff.stream(|patch| io::copy(patch, to).map(drop))
+    }
+
+    /// A diff that sees no `.gitattributes`, since those can declare any file binary. Its working tree
+    /// is the refs folder, where no name starts with a dot, and its index doesn't exist.
+    fn diff(&self, base: &str, commit: &str, form: &[&str]) -> Result<Git<'static>> {
+        let nowhere = self.common_dir().join("refs");
+        let git = Git::new(&nowhere, &[], "diff-tree").env("GIT_DIR", &self.0.git_dir);
+        let git = git.env("GIT_WORK_TREE", &nowhere).env("GIT_INDEX_FILE", nowhere.join(".none"));
+        let plain = ["-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
+        Ok(git.args(plain).args(form).args([id(base)?, id(commit)?, "--"]))
+    }
+
+    /// Up to `limit` commits that lead to `commit` and not to `since`, newest first.
+    pub fn log(&self, since: Option<&str>, commit: &str, limit: usize) -> Result<Vec<Logged>> {
+        let form = ["--no-commit-header", "--format=%H %s", &format!("--max-count={limit}"), id(commit)?];
+        let since = since.map(id).transpose()?.map(|since| format!("^{since}"));
+        let listed = self.git("rev-list").args(form).args(since).args(["--"]).line()?;
+        let logged = |line: &str| {
+            let ([id], subject) = git::fields(line.as_bytes());
+            Logged { id, subject: git::text(subject) }
+        };
+        Ok(listed.lines().map(logged).collect())
+    }
+
+    /// Whether `ancestor` is `commit` or leads to it.
+    pub fn is_ancestor(&self, ancestor: &str, commit: &str) -> Result<bool> {
+        Ok(self.git("merge-base").args(["--is-ancestor", id(ancestor)?, id(commit)?]).answer()?.is_some())
+    }
+
+    /// The best common ancestor; `None` for unrelated histories, or if a shallow clone lacks it.
+    pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {
+        Ok(self.git("merge-base").args([id(one)?, id(other)?]).answer()?.map(|line| git::text(&line)))
+    }
+}
+
+/// One answer of `cat-file --batch`.
+fn read_object(output: &mut dyn BufRead, name: &[u8], limit: u64) -> io::Result<Option<Vec<u8>>> {
+    let mut header = Vec::new();
+    output.read_until(b'\n', &mut header)?;
+    let ([object, kind, size], _) = git::fields(&header);
+    let (Ok(_), Ok(size)) = (id(&object), size.parse::<u64>()) else {
+        // The answer repeats a missing name, line breaks included.
+        for _ in name.iter().filter(|&&byte| byte == b'\n') {
+            output.skip_until(b'\n')?;
+        }
+        return Ok(None);
+    };
+    let mut contents = (kind == "blob" && size <= limit).then(Vec::new);
+    match &mut contents {
+        Some(contents) => io::copy(&mut (&mut *output).take(size), contents)?,
+        None => io::copy(&mut (&mut *output).take(size), &mut io::sink())?,
+    };
+    output.skip_until(b'\n')?;
+    Ok(contents)
+}

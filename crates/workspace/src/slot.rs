@@ -1,0 +1,176 @@
+//! One numbered folder of the pool: its locks, and what is remembered about the workspace in it.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs::{self, File, TryLockError};
+use std::net::{Ipv4Addr, TcpListener};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use crate::disk;
+use crate::error::{At, Error, Result};
+use crate::repository::stable_hash;
+
+/// How long to wait for another process to finish with a slot.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+
+/// What a workspace is for. Purposes never share one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Purpose {
+    /// An author works here.
+    Write,
+    /// A role with read access works here, and all that it writes is thrown away.
+    Read,
+    /// The engine runs checks here, and no agent ever does.
+    Check,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct State {
+    /// The repository's common git directory.
+    pub repository: OsString,
+    pub purpose: Purpose,
+    pub holder: Option<String>,
+    /// The leased commit.
+    pub commit: String,
+    pub leased: SystemTime,
+    /// The ref that unsaved work here belongs to.
+    pub mark: Option<String>,
+    pub note: Option<String>,
+    /// Files that were copied from the checkout.
+    pub copies: HashSet<OsString>,
+    /// Build caches that were here before this holder.
+    pub inherited: HashSet<OsString>,
+}
+
+/// An flock. It dies with the process, and programs that we start don't inherit it.
+#[derive(Debug)]
+pub(crate) struct Lock(pub File);
+
+impl Lock {
+    fn open(path: &Path) -> Result<File> {
+        File::options().read(true).write(true).create(true).truncate(false).open(path).at(path)
+    }
+
+    pub fn wait(path: &Path) -> Result<Self> {
+        let file = Self::open(path)?;
+        file.lock().at(path).map(|()| Self(file))
+    }
+
+    pub fn share(path: &Path) -> Result<Self> {
+        let file = Self::open(path)?;
+        file.lock_shared().at(path).map(|()| Self(file))
+    }
+
+    pub fn attempt(path: &Path) -> Result<Option<Self>> {
+        let file = Self::open(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).at(path),
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing isn't enough while another thread's child, between fork and exec, shares the file.
+        let _ = self.0.unlock();
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Slot {
+    pub number: u32,
+    pub folder: PathBuf,
+}
+
+impl Slot {
+    pub fn new(pool: &Path, number: u32) -> Self {
+        Self { number, folder: pool.join(number.to_string()) }
+    }
+
+    /// The agent's folder. Tools such as Docker Compose name things after it, so it has the number.
+    pub fn work(&self) -> PathBuf {
+        self.folder.join(format!("work{}", self.number))
+    }
+
+    pub fn tmp(&self) -> PathBuf {
+        self.folder.join("tmp")
+    }
+
+    /// Where the engine keeps its indexes and records.
+    pub fn records(&self) -> PathBuf {
+        self.folder.join("records")
+    }
+
+    /// Locked by whoever has the slot.
+    pub fn lease_lock(&self) -> PathBuf {
+        self.folder.join("lease")
+    }
+
+    /// Locked, shared, by a live run that expects to come back.
+    pub fn hold_lock(&self) -> PathBuf {
+        self.folder.join("hold")
+    }
+
+    /// Waits for any git that a killed engine left running here, and returns the lock that ours will hold.
+    pub fn tether(&self) -> Result<Lock> {
+        let mut lock = None;
+        disk::wait_until(PATIENCE, || {
+            lock = Lock::attempt(&self.folder.join("tether"))?;
+            Ok(lock.is_some())
+        })?;
+        lock.ok_or_else(|| Error::Busy(self.work()))
+    }
+
+    /// `None` for a slot that is empty, half made or half removed.
+    pub fn state(&self) -> Result<Option<State>> {
+        let path = self.folder.join("state");
+        Ok(disk::found(fs::read(&path), &path)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+    }
+
+    pub fn write_state(&self, state: &State) -> Result<()> {
+        disk::replace(&self.folder.join("state"), &serde_json::to_vec(state).expect("state is plain data"))
+    }
+
+    /// Removes the workspace and returns the bytes freed. The lock files stay: others may have them open.
+    pub fn empty(&self) -> Result<u64> {
+        [self.folder.join("state"), self.records(), self.work(), self.tmp()]
+            .iter()
+            .map(|p| disk::remove(p))
+            .sum()
+    }
+
+    /// Waits for the file system's clock to move on, and returns its time. Whatever changes afterwards
+    /// has a later time than whatever changed before, however coarse the clock.
+    pub fn tick(&self) -> Result<i64> {
+        let path = self.lease_lock();
+        let now = || {
+            fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).at(&path)?;
+            fs::metadata(&path).at(&path).map(|meta| disk::ctime(&meta))
+        };
+        let before = now()?;
+        let mut after = before;
+        disk::wait_until(Duration::from_secs(3), || {
+            after = now()?;
+            Ok(after > before)
+        })?;
+        Ok(after)
+    }
+
+    /// A free port from this slot's own ten, below the range that systems hand out themselves.
+    pub fn port(&self) -> Result<u16> {
+        // Pools start at different places, so that two of them on one machine seldom meet.
+        let pool = stable_hash(self.folder.parent().unwrap_or(&self.folder)) % 1200;
+        let first = 20_000 + ((pool + u64::from(self.number)) % 1200) as u16 * 10;
+        let is_free = |port: &u16| match TcpListener::bind((Ipv4Addr::LOCALHOST, *port)) {
+            Ok(_) => true,
+            Err(error) => error.kind() != std::io::ErrorKind::AddrInUse,
+        };
+        (first..first + 10).find(is_free).ok_or(Error::NoPort(first))
+    }
+}

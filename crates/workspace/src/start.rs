@@ -1,0 +1,110 @@
+//! The commit that a run starts from.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use crate::error::{At, Error, Result};
+use crate::{Repository, disk, git};
+
+/// Where a run starts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Start {
+    /// What the run builds on. No ref holds it yet if `uncommitted`, so [`Repository::save`] it.
+    pub commit: String,
+    pub tree: String,
+    /// `commit` without the uncommitted changes: HEAD, or the base that was asked for.
+    pub head: String,
+    /// The checked-out branch, or the branch that the base names (`main`, `origin/main`).
+    pub branch: Option<String>,
+    /// Whether `commit` was made from uncommitted changes.
+    pub uncommitted: bool,
+}
+
+/// An index file that is gone when this is dropped.
+pub(crate) struct ScratchIndex(TempDir);
+
+impl ScratchIndex {
+    pub fn new() -> Result<Self> {
+        TempDir::with_prefix("gatecrew-index-").at(&std::env::temp_dir()).map(Self)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.0.path().join("index")
+    }
+}
+
+impl Repository {
+    /// HEAD plus uncommitted changes and untracked files, as a commit of their own; or `base` alone.
+    pub fn start(&self, base: Option<&str>) -> Result<Start> {
+        match base {
+            Some(base) => self.start_at(base),
+            None => self.start_from_checkout(),
+        }
+    }
+
+    fn start_at(&self, base: &str) -> Result<Start> {
+        let Some(head) = self.find(base)? else {
+            return Err(if base == "HEAD" { Error::NoCommits } else { Error::UnknownRef(base.to_owned()) });
+        };
+        let options = ["--verify", "--symbolic-full-name", "--end-of-options", base];
+        let name = self.git("rev-parse").args(options).line()?;
+        let branch = name.strip_prefix("refs/heads/").or(name.strip_prefix("refs/remotes/")).map(Into::into);
+        Ok(Start { commit: head.clone(), tree: self.tree_of(&head)?, head, branch, uncommitted: false })
+    }
+
+    fn start_from_checkout(&self) -> Result<Start> {
+        let form = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
+        let status = self.git("status").args(form).args(["-uall", "--ignore-submodules=dirty"]).run()?;
+        let (mut head, mut branch, mut dirty) = (String::new(), None, false);
+        let (mut deleted, mut written) = (Vec::new(), Vec::new());
+        for record in git::records(&status) {
+            match record[0] {
+                b'#' => match git::fields(record) {
+                    ([_, key], b"(initial)") if key == "branch.oid" => return Err(Error::NoCommits),
+                    (_, b"(detached)") => {}
+                    ([_, key], value) if key == "branch.oid" => head = git::text(value),
+                    ([_, key], value) if key == "branch.head" => branch = Some(git::text(value)),
+                    _ => {}
+                },
+                b'u' => return Err(Error::Unresolved(git::path(git::fields::<10>(record).1))),
+                b'1' => {
+                    dirty = true;
+                    let ([_, states, ..], path) = git::fields::<8>(record);
+                    match states.as_bytes()[1] {
+                        b'.' => {}
+                        b'D' => git::push_record(&mut deleted, "", &git::path(path)),
+                        _ => git::push_record(&mut written, "", &git::path(path)),
+                    }
+                }
+                // A folder here is another repository, which git would record as a dangling link.
+                b'?' if !record.ends_with(b"/") => {
+                    dirty = true;
+                    git::push_record(&mut written, "", &git::path(&record[2..]));
+                }
+                _ => {}
+            }
+        }
+        let head_tree = self.tree_of(&head)?;
+        let tree = if dirty { self.tree_of_checkout(&deleted, &written)? } else { head_tree.clone() };
+        let uncommitted = tree != head_tree;
+        let commit = match uncommitted {
+            true => self.commit_unsigned(&tree, &[&head], "Uncommitted changes")?,
+            false => head.clone(),
+        };
+        Ok(Start { commit, tree, head, branch, uncommitted })
+    }
+
+    fn tree_of_checkout(&self, deleted: &[u8], written: &[u8]) -> Result<String> {
+        let index = ScratchIndex::new()?;
+        disk::copy_index(&self.0.git_dir.join("index"), &index.path())?;
+        let git = |verb| self.git(verb).env("GIT_INDEX_FILE", index.path());
+        for (how, paths) in [("--force-remove", deleted), ("--remove", written)] {
+            if !paths.is_empty() {
+                git("update-index").args([how, "--add", "--replace", "-z", "--stdin"]).input(paths).run()?;
+            }
+        }
+        git("write-tree").line()
+    }
+}

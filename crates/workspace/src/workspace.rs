@@ -1,0 +1,174 @@
+//! A leased workspace, from its preparation to the saving of its work.
+
+use std::collections::HashSet;
+use std::fs;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::checkout::Checkout;
+use crate::clean::Keep;
+use crate::error::{At, Error, Result};
+use crate::setup::Setup;
+use crate::slot::{Lock, Slot, State};
+use crate::{Purpose, Repository, Snapshot, disk, private_git, refs};
+
+/// A folder with the files of a commit, which nobody else has until this is dropped.
+#[derive(Debug)]
+pub struct Workspace {
+    pub(crate) repository: Repository,
+    pub(crate) slot: Slot,
+    pub(crate) state: State,
+    pub(crate) setup: Setup,
+    pub(crate) path: PathBuf,
+    /// The file system's time when the lease was ready.
+    pub(crate) leased_at: i64,
+    pub(crate) last_snapshot: Option<Snapshot>,
+    pub(crate) tether: Lock,
+    tmp: PathBuf,
+    port: u16,
+    _lease: Lock,
+}
+
+impl Workspace {
+    /// The only folder, besides [`tmp`](Self::tmp), that an agent may write.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A temporary folder that is empty at the start of each lease.
+    pub fn tmp(&self) -> &Path {
+        &self.tmp
+    }
+
+    /// Folders outside the workspace that git needs to read in it: the user's object stores.
+    pub fn readable(&self) -> Vec<PathBuf> {
+        private_git::object_stores(&self.repository)
+    }
+
+    /// `GATECREW_SLOT`: from 1, always the same for this workspace, and unique in the pool's folder.
+    pub fn slot(&self) -> u32 {
+        self.slot.number
+    }
+
+    /// `PORT`: free when the lease began, and given to no other slot.
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// The leased commit.
+    pub fn commit(&self) -> &str {
+        &self.state.commit
+    }
+
+    /// What [`set_note`](Self::set_note) last stored here, unless what setup made has been lost since.
+    pub fn note(&self) -> Option<&str> {
+        self.state.note.as_deref()
+    }
+
+    /// Remembers which setup has run. Clear it before setup, and set it after `mark_setup`.
+    pub fn set_note(&mut self, note: Option<&str>) -> Result<()> {
+        self.state.note = note.map(Into::into);
+        self.slot.write_state(&self.state)
+    }
+
+    /// Puts the tracked files back to the leased commit, and leaves all others.
+    pub fn restore(&mut self) -> Result<()> {
+        self.reset(Keep::All)?;
+        self.slot.tick().map(drop)
+    }
+
+    /// Declares that what is written from now on belongs to this ref under `refs/gatecrew/`. Until
+    /// [`save`](Self::save), whoever meets the workspace next saves it there first.
+    pub fn begin(&mut self, ref_name: &str) -> Result<()> {
+        self.state.mark = Some(refs::ours(ref_name)?.to_owned());
+        self.slot.write_state(&self.state)
+    }
+
+    /// Takes a snapshot, points the ref given to [`begin`](Self::begin) at it, and clears the mark.
+    pub fn save(&mut self) -> Result<Snapshot> {
+        let mark = self.state.mark.clone().ok_or(Error::NotBegun)?;
+        let snapshot = self.snapshot()?;
+        self.finish(&mark, snapshot)
+    }
+
+    fn finish(&mut self, mark: &str, snapshot: Snapshot) -> Result<Snapshot> {
+        self.repository.save(mark, &snapshot.commit)?;
+        self.slot.write_state(&State { mark: None, ..self.state.clone() })?;
+        self.state.mark = None;
+        Ok(snapshot)
+    }
+
+    /// Takes over a slot as it was left.
+    pub(crate) fn open(repository: &Repository, slot: Slot, lease: Lock, state: State) -> Result<Self> {
+        Ok(Self {
+            repository: repository.clone(),
+            tether: slot.tether()?,
+            setup: Setup::read(&slot)?,
+            path: slot.work(),
+            tmp: slot.tmp(),
+            leased_at: 0,
+            last_snapshot: None,
+            port: 0,
+            _lease: lease,
+            slot,
+            state,
+        })
+    }
+
+    /// Saves work that was begun and not saved.
+    pub(crate) fn salvage(&mut self) -> Result<Option<Snapshot>> {
+        let Some(mark) = self.state.mark.clone() else { return Ok(None) };
+        let snapshot = if self.repository.find(&self.state.commit)?.is_some() {
+            self.snapshot()?
+        } else {
+            // The commit was pruned, and perhaps the blobs that the index names, so all is read again.
+            disk::remove(&Checkout::project(self).index_file)?;
+            let (tree, left_out) = self.record()?;
+            Snapshot {
+                commit: self.repository.commit_unsigned(&tree, &[], "Work in progress")?,
+                tree,
+                left_out,
+            }
+        };
+        self.finish(&mark, snapshot).map(Some)
+    }
+
+    /// Cleans the workspace for `holder` and brings it to `commit`. The new holder is written down last,
+    /// so that after a crash nobody inherits files as their own.
+    pub(crate) fn prepare(&mut self, commit: &str, holder: &str) -> Result<()> {
+        let same_holder = self.state.holder.as_deref() == Some(holder);
+        let keep = match self.state.purpose {
+            Purpose::Write if same_holder => Keep::Holders,
+            Purpose::Check if same_holder && self.state.commit == commit => Keep::Holders,
+            _ => Keep::Shared,
+        };
+        disk::ensure_folder(&self.slot.records())?;
+        disk::ensure_folder(&self.path)?;
+        disk::remove(&self.path.join(".git"))?;
+        disk::remove(&self.tmp)?;
+        fs::DirBuilder::new().mode(0o700).create(&self.tmp).at(&self.tmp)?;
+        if self.state.purpose == Purpose::Read && self.setup.is_damaged(&self.path, true) {
+            self.set_note(None)?;
+            self.setup = Setup::default();
+            self.setup.write(&self.slot)?;
+        }
+
+        self.state.commit = commit.to_owned();
+        let caches = self.reset(keep)?;
+        if keep == Keep::Shared {
+            // A copy inside a build cache is still there, and the cache is never committed.
+            (self.state.inherited, self.state.copies) = (caches, HashSet::new());
+        }
+        if self.setup.is_damaged(&self.path, false) {
+            self.state.note = None;
+        }
+        private_git::write(self)?;
+        self.port = self.slot.port()?;
+        self.last_snapshot = None;
+        (self.state.holder, self.state.leased) = (Some(holder.to_owned()), SystemTime::now());
+        self.slot.write_state(&self.state)?;
+        self.leased_at = self.slot.tick()?;
+        Ok(())
+    }
+}
