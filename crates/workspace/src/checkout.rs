@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use crate::error::Result;
 use crate::git::{self, Git};
@@ -68,6 +69,13 @@ impl<'a> Checkout<'a> {
     }
 
     pub fn git<'b>(&'b self, verb: &'static str) -> Git<'b> {
+        // Git reads again every file that is as young as its index, which after a checkout is most of
+        // them. The scan has exact times and needs no such care, so the index is made to look younger.
+        if self.prefix.as_os_str().is_empty()
+            && let Ok(index) = fs::File::open(&self.index_file)
+        {
+            let _ = index.set_modified(SystemTime::now() + Duration::from_secs(2));
+        }
         let git_dir = self.git_dir.as_ref().unwrap_or(&self.workspace.repository.0.git_dir);
         Git::new(&self.folder, &self.settings, verb)
             .env("GIT_DIR", git_dir)

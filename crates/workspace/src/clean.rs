@@ -44,7 +44,8 @@ impl Workspace {
         let (mut index, mut scan) = checkout.survey()?;
         let extra = std::mem::take(&mut scan.extra);
         match keep {
-            Keep::All => {}
+            // Only for the special files that would hang git.
+            Keep::All => drop(self.noteworthy(checkout, extra)?),
             Keep::Holders => {
                 for path in self.sort_out(checkout, extra)?.work {
                     disk::remove(&checkout.folder.join(path))?;
@@ -60,7 +61,11 @@ impl Workspace {
             let gone = before.submodules().filter(|old| index.submodules().all(|new| new.name != old.name));
             let gone: Vec<_> = gone.collect();
             for entry in &gone {
-                disk::remove(&checkout.folder.join(entry.path()))?;
+                // The new commit may have put a link on the way to it.
+                let place = checkout.folder.join(entry.path());
+                if place.canonicalize().is_ok_and(|real| real == place) {
+                    disk::remove(&place)?;
+                }
             }
             if !gone.is_empty() {
                 checkout.git("read-tree").args(["--reset", "-u", tree]).run()?;

@@ -1,6 +1,6 @@
 //! File operations that hold up in folders which an agent has had: no link is ever followed.
 
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, Metadata, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -75,13 +75,6 @@ pub(crate) fn ensure_folder(path: &Path) -> Result<()> {
 pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     let draft = path.with_extension("new");
     fs::write(&draft, contents).and_then(|()| fs::rename(&draft, path)).at(path)
-}
-
-/// Copies an index, if there is one. Git tells from its age which entries are too recent to trust.
-pub(crate) fn copy_index(from: &Path, to: &Path) -> Result<()> {
-    let Some(mut source) = found(File::open(from), from)? else { return Ok(()) };
-    let mut copy = File::create_new(to).at(to)?;
-    io::copy(&mut source, &mut copy).and_then(|_| copy.set_modified(source.metadata()?.modified()?)).at(to)
 }
 
 /// Polls until `done`, and says whether that came in time.

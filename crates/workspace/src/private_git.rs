@@ -47,7 +47,8 @@ pub(crate) fn write(workspace: &Workspace) -> Result<()> {
             write(name, &contents)?;
         }
     }
-    disk::copy_index(&Checkout::project(workspace).index_file, &folder.join("index"))
+    let index = Checkout::project(workspace).index_file;
+    write("index", &fs::read(&index).at(&index)?)
 }
 
 fn config(repository: &Repository) -> String {

@@ -31,7 +31,9 @@ impl Repository {
 
     /// The names and commits of the refs at or below `prefix`, such as `refs/gatecrew/RUN`.
     pub fn saved(&self, prefix: &str) -> Result<Vec<(String, String)>> {
-        self.list_refs(if prefix == OURS { prefix } else { ours(prefix.trim_end_matches('/'))? })
+        let prefix = prefix.trim_end_matches('/');
+        ours(&format!("{prefix}/any"))?;
+        self.list_refs(prefix)
     }
 
     /// Deletes refs under `refs/gatecrew/`. One that doesn't exist is no error.

@@ -34,7 +34,9 @@ pub(crate) struct Config(pub HashMap<String, String>);
 
 impl Config {
     pub fn read(git_dir: &Path) -> Result<Self> {
-        let listed = Git::new(git_dir, &[], "config").env("GIT_DIR", git_dir).args(["-z", "--list"]).run()?;
+        // A submodule's store may name a working tree that is gone.
+        let config = Git::new(git_dir, &[], "config").env("GIT_DIR", git_dir).env("GIT_WORK_TREE", git_dir);
+        let listed = config.args(["-z", "--list"]).run()?;
         let pair = |record| {
             let record = String::from_utf8_lossy(record);
             let (key, value) = record.split_once('\n').unwrap_or((&record, "true"));
@@ -115,8 +117,12 @@ impl Repository {
             return Ok(None);
         }
         let asked = format!("{name}^{{commit}}\n{name}^{{tree}}\n");
-        let ended = self.git("cat-file").args(["--batch-check=%(objectname)"]).input(asked.as_bytes());
-        let answer = ended.line()?;
+        let check = self.git("cat-file").args(["--batch-check=%(objectname)"]).input(asked.as_bytes());
+        let answer = match check.line() {
+            // Git dies of a form such as `@{upstream}` that leads nowhere.
+            Err(Error::Git { .. }) if name.contains("@{") => return Ok(None),
+            answer => answer?,
+        };
         let Some((commit, tree)) = answer.split_once('\n') else { return Ok(None) };
         if git::id(commit).and(git::id(tree)).is_err() {
             return Ok(None);

@@ -34,9 +34,9 @@ impl Setup {
         self.0.contains_key(path)
     }
 
-    /// Whether setup made this, and it is as setup left it. A folder's time changes with its contents.
+    /// Whether setup made this, and it is as setup left it.
     pub fn is_intact(&self, path: &Path, meta: &Metadata) -> bool {
-        self.0.get(path).is_some_and(|&time| meta.is_dir() || time == disk::ctime(meta))
+        self.0.get(path) == Some(&stamp(meta))
     }
 
     /// Whether something that setup made is gone, or with `exactly`, changed.
@@ -46,6 +46,11 @@ impl Setup {
             Err(_) => true,
         })
     }
+}
+
+/// A folder has none: its time changes with its contents, which are judged on their own.
+fn stamp(meta: &Metadata) -> i64 {
+    if meta.is_dir() { 0 } else { disk::ctime(meta) }
 }
 
 impl Workspace {
@@ -76,7 +81,7 @@ impl Workspace {
             }
             // An older file is the holder's own, from an earlier round.
             if meta.is_dir() || disk::ctime(&meta) >= self.leased_at || self.setup.made(&whole) {
-                made.0.insert(whole, disk::ctime(&meta));
+                made.0.insert(whole, stamp(&meta));
             }
         }
         index.submodules().try_for_each(|entry| self.collect_setup(&checkout.submodule(entry)?, made))

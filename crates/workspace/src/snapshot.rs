@@ -101,8 +101,8 @@ impl Workspace {
         Ok(sorted)
     }
 
-    /// Drops what is left out in silence.
-    fn noteworthy(
+    /// Drops what is left out in silence, and deletes special files that git would try to read.
+    pub(crate) fn noteworthy(
         &self,
         checkout: &Checkout,
         found: Vec<(PathBuf, Metadata)>,

@@ -1,6 +1,8 @@
 //! The commit that a run starts from.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
@@ -98,7 +100,7 @@ impl Repository {
 
     fn tree_of_checkout(&self, deleted: &[u8], written: &[u8]) -> Result<String> {
         let index = ScratchIndex::new()?;
-        disk::copy_index(&self.0.git_dir.join("index"), &index.path())?;
+        copy_index(&self.0.git_dir.join("index"), &index.path())?;
         let git = |verb| self.git(verb).env("GIT_INDEX_FILE", index.path());
         for (how, paths) in [("--force-remove", deleted), ("--remove", written)] {
             if !paths.is_empty() {
@@ -107,4 +109,11 @@ impl Repository {
         }
         git("write-tree").line()
     }
+}
+
+/// Copies an index, if there is one. Git tells from its age which entries are too recent to trust.
+fn copy_index(from: &Path, to: &Path) -> Result<()> {
+    let Some(mut source) = disk::found(File::open(from), from)? else { return Ok(()) };
+    let mut copy = File::create_new(to).at(to)?;
+    io::copy(&mut source, &mut copy).and_then(|_| copy.set_modified(source.metadata()?.modified()?)).at(to)
 }
