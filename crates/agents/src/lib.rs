@@ -1,1 +1,25 @@
 //! The agent programs that gatecrew drives.
+//!
+//! [`call`] starts a [`Backend`] once and says how it ended. Reading the final message, waiting for a quota and trying
+//! again are left to the caller.
+
+mod backend;
+mod call;
+mod child;
+mod command;
+mod conversation;
+mod programs;
+mod refusal;
+mod reply;
+mod request;
+mod reset;
+mod state;
+mod stream;
+mod tools;
+
+pub use backend::Backend;
+pub use call::call;
+pub use conversation::Conversation;
+pub use reply::{Activity, Ending, Reply};
+pub use request::{Access, Env, Request};
+pub use state::State;

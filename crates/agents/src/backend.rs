@@ -1,0 +1,99 @@
+//! Which program plays a role.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use gatecrew_process::{Job, find_program};
+
+use crate::programs::{PROGRAMS, Program};
+use crate::request::variable;
+use crate::{Env, Request, State};
+
+/// An agent program that gatecrew knows, or any other command.
+#[derive(Clone)]
+pub struct Backend {
+    name: String,
+    executable: String,
+    leading_args: Vec<String>,
+    pub(crate) program: Option<&'static dyn Program>,
+}
+
+impl Backend {
+    /// Under a known program's name, `command` replaces the executable and adds leading arguments. Under any other it
+    /// is a command backend. An empty `command` stands for the name itself.
+    pub fn named(name: &str, command: &[String]) -> Self {
+        Self {
+            name: name.to_owned(),
+            executable: command.first().map_or(name, String::as_str).to_owned(),
+            leading_args: command.iter().skip(1).cloned().collect(),
+            program: PROGRAMS.iter().copied().find(|program| program.name() == name),
+        }
+    }
+
+    /// The agent programs that gatecrew knows, in order of preference.
+    pub fn known() -> impl Iterator<Item = Self> {
+        PROGRAMS.iter().map(|program| Self::named(program.name(), &[]))
+    }
+
+    pub fn first_on_path(env: &Env) -> Option<Self> {
+        Self::known().find(|backend| backend.is_installed(env, Path::new("/")))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// `cwd` matters only to a command with a relative path.
+    pub fn is_installed(&self, env: &Env, cwd: &Path) -> bool {
+        find_program(self.executable.as_ref(), env, cwd).is_some()
+    }
+
+    /// Whether asking for `model` is honoured. Every backend serves `inherit`, which means its default.
+    pub fn serves(&self, model: &str) -> bool {
+        model.trim().eq_ignore_ascii_case("inherit") || self.model(model).is_some()
+    }
+
+    /// `model` as the program spells it, if it serves it.
+    pub(crate) fn model(&self, model: &str) -> Option<String> {
+        let model = model.trim().to_lowercase();
+        let is_id = !model.starts_with('-') && !model.contains(|c: char| c.is_whitespace() || c.is_control());
+        self.program.filter(|_| is_id)?.model(&model).map(str::to_owned)
+    }
+
+    /// What the program keeps in the user's home. `None` for a command backend, or without a `HOME`.
+    pub fn state(&self, env: &Env) -> Option<State> {
+        Some(self.program?.state(Path::new(variable(env, "HOME")?), env))
+    }
+
+    /// What to tell a person whose login was refused.
+    pub fn login_hint(&self) -> String {
+        match self.program {
+            Some(program) => program.login_hint().to_owned(),
+            None => format!("check the login of `{}`", self.executable),
+        }
+    }
+
+    /// The part of a job that is the same for every backend.
+    pub(crate) fn job(&self, request: &Request) -> Job {
+        let mut job = Job::new(&self.executable, &request.cwd);
+        job.args = self.leading_args.iter().map(OsString::from).collect();
+        job.env = request.env.clone();
+        job.env.extend([
+            ("TMPDIR".into(), request.temp.clone().into()),
+            ("PWD".into(), request.cwd.clone().into()),
+        ]);
+        job.confinement = request.confinement.clone();
+        if let Some(confinement) = &mut job.confinement {
+            confinement.writable.push(request.temp.clone());
+        }
+        job.deadlines = request.deadlines;
+        job.stop = request.stop.clone();
+        job
+    }
+}
+
+impl std::fmt::Debug for Backend {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_tuple("Backend").field(&self.name).finish()
+    }
+}

@@ -1,0 +1,252 @@
+//! Claude Code, through `claude -p --output-format stream-json`.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+
+use gatecrew_process::Job;
+use gatecrew_report::Usage;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Dialect, Event, Program, items, text};
+use crate::request::variable;
+use crate::tools::Ability;
+use crate::{Access, Activity, Ending, Env, Request, State, refusal, reset, state};
+
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+/// A rate limit that lasts this long is waited out by the engine, which shows the wait and can fall back.
+const PATIENCE_MS: f64 = 3000.0;
+
+pub(super) struct Claude;
+
+impl Program for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
+    }
+
+    fn login_hint(&self) -> &'static str {
+        "run `claude auth login`, or check ANTHROPIC_API_KEY"
+    }
+
+    fn model<'a>(&self, model: &'a str) -> Option<&'a str> {
+        let model = model.strip_prefix("anthropic/").unwrap_or(model);
+        let is_alias =
+            ["sonnet", "opus", "haiku", "fable", "opusplan"].contains(&model.trim_end_matches("[1m]"));
+        // `claude-sonnet-4.5` is Copilot's spelling; `us.anthropic.claude-…` is Bedrock's.
+        let is_id =
+            (model.starts_with("claude-") && !model.contains('.')) || model.contains("anthropic.claude-");
+        (is_alias || is_id).then_some(model)
+    }
+
+    fn state(&self, home: &Path, env: &Env) -> State {
+        let state = State::at(FOLDER_VARIABLE, home.join(".claude"), env);
+        let account_folder = variable(env, FOLDER_VARIABLE).map_or(home, Path::new);
+        State {
+            login: state.paths(&[".credentials.json"]),
+            conversations: state.paths(&["projects", "history.jsonl", "file-history", "plans"]),
+            settings: state.paths(&["settings.json", "CLAUDE.md", "rules"]),
+            copied: vec![account_folder.join(".claude.json")],
+            ..state
+        }
+    }
+
+    fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<()> {
+        let role = request.temp.join("gatecrew-role.md");
+        state::replace(&role, request.instructions.as_bytes())?;
+        let (tools, allowed) = tools(request);
+        let mut args = vec![
+            "-p".to_owned(),
+            "--output-format=stream-json".to_owned(),
+            "--verbose".to_owned(),
+            // Skipping permissions is refused as root. This mode allows what is listed, and asks nothing.
+            "--permission-mode=dontAsk".to_owned(),
+            format!("--tools={tools}"),
+            format!("--allowedTools={allowed}"),
+            // The repository's hooks, MCP servers and CLAUDE.md would otherwise load unasked.
+            "--setting-sources=user".to_owned(),
+            "--strict-mcp-config".to_owned(),
+        ];
+        if request.confinement.is_some() {
+            // Its own sandbox can't start under Landlock, and then every command fails.
+            args.push(r#"--settings={"sandbox":{"enabled":false}}"#.to_owned());
+        }
+        args.extend(request.model.iter().map(|model| format!("--model={model}")));
+        args.extend(request.budget_usd.iter().map(|budget| format!("--max-budget-usd={budget}")));
+        args.extend(
+            request.conversation.iter().map(|conversation| format!("--resume={}", conversation.id())),
+        );
+        job.args.extend(args.into_iter().map(OsString::from));
+        job.args.extend(["--append-system-prompt-file".into(), role.into()]);
+
+        // Memory would carry one role's notes to another, and an `@path` in a task is text.
+        let off = ["AUTO_MEMORY", "FILE_MENTIONS", "BACKGROUND_TASKS"]
+            .map(|name| format!("CLAUDE_CODE_DISABLE_{name}"));
+        job.env.extend(off.map(|name| (name.into(), "1".into())));
+        job.env.extend([
+            ("DISABLE_AUTOUPDATER".into(), "1".into()),
+            ("CLAUDE_CODE_TMPDIR".into(), (&request.temp).into()),
+        ]);
+        if cfg!(target_os = "macos") {
+            // The login's name in the keychain depends on the folder, which a confined call moves.
+            let folder = variable(&request.env, FOLDER_VARIABLE).unwrap_or_default();
+            job.env.insert(0, ("CLAUDE_SECURESTORAGE_CONFIG_DIR".into(), folder.into()));
+        }
+
+        let has_role = request.conversation.is_none() || request.role_is_known();
+        let prompt = if has_role { request.prompt.clone() } else { request.whole_prompt() };
+        // A prompt that starts like a command never reaches the model.
+        let lead = if prompt.trim_start().starts_with(['/', '!']) { "Your task:\n\n" } else { "" };
+        job.stdin = format!("{lead}{prompt}").into_bytes();
+        Ok(())
+    }
+
+    fn dialect(&self) -> Box<dyn Dialect> {
+        Box::<Events>::default()
+    }
+
+    fn unknown_conversation(&self) -> &'static str {
+        "No conversation found"
+    }
+}
+
+/// The tools to offer, and the rules that allow them. Leaving sub-agents out of the list is what turns them all off.
+fn tools(request: &Request) -> (String, String) {
+    let groups = [
+        (true, "Read,Grep,Glob"),
+        (request.access == Access::Write, "Edit,Write,NotebookEdit"),
+        (request.grants(Ability::Fetch), "WebFetch"),
+        (request.grants(Ability::Search), "WebSearch"),
+    ];
+    let mut tools: Vec<&str> =
+        groups.into_iter().filter(|(granted, _)| *granted).map(|(_, names)| names).collect();
+    let mut allowed = tools.clone();
+    if request.grants(Ability::Shell) {
+        tools.push("Bash");
+        allowed.extend(request.shell_rules().unwrap_or(vec!["Bash"]));
+    }
+    (tools.join(","), allowed.join(","))
+}
+
+#[derive(Default)]
+struct Events {
+    /// A subscription's token is renewed after a first 401; a key is not.
+    renews_login: bool,
+    waited_ms: f64,
+    resets_at: Option<i64>,
+    /// The kind of error in the last message, which the program wrote in the model's place.
+    error: String,
+}
+
+impl Dialect for Events {
+    fn read(&mut self, line: &Value) -> Vec<Event> {
+        match (text(&line["type"]), text(&line["subtype"])) {
+            ("system", "init") => {
+                self.renews_login = line["apiKeySource"] == "none";
+                vec![Event::Opened(text(&line["session_id"]).to_owned())]
+            }
+            ("system", "api_retry") => self.retry(line),
+            ("rate_limit_event", _) => {
+                let limit = &line["rate_limit_info"];
+                self.resets_at = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
+                Vec::new()
+            }
+            ("assistant", _) => {
+                text(&line["error"]).clone_into(&mut self.error);
+                if line["message"]["model"] == "<synthetic>" {
+                    return Vec::new();
+                }
+                self.waited_ms = 0.0;
+                items(&line["message"]["content"]).iter().filter_map(activity).map(Event::Did).collect()
+            }
+            ("result", _) => vec![usage(line), Event::Ended(self.ending(line))],
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Events {
+    fn retry(&mut self, line: &Value) -> Vec<Event> {
+        let status = line["error_status"].as_u64();
+        let reason = text(&line["error"]).replace('_', " ");
+        let reason = status.map_or(reason.clone(), |status| format!("{reason} (HTTP {status})"));
+        let delay_ms = line["retry_delay_ms"].as_f64().unwrap_or(PATIENCE_MS);
+        self.waited_ms += delay_ms;
+        let ending = match status {
+            Some(401) if !self.renews_login || line["attempt"] != 1 => Ending::Login(reason),
+            Some(429) if self.waited_ms >= PATIENCE_MS => {
+                // A short delay is only the program's own back-off.
+                let told =
+                    reset::after(delay_ms / 1000.0, Timestamp::now()).filter(|_| delay_ms >= PATIENCE_MS);
+                Ending::Quota { resets_at: self.resets_at.or(told), message: reason }
+            }
+            _ => return vec![Event::Did(Activity::Retrying(reason))],
+        };
+        vec![Event::Hopeless(ending)]
+    }
+
+    /// The subtype is `success` even when the call has failed.
+    fn ending(&self, line: &Value) -> Ending {
+        let (subtype, result) = (text(&line["subtype"]), text(&line["result"]));
+        if line["is_error"] == false && subtype == "success" && self.error.is_empty() {
+            return Ending::Message(result.to_owned());
+        }
+        let errors = items(&line["errors"]).iter().map(text);
+        let said = errors.chain([result]).collect::<Vec<_>>().join("\n").trim().to_owned();
+        match (subtype, line["api_error_status"].as_u64(), self.error.as_str()) {
+            ("error_max_budget_usd", ..) => Ending::OverBudget,
+            (_, Some(429), _) | (.., "rate_limit" | "billing_error") => refusal::quota(&said, self.resets_at),
+            (_, Some(401), _) | (.., "authentication_failed") => Ending::Login(said),
+            _ => Ending::Failed(said),
+        }
+    }
+}
+
+fn activity(block: &Value) -> Option<Activity> {
+    match text(&block["type"]) {
+        "text" => Some(Activity::Said(text(&block["text"]).to_owned())),
+        "tool_use" => {
+            let keys = ["command", "file_path", "notebook_path", "pattern", "url", "query"];
+            let detail = keys.iter().find_map(|key| block["input"][key].as_str());
+            Some(Activity::tool(text(&block["name"]), detail.unwrap_or_default()))
+        }
+        _ => None,
+    }
+}
+
+fn usage(result: &Value) -> Event {
+    let total = Usage { cost_usd: cost(&result["total_cost_usd"]), ..by_model(&result["modelUsage"]) };
+    let counts = &result["usage"];
+    let written = counts["cache_creation_input_tokens"].as_u64().unwrap_or(0);
+    // `usage` leaves out the last request of a call that ran over its budget, but older releases have nothing else.
+    let own = match &result["model_usage_since_last_result"] {
+        Value::Null => Usage {
+            input: counts["input_tokens"].as_u64().map(|input| input.saturating_add(written)),
+            cached: counts["cache_read_input_tokens"].as_u64(),
+            output: counts["output_tokens"].as_u64(),
+            cost_usd: None,
+        },
+        models => by_model(models),
+    };
+    Event::Used { total, own }
+}
+
+fn cost(value: &Value) -> Option<f64> {
+    value.as_f64().filter(|cost| *cost >= 0.0)
+}
+
+/// The sum of a table of usage by model.
+fn by_model(table: &Value) -> Usage {
+    let Some(models) = table.as_object() else { return Usage::default() };
+    let sum = |keys: &[&str]| {
+        let counts = models.values().flat_map(|model| keys.iter().filter_map(|key| model[key].as_u64()));
+        Some(counts.fold(0, u64::saturating_add))
+    };
+    Usage {
+        input: sum(&["inputTokens", "cacheCreationInputTokens"]),
+        cached: sum(&["cacheReadInputTokens"]),
+        output: sum(&["outputTokens"]),
+        cost_usd: models.values().map(|model| cost(&model["costUSD"])).sum(),
+    }
+}

@@ -1,0 +1,163 @@
+//! Codex, through `codex exec --json`.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+
+use gatecrew_process::Job;
+use gatecrew_report::Usage;
+use serde_json::Value;
+
+use super::{Dialect, Event, Program, items, text};
+use crate::tools::Ability;
+use crate::{Activity, Ending, Env, Request, State, refusal};
+
+pub(super) struct Codex;
+
+impl Program for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn login_hint(&self) -> &'static str {
+        "run `codex login`, or check your provider's API key"
+    }
+
+    fn model<'a>(&self, model: &'a str) -> Option<&'a str> {
+        let model = model.strip_prefix("openai/").unwrap_or(model);
+        let is_o_series =
+            model.strip_prefix('o').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        (is_o_series || model.starts_with("gpt-") || model.starts_with("codex-")).then_some(model)
+    }
+
+    fn state(&self, home: &Path, env: &Env) -> State {
+        let state = State::at("CODEX_HOME", home.join(".codex"), env);
+        State {
+            login: state.paths(&["auth.json"]),
+            conversations: state.paths(&["sessions", "archived_sessions", "history.jsonl", "memories"]),
+            settings: state.paths(&["AGENTS.md", "AGENTS.override.md", "rules", ".env"]),
+            copied: state.paths(&["config.toml"]),
+            ..state
+        }
+    }
+
+    fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<()> {
+        // A JSON string is a TOML string too.
+        let workspace = Value::from(request.cwd.canonicalize()?.to_string_lossy());
+        let mut settings = vec![
+            r#"approval_policy="never""#.to_owned(),
+            "agents.enabled=false".to_owned(),
+            "project_doc_max_bytes=0".to_owned(),
+            // An untrusted project's config, hooks and rules don't load.
+            format!(r#"projects={{{workspace}={{trust_level="untrusted"}}}}"#),
+            "features.memories=false".to_owned(),
+            "features.unbounded_connection_retries=false".to_owned(),
+        ];
+        if !request.grants(Ability::Search) {
+            settings.push(r#"web_search="disabled""#.to_owned());
+        }
+        job.args.extend(["exec", "--json", "--skip-git-repo-check"].map(OsString::from));
+        if request.confinement.is_some() {
+            // Its own sandbox can't start under Landlock, and then every command fails.
+            job.args.push("--sandbox=danger-full-access".into());
+        } else {
+            // Readers too: they build and run tests.
+            job.args.extend([
+                "--sandbox=workspace-write".into(),
+                "--add-dir".into(),
+                request.cwd.join(".git").into(),
+            ]);
+            settings.push("sandbox_workspace_write.network_access=true".to_owned());
+        }
+        job.args.extend(settings.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));
+        job.args.extend(request.model.iter().map(|model| format!("--model={model}").into()));
+        job.args.extend(
+            request.conversation.iter().flat_map(|conversation| ["resume".into(), conversation.id().into()]),
+        );
+        job.args.push("-".into());
+        // Its only other way to add instructions is an argument, which is too short for some and open to `ps`.
+        job.stdin = if request.role_is_known() { request.prompt.clone() } else { request.whole_prompt() }
+            .into_bytes();
+        Ok(())
+    }
+
+    fn dialect(&self) -> Box<dyn Dialect> {
+        Box::<Events>::default()
+    }
+
+    fn unknown_conversation(&self) -> &'static str {
+        "no rollout found"
+    }
+}
+
+#[derive(Default)]
+struct Events {
+    /// The end event has no text. A message that a tool call follows was not the final one.
+    last_message: String,
+}
+
+impl Dialect for Events {
+    fn read(&mut self, line: &Value) -> Vec<Event> {
+        let item = &line["item"];
+        let event = match (text(&line["type"]), text(&item["type"])) {
+            ("thread.started", _) => Event::Opened(text(&line["thread_id"]).to_owned()),
+            ("item.completed", "agent_message") => {
+                text(&item["text"]).clone_into(&mut self.last_message);
+                Event::Did(Activity::Said(self.last_message.clone()))
+            }
+            ("item.started", kind) => {
+                let Some(activity) = tool(kind, item) else { return Vec::new() };
+                self.last_message.clear();
+                Event::Did(activity)
+            }
+            // These are retry notices, and carry the HTTP status only in their text.
+            ("error", _) if text(&line["message"]).starts_with("Reconnecting") => {
+                let notice = text(&line["message"]);
+                let reason =
+                    notice.split_once('(').and_then(|(_, rest)| rest.strip_suffix(')')).unwrap_or(notice);
+                refusal::in_error(reason)
+                    .map_or_else(|| Event::Did(Activity::Retrying(reason.to_owned())), Event::Hopeless)
+            }
+            ("turn.failed", _) => Event::Ended(Ending::Failed(text(&line["error"]["message"]).to_owned())),
+            ("turn.completed", _) => {
+                let used = Event::Used { total: usage(&line["usage"]), own: Usage::default() };
+                return vec![used, Event::Ended(Ending::Message(std::mem::take(&mut self.last_message)))];
+            }
+            _ => return Vec::new(),
+        };
+        vec![event]
+    }
+}
+
+fn tool(kind: &str, item: &Value) -> Option<Activity> {
+    Some(match kind {
+        "command_execution" => {
+            let command = text(&item["command"]);
+            match shlex::split(command).as_deref() {
+                Some([_shell, flag, script]) if flag == "-lc" || flag == "-c" => {
+                    Activity::tool("shell", script)
+                }
+                _ => Activity::tool("shell", command),
+            }
+        }
+        "file_change" => {
+            let paths: Vec<&str> =
+                items(&item["changes"]).iter().map(|change| text(&change["path"])).collect();
+            Activity::tool("edit", &paths.join(", "))
+        }
+        "mcp_tool_call" => Activity::tool(text(&item["tool"]), text(&item["server"])),
+        "web_search" => Activity::tool("search", text(&item["query"])),
+        _ => return None,
+    })
+}
+
+/// Its input count includes the cached tokens.
+fn usage(counts: &Value) -> Usage {
+    let cached = counts["cached_input_tokens"].as_u64();
+    Usage {
+        input: counts["input_tokens"].as_u64().map(|input| input.saturating_sub(cached.unwrap_or(0))),
+        cached,
+        output: counts["output_tokens"].as_u64(),
+        cost_usd: None,
+    }
+}

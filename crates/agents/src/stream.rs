@@ -1,0 +1,197 @@
+//! Follows an agent program's stream of JSON lines, whatever its dialect, to the call's reply.
+
+use gatecrew_process::{Exit, Flow, Line, Lines};
+use gatecrew_report::Usage;
+
+use crate::child::Child;
+use crate::programs::{Dialect, Event, Program};
+use crate::{Activity, Conversation, Ending, Reply, Request, refusal};
+
+/// A longer line is skipped. No model writes a message of this size.
+const LINE_BYTES: usize = 64 << 20;
+
+pub(crate) struct Stream<'a> {
+    lines: Lines,
+    heard: Heard<'a>,
+}
+
+struct Heard<'a> {
+    program: &'a dyn Program,
+    dialect: Box<dyn Dialect>,
+    request: &'a Request,
+    tell: &'a mut dyn FnMut(Activity),
+    conversation: Option<Conversation>,
+    usage: Usage,
+    ending: Option<Ending>,
+    flow: Flow,
+}
+
+impl<'a> Stream<'a> {
+    pub fn new(program: &'a dyn Program, request: &'a Request, tell: &'a mut dyn FnMut(Activity)) -> Self {
+        let heard = Heard {
+            program,
+            dialect: program.dialect(),
+            request,
+            tell,
+            conversation: request.conversation.clone(),
+            usage: Usage::default(),
+            ending: None,
+            flow: Flow::Continue,
+        };
+        Self { lines: Lines::new(LINE_BYTES), heard }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) -> Flow {
+        self.lines.push(bytes, |line| self.heard.line(line));
+        self.heard.flow.clone()
+    }
+
+    pub fn finish(mut self, child: &Child) -> Reply {
+        self.lines.finish(|line| self.heard.line(line));
+        let Heard { program, request, conversation, usage, ending, .. } = self.heard;
+        let is_lost =
+            |said: &str| request.conversation.is_some() && said.contains(program.unknown_conversation());
+        let ending = match (ending, child.exit) {
+            (Some(Ending::Message(text)), Exit::Code(0) | Exit::Lingered | Exit::Stopped) => {
+                refusal::in_message(&text).unwrap_or(Ending::Message(text))
+            }
+            (None, Exit::Stopped) => Ending::Interrupted,
+            (Some(Ending::Failed(said)), _) if is_lost(&said) => return Ending::ConversationLost.into(),
+            (None | Some(Ending::Failed(_)), _) if is_lost(&child.stderr) => {
+                return Ending::ConversationLost.into();
+            }
+            (Some(Ending::Failed(said)), _) => {
+                refusal::in_error(&said).unwrap_or_else(|| child.failure(&said))
+            }
+            (Some(Ending::Message(_)), _) => child.failure(""),
+            (None, _) => refusal::in_error(&child.stderr).unwrap_or_else(|| child.failure("")),
+            (Some(ending), _) => ending,
+        };
+        Reply { ending, usage, conversation }
+    }
+}
+
+impl Heard<'_> {
+    fn line(&mut self, line: Line) {
+        let text = String::from_utf8_lossy(line.bytes);
+        let events = match serde_json::from_str(&text) {
+            Ok(json) => self.dialect.read(&json),
+            // Wrappers and older releases print their notices as plain text.
+            Err(_) if !line.cut && self.ending.is_none() => {
+                refusal::in_last_line(&text).map(Event::Ended).into_iter().collect()
+            }
+            Err(_) => Vec::new(),
+        };
+        for event in events {
+            self.event(event);
+        }
+    }
+
+    fn event(&mut self, event: Event) {
+        match event {
+            Event::Opened(id) => {
+                let total = self.conversation.as_ref().map(Conversation::total).unwrap_or_default();
+                self.conversation =
+                    Conversation::new(self.program.name(), &id, &self.request.instructions, total);
+                self.conversation.clone().map(Activity::Opened).into_iter().for_each(&mut *self.tell);
+            }
+            Event::Did(activity) => (self.tell)(activity),
+            Event::Used { total, own } => {
+                let before = self.request.conversation.as_ref().map(Conversation::total).unwrap_or_default();
+                self.usage = share(total, before, own);
+                if let Some(conversation) = &mut self.conversation {
+                    conversation.set_total(total);
+                }
+            }
+            // What a program says while it is being ended is no result.
+            _ if self.flow == Flow::Abort || self.request.stop.is_fired() => {}
+            Event::Ended(ending) => (self.ending, self.flow) = (Some(ending), Flow::Finished),
+            Event::Hopeless(ending) => (self.ending, self.flow) = (Some(ending), Flow::Abort),
+        }
+    }
+}
+
+/// This call's part of a running total. It includes what an interrupted call before it never reported. A program that
+/// was killed may have lost count, so it is never less than the program's `own` figure for the call.
+fn share(total: Usage, before: Usage, own: Usage) -> Usage {
+    fn part<T: Copy + PartialOrd + std::ops::Sub<Output = T>>(
+        total: Option<T>,
+        before: Option<T>,
+        own: Option<T>,
+    ) -> Option<T> {
+        let added = total
+            .map(|total| before.filter(|before| *before <= total).map_or(total, |before| total - before));
+        if own > added { own } else { added }
+    }
+    Usage {
+        input: part(total.input, before.input, own.input),
+        cached: part(total.cached, before.cached, own.cached),
+        output: part(total.output, before.output, own.output),
+        cost_usd: part(total.cost_usd, before.cost_usd, own.cost_usd),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::programs::PROGRAMS;
+
+    const UNFINISHED: &[&str] = &[
+        r#"{"type":"system","subtype":"init","session_id":"s1"}"#,
+        r#"{"type":"system","subtype":"api_retry","error_status":429,"retry_delay_ms":1e300}"#,
+        r#"{"type":"assistant","message":{"content":[{"type":"text","text":"Done."},7]}}"#,
+        r#"{"type":"result","subtype":"success","is_error":true,"result":"Done."}"#,
+        r#"{"type":"result","subtype":"success","result":"Done.","total_cost_usd":-1}"#,
+        r#"{"type":"thread.started","thread_id":"--help"}"#,
+        r#"{"type":"item.completed","item":{"type":"agent_message","text":"Done."}}"#,
+        r#"{"type":"turn.failed","error":null}"#,
+    ];
+    const RESULTS: &str = r#"
+{"type":"item.completed","item":{"type":"agent_message","text":"Fertig ✓"}}
+{"type":"turn.completed","usage":{"input_tokens":1,"cached_input_tokens":2}}
+{"type":"result","is_error":false,"subtype":"success","result":"Fertig ✓"}"#;
+
+    fn endings(bytes: &[u8], chunk: usize, exit: Exit) -> Vec<Ending> {
+        let request = Request::new("", "/".into(), "/".into(), "/".into());
+        let ending = |program: &&dyn Program| {
+            let mut tell = |_| {};
+            let mut stream = Stream::new(*program, &request, &mut tell);
+            for piece in bytes.chunks(chunk) {
+                stream.push(piece);
+            }
+            stream.finish(&Child { exit, stderr: String::new() }).ending
+        };
+        PROGRAMS.iter().map(ending).collect()
+    }
+
+    fn noise() -> impl Strategy<Value = Vec<u8>> {
+        prop::collection::vec(any::<u8>(), 0..40)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_stream_without_a_result_is_no_success(
+            lines in prop::collection::vec(
+                prop_oneof![noise(), prop::sample::select(UNFINISHED).prop_map(|line| line.as_bytes().to_vec())],
+                0..12,
+            ),
+            chunk in 1..200usize,
+        ) {
+            for ending in endings(&lines.join(&b'\n'), chunk, Exit::Code(0)) {
+                prop_assert!(!matches!(ending, Ending::Message(_)));
+            }
+        }
+
+        #[test]
+        fn a_result_counts_after_any_noise_but_only_with_exit_0(noise in noise(), chunk in 1..200usize, code in 0..2) {
+            for ending in endings(&[&noise, RESULTS.as_bytes()].concat(), chunk, Exit::Code(code)) {
+                prop_assert_eq!(ending == Ending::Message("Fertig ✓".into()), code == 0);
+            }
+        }
+    }
+}

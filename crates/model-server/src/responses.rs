@@ -1,0 +1,47 @@
+//! The OpenAI Responses format, with Codex's shell tool.
+
+use serde_json::{Value, json};
+
+use crate::server::{CACHED_TOKENS, Dialect, INPUT_TOKENS, OUTPUT_TOKENS};
+
+pub(crate) const DIALECT: Dialect = Dialect { path: "/responses", say, shell, refuse };
+
+fn say(serial: usize, request: &Value, text: &str) -> Vec<Value> {
+    let item = json!({
+        "type": "message", "id": format!("msg_{serial}"), "role": "assistant",
+        "content": [{"type": "output_text", "text": text}],
+    });
+    response(serial, request, item)
+}
+
+fn shell(serial: usize, request: &Value, command: &str) -> Vec<Value> {
+    let item = json!({
+        "type": "function_call", "id": format!("fc_{serial}"), "call_id": format!("call_{serial}"),
+        "name": "exec_command", "arguments": json!({"cmd": command}).to_string(),
+    });
+    response(serial, request, item)
+}
+
+fn response(serial: usize, request: &Value, item: Value) -> Vec<Value> {
+    let id = format!("resp_{serial}");
+    let usage = json!({
+        "input_tokens": INPUT_TOKENS + CACHED_TOKENS,
+        "input_tokens_details": {"cached_tokens": CACHED_TOKENS},
+        "output_tokens": OUTPUT_TOKENS,
+        "total_tokens": INPUT_TOKENS + CACHED_TOKENS + OUTPUT_TOKENS,
+    });
+    vec![
+        json!({"type": "response.created", "response": {"id": id, "model": request["model"]}}),
+        json!({"type": "response.output_item.done", "output_index": 0, "item": item}),
+        json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
+    ]
+}
+
+fn refuse(status: u16) -> Value {
+    let code = match status {
+        401 => "invalid_api_key",
+        429 => "rate_limit_exceeded",
+        _ => "server_error",
+    };
+    json!({"error": {"code": code, "message": "refused by the script"}})
+}
