@@ -1,0 +1,7 @@
+//! The crate through its public API, on files in a scratch project.
+
+mod config;
+mod project;
+mod properties;
+mod roles;
+mod workflows;
