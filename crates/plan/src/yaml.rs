@@ -18,6 +18,7 @@ const MAX_EXPANDED_BYTES: usize = 4 << 20;
 pub(crate) fn parse<T: DeserializeOwned>(source: &Source) -> Result<T, Problem> {
     let options = serde_saphyr::options! {
         with_snippet: false,
+        reject_unsupported_tags: true,
         budget: serde_saphyr::budget! {
             max_depth: MAX_DEPTH,
             max_nodes: MAX_VALUES,
@@ -47,12 +48,23 @@ fn explain(error: &Error) -> Problem {
         }
         Error::Unexpected { expected: "string scalar", .. } => Problem::new("expected text"),
         Error::InvalidScalar { ty: "u32", .. } => Problem::new("expected a whole number, 1 or more"),
+        Error::UnsupportedTag { .. } => tag_problem(),
         Error::Budget { .. } => Problem::new("the YAML is too large or too deeply nested").hint(format!(
             "with aliases expanded, the limits are {MAX_DEPTH} levels, {MAX_VALUES} values and {} MiB",
             MAX_EXPANDED_BYTES >> 20
         )),
         _ => Problem::new(UserMessageFormatter.format_message(error)),
     }
+}
+
+pub(crate) fn tag_problem() -> Problem {
+    Problem::new("YAML reads a leading ! as a tag, and drops it").hint("put quotes around the value")
+}
+
+/// Whether a lone `!` precedes the value. The parser lets that tag through, and it would invert a command.
+pub(crate) fn has_bare_tag(source: &Source, location: Location) -> bool {
+    let before = source.text[..offset(source, location)].trim_end();
+    before.strip_suffix('!').is_some_and(|before| before.trim_end().ends_with(':'))
 }
 
 pub(crate) fn offset(source: &Source, location: Location) -> usize {

@@ -18,7 +18,7 @@ struct FrontMatter {
     name: Option<String>,
     description: Option<String>,
     tools: Option<OneOrList<String>>,
-    model: Option<String>,
+    model: Option<OneOrList<String>>,
     access: Option<Access>,
     backend: Option<String>,
 }
@@ -38,6 +38,10 @@ pub(super) fn parse(source: &Source, stem: &str) -> Result<(Role, Vec<Problem>),
         OneOrList::One(list) => tools::split(&list),
         OneOrList::List(tools) => tools.into_iter().map(|tool| tool.value).collect(),
     });
+    let model = front.model.and_then(|model| match model {
+        OneOrList::One(model) => Some(model),
+        OneOrList::List(choices) => choices.into_iter().next().map(|first| first.value),
+    });
     let edits = tools.as_ref().is_none_or(|tools| tools.iter().any(|tool| tools::edits(tool)));
     let role = Role {
         name,
@@ -46,7 +50,7 @@ pub(super) fn parse(source: &Source, stem: &str) -> Result<(Role, Vec<Problem>),
         instructions: body.trim().to_owned(),
         access: if edits { front.access.unwrap_or_default() } else { Access::Read },
         tools,
-        model: filled(front.model),
+        model: filled(model),
         backend: filled(front.backend),
     };
     // `mode` is OpenCode's key, not a slip of `model`.

@@ -1,7 +1,7 @@
 //! The shape of a workflow file, and which keys go with which kind of step.
 
 use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use serde_saphyr::{Location, Spanned};
 
 use crate::yaml::OneOrList;
@@ -22,12 +22,18 @@ pub(super) struct WorkflowFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Node {
+    #[serde(default, deserialize_with = "not_null")]
     agent: Option<Text>,
+    #[serde(default, deserialize_with = "not_null")]
     run: Option<Text>,
+    #[serde(default, deserialize_with = "not_null")]
     check: Option<Texts>,
+    #[serde(default, deserialize_with = "not_null")]
     review: Option<Texts>,
+    #[serde(default, deserialize_with = "not_null")]
     ask: Option<Text>,
     pub id: Option<Text>,
+    #[serde(default, deserialize_with = "not_null")]
     pub access: Option<Spanned<Access>>,
     pub prompt: Option<Text>,
     pub expects: Option<Spanned<OneOrList<Expect>>>,
@@ -35,6 +41,11 @@ pub(super) struct Node {
     pub rounds: Option<Spanned<u32>>,
     pub exhausted: Option<Spanned<Exhausted>>,
     pub gates: Option<Spanned<Vec<Spanned<Node>>>>,
+}
+
+/// A key left without a value must not read as an absent one, where that drops a gate or widens access.
+fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(value: D) -> Result<Option<T>, D::Error> {
+    Option::deserialize(value)?.map(Some).ok_or_else(|| de::Error::custom("the key has no value"))
 }
 
 /// The key that says what a node does, with its value.

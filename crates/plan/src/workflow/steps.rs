@@ -198,6 +198,9 @@ impl Compiler<'_> {
         if text.value.as_ref().trim().is_empty() {
             return Err(self.blame(text.referenced, Problem::new("the text is empty")));
         }
+        if usage == Use::Shell && yaml::has_bare_tag(self.source, text.defined) {
+            return Err(self.blame(text.defined, yaml::tag_problem()));
+        }
         template::parse(text.value.as_ref(), usage, &mut self.scope).map_err(|(written, problem)| {
             // The text may span many lines, so the problem goes where the piece stands in the file.
             let start = yaml::offset(self.source, text.defined);

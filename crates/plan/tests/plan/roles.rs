@@ -21,7 +21,7 @@ fn the_built_ins_load_without_warnings() {
 #[test]
 fn a_projects_role_replaces_the_built_in() {
     let text = "\u{feff}\r\n---\r\nname: reviewer\r\ndescription: Use when: always\r\n  and after: that\r\n\
-                tools: Read, Agent(a, b)\r\nmodel: opus\r\nbackend: codex\r\ncolor: red\r\n---\r\nZebras.\r\n---\r\nMore.\r\n";
+                tools: Read, Agent(a, b)\r\nmodel: [opus, haiku]\r\nbackend: codex\r\ncolor: red\r\n---\r\nZebras.\r\n---\r\nMore.\r\n";
     let expected = Role {
         name: "reviewer".into(),
         path: Some(".gatecrew/agents/team/picky.md".into()),
