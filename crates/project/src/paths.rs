@@ -196,7 +196,7 @@ pub(crate) fn is_test_config(path: &str) -> bool {
     let name = file_name(&path);
     // Python looks in these folders before it looks in its own library.
     let importable = ["src/", "tests/", "test/"].iter().find_map(|root| path.strip_prefix(root));
-    let shadows = |module: &str| RUNNERS.iter().any(|runner| module == *runner);
+    let shadows = |module: &str| RUNNERS.contains(&module);
     let shadows_runner = name.ends_with(".py")
         && (path.split('/').next().is_some_and(|top| shadows(top.trim_end_matches(".py")))
             || importable

@@ -35,9 +35,10 @@ pub fn named_by(command: &str, path: &str) -> bool {
 }
 
 fn names(command: &str, path: &str, depth: usize) -> bool {
+    // The line end keeps a comment from swallowing the commands after it.
     let spaced: String = command
         .chars()
-        .flat_map(|c| if ";&|()\n".contains(c) { vec![' ', ';', ' '] } else { vec![c] })
+        .flat_map(|c| if ";&|()\n".contains(c) { vec!['\n', ';', ' '] } else { vec![c] })
         .collect();
     let Some(words) = shlex::split(&spaced) else { return command.contains(path) };
     let mut folder = String::new();
@@ -63,20 +64,31 @@ fn names(command: &str, path: &str, depth: usize) -> bool {
         let name = file_name(program);
         let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let interprets = INTERPRETERS.contains(&name) || INTERPRETERS.contains(&unversioned);
-        let runs = || match (after("-m"), after("-c").or_else(|| after("-ec")).or_else(|| after("-lc"))) {
-            (Some(module), _) => {
+        let runs = || match subject(arguments) {
+            Some(("-m", module)) => {
                 [".py", "/__main__.py"].iter().any(|end| is_path(&(module.replace('.', "/") + end)))
             }
-            (_, Some(inner)) => depth < MOST_DEPTH && names(inner, path, depth + 1),
-            _ if arguments.iter().any(|word| word == "--test" || word == "--check") => false,
-            _ => {
-                let is_option =
-                    |word: &&String| word.starts_with('-') || matches!(word.as_str(), "run" | "pipefail");
-                arguments.iter().find(|word| !is_option(word)).is_some_and(|script| is_path(script))
-            }
+            Some(("-c", inner)) => depth < MOST_DEPTH && names(inner, path, depth + 1),
+            Some((_, script)) => is_path(script),
+            None => false,
         };
         is_path(program) || is_settings || (interprets && runs())
     })
+}
+
+/// What an interpreter is told to run: a module after `-m`, a command after `-c`, or a script.
+fn subject(arguments: &[String]) -> Option<(&str, &str)> {
+    let mut words = arguments.iter().map(String::as_str);
+    loop {
+        match words.next()? {
+            "--test" | "--check" | "-n" => return None,
+            "-m" => return Some(("-m", words.next()?)),
+            "-c" | "-ec" | "-lc" | "-euc" => return Some(("-c", words.next()?)),
+            "-W" | "-X" | "-o" | "-eo" | "-euo" | "-r" | "--require" | "--import" => drop(words.next()),
+            word if word == "run" || word.starts_with('-') => {}
+            script => return Some(("", script)),
+        }
+    }
 }
 
 fn resolved(folder: &str, word: &str) -> String {

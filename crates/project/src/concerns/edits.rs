@@ -104,7 +104,7 @@ impl Edits<'_> {
             match item.role {
                 Role::Import if imported.contains(&key(item, true)) => {}
                 Role::Import if self.old_names.contains(&item.name) => {
-                    self.found.push(("rebinds", item.name.clone()))
+                    self.found.push(("rebinds", shown(&item.name)))
                 }
                 Role::Import => {}
                 Role::Support | Role::Effect => self.note("adds", item),
@@ -140,13 +140,16 @@ fn key(item: &Item, exact: bool) -> (Role, &str, &str) {
 }
 
 fn label(item: &Item) -> String {
-    const MOST_CHARS: usize = 80;
-    let name: String =
-        item.name.chars().map(|c| if c.is_control() { ' ' } else { c }).take(MOST_CHARS).collect();
     match item.role {
-        _ if name.is_empty() => "code outside the tests".to_owned(),
-        Role::Import => format!("the import of {name}"),
-        _ if name.contains(' ') => format!("\"{name}\""),
-        _ => name,
+        _ if item.name.is_empty() => "code outside the tests".to_owned(),
+        Role::Import => format!("the import of {}", shown(&item.name)),
+        _ => shown(&item.name),
     }
+}
+
+/// A name from the author's code, fit to stand in a short phrase.
+pub(super) fn shown(name: &str) -> String {
+    const MOST_CHARS: usize = 80;
+    let name: String = name.chars().map(|c| if c.is_control() { ' ' } else { c }).take(MOST_CHARS).collect();
+    if name.contains(' ') { format!("\"{name}\"") } else { name }
 }

@@ -3,12 +3,12 @@
 mod command;
 mod edits;
 mod manifest;
-mod new_tests;
+mod on_base;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::command::named_by;
-pub use self::new_tests::{new_tests, tests_on_base};
+pub use self::on_base::{new_tests, tests_on_base};
 use crate::outline::outline;
 use crate::paths::{file_name, is_instructions, is_test_config, is_test_path};
 use crate::without_bom;
@@ -86,10 +86,16 @@ fn package_hook(path: &str, text: &str) -> Option<String> {
 
 fn test_change(path: &str, old: &str, new: Option<&str>) -> Option<String> {
     let whole_file = is_test_path(path);
-    if !whole_file
-        && !(path.ends_with(".rs") && [old, new.unwrap_or_default()].iter().any(|text| text.contains("test")))
-    {
+    let may_hold_tests =
+        path.ends_with(".rs") && [old, new.unwrap_or_default()].iter().any(|text| text.contains("test"));
+    if !whole_file && !may_hold_tests {
         return None;
+    }
+    if new.is_none()
+        && let Some(tests) =
+            listed(new_tests(path, None, Some(old)).iter().map(|name| edits::shown(name)).collect())
+    {
+        return Some(format!("deletes the file, and with it {tests}"));
     }
     let before = outline(path, old);
     if let (Some(before), Some(after)) = (&before, outline(path, new.unwrap_or_default())) {

@@ -9,6 +9,8 @@ pub(super) const CARGO: Ecosystem = Ecosystem {
     steers_setup: |_| false,
 };
 
+const CLIPPY: &str = "cargo clippy";
+
 fn detect(project: &Project) -> Option<Commands> {
     if !project.has("Cargo.toml") {
         return None;
@@ -23,14 +25,19 @@ fn detect(project: &Project) -> Option<Commands> {
     if project.has("Cargo.lock") {
         flags += " --locked";
     }
+    let mut features = manifest["features"].as_object().into_iter().flat_map(|table| table.keys());
+    let all_stable = !features.any(|name| name.contains("nightly") || name.contains("unstable"));
+    let features =
+        |command| if all_stable { copied(project, command, "--all-features") } else { String::new() };
     let lists_lints = manifest["lints"]["clippy"].is_object() || workspace["lints"]["clippy"].is_object();
     Some(Commands {
         build: Some(format!("cargo build{flags}")),
-        lint: chain([format(project), clippy(project, lists_lints, &flags)].into_iter().flatten()),
-        test: Some(format!(
-            "cargo test{flags}{} --no-fail-fast",
-            copied(project, "cargo test", "--all-features")
-        )),
+        lint: chain(
+            [format(project), clippy(project, lists_lints, &(flags.clone() + &features(CLIPPY)))]
+                .into_iter()
+                .flatten(),
+        ),
+        test: Some(format!("cargo test{flags}{} --no-fail-fast", features("cargo test"))),
         ..Commands::default()
     })
 }
@@ -53,15 +60,12 @@ fn format(project: &Project) -> Option<String> {
 }
 
 fn clippy(project: &Project, lists_lints: bool, flags: &str) -> Option<String> {
-    const CLIPPY: &str = "cargo clippy";
     let adopted =
         lists_lints || project.has_any(&["clippy.toml", ".clippy.toml"]) || project.automates(CLIPPY);
     let strict = project
         .automated(CLIPPY)
         .any(|line| ["-D warnings", "-Dwarnings", "--deny warnings"].iter().any(|deny| line.contains(deny)));
-    let (targets, features) =
-        (copied(project, CLIPPY, "--all-targets"), copied(project, CLIPPY, "--all-features"));
+    let targets = copied(project, CLIPPY, "--all-targets");
     let deny = if strict { " -- -D warnings" } else { "" };
-    (adopted && project.installed("cargo-clippy"))
-        .then(|| format!("{CLIPPY}{flags}{targets}{features}{deny}"))
+    (adopted && project.installed("cargo-clippy")).then(|| format!("{CLIPPY}{flags}{targets}{deny}"))
 }

@@ -90,7 +90,7 @@ pub(super) fn inline_tests(source: &Source, parent: Node, depth: usize) -> Vec<I
         } else if node.kind() == "inner_attribute_item"
             && source.text(node).replace(' ', "").starts_with("#![cfg(")
         {
-            if source.text(node).contains("(test)") {
+            if source.text(node).contains("cfg(test)") {
                 return test_items(source, parent, depth);
             }
             conditions.push(source.item(Role::Effect, "", node));

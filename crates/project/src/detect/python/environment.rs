@@ -125,7 +125,8 @@ impl<'p> Environment<'p> {
         chosen.extend(meant_for(&["", "base"]));
         for tool in tools {
             if !chosen.iter().any(|source| source.declares(tool)) {
-                chosen.extend(usable().find(|source| source.declares(tool)));
+                let declaring = usable().filter(|source| source.declares(tool));
+                chosen.extend(declaring.min_by_key(|source| source.requirements.len()));
             }
         }
         chosen
@@ -180,15 +181,30 @@ impl<'p> Environment<'p> {
                 steps.push(".venv/bin/python -m pip install -q 'pip>=25.1'".to_owned());
             }
         }
-        for tool in tools.iter().filter(|tool| !chosen.iter().any(|source| source.declares(tool))) {
-            wanted += &format!(" {}", self.pinned(tool));
+        // A newer linter has newer complaints, so each tool keeps the version that the project uses.
+        let lock = if by_uv || by_poetry {
+            String::new()
+        } else {
+            project.text("uv.lock") + &project.text("poetry.lock")
+        };
+        for tool in tools {
+            let declared = chosen.iter().any(|source| source.declares(tool));
+            match locked_version(&lock, tool) {
+                Some(version) => wanted += &format!(" {}", quote(&format!("{tool}=={version}"))),
+                None if declared => {}
+                None => wanted += &format!(" {}", self.pinned(tool)),
+            }
         }
         if !wanted.is_empty() {
             let install =
                 if uv { "uv pip install -q --python .venv" } else { ".venv/bin/python -m pip install -q" };
             steps.push(format!("{install}{wanted}"));
         }
-        if self.is_package() && !project.text(".gitignore").contains(".egg") {
+        let backend = self.pyproject["build-system"]["build-backend"].as_str().unwrap_or("setuptools");
+        if self.is_package()
+            && backend.starts_with("setuptools")
+            && !project.text(".gitignore").contains(".egg")
+        {
             // Setuptools leaves this folder beside the sources, where it would pass for an author's work.
             let hide =
                 r#"for d in *.egg-info src/*.egg-info; do [ ! -d "$d" ] || echo '*' >"$d/.gitignore"; done"#;
@@ -197,7 +213,7 @@ impl<'p> Environment<'p> {
         chain(steps)
     }
 
-    /// `tool` at the version of the project's commit hook, since a newer linter has newer complaints.
+    /// `tool` at the version of the project's commit hook, if it has one.
     fn pinned(&self, tool: &str) -> String {
         let hooks = self.project.text(".pre-commit-config.yaml");
         let names = [format!("/{tool}-pre-commit"), format!("/mirrors-{tool}")];
@@ -217,4 +233,12 @@ fn strings(list: &Value) -> Vec<String> {
         Value::Object(table) => table.keys().filter(|name| *name != "python").cloned().collect(),
         _ => Vec::new(),
     }
+}
+
+/// None also where the lockfile has a version for each of several Pythons.
+fn locked_version<'l>(lock: &'l str, tool: &str) -> Option<&'l str> {
+    let name = format!("name = \"{tool}\"");
+    let mut versions = lock.lines().zip(lock.lines().skip(1)).filter(|(line, _)| *line == name);
+    let (_, version) = versions.next().filter(|_| versions.next().is_none())?;
+    version.strip_prefix("version = \"")?.strip_suffix('"')
 }

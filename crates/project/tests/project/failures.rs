@@ -1,0 +1,92 @@
+//! Failures in the shape that each tool prints them, buried in noise.
+
+use gatecrew_project::{Failures, failures};
+
+fn buried(output: &str, known: &[&str]) -> Failures {
+    let noise = "one more line of progress\n".repeat(400);
+    failures(&format!("{noise}{output}\n{noise}"), |path| known.contains(&path), "/ws")
+}
+
+/// The excerpt must keep the line that says `WHY`.
+fn check(output: &str, files: &[&str], tests: &[&str]) {
+    let found = buried(output, &[files, &["innocent.rs"]].concat());
+    assert!(found.excerpt.contains("WHY"), "{}", found.excerpt);
+    assert_eq!(found.files, files);
+    assert_eq!(found.tests, tests);
+}
+
+#[test]
+fn rust() {
+    check(
+        "warning: unused\n --> innocent.rs:1:1\n\x1b[1;31merror[E0308]\x1b[0m: WHY\n --> src/a.rs:9:3",
+        &["src/a.rs"],
+        &[],
+    );
+    check(
+        "test t::adds ... FAILED\n---- t::adds stdout ----\nthread 't::adds' (7) panicked at src/a.rs:5:1:\nWHY",
+        &["src/a.rs"],
+        &["adds"],
+    );
+}
+
+#[test]
+fn python() {
+    let files = ["my calc.py", "tests/test_a.py"];
+    check(
+        "ERROR: test_div (tests.test_a.T.test_div)\r\nTraceback (most recent call last):\r\n  File \"/ws/tests/test_a.py\", \
+         line 8, in test_div\r\n  File \"/ws/my calc.py\", line 7, in div\r\nZeroDivisionError: WHY",
+        &files,
+        &["test_div"],
+    );
+    check(
+        "____ T.test_div[a::b] ____\ntests/test_a.py:8:\nE   WHY\nmy calc.py:7: KeyError\nFAILED tests/test_a.py::T::test_div[a::b] - x",
+        &files,
+        &["test_div"],
+    );
+    check("F401 [*] WHY\n --> a.py:1:8", &["a.py"], &[]);
+    check("a.py:7: error: WHY  [return-value]", &["a.py"], &[]);
+}
+
+#[test]
+fn javascript() {
+    let files = ["a.js", "a.test.js"];
+    check("FAIL ./a.test.js\n  ● calc › adds two\n    WHY\n      at add (a.js:1:4)", &files, &["adds two"]);
+    check(" FAIL  a.test.js > calc > adds two\nTypeError: WHY\n ❯ add a.js:1:4", &files, &["adds two"]);
+    check(
+        "    1) adds two\n  1 failing\n  1) calc\n       adds two:\n     WHY\n  at add (a.js:1:4)",
+        &["a.js"],
+        &["adds two"],
+    );
+    check(
+        "not ok 1 - adds two\n  location: 'file:///ws/a.test.js:2:6'\n  error: 'WHY'",
+        &["a.test.js"],
+        &["adds two"],
+    );
+    check("✖ adds two (0.9ms)\n  WHY", &[], &["adds two"]);
+    check("a.ts(1,14): error TS2322: WHY", &["a.ts"], &[]);
+    check("/ws/a.js\n  1:9  error  WHY  no-undef", &["a.js"], &[]);
+}
+
+#[test]
+fn go_java_and_unknown_tools() {
+    check("--- FAIL: TestAdd (0.00s)\n    a_test.go:9: WHY", &["a_test.go"], &["TestAdd"]);
+    check("[ERROR] a.CalcTest.adds -- Time elapsed: 0.01 s <<< FAILURE!\nWHY", &[], &["adds"]);
+    check("[ERROR] /ws/src/A.java:[3,9] WHY", &["src/A.java"], &[]);
+    check("CalcTest > adds() FAILED\n    WHY", &[], &["adds"]);
+    check("Fatal: in data/a.csv\nWHY", &["data/a.csv"], &[]);
+}
+
+#[test]
+fn a_long_traceback_keeps_its_cause_and_many_failures_their_names() {
+    let frames = "  File \"/lib/deep.py\", line 1, in f\n    f()\n".repeat(30);
+    let failure =
+        |n| format!("ERROR: test_{n} (t.T)\nTraceback (most recent call last):\n{frames}KeyError: WHY{n}\n");
+    let found = buried(&(0..60).map(failure).collect::<String>(), &[]);
+    assert!(found.excerpt.len() <= 6_000 && found.excerpt.contains("WHY0") && found.excerpt.contains("WHY1"));
+    assert_eq!(found.tests.len(), 60);
+}
+
+#[test]
+fn a_short_output_is_kept_whole() {
+    assert_eq!(failures("10%\r100%\n\n\x1b]0;title\x07no\n", |_| false, "/ws").excerpt, "100%\n\nno");
+}

@@ -1,0 +1,7 @@
+//! The crate through its public functions.
+
+mod concerns;
+mod detect;
+mod failures;
+mod properties;
+mod settings;
