@@ -144,6 +144,10 @@ impl Project<'_> {
             "justfile",
             "Justfile",
             "tox.ini",
+            "noxfile.py",
+            "scripts/check",
+            "scripts/lint",
+            "scripts/lint.sh",
         ];
         const MOST_WORKFLOWS: usize = 20;
         let lines = self.automation.get_or_init(|| {

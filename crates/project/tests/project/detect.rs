@@ -137,6 +137,14 @@ fn python_installs_the_sets_that_the_checks_need() {
 }
 
 #[test]
+fn mypy_counts_unless_ci_leaves_it_out() {
+    let with_ci =
+        |step| found(&[("pyproject.toml", "[tool.mypy]"), (".github/workflows/ci.yml", step)], &["mypy"]);
+    assert_eq!(with_ci("- run: mypy ."), ["types: mypy ."]);
+    assert!(with_ci("- run: true").is_empty());
+}
+
+#[test]
 fn ecosystems_in_one_root_get_distinct_names() {
     let files = [("Cargo.toml", ""), ("package.json", r#"{"scripts": {"test": "node --test"}}"#)];
     assert_eq!(

@@ -37,9 +37,10 @@ fn detect(project: &Project) -> Option<Commands> {
             || environment.declares("pytest")
             || tests.iter().step_by(tests.len().div_ceil(SAMPLE)).any(|path| needs_pytest(project, path)));
     let ruff = tool["ruff"].is_object() || project.has_any(&["ruff.toml", ".ruff.toml"]);
-    let mypy = tool["mypy"].is_object()
+    let has_mypy_settings = tool["mypy"].is_object()
         || setup_cfg.contains("[mypy]")
         || project.has_any(&["mypy.ini", ".mypy.ini"]);
+    let mypy = has_mypy_settings && is_enforced(project, tool, "mypy");
     let tools: Vec<_> = [("pytest", pytest), ("ruff", ruff), ("mypy", mypy)]
         .into_iter()
         .filter_map(|(name, used)| used.then_some(name))
@@ -69,6 +70,14 @@ fn detect(project: &Project) -> Option<Commands> {
         lint: ruff.then(|| format!("{enter}{lint}")),
         test: test.map(|test| format!("{enter}{test}")),
     })
+}
+
+/// Settings that a project's CI never applies are an aim, which its code rarely meets.
+fn is_enforced(project: &Project, tool: &serde_json::Value, program: &str) -> bool {
+    let task_runners = ["tox", "poe", "hatch", "pdm", "taskipy", "pytest"];
+    project.automates(program)
+        || task_runners.iter().any(|runner| tool[runner].to_string().contains(program))
+        || !project.paths().any(|path| parent(path) == ".github/workflows")
 }
 
 /// Without a manifest, Python files deeper in the tree are likely another project's scripts or samples.
