@@ -23,7 +23,6 @@ const WHOLE_AND_EXACT: &[&str] = &[
     "core.trustCtime=true",
     "core.checkStat=default",
     "index.sparse=false",
-    "index.skipHash=false",
     "index.version=2",
     "checkout.workers=0",
 ];
@@ -77,7 +76,10 @@ impl<'a> Checkout<'a> {
             let _ = index.set_modified(SystemTime::now() + Duration::from_secs(2));
         }
         let git_dir = self.git_dir.as_ref().unwrap_or(&self.workspace.repository.0.git_dir);
-        Git::new(&self.folder, &self.settings, verb)
+        // Hashing is half of an index write. `write-tree` follows these two, and its index has the hash,
+        // without which older git libraries refuse the agent's copy.
+        let unhashed = format!("index.skipHash={}", matches!(verb, "update-index" | "checkout-index"));
+        Git::new(&self.folder, &[&self.settings[..], &[unhashed]].concat(), verb)
             .env("GIT_DIR", git_dir)
             .env("GIT_WORK_TREE", &self.folder)
             .env("GIT_INDEX_FILE", &self.index_file)
@@ -108,6 +110,13 @@ impl<'a> Checkout<'a> {
         }
         let parse = self.git("rev-parse").env("GIT_NO_LAZY_FETCH", "1").args(["--verify", "--quiet"]);
         Ok(parse.args([format!("{commit}^{{tree}}")]).answer()?.map(|line| git::text(&line)))
+    }
+
+    /// Whether Git LFS would store the file, so that only a pointer is committed.
+    pub fn is_in_lfs(&self, path: &Path) -> Result<bool> {
+        let attribute = self.git("check-attr").args(["-z", "filter", "--"]).args([path]).run()?;
+        Ok(attribute.ends_with(b"\0lfs\0")
+            && self.workspace.repository.0.config.get("filter.lfs.clean").is_some())
     }
 
     /// Those of `paths` that git ignores.

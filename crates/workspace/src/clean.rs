@@ -8,9 +8,7 @@ use std::fs::Metadata;
 use std::path::PathBuf;
 
 use crate::checkout::Checkout;
-use crate::error::{Error, Result};
-use crate::index::Index;
-use crate::scan::Scan;
+use crate::error::Result;
 use crate::{Purpose, Workspace, disk, junk};
 
 /// Which untracked files stay.
@@ -55,7 +53,9 @@ impl Workspace {
         }
         let Some(tree) = tree else { return Ok(()) };
         if scan.tracked_files_differ() || index.tree.as_deref() != Some(tree) {
-            self.check_out(checkout, &index, &scan, tree)?;
+            // What git writes must be newer than any build output.
+            self.slot.tick()?;
+            checkout.switch(&index, &scan, tree)?;
             let before = std::mem::replace(&mut index, checkout.index()?);
             // Git leaves behind the files of a submodule that is no more.
             let gone = before.submodules().filter(|old| index.submodules().all(|new| new.name != old.name));
@@ -77,29 +77,6 @@ impl Workspace {
             self.reset_checkout(&submodule, submodule.local_tree(&entry.id())?.as_deref(), keep, caches)?;
         }
         Ok(())
-    }
-
-    fn check_out(&self, checkout: &Checkout, index: &Index, scan: &Scan, tree: &str) -> Result<()> {
-        // Git writes a missing file anew, whatever it would have made of the changed one.
-        for (position, _) in &scan.changed {
-            let file = checkout.folder.join(index.entry(*position).path());
-            disk::remove(&file)?;
-            // Bytecode is matched to its source by size and whole seconds only.
-            if file.extension().is_some_and(|ending| ending == "py") {
-                disk::remove(&file.with_file_name("__pycache__"))?;
-            }
-        }
-        // What git writes must be newer than any build output.
-        self.slot.tick()?;
-        let read_tree = |how| checkout.git("read-tree").args([how, "-u", tree]).run().map(drop);
-        if scan.tracked_files_differ() {
-            return read_tree("--reset");
-        }
-        // A merge doesn't look at every file again, but gives up if an untracked one is in its way.
-        match read_tree("-m") {
-            Err(Error::Git { .. }) => read_tree("--reset"),
-            result => result,
-        }
     }
 
     fn sweep(

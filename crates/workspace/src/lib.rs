@@ -22,6 +22,7 @@ mod setup;
 mod slot;
 mod snapshot;
 mod start;
+mod switch;
 mod workspace;
 
 pub use commit::{Committed, Merged, Replacement};

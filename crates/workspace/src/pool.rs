@@ -120,8 +120,11 @@ impl Pool {
     pub fn gc(&self, mut before_removal: impl FnMut(&Workspace)) -> Result<u64> {
         let orphaned = |state: &State| state.mark.is_none() && !Path::new(&state.repository).exists();
         let may_go = |state: &Option<State>| state.as_ref().is_none_or(|s| self.owns(s) || orphaned(s));
+        // On a full disk, unsaved work can be saved only once the others have made room.
+        let mut slots = self.slots()?;
+        slots.sort_by_cached_key(|slot| matches!(slot.state(), Ok(Some(State { mark: Some(_), .. }))));
         let mut freed = 0;
-        for slot in self.slots()? {
+        for slot in slots {
             if may_go(&slot.state()?)
                 && !is_held(&slot)?
                 && let Some(taken) = self.take_in_turn(&slot)?

@@ -7,6 +7,9 @@ use crate::Repository;
 use crate::error::Result;
 use crate::git::{self, Git, id};
 
+/// The form of diff that [`parse_changes`] reads.
+pub(crate) const RAW: &[&str] = &["--raw", "-z", "--no-abbrev", "--no-renames"];
+
 /// What kind of thing a path is in a tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -110,21 +113,8 @@ impl Repository {
 
     /// What differs between two commits or trees.
     pub fn changes(&self, base: &str, commit: &str) -> Result<Vec<Change>> {
-        let raw = self.diff(base, commit, &["--raw", "-z", "--no-abbrev", "--no-renames"])?.run()?;
-        let (mut records, mut changes) = (git::records(&raw), Vec::new());
-        while let (Some(record), Some(path)) = (records.next(), records.next()) {
-            let ([old_mode, new_mode, old_blob, new_blob], _) = git::fields(&record[1..]);
-            let (old_mode, new_mode) = (Mode::parse(&old_mode), Mode::parse(&new_mode));
-            let (old_blob, new_blob) = (old_mode.map(|_| old_blob), new_mode.map(|_| new_blob));
-            changes.push(Change {
-                path: git::path(path),
-                old_blob,
-                new_blob,
-                old_mode,
-                new_mode,
-                new_size: 0,
-            });
-        }
+        let raw = self.diff(base, commit, RAW)?.run()?;
+        let mut changes = parse_changes(&raw);
         let has_size = |change: &&mut Change| !matches!(change.new_mode, None | Some(Mode::Submodule));
         let sized: Vec<_> = changes.iter_mut().filter(has_size).collect();
         if !sized.is_empty() {
@@ -208,4 +198,16 @@ fn read_object(output: &mut dyn BufRead, name: &[u8], limit: u64) -> io::Result<
     };
     output.skip_until(b'\n')?;
     Ok(contents)
+}
+
+/// The changes in a raw diff, without their sizes.
+pub(crate) fn parse_changes(raw: &[u8]) -> Vec<Change> {
+    let (mut records, mut changes) = (git::records(raw), Vec::new());
+    while let (Some(record), Some(path)) = (records.next(), records.next()) {
+        let ([old_mode, new_mode, old_blob, new_blob], _) = git::fields(&record[1..]);
+        let (old_mode, new_mode) = (Mode::parse(&old_mode), Mode::parse(&new_mode));
+        let (old_blob, new_blob) = (old_mode.map(|_| old_blob), new_mode.map(|_| new_blob));
+        changes.push(Change { path: git::path(path), old_blob, new_blob, old_mode, new_mode, new_size: 0 });
+    }
+    changes
 }

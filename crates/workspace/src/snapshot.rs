@@ -94,6 +94,7 @@ impl Workspace {
                 _ => None,
             };
             match objection {
+                Some(Why::TooLarge) if checkout.is_in_lfs(&path)? => sorted.work.push(path),
                 Some(why) => sorted.left_out.push(LeftOut { path, why }),
                 None => sorted.work.push(path),
             }

@@ -98,3 +98,23 @@ fn copies_are_never_committed_and_never_escape() {
     drop(workspace);
     assert_eq!(listing(&project.lease(Purpose::Write, "next")), ".gitignore a.txt door src/b.txt");
 }
+
+#[test]
+fn new_attributes_reach_files_that_did_not_change() {
+    let project = Project::new();
+    drop(project.lease(Purpose::Check, "check"));
+    project.commit("echo '*.txt text eol=crlf' > src/.gitattributes");
+    let workspace = project.lease(Purpose::Check, "check");
+    assert_eq!(sh(workspace.path(), "cat src/b.txt a.txt"), "two\r\none");
+}
+
+#[test]
+fn the_agents_index_has_the_hash_that_older_git_libraries_need() {
+    let project = Project::new();
+    project.sh("git config feature.manyFiles true");
+    let saved = project.work("echo edit > a.txt").commit;
+    for commit in [saved, project.head()] {
+        let workspace = project.pool().lease(Purpose::Write, &commit, "author").unwrap();
+        assert!(!std::fs::read(workspace.path().join(".git/index")).unwrap().ends_with(&[0; 20]));
+    }
+}

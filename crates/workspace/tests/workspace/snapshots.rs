@@ -131,3 +131,14 @@ fn submodules_come_from_the_users_stores() {
     let snapshot = project.work("test -z \"$(ls libs/sub)\"; touch libs/sub/new");
     assert_eq!(left_out(&snapshot), [("libs/sub/new", Why::Submodule)]);
 }
+
+#[test]
+fn a_large_file_that_lfs_stores_is_work() {
+    let project = Project::new();
+    project.commit("echo '*.bin filter=lfs' > .gitattributes; git config filter.lfs.clean cksum");
+    let snapshot = project.work("head -c 11000000 /dev/zero > model.bin");
+    assert_eq!(
+        (project.changed(&snapshot.commit).as_str(), left_out(&snapshot)),
+        ("A model.bin", Vec::new())
+    );
+}
