@@ -31,8 +31,8 @@ pub struct State {
     pub(crate) variable: &'static str,
     /// Files that the program only reads.
     pub(crate) settings: Vec<PathBuf>,
-    /// Files that it rewrites, whose changes are dropped.
-    pub(crate) copied: Vec<PathBuf>,
+    /// Files that it rewrites, whose changes are dropped, each with the text that stands for a missing one.
+    pub(crate) copied: Vec<(PathBuf, &'static str)>,
 }
 
 impl State {
@@ -69,10 +69,12 @@ impl StandIn {
         for original in this.state.settings.iter().chain(&this.state.login) {
             this.link(original)?;
         }
-        for original in &this.state.copied {
+        for (original, blank) in &this.state.copied {
             match fs::read(original) {
                 Ok(bytes) => replace(&this.twin(original), &bytes)?,
-                Err(error) if error.kind() == io::ErrorKind::NotFound => this.link(original)?,
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                    replace(&this.twin(original), blank.as_bytes())?
+                }
                 Err(error) => return Err(error),
             }
         }

@@ -47,7 +47,7 @@ impl Program for Claude {
             login: state.paths(&[".credentials.json"]),
             conversations: state.paths(&["projects", "history.jsonl", "file-history", "plans"]),
             settings: state.paths(&["settings.json", "CLAUDE.md", "rules"]),
-            copied: vec![account_folder.join(".claude.json")],
+            copied: vec![(account_folder.join(".claude.json"), "{}")],
             ..state
         }
     }

@@ -36,7 +36,7 @@ impl Program for Codex {
             login: state.paths(&["auth.json"]),
             conversations: state.paths(&["sessions", "archived_sessions", "history.jsonl", "memories"]),
             settings: state.paths(&["AGENTS.md", "AGENTS.override.md", "rules", ".env"]),
-            copied: state.paths(&["config.toml"]),
+            copied: vec![(state.folder.join("config.toml"), "")],
             ..state
         }
     }

@@ -2,6 +2,7 @@
 
 mod choice;
 mod command;
+mod confined;
 mod real;
 mod streams;
 
