@@ -114,8 +114,11 @@ fn a_conversation_continues_and_each_call_pays_for_itself() {
 
 #[test]
 fn an_unknown_conversation_is_lost() {
-    for (rig, other) in rigs(&[Turn::say("Done.")]).zip(rigs(&[Turn::say("Done.")])) {
-        let conversation = other.call(other.request("Hello")).conversation;
+    for rig in rigs(&[Turn::say("Done.")]) {
+        let conversation = rig.call(rig.request("Hello")).conversation;
+        std::fs::remove_dir_all(rig.scratch.path("home")).unwrap();
+        std::fs::create_dir(rig.scratch.path("home")).unwrap();
+        rig.program.set_up(&Program::folder().unwrap(), &rig.scratch.path("home"), &rig.server);
         assert_eq!(
             rig.call(Request { conversation, ..rig.request("Go on") }),
             Ending::ConversationLost.into()
