@@ -5,10 +5,14 @@
 
 mod capture;
 mod confinement;
+mod denial;
+mod detect;
 mod job;
 mod keeper;
 mod launch;
 mod lines;
+pub mod policy;
+mod rules;
 mod sandbox;
 mod stop;
 mod supervise;
@@ -16,6 +20,8 @@ mod tree;
 
 pub use capture::{Capture, LOG_LIMIT};
 pub use confinement::{Confinement, Mechanism};
+pub use denial::{Denial, Need, denied};
+pub use detect::{Unavailable, detect};
 pub use job::{Deadlines, Error, Exit, Flow, Job, Stream, Watcher};
 pub use launch::find_program;
 pub use lines::{Line, Lines};

@@ -1,33 +1,27 @@
-//! Enforces a confinement.
+//! Enforces a confinement. Each platform's `Sandbox` is planned in the engine, built in the keeper and entered
+//! by the job just before its `exec`.
 
-use std::ffi::{OsString, c_int};
-use std::os::fd::BorrowedFd;
-use std::path::Path;
+#[cfg(target_os = "linux")]
+mod guard;
+#[cfg(target_os = "linux")]
+mod landlock;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod macos;
+#[cfg(target_os = "linux")]
+mod mounts;
+#[cfg(any(test, not(target_os = "linux")))]
+mod seatbelt;
 
-use crate::keeper::Failure;
-use crate::{Confinement, Error};
+#[cfg(target_os = "linux")]
+pub(crate) use linux::Sandbox;
+#[cfg(not(target_os = "linux"))]
+pub(crate) use macos::Sandbox;
 
-pub(crate) struct Sandbox;
+use crate::{Error, Mechanism};
 
-impl Sandbox {
-    pub fn new(confinement: &Confinement, _: &Path) -> Result<Self, Error> {
-        let step = format!("use {}", confinement.mechanism);
-        Err(Error::Sandbox { step, source: std::io::ErrorKind::Unsupported.into() })
-    }
-    pub fn wrapper(&self) -> Vec<OsString> {
-        vec![]
-    }
-    pub fn namespaces(&self) -> c_int {
-        0
-    }
-    pub fn build(&mut self) -> Result<(), Failure> {
-        Ok(())
-    }
-    pub fn enter(&self) -> Result<(), Failure> {
-        Ok(())
-    }
-    pub fn describe(&self, _: u32) -> String {
-        String::new()
-    }
-    pub fn serve(&self, _: BorrowedFd<'_>, _: rustix::process::Pid) {}
+fn unsupported(mechanism: Mechanism, why: &str) -> Error {
+    let source = std::io::Error::new(std::io::ErrorKind::Unsupported, why);
+    Error::Sandbox { step: format!("use {mechanism}"), source }
 }

@@ -1,0 +1,122 @@
+//! Finds, in a failed job's output, the paths that the sandbox refused. It only gives hints: the output is
+//! anybody's text, so nothing may be opened or decided because of it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::rules::{Access, Rules};
+use crate::{Confinement, Mechanism};
+
+const REFUSED: [&str; 7] = [
+    "read-only file system",
+    "permission denied",
+    "operation not permitted",
+    "accessdeniedexception",
+    "erofs",
+    "eacces",
+    "eperm",
+];
+/// Under namespaces a hidden folder looks empty.
+const ABSENT: [&str; 2] = ["no such file", "enoent"];
+const MOST_DENIALS: usize = 10;
+/// Each line that is examined costs some system calls.
+const MOST_LINES: usize = 1000;
+const LONGEST_LINE: usize = 8192;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Readable,
+    Writable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Denial {
+    /// What to open: the refused path, or the first part of it that is missing.
+    pub path: PathBuf,
+    pub need: Need,
+    /// The user has to create it, because a rule on a missing path does nothing.
+    pub missing: bool,
+}
+
+impl Denial {
+    /// The setting that opens the path, such as `[sandbox] writable = ["/opt/cache"]`.
+    pub fn config_line(&self) -> String {
+        let key = if self.need == Need::Readable { "readable" } else { "writable" };
+        format!("[sandbox] {key} = [{}]", toml::Value::from(&*self.path.to_string_lossy()))
+    }
+}
+
+impl fmt::Display for Denial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let first = if self.missing { "create it and " } else { "" };
+        write!(f, "the sandbox closes {:?}; to open it, {first}set {}", self.path, self.config_line())
+    }
+}
+
+/// The absolute paths that `output` says were refused and that `confinement` really closes, at most ten.
+pub fn denied(output: &str, confinement: &Confinement) -> Vec<Denial> {
+    let rules = Rules::new(confinement, Path::new("/"));
+    let mut denials = Vec::new();
+    let mut budget = MOST_LINES;
+    // Cargo and uv name the path on one line and the cause on a later one.
+    let (mut subject, mut after_caused_by) = ("", false);
+    for line in output.lines().filter(|line| line.len() <= LONGEST_LINE) {
+        let lower = line.to_ascii_lowercase();
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
+        let caused_by = says(&["caused by", "cause:"]);
+        if line.contains('/') || !(caused_by || after_caused_by || line.trim().is_empty()) {
+            subject = line;
+        }
+        after_caused_by = caused_by;
+        let refused = says(&REFUSED);
+        if !(refused || confinement.mechanism == Mechanism::Namespaces && says(&ABSENT)) {
+            continue;
+        }
+        // A message names its own program first, and a destination after its source.
+        let found = paths(subject).into_iter().rev().find_map(|path| closed(&rules, Path::new(path)));
+        denials.extend(found.filter(|new| (refused || new.need == Need::Readable) && !denials.contains(new)));
+        budget -= 1;
+        if denials.len() == MOST_DENIALS || budget == 0 {
+            break;
+        }
+    }
+    denials
+}
+
+/// The absolute paths in a line. A quoted one may hold spaces.
+fn paths(line: &str) -> Vec<&str> {
+    let mut found = Vec::new();
+    let mut rest = line;
+    while let Some(start) = rest.find('/') {
+        let (before, text) = (rest[..start].chars().next_back(), &rest[start..]);
+        let end = match before {
+            Some('\'' | '"' | '`' | '‘') => text.find(['\'', '"', '`', '’']),
+            _ => text.find(|c: char| c.is_whitespace() || ":,;)'\"".contains(c)),
+        };
+        let (path, after) = text.split_at(end.unwrap_or(text.len()));
+        let names_a_script = after.starts_with(": line ");
+        if before.is_none_or(|c| c.is_whitespace() || "'\"`‘(=".contains(c))
+            && !names_a_script
+            && !path.contains(char::is_control)
+        {
+            found.push(path);
+        }
+        rest = after;
+    }
+    found
+}
+
+fn closed(rules: &Rules, path: &Path) -> Option<Denial> {
+    let (known, real) = path.ancestors().find_map(|part| Some((part, part.canonicalize().ok()?)))?;
+    let absent = path.strip_prefix(known).ok()?.iter().next();
+    let permits = |access| rustix::fs::access(&real, access).is_ok();
+    let is_program = real.is_file() && permits(rustix::fs::Access::EXEC_OK);
+    let need = match rules.access(&real) {
+        Access::Hidden if absent.is_none() && permits(rustix::fs::Access::READ_OK) => Need::Readable,
+        // What the user can't write either is not the sandbox's doing.
+        Access::Read if permits(rustix::fs::Access::WRITE_OK) && !is_program => Need::Writable,
+        _ => return None,
+    };
+    let path = absent.map_or(real.clone(), |name| real.join(name));
+    Some(Denial { path, need, missing: absent.is_some() })
+}

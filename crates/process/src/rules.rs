@@ -1,0 +1,133 @@
+//! A confinement resolved against the file system: real paths, each with one access, for all mechanisms.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::{Confinement, Mechanism};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Hidden,
+    Read,
+    /// A folder that tools expect to write without being told. Its sockets stay closed.
+    Scratch,
+    Write,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Rules {
+    /// Only the paths where the access changes. A folder sorts before all that it holds.
+    pub changes: BTreeMap<PathBuf, Access>,
+    /// Symlinks in hidden folders that lead to an opened path, with their targets.
+    pub links: BTreeMap<PathBuf, PathBuf>,
+}
+
+impl Rules {
+    pub fn new(confinement: &Confinement, cwd: &Path) -> Self {
+        let real = |paths: &[PathBuf]| -> Vec<PathBuf> {
+            paths.iter().filter_map(|path| cwd.join(path).canonicalize().ok()).collect()
+        };
+        let Confinement { mechanism, writable, read_only, hidden, readable } = confinement;
+        let scratch = match mechanism {
+            Mechanism::Namespaces => real(&["/tmp".into(), "/dev/shm".into()]),
+            Mechanism::Landlock => real(&["/dev/shm".into()]),
+            Mechanism::Seatbelt => Vec::new(),
+        };
+        let mut lists = [real(writable), real(read_only), real(hidden), real(readable)];
+        // A protected path that is a symlink could otherwise be replaced by a file of the job's own.
+        let protected = read_only.iter().chain(hidden).flat_map(|path| symlinks(&cwd.join(path)));
+        let pinned: Vec<_> = protected
+            .map(|(link, _)| link)
+            .filter(|link| Self::from_lists(&lists, &scratch).access(link) == Access::Write)
+            .collect();
+        lists[1].extend(pinned);
+
+        let mut rules = Self::from_lists(&lists, &scratch);
+        let opened =
+            writable.iter().chain(readable).chain(read_only).flat_map(|path| symlinks(&cwd.join(path)));
+        rules.links = opened.filter(|(link, _)| rules.access(link) == Access::Hidden).collect();
+        rules
+    }
+
+    pub fn from_lists(lists: &[Vec<PathBuf>; 4], scratch: &[PathBuf]) -> Self {
+        let mut paths: Vec<_> = lists.iter().flatten().chain(scratch).collect();
+        paths.sort();
+        let mut rules = Self::default();
+        for path in paths {
+            let [writable, read_only, hidden, readable] = lists.each_ref().map(|list| list.contains(path));
+            let around = rules.around(path);
+            let access = match around {
+                _ if writable && !read_only => Access::Write,
+                _ if hidden && !writable && !readable => Access::Hidden,
+                _ if read_only => Access::Read,
+                Access::Write => Access::Write,
+                _ if readable => Access::Read,
+                Access::Hidden => Access::Hidden,
+                _ => Access::Scratch,
+            };
+            if access != around {
+                rules.changes.insert(path.clone(), access);
+            }
+        }
+        rules
+    }
+
+    /// `path` must hold no symlinks.
+    pub fn access(&self, path: &Path) -> Access {
+        path.ancestors().find_map(|folder| self.changes.get(folder).copied()).unwrap_or(Access::Read)
+    }
+
+    /// The access of the folder that holds `path`.
+    pub fn around(&self, path: &Path) -> Access {
+        path.parent().map_or(Access::Read, |parent| self.access(parent))
+    }
+
+    /// Writable folders on the way to a carve-out. Renaming one would free the carve-out's path.
+    pub fn pinned(&self) -> Vec<&Path> {
+        let carve_outs = self.changes.keys().filter(|path| self.around(path) == Access::Write);
+        carve_outs
+            .flat_map(|path| {
+                path.ancestors().skip(1).take_while(|folder| !self.changes.contains_key(*folder))
+            })
+            .collect()
+    }
+}
+
+/// The symlinks that `path` names on its way, each by its real location and with its target.
+fn symlinks(path: &Path) -> Vec<(PathBuf, PathBuf)> {
+    let link = |step: &Path| {
+        let target = step.read_link().ok()?;
+        Some((step.parent()?.canonicalize().ok()?.join(step.file_name()?), target))
+    };
+    path.ancestors().filter_map(link).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Access::{Hidden, Read, Scratch, Write};
+    use super::*;
+
+    /// The lists are writable, read-only, hidden and readable.
+    fn access(lists: [&[&str]; 4], path: &str) -> Access {
+        let lists = lists.map(|list| list.iter().map(PathBuf::from).collect());
+        Rules::from_lists(&lists, &["/tmp".into()]).access(Path::new(path))
+    }
+
+    #[test]
+    fn the_deepest_rule_wins() {
+        let lists: [&[&str]; 4] = [&["/s/w"], &["/s/w/git"], &["/s", "/s/w/key"], &["/s/brief", "/s/w/doc"]];
+        let paths =
+            ["/etc", "/sx", "/tmp/a", "/s/a", "/s/w/a", "/s/w/git/a", "/s/w/key", "/s/brief", "/s/w/doc"];
+        let expected = [Read, Read, Scratch, Hidden, Write, Read, Hidden, Read, Write];
+        assert_eq!(paths.map(|path| access(lists, path)), expected);
+    }
+
+    #[test]
+    fn on_one_path_the_config_can_open_what_the_policy_hides() {
+        assert_eq!(access([&[], &[], &["/a"], &["/a"]], "/a"), Read);
+        assert_eq!(access([&["/a"], &[], &["/a"], &[]], "/a"), Write);
+        assert_eq!(access([&["/a"], &["/a"], &[], &[]], "/a"), Read);
+        assert_eq!(access([&[], &["/a"], &["/a"], &[]], "/a"), Hidden);
+        assert_eq!(access([&["/tmp"], &[], &[], &[]], "/tmp"), Write);
+    }
+}

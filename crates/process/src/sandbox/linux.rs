@@ -1,0 +1,103 @@
+//! The Linux sandbox: mounts where there are namespaces, Landlock, and a guard for what those leave open.
+//!
+//! `build` and `enter` run after the fork, under the keeper's rules.
+
+use std::ffi::{CString, OsString, c_int};
+use std::os::fd::BorrowedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use rustix::process::Pid;
+use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
+
+use super::guard::Guard;
+use super::landlock::{self, Ruleset};
+use super::mounts::Mounts;
+use super::unsupported;
+use crate::keeper::{Failure, Note};
+use crate::rules::Rules;
+use crate::{Confinement, Error, Mechanism};
+
+/// Looking up a host or a user goes through these on many systems.
+pub(super) const NAME_SERVICES: [&str; 4] =
+    ["/run/nscd/socket", "/run/systemd/resolve", "/run/systemd/userdb", "/var/lib/sss/pipes/nss"];
+
+/// Steps are numbered for error reports: these, then the mounts.
+const STEPS: [&str; 3] = ["drop privileges", "apply its Landlock rules", "install its system call filter"];
+const PRIVILEGES: Note = Note::NoSandbox(0);
+const LANDLOCK: Note = Note::NoSandbox(1);
+const FILTER: Note = Note::NoSandbox(2);
+
+pub(crate) struct Sandbox {
+    rules: Rules,
+    mounts: Option<Mounts>,
+    ruleset: Option<Ruleset>,
+    guard: Option<Guard>,
+}
+
+impl Sandbox {
+    pub const MECHANISMS: &[Mechanism] = &[Mechanism::Namespaces, Mechanism::Landlock];
+    pub const ADVICE: &str = "use Linux 5.19 or later with Landlock enabled (add `landlock` to the kernel's \
+        `lsm=` list; in a container, allow the landlock system calls), or allow unprivileged user namespaces";
+
+    pub fn new(confinement: &Confinement, cwd: &Path) -> Result<Self, Error> {
+        let (mechanism, abi) = (confinement.mechanism, landlock::abi());
+        let usable = abi >= landlock::ABI_RENAME;
+        let mounted = match mechanism {
+            Mechanism::Namespaces => true,
+            Mechanism::Landlock if usable => false,
+            Mechanism::Landlock => return Err(unsupported(mechanism, "it is off, or older than Linux 5.19")),
+            Mechanism::Seatbelt => return Err(unsupported(mechanism, "it exists only on macOS")),
+        };
+        let rules = Rules::new(confinement, cwd);
+        Ok(Self {
+            mounts: mounted.then(|| Mounts::new(&rules)),
+            ruleset: usable.then(|| Ruleset::new(&rules, abi, mounted)),
+            guard: Guard::new(abi, mounted),
+            rules,
+        })
+    }
+
+    /// The words that go before the job's command.
+    pub fn wrapper(&self) -> Vec<OsString> {
+        Vec::new()
+    }
+
+    /// The flags with which to fork the keeper.
+    pub fn namespaces(&self) -> c_int {
+        if self.mounts.is_some() { libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID } else { 0 }
+    }
+
+    pub fn build(&mut self) -> Result<(), Failure> {
+        let Some(mounts) = &mut self.mounts else { return Ok(()) };
+        mounts.apply().map_err(|(step, errno)| (Note::NoSandbox((STEPS.len() + step) as u32), errno))
+    }
+
+    pub fn enter(&self) -> Result<(), Failure> {
+        // With no new privileges, `exec` doesn't give root its capabilities back.
+        set_no_new_privs(true).map_err(|errno| (PRIVILEGES, errno))?;
+        if let Some(ruleset) = &self.ruleset {
+            ruleset.enforce().map_err(|errno| (LANDLOCK, errno))?;
+        }
+        let none = CapabilitySet::empty();
+        set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })
+            .map_err(|errno| (PRIVILEGES, errno))?;
+        self.guard.as_ref().map_or(Ok(()), Guard::install).map_err(|errno| (FILTER, errno))
+    }
+
+    pub fn describe(&self, step: u32) -> String {
+        let step = step as usize;
+        let mount = || self.mounts.as_ref().map(|mounts| mounts.describe(step - STEPS.len()));
+        STEPS.get(step).map(ToString::to_string).or_else(mount).unwrap_or_default()
+    }
+
+    /// Answers one system call that waits at the listener.
+    pub fn serve(&self, listener: BorrowedFd<'_>, keeper: Pid) {
+        Guard::serve(listener, &self.rules, keeper);
+    }
+}
+
+/// A path that the kernel has resolved holds no NUL.
+pub(super) fn c_path(path: impl AsRef<Path>) -> CString {
+    CString::new(path.as_ref().as_os_str().as_bytes()).unwrap_or_default()
+}

@@ -1,0 +1,82 @@
+//! Writes rules as a Seatbelt profile. Paths travel as parameters, so none is ever parsed as profile text.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use crate::rules::{Access, Rules};
+
+/// Of two rules that match, the later wins.
+const BASE: &str = r#"(version 1)
+(allow default)
+(deny file-write*)
+(allow file-write* (regex #"^/dev/(null|zero|u?random|tty|ptmx|ttys[0-9]+|dtracehelper|fd/[0-9]+)$"))
+(deny signal process-info*)
+(allow signal process-info* (target same-sandbox))
+(deny appleevent-send lsopen job-creation)
+(deny network-outbound (remote unix-socket (path-regex #"^/")))
+(allow network-outbound (remote unix-socket (path-literal "/private/var/run/mDNSResponder")))
+"#;
+
+/// The words that go before the job's command.
+pub(super) fn command(rules: &Rules) -> Vec<OsString> {
+    let mut words = vec![OsString::from("/usr/bin/sandbox-exec")];
+    let mut parameter = |path: &Path| {
+        let name = format!("P{}", words.len() / 2);
+        let mut definition = OsString::from(format!("{name}="));
+        definition.push(path);
+        words.extend(["-D".into(), definition]);
+        format!("(param \"{name}\")")
+    };
+    let verb = |allowed| if allowed { "allow" } else { "deny" };
+    let mut profile = String::from(BASE);
+    for (path, &access) in &rules.changes {
+        let tree = format!("(subpath {})", parameter(path));
+        let (read, write) = (verb(access != Access::Hidden), verb(access == Access::Write));
+        // Metadata stays readable, so that paths through a hidden folder resolve.
+        profile += &format!("({read} file-read-data {tree})\n({write} file-write* {tree})\n");
+        profile += &format!("({write} network-outbound (remote unix-socket {tree}))\n");
+        if access != Access::Hidden {
+            for folder in path.ancestors().filter(|folder| rules.access(folder) == Access::Hidden) {
+                profile += &format!("(allow file-read-data (literal {}))\n", parameter(folder));
+            }
+        }
+    }
+    for folder in rules.pinned() {
+        profile += &format!("(deny file-write-unlink (literal {}))\n", parameter(folder));
+    }
+    words.extend(["-p".into(), profile.into(), "--".into()]);
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn deeper_rules_come_later_and_paths_stay_out_of_the_profile() {
+        let lists = [vec!["/s/w\")".into()], vec!["/s/w\")/a/b".into()], vec!["/s".into()], vec![]];
+        let words = command(&Rules::from_lists(&lists, &[]));
+        let words: Vec<_> = words.iter().map(|word| word.to_str().unwrap()).collect();
+        let (definitions, ["-p", profile, "--"]) = words.split_at(words.len() - 3) else {
+            panic!("{words:?}")
+        };
+        assert_eq!(
+            definitions.join(" "),
+            r#"/usr/bin/sandbox-exec -D P0=/s -D P1=/s/w") -D P2=/s -D P3=/s/w")/a/b -D P4=/s -D P5=/s/w")/a"#
+        );
+        let expected = r#"(deny file-read-data (subpath (param "P0")))
+(deny file-write* (subpath (param "P0")))
+(deny network-outbound (remote unix-socket (subpath (param "P0"))))
+(allow file-read-data (subpath (param "P1")))
+(allow file-write* (subpath (param "P1")))
+(allow network-outbound (remote unix-socket (subpath (param "P1"))))
+(allow file-read-data (literal (param "P2")))
+(allow file-read-data (subpath (param "P3")))
+(deny file-write* (subpath (param "P3")))
+(deny network-outbound (remote unix-socket (subpath (param "P3"))))
+(allow file-read-data (literal (param "P4")))
+(deny file-write-unlink (literal (param "P5")))
+"#;
+        assert_eq!(profile.strip_prefix(BASE), Some(expected));
+    }
+}

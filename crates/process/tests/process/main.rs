@@ -1,0 +1,8 @@
+//! Real processes, under every mechanism that works on this machine.
+
+mod confinement;
+mod denials;
+mod policy;
+mod streams;
+mod supervision;
+mod world;

@@ -1,0 +1,82 @@
+use std::ffi::OsString;
+use std::os::unix::fs::symlink;
+
+use gatecrew_process::policy::{caches, credential_stores, scrub};
+
+use crate::world::{self, World};
+
+fn env(pairs: &[(&str, &str)]) -> Vec<(OsString, OsString)> {
+    pairs.iter().map(|&(name, value)| (name.into(), value.into())).collect()
+}
+
+#[test]
+fn tokens_go_wherever_they_are_and_model_keys_stay() {
+    let kept = [("PATH", "/bin"), ("CI", "1"), ("ANTHROPIC_API_KEY", "model"), ("GIT_AUTHOR_NAME", "A")];
+    let dropped = [
+        ("LINEAR_API_KEY", "lin_api_123\n"),
+        ("GH_TOKEN", "1"),
+        ("github_token", ""),
+        ("MIRROR", "https://x:lin_api_123@host"),
+        ("SSH_AUTH_SOCK", "/s"),
+        ("GIT_DIR", "/g"),
+        ("GIT_CONFIG_VALUE_0", "AUTHORIZATION: basic eDp5"),
+    ];
+    assert_eq!(scrub([env(&dropped), env(&kept)].concat()), env(&kept));
+}
+
+#[test]
+fn stores_are_found_where_the_environment_moves_them() {
+    let world = World::new(None);
+    for name in ["home/.ssh/id", "home/.npmrc", "cargo/credentials.toml", "xdg/gh/hosts.yml", "k1", "k2"] {
+        world.write(name, "");
+    }
+    let at = |name| format!("{}/{name}", world.root.display());
+    let env = env(&[
+        ("CARGO_HOME", &at("cargo")),
+        ("XDG_CONFIG_HOME", &at("xdg")),
+        ("KUBECONFIG", &format!("{}:{}", at("k1"), at("k2"))),
+        ("NETRC", "/dev/null"),
+        ("GNUPGHOME", &at("home")),
+    ]);
+    let mut stores = credential_stores(&world.root.join("home"), &env);
+    stores.retain(|store| !store.starts_with("/var/run/secrets"));
+    assert_eq!(
+        stores,
+        ["cargo/credentials.toml", "home/.ssh", "k1", "k2", "xdg/gh"].map(|name| world.root.join(name))
+    );
+}
+
+#[test]
+fn caches_open_and_settings_and_programs_do_not() {
+    for mut world in world::confined() {
+        let (home, bin) = (world.root.join("home"), world.root.join("bin"));
+        let closed =
+            [".cargo/bin/cargo", ".cargo/config.toml", ".gradle/init.d/a", ".m2/settings.xml", "go/bin/a"];
+        for name in closed {
+            world.write(&format!("home/{name}"), "");
+        }
+        std::fs::create_dir(&bin).unwrap();
+        for tool in ["cargo", "node", "python3", "go", "java"] {
+            symlink("/bin/sh", bin.join(tool)).unwrap();
+        }
+        let caches = caches(&home, &[("PATH".into(), bin.into())], &world.root.join("state/cache"));
+        world.rules().writable.extend(caches.writable);
+
+        world.prints(
+            "cd $R/home; touch .cargo/registry/a .cargo/.package-cache go/pkg/mod/a .m2/repository/a",
+        );
+        let (_, npm) = caches.env.iter().find(|(name, _)| name == "npm_config_cache").unwrap();
+        world.prints(&format!("touch {}/a", npm.display()));
+        for name in closed.into_iter().chain([".cargo/config", ".profile", "../state/cache/gradle/init.d/a"])
+        {
+            world.refuses(&format!("echo >$R/home/{name}"));
+        }
+    }
+}
+
+#[test]
+fn no_folder_is_made_for_a_tool_that_is_not_installed() {
+    let world = World::new(None);
+    let found = caches(&world.root, &[("PATH".into(), world.work().into())], &world.root);
+    assert_eq!(found, Default::default());
+}
