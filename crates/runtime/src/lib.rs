@@ -1,1 +1,25 @@
-//! Performs the gatecrew engine's effects and keeps the journal.
+//! Performs the engine's effects and keeps the journal.
+//!
+//! [`prepare`] turns an [`Order`] into a plan without changing anything. A [`Driver`] holds one run and moves
+//! it on. A [`Record`] is a run as the journal tells it, for any view. Terminals and signals are left to the
+//! caller.
+
+mod blobs;
+mod driver;
+mod error;
+mod home;
+mod journal;
+mod lock;
+mod perform;
+mod prepare;
+mod record;
+pub mod trust;
+pub mod view;
+
+pub use driver::{Control, Driver, Observer};
+pub use error::{Error, Result};
+pub use home::Home;
+pub use journal::{Journal, Listed, Origin, Row, Told};
+pub use lock::{CANCEL_SIGNAL, engine_of};
+pub use prepare::{Order, Prepared, prepare, require_backend};
+pub use record::Record;

@@ -1,0 +1,216 @@
+//! The commands and their flags. These doc comments are the help text.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+use gatecrew_plan::Overrides;
+
+/// Runs a team of coding agents on a git repository, and returns a branch with evidence that it is good.
+#[derive(Parser)]
+#[command(name = "gatecrew", version, max_term_width = 110, after_help = "New here? Try `gatecrew demo`.")]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Watch a whole run on a sample project, with scripted agents
+    Demo(Output),
+    /// Have agents do a task, and get a branch that has passed its gates
+    Run(Run),
+    /// List this repository's runs, newest first
+    Runs(Runs),
+    /// Show how a run stands
+    Show(Show),
+    /// Print what happened in a run
+    Log(Log),
+    /// Print a run's change
+    Diff(Diff),
+    /// Answer a paused run, and go on
+    Answer(Answer),
+    /// Go on with a paused or interrupted run, adopting commits that you made on its branch
+    Resume(Resume),
+    /// End a run. Its branch keeps the work so far
+    Cancel(Which),
+    /// Accept the settings in this project's config that can run programs or open the sandbox
+    Trust,
+}
+
+#[derive(clap::Args)]
+pub struct Output {
+    /// Print the result as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Id {
+    /// A run's id, or the start of it [default: this repository's latest run]
+    pub run: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Which {
+    #[command(flatten)]
+    pub id: Id,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// What to do
+    pub task: Option<String>,
+    /// Read the task from a file, or from stdin with `-`
+    #[arg(short, long, value_name = "FILE", conflicts_with = "task")]
+    pub file: Option<PathBuf>,
+    /// The workflow, by name or path
+    #[arg(short, long, default_value = "build")]
+    pub workflow: String,
+    #[command(flatten)]
+    pub start: Start,
+}
+
+/// The flags of every command that starts a run.
+#[derive(clap::Args)]
+pub struct Start {
+    /// Give one of the workflow's inputs a value
+    #[arg(long, value_name = "K=V", value_parser = assignment)]
+    pub set: Vec<(String, String)>,
+    /// Start from this commit alone [default: HEAD plus uncommitted changes]
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Leave out a check. The report lists it as waived
+    #[arg(long, value_name = "NAME")]
+    pub skip_check: Vec<String>,
+    /// Approve the workflow's own questions when the gates before them have passed
+    #[arg(short, long)]
+    pub yes: bool,
+    #[command(flatten)]
+    pub limits: Limits,
+    #[command(flatten)]
+    pub drive: Drive,
+}
+
+#[derive(clap::Args)]
+pub struct Limits {
+    /// The agent program for roles that don't name their own
+    #[arg(long, value_name = "NAME")]
+    pub backend: Option<String>,
+    /// The most calls at once
+    #[arg(long, value_name = "N")]
+    pub parallel: Option<u32>,
+    /// The most calls in the whole run
+    #[arg(long, value_name = "N")]
+    pub max_calls: Option<u32>,
+    /// The most money for the whole run, in US dollars
+    #[arg(long, value_name = "X")]
+    pub max_usd: Option<f64>,
+}
+
+/// The flags of every command that starts or continues a run.
+#[derive(clap::Args)]
+pub struct Drive {
+    /// Let agents and checks do whatever you can
+    #[arg(long)]
+    pub no_sandbox: bool,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(clap::Args)]
+pub struct Runs {
+    /// The most runs to list
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
+    pub limit: u32,
+    /// List the runs of every repository
+    #[arg(long)]
+    pub all: bool,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(clap::Args)]
+pub struct Show {
+    #[command(flatten)]
+    pub which: Which,
+    /// Print the whole report, as Markdown
+    #[arg(long, conflicts_with = "json")]
+    pub report: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Log {
+    #[command(flatten)]
+    pub which: Which,
+    /// Keep printing until the run stops
+    #[arg(short, long)]
+    pub follow: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Diff {
+    #[command(flatten)]
+    pub which: Which,
+    /// Print only the files, with the lines added and removed
+    #[arg(long)]
+    pub stat: bool,
+}
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("answer").required(true).multiple(true))]
+pub struct Answer {
+    #[command(flatten)]
+    pub id: Id,
+    /// Say yes
+    #[arg(long, group = "answer", conflicts_with = "reject")]
+    pub approve: bool,
+    /// Say no, which ends the run as failed
+    #[arg(long, group = "answer", conflicts_with = "waive")]
+    pub reject: bool,
+    /// An answer, or a comment for the author. With another flag, your reason
+    #[arg(long, group = "answer", value_name = "TEXT", allow_hyphen_values = true, value_parser = words)]
+    pub text: Option<String>,
+    /// Go on without this check, finding or claim
+    #[arg(long, group = "answer", value_name = "ID")]
+    pub waive: Vec<String>,
+    #[command(flatten)]
+    pub drive: Drive,
+}
+
+#[derive(clap::Args)]
+pub struct Resume {
+    #[command(flatten)]
+    pub id: Id,
+    /// Allow this many more rounds
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub rounds: Option<u32>,
+    #[command(flatten)]
+    pub limits: Limits,
+    #[command(flatten)]
+    pub drive: Drive,
+}
+
+impl Limits {
+    pub fn overrides(&self) -> Overrides {
+        let Self { backend, parallel, max_calls, max_usd } = self;
+        Overrides {
+            backend: backend.clone(),
+            parallel: *parallel,
+            max_calls: *max_calls,
+            max_usd: *max_usd,
+            skip_checks: Vec::new(),
+        }
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or("write it as NAME=VALUE")
+}
+
+fn words(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it is blank") } else { Ok(text.to_owned()) }
+}

@@ -1,0 +1,90 @@
+//! The commands that look at runs and change nothing.
+
+use std::io::{self, IsTerminal};
+use std::thread;
+use std::time::Duration;
+
+use gatecrew_engine::Status;
+use gatecrew_runtime::view::{Overview, report};
+use gatecrew_runtime::{Home, Journal, Observer, Record, Result, Row};
+use gatecrew_workspace::Repository;
+use serde_json::json;
+
+use super::{Found, repository};
+use crate::args::{Diff, Log, Runs, Show};
+use crate::exit::Exit;
+use crate::terminal::{self, Narrator, say, say_json};
+
+pub fn runs(args: &Runs) -> Result<Exit> {
+    let repository = (!args.all).then(repository).transpose()?;
+    let home = Home::from_env()?;
+    let journal = Journal::open(&home)?;
+    let runs = journal.latest(repository.as_ref().map(Repository::id), args.limit)?.into_iter();
+    let runs: Vec<Overview> =
+        runs.map(|run| Ok(Overview::of(&Record::load(&home, &journal, run)?))).collect::<Result<_>>()?;
+    if args.output.json {
+        say_json(&runs);
+    } else {
+        terminal::list(&runs);
+    }
+    Ok(Exit::Done)
+}
+
+pub fn show(args: &Show) -> Result<Exit> {
+    let record = Found::by(&args.which.id)?.record()?;
+    if args.report {
+        say(report(&record, record.repository().ok().as_ref()).trim_end());
+    } else {
+        terminal::result(&record, &args.which.output);
+    }
+    Ok(record.summary.status.into())
+}
+
+pub fn log(args: &Log) -> Result<Exit> {
+    let Found { home, journal, run } = Found::by(&args.which.id)?;
+    let mut narrator = Narrator::replay();
+    let mut each = |record: &Record, row: &Row| {
+        if args.which.output.json {
+            say(json!({"at": row.at, "told": row.told}).to_string());
+        } else {
+            narrator.row(record, row);
+        }
+        Ok(())
+    };
+    let mut record = Record::replay(&home, &journal, run, &mut each)?;
+    while args.follow && record.summary.status == Status::Running {
+        thread::sleep(Duration::from_millis(100));
+        record.catch_up(&journal, &mut each)?;
+    }
+    Ok(Exit::Done)
+}
+
+pub fn diff(args: &Diff) -> Result<Exit> {
+    let record = Found::by(&args.which.id)?.record()?;
+    let (repository, base, head) =
+        (record.repository()?, &record.summary.base.commit, &record.summary.head.commit);
+    if args.stat && !args.which.output.json {
+        terminal::stat(&repository.line_counts(base, head)?);
+    } else if args.which.output.json || io::stdout().is_terminal() {
+        let mut patch = Vec::new();
+        repository.write_patch(base, head, 3, &mut patch)?;
+        let patch = String::from_utf8_lossy(&patch);
+        if args.which.output.json {
+            let counts = repository.line_counts(base, head)?;
+            let files = counts.iter().map(|file| json!({"path": file.path.to_string_lossy(), "added": file.added, "removed": file.removed}));
+            let patch = (!args.stat).then_some(patch);
+            say_json(
+                &json!({"run": record.run.id, "base": base, "commit": head, "files": files.collect::<Vec<_>>(), "patch": patch}),
+            );
+        } else {
+            terminal::patch(&patch);
+        }
+    } else {
+        // A pipe gets the bytes as they are, so that `git apply` can take them.
+        match repository.write_patch(base, head, 3, &mut io::stdout().lock()) {
+            Err(gatecrew_workspace::Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {}
+            written => written?,
+        }
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,56 @@
+//! One module for each family of commands.
+
+mod demo;
+mod look;
+mod start;
+mod steer;
+mod trust;
+
+use std::path::Path;
+
+use gatecrew_runtime::{Home, Journal, Listed, Record, Result};
+use gatecrew_workspace::Repository;
+
+use crate::args::{Command, Id};
+use crate::exit::Exit;
+
+pub fn dispatch(command: Command) -> Result<Exit> {
+    match command {
+        Command::Demo(output) => demo::demo(&output),
+        Command::Run(args) => start::run(args),
+        Command::Runs(args) => look::runs(&args),
+        Command::Show(args) => look::show(&args),
+        Command::Log(args) => look::log(&args),
+        Command::Diff(args) => look::diff(&args),
+        Command::Answer(args) => steer::answer(args),
+        Command::Resume(args) => steer::resume(args),
+        Command::Cancel(args) => steer::cancel(&args),
+        Command::Trust => trust::trust(),
+    }
+}
+
+fn repository() -> Result<Repository> {
+    Ok(Repository::discover(Path::new("."))?)
+}
+
+/// The stored run that a command is about.
+struct Found {
+    home: Home,
+    journal: Journal,
+    run: Listed,
+}
+
+impl Found {
+    /// With an id, it needn't be a run of the repository that the user is in, nor need they be in one.
+    fn by(id: &Id) -> Result<Self> {
+        let repository = if id.run.is_some() { repository().ok() } else { Some(repository()?) };
+        let home = Home::from_env()?;
+        let journal = Journal::open(&home)?;
+        let run = journal.find(repository.as_ref().map(Repository::id), id.run.as_deref())?;
+        Ok(Self { home, journal, run })
+    }
+
+    fn record(&self) -> Result<Record> {
+        Record::load(&self.home, &self.journal, self.run.clone())
+    }
+}

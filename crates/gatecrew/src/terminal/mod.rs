@@ -1,0 +1,62 @@
+//! Everything that is printed for a person. Text from agents, files and users passes through `printable`.
+
+mod narration;
+mod result;
+mod tables;
+
+use std::fmt::Display;
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use gatecrew_engine::Status;
+use gatecrew_runtime::view::words::printable;
+use serde::Serialize;
+
+pub use narration::Narrator;
+pub use result::result;
+pub use tables::{list, patch, stat};
+
+const PLAIN: Style = Style::new();
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default();
+const BAD: Style = AnsiColor::Red.on_default();
+const WARN: Style = AnsiColor::Yellow.on_default();
+const NAME: Style = AnsiColor::Cyan.on_default();
+
+/// A line of the result. A reader that has closed the pipe has had what it wanted.
+pub fn say(line: impl Display) {
+    let _ = writeln!(anstream::stdout(), "{line}");
+}
+
+pub fn say_json(value: &impl Serialize) {
+    let mut stdout = std::io::stdout().lock();
+    let _ = serde_json::to_writer(&mut stdout, value).map(|()| writeln!(stdout));
+}
+
+/// A line of narration. A run goes on whether or not anyone is there to read it.
+fn narrate(line: impl Display) {
+    let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+pub fn aside(text: &str) {
+    narrate(paint(WARN, text));
+}
+
+pub fn error(error: &impl Display) {
+    narrate(format!("{} {}", paint(BAD.bold(), "error:"), printable(&error.to_string())));
+}
+
+fn paint(style: Style, text: &str) -> String {
+    format!("{style}{}{style:#}", printable(text))
+}
+
+fn style_of(status: Status) -> Style {
+    match status {
+        Status::Passed => GOOD,
+        Status::Failed => BAD,
+        Status::Paused => WARN,
+        Status::Running => NAME,
+        Status::Cancelled => DIM,
+    }
+}

@@ -1,0 +1,8 @@
+//! The real binary, in a sealed home, with shell scripts for agents.
+
+mod answers;
+mod build;
+mod looking;
+mod usage;
+mod workflows;
+mod world;

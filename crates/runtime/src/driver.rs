@@ -1,0 +1,296 @@
+//! Holds one run and moves it on. This thread alone feeds the engine and writes the journal; each effect gets
+//! a thread of its own, which starts only once the journal holds the request.
+
+use std::collections::HashMap;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::{self, Scope};
+use std::time::Duration;
+use std::{fs, mem, panic};
+
+use gatecrew_engine::{
+    Action, Called, Effect, Engine, Entry, Input, Key, Outcome, Refusal, Snapshot, Start, Status, Stop,
+    Summary,
+};
+use gatecrew_plan::Problem;
+use gatecrew_process::Mechanism;
+use gatecrew_workspace::Repository;
+use jiff::Timestamp;
+
+use crate::error::{At, Error, Result};
+use crate::home::Home;
+use crate::journal::{Journal, Listed, Origin, Row, Told};
+use crate::lock::Lock;
+use crate::perform::{Fault, Performer, Ticket};
+use crate::record::Record;
+use crate::view::{Trail, next_commands};
+
+/// Watches a run as it goes.
+pub trait Observer {
+    fn row(&mut self, record: &Record, row: &Row);
+
+    /// Called about once a second while nothing happens.
+    fn tick(&mut self, _record: &Record) {}
+}
+
+pub(crate) enum Message {
+    Finished(Key, Result<Outcome, Fault>),
+    Told(Told),
+    Halt(Stop),
+}
+
+/// Stops a driver from another thread.
+#[derive(Clone)]
+pub struct Control(Sender<Message>);
+
+impl Control {
+    pub fn halt(&self, status: Status, reason: &str) {
+        // A driver that has gone has stopped already.
+        let _ = self.0.send(Message::Halt(Stop { status, reason: Some(reason.to_owned()) }));
+    }
+}
+
+pub struct Driver {
+    journal: Journal,
+    engine: Engine,
+    record: Record,
+    repository: Repository,
+    mechanism: Option<Mechanism>,
+    trail: Trail,
+    /// Rows that are in the journal and that the observer has not seen.
+    unseen: Vec<Row>,
+    /// Requests that nothing is performing yet.
+    waiting: Vec<(Key, Effect)>,
+    /// Requests that an engine before this one left open, each with its receipt if it has one.
+    abandoned: HashMap<Key, Option<Called>>,
+    sender: Sender<Message>,
+    receiver: Option<Receiver<Message>>,
+    _lock: Lock,
+}
+
+impl Driver {
+    pub(crate) fn start(
+        home: &Home,
+        repository: Repository,
+        mechanism: Option<Mechanism>,
+        id: &str,
+        origin: Origin,
+        start: Start,
+    ) -> Result<Self> {
+        let lock = Lock::take(home, id)?;
+        let mut journal = Journal::open(home)?;
+        let at = Timestamp::now().as_millisecond();
+        let (engine, entries) = Engine::start(start.clone(), at / 1000);
+        let rows = rows(at, Input::Started(start.clone()), entries);
+        let run = journal.create(id, repository.id(), origin, &rows)?;
+        let record = Record::new(home, run, Summary::new(start, at));
+        let mut driver = Self::new(journal, engine, record, repository, Trail::default(), lock);
+        driver.mechanism = mechanism;
+        driver.waiting = driver.engine.outstanding();
+        driver.unseen = rows;
+        Ok(driver)
+    }
+
+    /// Takes hold of a stored run, and replays its inputs against the plan that it started with.
+    pub fn open(home: &Home, journal: Journal, run: Listed) -> Result<Self> {
+        let lock = Lock::take(home, &run.id)?;
+        let (mut engine, mut trail, mut receipts) = (None::<Engine>, Trail::default(), HashMap::new());
+        let record = Record::replay(home, &journal, run, |record, row| {
+            match (&row.told, &mut engine) {
+                (Told::Entry(Entry::Input(Input::Started(start))), _) => {
+                    engine = Some(Engine::start(start.clone(), row.at / 1000).0);
+                }
+                (Told::Entry(Entry::Input(input)), Some(engine)) => {
+                    drop(engine.feed(input.clone(), row.at / 1000))
+                }
+                (Told::Receipt { key, called }, _) => drop(receipts.insert(key.clone(), (**called).clone())),
+                _ => {}
+            }
+            trail.write(record, row)
+        })?;
+        let engine = engine.expect("a record has a start");
+        let repository = record.repository()?;
+        let mut driver = Self::new(journal, engine, record, repository, trail, lock);
+        driver.waiting = driver.engine.outstanding();
+        driver.abandoned =
+            driver.waiting.iter().map(|(key, _)| (key.clone(), receipts.remove(key))).collect();
+        Ok(driver)
+    }
+
+    fn new(
+        journal: Journal,
+        engine: Engine,
+        record: Record,
+        repository: Repository,
+        trail: Trail,
+        lock: Lock,
+    ) -> Self {
+        let (sender, receiver) = mpsc::channel();
+        Self {
+            journal,
+            engine,
+            record,
+            repository,
+            mechanism: None,
+            trail,
+            unseen: Vec::new(),
+            waiting: Vec::new(),
+            abandoned: HashMap::new(),
+            sender,
+            receiver: Some(receiver),
+            _lock: lock,
+        }
+    }
+
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    pub fn repository(&self) -> &Repository {
+        &self.repository
+    }
+
+    pub fn control(&self) -> Control {
+        Control(self.sender.clone())
+    }
+
+    /// Takes what a person asks of a stopped run, or refuses it and changes nothing. [`Self::drive`] acts on it.
+    pub fn go_on(&mut self, action: Action, no_sandbox: bool) -> Result<()> {
+        self.engine.accepts(&action).map_err(|refusal| self.explain(&refusal))?;
+        let origin = &self.record.run.origin;
+        self.mechanism = crate::prepare::mechanism(origin.sandbox.is_some() && !no_sandbox)?;
+        let sandbox = self.mechanism.map(|mechanism| mechanism.to_string());
+        let note = (sandbox != origin.sandbox).then(|| {
+            format!("Part of this run had another sandbox: {}.", sandbox.as_deref().unwrap_or("none"))
+        });
+        let tip = self.repository.branch_tip(&self.record.summary.start.branch)?;
+        let tip = tip
+            .map(|commit| self.repository.tree_of(&commit).map(|tree| Snapshot { commit, tree }))
+            .transpose()?;
+        self.feed(Input::Continued { action, tip })?;
+        note.map_or(Ok(()), |note| self.note(note))
+    }
+
+    /// Ends a stopped run. [`Self::drive`] then saves what a killed engine left in its workspaces.
+    pub fn cancel(&mut self) -> Result<()> {
+        self.feed(Input::Halted(Stop { status: Status::Cancelled, reason: Some("You cancelled it.".into()) }))
+    }
+
+    /// Adds a line for the person to the run's narration and report.
+    pub fn note(&mut self, note: String) -> Result<()> {
+        self.feed(Input::Noted(note))
+    }
+
+    fn explain(&self, refusal: &Refusal) -> Problem {
+        let mut record = self.record.clone();
+        record.abandon(String::new());
+        let ways: Vec<String> =
+            next_commands(&record).into_iter().map(|next| format!("  {}", next.command)).collect();
+        Problem::new(refusal.to_string()).hint(format!("from here you can run:\n{}", ways.join("\n")))
+    }
+
+    /// Performs effects until the run has passed, failed or paused. If the machine lets it down, as a full disk
+    /// does, the record shows a pause with the cause, and the journal is as after a crash.
+    pub fn drive(&mut self, observer: &mut dyn Observer) {
+        let receiver = self.receiver.take().expect("one drive at a time");
+        if let Err(error) = self.perform_all(&receiver, observer) {
+            self.record.abandon(format!("gatecrew had to stop: {error}"));
+            self.waiting = self.engine.outstanding();
+        }
+        self.receiver = Some(receiver);
+        if let Err(error) = self.trail.finish(&self.record, Some(&self.repository)) {
+            self.record.summary.notes.push(format!("The report could not be written: {error}"));
+        }
+    }
+
+    fn perform_all(&mut self, receiver: &Receiver<Message>, observer: &mut dyn Observer) -> Result<()> {
+        let details = self.record.home.details(&self.record.run.id);
+        fs::create_dir_all(&details).at(&details)?;
+        let performer = Performer::new(&self.record, &self.repository, self.mechanism)?;
+        thread::scope(|scope| {
+            let ended = self.dispatch(scope, &performer, receiver, observer);
+            performer.stop.fire();
+            ended
+        })
+    }
+
+    fn dispatch<'scope>(
+        &mut self,
+        scope: &'scope Scope<'scope, '_>,
+        performer: &'scope Performer,
+        receiver: &Receiver<Message>,
+        observer: &mut dyn Observer,
+    ) -> Result<()> {
+        loop {
+            if self.engine.is_halting() {
+                performer.stop.fire();
+            }
+            for (key, effect) in mem::take(&mut self.waiting) {
+                let ticket = Ticket::new(key.clone(), self.abandoned.remove(&key), self.sender.clone());
+                let sender = self.sender.clone();
+                let perform = move || {
+                    let perform = panic::AssertUnwindSafe(|| performer.perform(&ticket, &effect));
+                    let bug =
+                        |_| Err(Fault::Fatal(Problem::new("a bug in gatecrew; please report it").into()));
+                    let _ =
+                        sender.send(Message::Finished(key, panic::catch_unwind(perform).unwrap_or_else(bug)));
+                };
+                thread::Builder::new().spawn_scoped(scope, perform).map_err(gatecrew_process::Error::from)?;
+            }
+            for row in mem::take(&mut self.unseen) {
+                self.record.apply(&row);
+                self.trail.write(&self.record, &row)?;
+                observer.row(&self.record, &row);
+            }
+            if let Some(stop) = self.engine.stopped() {
+                (self.record.summary.status, self.record.summary.reason) = (stop.status, stop.reason.clone());
+                return Ok(());
+            }
+            match receiver.recv_timeout(Duration::from_secs(1)) {
+                Ok(Message::Finished(key, outcome)) => self.finish(key, outcome)?,
+                Ok(Message::Told(Told::Entry(Entry::Input(Input::Noted(note)))))
+                    if self.record.summary.notes.contains(&note) => {}
+                Ok(Message::Told(told)) => {
+                    self.append(vec![Row { at: Timestamp::now().as_millisecond(), told }])?
+                }
+                Ok(Message::Halt(stop)) => self.feed(Input::Halted(stop))?,
+                Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {
+                    observer.tick(&self.record)
+                }
+            }
+        }
+    }
+
+    fn finish(&mut self, key: Key, outcome: Result<Outcome, Fault>) -> Result<(), Error> {
+        let outcome = match outcome {
+            Ok(outcome) => outcome,
+            Err(Fault::Broken(error)) => Outcome::Broken(error.to_string()),
+            Err(Fault::Fatal(error)) => return Err(error),
+        };
+        self.feed(Input::Finished { key, outcome })
+    }
+
+    fn feed(&mut self, input: Input) -> Result<()> {
+        let at = Timestamp::now().as_millisecond();
+        let entries = self.engine.feed(input.clone(), at / 1000);
+        self.append(rows(at, input, entries))
+    }
+
+    fn append(&mut self, rows: Vec<Row>) -> Result<()> {
+        self.journal.append(&self.record.run, &rows)?;
+        for row in rows {
+            if let Told::Entry(Entry::Requested { key, effect }) = &row.told {
+                self.waiting.push((key.clone(), effect.clone()));
+            }
+            self.unseen.push(row);
+        }
+        Ok(())
+    }
+}
+
+fn rows(at: i64, input: Input, entries: Vec<Entry>) -> Vec<Row> {
+    [Entry::Input(input)]
+        .into_iter()
+        .chain(entries)
+        .map(|entry| Row { at, told: Told::Entry(entry) })
+        .collect()
+}

@@ -1,0 +1,71 @@
+//! The layout of `GATECREW_HOME`.
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use gatecrew_plan::Problem;
+
+use crate::error::{At, Result};
+
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    /// `GATECREW_HOME`, or gatecrew's folder in the platform's state folder.
+    pub fn from_env() -> Result<Self> {
+        let platform = || {
+            let folders = etcetera::base_strategy::choose_native_strategy().ok()?;
+            Some(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("gatecrew"))
+        };
+        let named = std::env::var_os("GATECREW_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let missing = || Problem::new("there is no home folder to keep runs in").hint("set GATECREW_HOME");
+        Self::at(&named.or_else(platform).ok_or_else(missing)?)
+    }
+
+    /// Creates the folder if need be, for this user alone: it holds copies of their code.
+    pub fn at(folder: &Path) -> Result<Self> {
+        DirBuilder::new().recursive(true).mode(0o700).create(folder).at(folder)?;
+        Ok(Self(folder.canonicalize().at(folder)?))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub(crate) fn journal(&self) -> PathBuf {
+        self.0.join("journal.sqlite")
+    }
+
+    pub fn trail(&self, run: &str) -> PathBuf {
+        self.0.join("runs").join(run)
+    }
+
+    /// The trail's subfolder for prompts, raw streams and check logs.
+    pub(crate) fn details(&self, run: &str) -> PathBuf {
+        self.trail(run).join("details")
+    }
+
+    pub(crate) fn blobs(&self, run: &str) -> PathBuf {
+        self.0.join("blobs").join(run)
+    }
+
+    pub(crate) fn lock(&self, run: &str) -> PathBuf {
+        self.blobs(run).join("lock")
+    }
+
+    /// Short, since sockets are made below it.
+    pub(crate) fn pool(&self) -> PathBuf {
+        self.0.join("w")
+    }
+
+    /// State that agent programs keep for gatecrew's calls alone.
+    pub(crate) fn programs(&self) -> PathBuf {
+        self.0.join("programs")
+    }
+
+    pub(crate) fn trust(&self, repository: &str) -> PathBuf {
+        self.0.join("trust").join(repository)
+    }
+}

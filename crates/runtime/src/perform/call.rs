@@ -1,0 +1,210 @@
+//! Performs a call: a workspace, a prompt, one start of a backend, and its files and report saved.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use gatecrew_agents::{self as agents, Activity, Backend, Reply, Request};
+use gatecrew_engine::{Call, Called, Conversation, Ending, Subject};
+use gatecrew_plan::{Access, Expect, Problem, Role};
+use gatecrew_process::Deadlines;
+use gatecrew_report::{Owed, Usage, shorten};
+use gatecrew_workspace::Purpose;
+
+use super::prompt::{self, Prompt};
+use super::site::{Setup, Site, work};
+use super::{Fault, Performer, Ticket, flat};
+use crate::error::{At, Result};
+use crate::journal::Told;
+use crate::view::words::{fenced, one_line};
+
+/// How long a program may live on after giving its result.
+const GRACE: Duration = Duration::from_secs(5);
+/// The most lines of one call's activity that are journalled. The raw stream has them all.
+const ACTIVITY: usize = 2000;
+/// The most characters of a summary or an error that the journal keeps. The trail has the whole message.
+const SAID: usize = 4000;
+
+impl Performer {
+    pub(super) fn call(&self, ticket: &Ticket, call: &Call) -> Result<Called, Fault> {
+        let (writes, saved) = (call.access == Access::Write, self.ref_for(&ticket.key));
+        let fatal = |error: gatecrew_workspace::Error| Fault::Fatal(error.into());
+        if let Some(receipt) = &ticket.abandoned {
+            let salvaged = if writes { self.pool.salvage(&saved).map_err(fatal)? } else { None };
+            // A report counts only with the files that it is about.
+            let called =
+                receipt.clone().filter(|_| !writes || salvaged.is_some()).unwrap_or_else(|| cut_short(None));
+            return Ok(Called { work: salvaged.map(work), ..called });
+        }
+        let (commit, restored) = match call.subject {
+            Some(Subject::Change { .. }) => self.for_review(&call.base, &call.start.commit)?,
+            _ => (call.start.commit.clone(), false),
+        };
+        // The writers of one task take turns, so they share a warm workspace.
+        let mut site = match call.access {
+            Access::Write => self.site(ticket, Purpose::Write, &commit, &writers(call.task.as_deref()))?,
+            Access::Read => self.site(ticket, Purpose::Read, &commit, &call.seat)?,
+        };
+        let mut prompt = Prompt::new(self, &ticket.key, call);
+        prompt.compose(call.conversation.is_some(), restored)?;
+        match site.set_up(self.plan.settings.workspace.setup.as_deref())? {
+            Setup::Ready => {}
+            Setup::Interrupted => return Ok(cut_short(None)),
+            Setup::Failed(failed) => {
+                prompt.add(
+                    "Setup failed here",
+                    &fenced("text", &format!("$ {}\n{}", failed.command, failed.excerpt)),
+                );
+            }
+        }
+        let role = self
+            .plan
+            .roles
+            .get(&call.role)
+            .ok_or_else(|| Problem::new(format!("the plan has no role {}", call.role)))?;
+        let backend = crate::prepare::backend(&self.plan.settings, &call.backend);
+        let request = self.request(ticket, call, role, &backend, &site, prompt)?;
+        if writes {
+            site.workspace.begin(&saved)?;
+        }
+        let mut called = self.converse(ticket, call, &backend, request).map_err(Fault::Fatal)?;
+        if writes {
+            ticket.tell(Told::Receipt { key: ticket.key.clone(), called: Box::new(called.clone()) });
+            called.work = Some(work(site.workspace.save().map_err(fatal)?));
+        }
+        Ok(called)
+    }
+
+    fn request(
+        &self,
+        ticket: &Ticket,
+        call: &Call,
+        role: &Role,
+        backend: &Backend,
+        site: &Site,
+        prompt: Prompt,
+    ) -> Result<Request> {
+        let (workspace, settings) = (&site.workspace, &self.plan.settings);
+        let state = self.home.programs().join(&self.run).join(flat(&call.seat));
+        let mut request = Request::new(prompt.text(), workspace.path().into(), workspace.tmp().into(), state);
+        request.instructions = prompt::instructions(role, call, self.instructions()?);
+        request.access =
+            if call.access == Access::Write { agents::Access::Write } else { agents::Access::Read };
+        request.tools.clone_from(&role.tools);
+        request.model = role.model.clone().filter(|model| model != "inherit");
+        if let Some(model) = request.model.take_if(|model| !backend.serves(model)) {
+            ticket.note(format!(
+                "{} can't serve the model {model}, so {} gets its default.",
+                backend.name(),
+                call.role
+            ));
+        }
+        let handle = call
+            .conversation
+            .as_ref()
+            .map(|conversation| serde_json::from_value(conversation.handle.clone()));
+        request.conversation = handle.transpose()?;
+        request.budget_usd = call.budget_usd;
+        request.deadlines = Deadlines {
+            total: settings.limits.call_timeout,
+            idle: Some(settings.limits.idle_timeout),
+            grace: GRACE,
+        };
+        request.stop = self.stop.clone();
+        request.log = Some(self.detail(&ticket.key, "stream.log"));
+
+        let brief = workspace.tmp().join("brief.json");
+        fs::write(&brief, prompt::brief(call).to_string()).at(&brief)?;
+        let kept = self.detail(&ticket.key, "prompt.md");
+        fs::write(&kept, format!("{}\n\n{}", request.instructions, request.prompt)).at(&kept)?;
+        request.env = self.sandbox.env(&self.run, workspace);
+        request
+            .env
+            .extend([("GATECREW_ROLE".into(), (&call.role).into()), ("GATECREW_BRIEF".into(), brief.into())]);
+        request.confinement = self.sandbox.confinement(workspace, Some(backend));
+        if let Some(confinement) = &mut request.confinement {
+            let own = settings.backends.get(&call.backend).into_iter().flat_map(|backend| &backend.writable);
+            confinement.writable.extend(own.map(PathBuf::from));
+            confinement.readable.extend(prompt.files);
+        }
+        Ok(request)
+    }
+
+    fn converse(&self, ticket: &Ticket, call: &Call, backend: &Backend, request: Request) -> Result<Called> {
+        let conversation = |handle: agents::Conversation| {
+            Some(Conversation { backend: call.backend.clone(), handle: serde_json::to_value(handle).ok()? })
+        };
+        let told = format!("{}\n\n{}", request.instructions, request.prompt);
+        let (model, confinement) = (request.model.clone(), request.confinement.clone());
+        let mut lines = 0..ACTIVITY;
+        let Reply { ending, usage, conversation: handle } = agents::call(backend, request, &mut |activity| {
+            let text = match activity {
+                Activity::Opened(handle) => {
+                    let called = Box::new(cut_short(conversation(handle)));
+                    return ticket.tell(Told::Receipt { key: ticket.key.clone(), called });
+                }
+                Activity::Said(text) => text.split("```").next().unwrap_or_default().to_owned(),
+                Activity::Tool { name, detail } => format!("{name} {detail}"),
+                Activity::Retrying(why) => format!("retrying: {why}"),
+            };
+            if !text.trim().is_empty() && lines.next().is_some() {
+                ticket.activity(one_line(&text, 200));
+            }
+        });
+        let mut called = Called { usage, model, ..cut_short(handle.and_then(conversation)) };
+        called.ending = match ending {
+            agents::Ending::Message(message) => self.read(call, &told, &message, &mut called)?,
+            agents::Ending::Failed(why) => {
+                let denials = self.denials(ticket, &why, confinement.as_ref());
+                Ending::Failed(
+                    [shorten(&why, SAID)].into_iter().chain(denials).collect::<Vec<_>>().join("\n"),
+                )
+            }
+            agents::Ending::Quota { resets_at, message } => {
+                Ending::Quota { resets_at, message: one_line(&message, 300) }
+            }
+            agents::Ending::Login(why) => {
+                let (name, why, hint) = (backend.name(), one_line(&why, 300), backend.login_hint());
+                Ending::Refused(format!("The login for {name} was refused: {why}\n{hint}"))
+            }
+            agents::Ending::NotInstalled(why) => Ending::Refused(why),
+            agents::Ending::ConversationLost => Ending::ConversationLost,
+            agents::Ending::OverBudget => Ending::OverBudget,
+            agents::Ending::Interrupted => Ending::Interrupted,
+        };
+        Ok(called)
+    }
+
+    fn read(&self, call: &Call, told: &str, message: &str, called: &mut Called) -> Result<Ending> {
+        called.message = Some(self.blobs.put(message)?);
+        let owed = Owed { verdict: call.expects.contains(&Expect::Verdict) };
+        Ok(match gatecrew_report::read_reply(told, message, owed) {
+            Err(error) => Ending::Failed(shorten(&error.to_string(), SAID)),
+            Ok(mut reading) => {
+                let report = &mut reading.report;
+                let said = if report.summary.is_empty() { &reading.document } else { &report.summary };
+                report.summary = shorten(said.trim(), SAID);
+                called.usage.cost_usd = called.usage.cost_usd.or(report.cost_usd);
+                Ending::Reported {
+                    report: Box::new(reading.report),
+                    document: self.blobs.put(&reading.document)?,
+                }
+            }
+        })
+    }
+}
+
+fn writers(task: Option<&str>) -> String {
+    format!("writers/{}", task.unwrap_or_default())
+}
+
+fn cut_short(conversation: Option<Conversation>) -> Called {
+    Called {
+        ending: Ending::Interrupted,
+        message: None,
+        work: None,
+        usage: Usage::default(),
+        model: None,
+        conversation,
+    }
+}

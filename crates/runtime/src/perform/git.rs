@@ -1,0 +1,50 @@
+//! The effects on the user's repository: commits, merges and the run's branch.
+
+use gatecrew_engine::{Commit, Committed, Merge, Merged, Publish, Published, Snapshot};
+use gatecrew_workspace::BranchMove;
+
+use super::{Performer, Ticket};
+use crate::error::Result;
+use crate::view::words::printable;
+
+/// The most characters of a commit message that are kept.
+const MESSAGE: usize = 10_000;
+
+impl Performer {
+    pub(super) fn commit(&self, ticket: &Ticket, commit: &Commit) -> Result<Committed> {
+        let parents: Vec<&str> = commit.parents.iter().map(String::as_str).collect();
+        let message = gatecrew_report::shorten(printable(&commit.message).trim(), MESSAGE);
+        let committed = self.repository.commit(&commit.tree, &parents, &format!("{message}\n"))?;
+        if let Some(cause) = committed.unsigned_because {
+            ticket.note(format!("The commits are not signed, because signing failed: {cause}"));
+        }
+        Ok(Committed { commit: committed.id })
+    }
+
+    pub(super) fn merge(&self, merge: &Merge) -> Result<Merged> {
+        let Merge { base, ours, theirs } = merge;
+        if base.is_none() {
+            match self.repository.merge_base(ours, theirs)? {
+                Some(base) if base == *theirs => return Ok(Merged::Ours),
+                Some(base) if base == *ours => return Ok(Merged::Theirs),
+                _ => {}
+            }
+        }
+        let merged = self.repository.merge(ours, theirs, base.as_deref())?;
+        let conflicts = merged.conflicts.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+        Ok(Merged::Tree { tree: merged.tree, conflicts })
+    }
+
+    pub(super) fn publish(&self, publish: &Publish) -> Result<Published> {
+        let Publish { branch, from, to } = publish;
+        let published = match self.repository.move_branch(branch, from, to)? {
+            BranchMove::Moved => return Ok(Published::Moved),
+            BranchMove::CheckedOut(place) => Published::CheckedOut(place.display().to_string()),
+            BranchMove::Elsewhere(commit) => {
+                Published::Elsewhere(Snapshot { tree: self.repository.tree_of(&commit)?, commit })
+            }
+        };
+        self.repository.save(&format!("refs/gatecrew/{}/head", self.run), to)?;
+        Ok(published)
+    }
+}

@@ -1,0 +1,103 @@
+//! Looks at a change for what the rules care about, without running any of it.
+
+use gatecrew_engine::{Concern, Inspect, Inspected};
+use gatecrew_project::{self as project, ConcernKind};
+use gatecrew_workspace::Change;
+
+use super::{Performer, detect_commands};
+use crate::error::Result;
+
+/// A larger file isn't read. It counts as one that can't be parsed.
+const LARGEST: u64 = 4 << 20;
+/// Files are read this many at a time, which bounds the memory that a huge change takes.
+const BATCH: usize = 64;
+
+/// A changed file's two texts. `None` is a file that doesn't exist.
+pub(super) struct Edit<'a> {
+    pub change: &'a Change,
+    pub path: String,
+    pub old: Option<String>,
+    pub new: Option<String>,
+}
+
+impl Performer {
+    pub(super) fn inspect(&self, inspect: &Inspect) -> Result<Inspected> {
+        let mut inspected = Inspected::default();
+        if inspect.detect {
+            (inspected.checks, inspected.setup) = detect_commands(&self.repository, &inspect.at.commit)?;
+        }
+        let settings = &self.plan.settings;
+        let commands: Vec<&String> =
+            settings.checks.iter().map(|check| &check.run).chain(&settings.workspace.setup).collect();
+        let changes = self.repository.changes(&inspect.base.commit, &inspect.at.commit)?;
+        self.read_changes(&changes, |Edit { change, path, old, new }| {
+            let (old, new) = (old.as_deref(), new.as_deref());
+            let mut claims: Vec<String> =
+                project::concerns(&path, old, new).iter().map(|c| claim(&path, c)).collect();
+            if let Some(command) =
+                commands.iter().find(|command| claims.is_empty() && project::named_by(command, &path))
+            {
+                claims.push(format!(
+                    "The change to {path}, which `{command}` runs, is needed and weakens no check."
+                ));
+            }
+            let version = format!("{:?} {:?}", change.new_blob, change.new_mode);
+            let concerns = claims.into_iter().map(|claim| Concern {
+                path: path.clone(),
+                version: version.clone(),
+                claim,
+            });
+            inspected.concerns.extend(concerns);
+            inspected.adds_tests |= !project::new_tests(&path, old, new).is_empty();
+            if conflict_markers(new) > conflict_markers(old) {
+                inspected.marked.push(path.clone());
+            }
+            inspected.changed.push(path);
+        })?;
+        Ok(inspected)
+    }
+
+    pub(super) fn read_changes(&self, changes: &[Change], mut each: impl FnMut(Edit<'_>)) -> Result<()> {
+        for batch in changes.chunks(BATCH) {
+            let blobs: Vec<&String> =
+                batch.iter().flat_map(|c| c.old_blob.iter().chain(&c.new_blob)).collect();
+            let mut contents = self.repository.read_blobs(&blobs, LARGEST)?.into_iter();
+            let mut text = |blob: &Option<String>| {
+                let blob = blob.as_ref()?;
+                let unread = || format!("\u{fffd} not read: {blob}");
+                Some(
+                    contents
+                        .next()
+                        .flatten()
+                        .map_or_else(unread, |bytes| String::from_utf8_lossy(&bytes).into_owned()),
+                )
+            };
+            for change in batch {
+                let (old, new) = (text(&change.old_blob), text(&change.new_blob));
+                each(Edit { change, path: change.path.to_string_lossy().into_owned(), old, new });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn claim(path: &str, concern: &project::Concern) -> String {
+    let what = &concern.what;
+    match concern.kind {
+        ConcernKind::Test => format!(
+            "The edit to existing tests in {path} ({what}) is needed for the task, and weakens nothing that still holds."
+        ),
+        ConcernKind::TestConfig => format!(
+            "The change to {path} ({what}), which configures the checks, is needed for the task and weakens none."
+        ),
+        ConcernKind::Instructions => format!(
+            "The change to the agent instructions or settings in {path} ({what}) is one that the task asks for."
+        ),
+    }
+}
+
+/// A line of equals signs alone is also a Markdown or reStructuredText heading, so it isn't counted.
+fn conflict_markers(text: Option<&str>) -> usize {
+    let is_marker = |line: &&str| ["<<<<<<<", ">>>>>>>"].iter().any(|m| line.split(' ').next() == Some(m));
+    text.unwrap_or_default().lines().filter(is_marker).count()
+}

@@ -1,0 +1,67 @@
+//! The project's instruction files. Every role gets the base's, once, whichever program plays it.
+
+use gatecrew_workspace::{Mode, Replacement};
+
+use super::Performer;
+use crate::error::Result;
+
+const FILES: [&str; 5] =
+    ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"];
+
+/// A larger file is named, for the agent to read.
+const LARGEST: u64 = 64 << 10;
+
+impl Performer {
+    /// Each distinct file under its name. Projects often keep one text under several names.
+    pub(super) fn instructions(&self) -> Result<&str> {
+        if let Some(known) = self.instructions.get() {
+            return Ok(known);
+        }
+        let mut files = self.repository.files_under(&self.base, &FILES)?;
+        files.sort_by_key(|file| FILES.iter().position(|name| file.path.as_os_str() == *name));
+        let blobs: Vec<&str> = files.iter().map(|file| file.blob.as_str()).collect();
+        let (mut seen, mut sections) = (Vec::new(), Vec::new());
+        for (file, bytes) in files.iter().zip(self.repository.read_blobs(&blobs, LARGEST)?) {
+            let name = file.path.display();
+            let text = bytes.map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n"));
+            let text = match text.as_deref().map(|text| text.trim_start_matches('\u{feff}').trim()) {
+                Some(target)
+                    if file.mode == Mode::Symlink && FILES.iter().any(|name| target.ends_with(name)) =>
+                {
+                    continue;
+                }
+                Some(text) if file.mode != Mode::Symlink => text.to_owned(),
+                _ => format!("Read {name} and follow it."),
+            };
+            let only_imports =
+                text.lines().all(|line| FILES.contains(&line.trim().trim_start_matches(['@', '/', '.'])));
+            if !only_imports && !seen.contains(&text) {
+                sections.push(format!("# The project's {name}\n\n{text}"));
+                seen.push(text);
+            }
+        }
+        Ok(self.instructions.get_or_init(|| sections.join("\n\n")))
+    }
+
+    /// The work as a reviewer may see it: without the author's commit message, and with the base's copies of any
+    /// instruction file or agent setting that the author changed. Also returns whether there was one.
+    pub(super) fn for_review(&self, base: &str, commit: &str) -> Result<(String, bool)> {
+        let mut changes = self.repository.changes(base, commit)?;
+        changes.retain(|change| gatecrew_project::is_instructions(&change.path.to_string_lossy()));
+        let restored: Vec<_> = changes
+            .into_iter()
+            .map(|change| match change.old_blob.zip(change.old_mode) {
+                Some((id, mode)) => (change.path, Replacement::Blob { id, mode }),
+                None => (change.path, Replacement::Remove),
+            })
+            .collect();
+        let tree = match restored.as_slice() {
+            [] => self.repository.tree_of(commit)?,
+            restored => self.repository.tree_with(commit, restored)?,
+        };
+        Ok((
+            self.repository.commit_unsigned(&tree, &[base], "The change under review")?,
+            !restored.is_empty(),
+        ))
+    }
+}

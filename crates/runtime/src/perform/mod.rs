@@ -1,0 +1,173 @@
+//! Performs one effect. Nothing here decides what happens next, or writes to the journal.
+
+mod call;
+mod checks;
+mod git;
+mod inspect;
+mod instructions;
+mod probe;
+mod prompt;
+mod sandbox;
+mod shell;
+mod site;
+mod tree;
+
+use std::path::PathBuf;
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use gatecrew_engine::{Called, Effect, Entry, Input, Key, Outcome, Wait, Waited};
+use gatecrew_plan::Plan;
+use gatecrew_process::{Mechanism, Stop};
+use gatecrew_workspace::{Pool, Repository};
+use jiff::Timestamp;
+
+pub(crate) use tree::detect_commands;
+
+use self::sandbox::Sandbox;
+use crate::blobs::Blobs;
+use crate::driver::Message;
+use crate::error::{Error, Result};
+use crate::home::Home;
+use crate::journal::Told;
+use crate::record::Record;
+
+pub(crate) enum Fault {
+    /// Nothing was lost, so the engine may ask for the effect again.
+    Broken(Error),
+    /// Work is done and not saved. The run stops as if it had crashed, and resuming picks the work up.
+    Fatal(Error),
+}
+
+impl<E: Into<Error>> From<E> for Fault {
+    fn from(error: E) -> Self {
+        Self::Broken(error.into())
+    }
+}
+
+/// One effect's line to the driver.
+pub(crate) struct Ticket {
+    key: Key,
+    /// An earlier engine asked for this effect and died. It may have left a receipt.
+    abandoned: Option<Option<Called>>,
+    sender: Sender<Message>,
+}
+
+impl Ticket {
+    pub fn new(key: Key, abandoned: Option<Option<Called>>, sender: Sender<Message>) -> Self {
+        Self { key, abandoned, sender }
+    }
+
+    fn tell(&self, told: Told) {
+        // A driver that has stopped listening has already fired the stop.
+        let _ = self.sender.send(Message::Told(told));
+    }
+
+    fn activity(&self, text: String) {
+        self.tell(Told::Activity { key: self.key.clone(), text });
+    }
+
+    fn note(&self, note: String) {
+        self.tell(Told::Entry(Entry::Input(Input::Noted(note))));
+    }
+}
+
+pub(crate) struct Performer {
+    pub stop: Stop,
+    run: String,
+    plan: Arc<Plan>,
+    /// The commit that the run started from.
+    base: String,
+    home: Home,
+    blobs: Blobs,
+    repository: Repository,
+    pool: Pool,
+    sandbox: Sandbox,
+    instructions: OnceLock<String>,
+}
+
+impl Performer {
+    pub fn new(record: &Record, repository: &Repository, mechanism: Option<Mechanism>) -> Result<Self> {
+        let (home, start) = (&record.home, &record.summary.start);
+        Ok(Self {
+            stop: Stop::new(),
+            run: record.run.id.clone(),
+            plan: start.plan.clone(),
+            base: start.base.commit.clone(),
+            home: home.clone(),
+            blobs: record.blobs(),
+            repository: repository.clone(),
+            pool: Pool::open(repository, &home.pool())?,
+            sandbox: Sandbox::new(home, repository, &start.plan.settings, mechanism),
+            instructions: OnceLock::new(),
+        })
+    }
+
+    pub fn perform(&self, ticket: &Ticket, effect: &Effect) -> Result<Outcome, Fault> {
+        Ok(match effect {
+            Effect::Call(call) => self.call(ticket, call)?.into(),
+            Effect::Shell(shell) => self.shell(ticket, shell)?,
+            Effect::RunChecks(checks) => self.run_checks(ticket, checks)?,
+            Effect::Probe(probe) => self.probe(ticket, probe)?,
+            Effect::Inspect(inspect) => self.inspect(inspect)?.into(),
+            Effect::Commit(commit) => self.commit(ticket, commit)?.into(),
+            Effect::Merge(merge) => self.merge(merge)?.into(),
+            Effect::Publish(publish) => self.publish(publish)?.into(),
+            // The engine chooses afresh after a crash: another backend may have been named since.
+            Effect::Wait(_) if ticket.abandoned.is_some() => Outcome::Interrupted,
+            Effect::Wait(wait) => self.wait(wait),
+        })
+    }
+
+    /// Sleeps in short spans by the wall clock, which goes on while the machine is suspended.
+    fn wait(&self, wait: &Wait) -> Outcome {
+        while let Ok(left @ 1..) =
+            u64::try_from(wait.until.saturating_mul(1000) - Timestamp::now().as_millisecond())
+        {
+            if !self.stop.sleep(Duration::from_millis(left.min(5000))) {
+                return Outcome::Interrupted;
+            }
+        }
+        Waited {}.into()
+    }
+
+    /// The ref that keeps what this effect wrote.
+    fn ref_for(&self, key: &Key) -> String {
+        format!("refs/gatecrew/{}/{}", self.run, flat(&key.0))
+    }
+
+    /// A file of this effect's in the trail's subfolder.
+    fn detail(&self, key: &Key, ending: &str) -> PathBuf {
+        self.home.details(&self.run).join(flat(&format!("{key}/{ending}")))
+    }
+
+    /// Names a workspace's user uniquely across runs.
+    fn holder(&self, name: &str) -> String {
+        format!("{}/{name}", self.run)
+    }
+}
+
+/// `name` as one part of a ref or a path. Where that loses anything, a hash keeps different names apart.
+fn flat(name: &str) -> String {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "-_+/".contains(c);
+    let (stem, extension) = name.rsplit_once('.').filter(|(_, end)| !end.contains('/')).unwrap_or((name, ""));
+    let mut flat: String = stem.chars().map(|c| if plain(c) { c } else { '_' }).take(160).collect();
+    if flat != stem {
+        flat = format!("{flat}-{}", &blake3::hash(stem.as_bytes()).to_hex()[..8]);
+    }
+    [flat.replace('/', "."), extension.to_owned()].join(".").trim_end_matches('.').to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::flat;
+
+    #[test]
+    fn keys_become_safe_and_distinct_names() {
+        assert_eq!(flat("coder/r1/a1+2"), "coder.r1.a1+2");
+        assert_eq!(flat("checks/test.log"), "checks.test.log");
+        assert!(flat("checks/../x y.log").starts_with("checks.__.x_y-"));
+        assert_ne!(flat("a b/r1"), flat("a:b/r1"));
+    }
+}

@@ -1,0 +1,72 @@
+//! Finds out which of a change's new tests fail without it. One that passes anyway shows nothing about it.
+
+use gatecrew_engine::{NewTest, Outcome, Probe, Probed};
+use gatecrew_plan::Check;
+use gatecrew_project::{new_tests, tests_on_base};
+use gatecrew_workspace::Replacement;
+
+use super::checks::Ran;
+use super::{Performer, Ticket};
+use crate::error::Result;
+
+impl Performer {
+    pub(super) fn probe(&self, ticket: &Ticket, probe: &Probe) -> Result<Outcome> {
+        let (mut tests, mut replacements) = (Vec::new(), Vec::new());
+        let changes = self.repository.changes(&probe.base.commit, &probe.at.commit)?;
+        self.read_changes(&changes, |edit| {
+            let (old, new) = (edit.old.as_deref(), edit.new.as_deref());
+            let named = new_tests(&edit.path, old, new).into_iter();
+            tests.extend(named.map(|name| NewTest { file: edit.path.clone(), name, fails_on_base: None }));
+            if let Some(text) = tests_on_base(&edit.path, old, new) {
+                let replacement = match (&edit.change.new_blob, edit.change.new_mode) {
+                    (Some(id), Some(mode)) if new == Some(&text) => {
+                        Replacement::Blob { id: id.clone(), mode }
+                    }
+                    _ => Replacement::Bytes(text.into_bytes()),
+                };
+                replacements.push((edit.change.path.clone(), replacement));
+            }
+        })?;
+        let tree = self.repository.tree_with(&probe.base.commit, &replacements)?;
+        // A change that is nothing but tests is its own answer, and its checks have run already.
+        if tree == probe.at.tree {
+            return Ok(Probed::default().into());
+        }
+        let commit = self.repository.commit_unsigned(
+            &tree,
+            &[&probe.base.commit],
+            "The new tests, without the change",
+        )?;
+        let ended =
+            match self.run_in_order(ticket, &commit, probe.setup.as_deref(), &testing(&probe.checks))? {
+                Ran::All(ended) => ended,
+                Ran::Not(Outcome::Interrupted) => return Ok(Outcome::Interrupted),
+                Ran::Not(_) => return Ok(Probed { tests }.into()),
+            };
+        let red: Vec<_> = ended.iter().filter(|ended| !ended.result.passed).collect();
+        let named = |test: &NewTest| red.iter().any(|ended| ended.failing_tests.contains(&test.name));
+        let files_that_ran: Vec<String> =
+            tests.iter().filter(|test| named(test)).map(|test| test.file.clone()).collect();
+        for test in &mut tests {
+            let blamed = red.iter().any(|ended| ended.result.files.contains(&test.file));
+            test.fails_on_base = match () {
+                () if named(test) => Some(true),
+                () if red.is_empty() || files_that_ran.contains(&test.file) => Some(false),
+                // Its file didn't load or compile.
+                () => blamed.then_some(true),
+            };
+        }
+        Ok(Probed { tests }.into())
+    }
+}
+
+/// The checks that run tests, as far as their names or commands tell, and otherwise all.
+fn testing(checks: &[Check]) -> Vec<Check> {
+    let last = checks.iter().rposition(|check| check.name.contains("test") || check.run.contains("test"));
+    let needed =
+        |check: &&Check| !["lint", "types", "format"].iter().any(|name| check.name.starts_with(name));
+    last.map_or_else(
+        || checks.to_vec(),
+        |last| checks[..last].iter().filter(needed).chain([&checks[last]]).cloned().collect(),
+    )
+}

@@ -1,0 +1,207 @@
+//! What a call is told. The part that never changes for a role comes first, so that providers can cache it.
+
+use std::fs::File;
+use std::io::BufWriter;
+use std::path::PathBuf;
+
+use gatecrew_engine::{Blob, Call, CheckResult, Finding, Key, Part, Subject, Text};
+use gatecrew_plan::{Access, Expect, Role};
+use serde_json::json;
+
+use super::Performer;
+use crate::error::{At, Result};
+use crate::view::words::{self, fenced};
+
+/// A longer text is given as a file, in bytes.
+const LONG: usize = 48 << 10;
+
+pub(super) struct Prompt<'a> {
+    performer: &'a Performer,
+    key: &'a Key,
+    call: &'a Call,
+    sections: Vec<String>,
+    /// The files that it names, which the call must be able to read.
+    pub files: Vec<PathBuf>,
+}
+
+/// The role's own text, the report that it owes, and the project's instructions.
+pub(super) fn instructions(role: &Role, call: &Call, project: &str) -> String {
+    [role.instructions.trim(), &report_format(call), project].join("\n\n").trim().to_owned()
+}
+
+/// What the prompt says in prose, for programs.
+pub(super) fn brief(call: &Call) -> serde_json::Value {
+    json!({
+        "role": call.role, "access": call.access, "task": call.task, "round": call.round, "attempt": call.attempt,
+        "expects": call.expects, "claims": call.claims, "findings": call.findings, "last_error": call.last_error,
+    })
+}
+
+/// The placeholders keep it from being a valid report, should an agent repeat it.
+fn report_format(call: &Call) -> String {
+    let mut fields = vec![r#""status": "<status>""#, r#""summary": "<a few sentences>""#];
+    if call.access == Access::Write {
+        fields.push(r#""commit": "<subject>\n\n<why>""#);
+    }
+    for expect in &call.expects {
+        fields.extend(match expect {
+            Expect::Verdict => &[
+                r#""verdict": "<approve or revise>""#,
+                r#""findings": [{"severity": "<S1 to S5>", "confidence": "<high, medium or low>", "kind": "<bug, design_flaw or unclear>", "file": "<path>", "line": 1, "title": "<one line>", "detail": "<the case and the fix>"}]"#,
+                r#""claims": [{"id": "<claim id>", "result": "<met, not_met or cannot_tell>", "evidence": "<what you saw>"}]"#,
+                r#""omitted": "<what your summary leaves out>""#,
+            ][..],
+            Expect::Criteria => &[r#""criteria": ["<an observable statement>"]"#],
+            Expect::Tasks => &[
+                r#""tasks": [{"id": "<short-name>", "agent": "<role>", "brief": "<what to do>", "why": "<why>", "paths": ["<globs it may change>"], "reads": ["<files it must read>"], "after": ["<ids it waits for>"], "criteria": ["<how to tell it is done>"]}]"#,
+            ],
+        });
+    }
+    format!(
+        "# Report\n\nNobody can reply during your turn. End your final message with this block, filled in:\n\n\
+         ```json\n{{{}}}\n```\n\nThe status is `done` unless you can't go on. Then it is `question`, `blocked`, \
+         `spec_gap`, `unclear`, `design_flaw`, `contradiction` or `gave_up`, and the summary says what you need.",
+        fields.join(",\n ")
+    )
+}
+
+impl<'a> Prompt<'a> {
+    pub fn new(performer: &'a Performer, key: &'a Key, call: &'a Call) -> Self {
+        Self { performer, key, call, sections: Vec::new(), files: Vec::new() }
+    }
+
+    pub fn text(&self) -> String {
+        self.sections.join("\n\n") + "\n"
+    }
+
+    pub fn add(&mut self, title: &str, body: &str) {
+        if !body.trim().is_empty() {
+            self.sections.push(format!("# {title}\n\n{}", body.trim_end()));
+        }
+    }
+
+    /// A conversation that goes on has had the assignment, and gets only what is open now.
+    pub fn compose(&mut self, continues: bool, instructions_restored: bool) -> Result<()> {
+        let call = self.call;
+        if !continues {
+            self.assignment(instructions_restored)?;
+        }
+        let mut answers = Vec::new();
+        for exchange in &call.answers {
+            let asked =
+                exchange.question.as_ref().map(|question| format!("On: {question}\n")).unwrap_or_default();
+            answers.push(format!("{asked}From {}: {}", exchange.by, self.fill(&exchange.answer)?));
+        }
+        self.add("Answers and comments so far", &answers.join("\n\n"));
+        let waived: Vec<String> = call.waived.iter().map(|waiver| format!("- {}", waiver.what)).collect();
+        self.add("Waived, so leave these be", &waived.join("\n"));
+        let findings: Vec<String> = call.findings.iter().map(|finding| self.finding(finding)).collect();
+        self.add("Findings to address", &findings.join("\n\n"));
+        let claims: Vec<String> =
+            call.claims.iter().map(|claim| format!("- {}: {}", claim.id, claim.text)).collect();
+        self.add("Claims to answer", &claims.join("\n"));
+
+        let mut situation = Vec::new();
+        if call.access == Access::Write && call.start.commit != call.base {
+            situation.push(format!("The work so far is in this folder: `git diff {}` shows it.", call.base));
+        }
+        if call.interrupted {
+            situation.push("The last call was interrupted. Go on from where it got to.".into());
+        }
+        situation.extend(call.last_error.as_ref().map(|error| format!("The last attempt failed: {error}")));
+        if continues {
+            situation.push("Go on with your task, and end with the report.".into());
+        }
+        self.add("Where things stand", &situation.join("\n"));
+        Ok(())
+    }
+
+    fn assignment(&mut self, instructions_restored: bool) -> Result<()> {
+        let own = self.fill(&self.call.prompt)?;
+        let Some(subject) = &self.call.subject else {
+            self.add("Task", &own);
+            return Ok(());
+        };
+        let task = self.fill(&Text(vec![Part::Task]))?;
+        self.add("The task that the work was for", &task);
+        self.add("What to look at", &own);
+        match subject {
+            Subject::Document(document) => {
+                let document = self.fill(&Text(vec![Part::Blob(document.clone())]))?;
+                self.add("The document to review", &fenced("markdown", &document));
+            }
+            Subject::Change { checks } => {
+                let mut change = self.change()?;
+                if instructions_restored {
+                    change.push_str("\n\nAgent instructions and settings in this folder are the base's; judge the change to them from the diff.");
+                }
+                self.add("The change to review", &change);
+                let checks: Vec<String> = checks.iter().map(check).collect();
+                self.add("Checks, as the engine ran them", &checks.join("\n"));
+            }
+        }
+        Ok(())
+    }
+
+    fn change(&mut self) -> Result<String> {
+        let (performer, call) = (self.performer, self.call);
+        let path = performer.detail(self.key, "change.diff");
+        let mut file = BufWriter::new(File::create(&path).at(&path)?);
+        performer.repository.write_patch(&call.base, &call.start.commit, 3, &mut file)?;
+        let size = file.into_inner().at(&path)?.metadata().at(&path)?.len();
+        let applied = "It is applied in this folder, as the last commit.";
+        if size > LONG as u64 {
+            self.files.push(path.clone());
+            return Ok(format!(
+                "{applied} The diff is long ({size} bytes), so read it from {}",
+                path.display()
+            ));
+        }
+        Ok(format!(
+            "{applied}\n\n{}",
+            fenced("diff", &String::from_utf8_lossy(&std::fs::read(&path).at(&path)?))
+        ))
+    }
+
+    fn finding(&mut self, finding: &Finding) -> String {
+        let remark = &finding.remark;
+        let place = words::place(finding).map(|place| format!(", at {place}")).unwrap_or_default();
+        let mut text = format!(
+            "## {}: {}\n{}, from {}{place}",
+            finding.id, remark.title, remark.severity, finding.source
+        );
+        if !remark.detail.is_empty() && remark.detail != remark.title {
+            text = format!("{text}\n{}", fenced("text", &remark.detail));
+        }
+        if let Some(log) = &finding.log {
+            text = format!("{text}\nThe whole output is in {}", self.name(log));
+        }
+        text
+    }
+
+    fn fill(&mut self, text: &Text) -> Result<String> {
+        let mut filled = String::new();
+        for part in &text.0 {
+            let text = self.performer.part(part)?;
+            if text.len() > LONG {
+                let file = self.name(&self.performer.blobs.put(&text)?);
+                let start = gatecrew_report::shorten(&text, 2000);
+                filled.push_str(&format!("{start}\n(This is long, and goes on. Read all of it in {file} )"));
+            } else {
+                filled.push_str(&text);
+            }
+        }
+        Ok(filled)
+    }
+
+    fn name(&mut self, blob: &Blob) -> String {
+        let path = self.performer.blobs.path(blob);
+        self.files.push(path.clone());
+        path.display().to_string()
+    }
+}
+
+fn check(result: &CheckResult) -> String {
+    let line = format!("- {} (`{}`): ", result.name, result.command);
+    if result.passed { line + "passed" } else { format!("{line}failed\n{}", fenced("text", &result.excerpt)) }
+}

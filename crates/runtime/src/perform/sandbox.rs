@@ -1,0 +1,96 @@
+//! What a job may write, read and find in its environment.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use gatecrew_agents::Backend;
+use gatecrew_plan::Settings;
+use gatecrew_process::{Confinement, Mechanism, policy};
+use gatecrew_workspace::{Repository, Workspace};
+
+use crate::home::Home;
+
+type Env = Vec<(OsString, OsString)>;
+
+pub(super) struct Sandbox {
+    mechanism: Option<Mechanism>,
+    home: Home,
+    /// The user's checkout and git directory.
+    checkout: Vec<PathBuf>,
+    opened: gatecrew_plan::Sandbox,
+    /// Worked out when the first job needs it.
+    shared: OnceLock<(Env, Option<Confinement>)>,
+}
+
+impl Sandbox {
+    pub fn new(
+        home: &Home,
+        repository: &Repository,
+        settings: &Settings,
+        mechanism: Option<Mechanism>,
+    ) -> Self {
+        let checkout = vec![repository.root().to_owned(), repository.common_dir().to_owned()];
+        Self {
+            mechanism,
+            home: home.clone(),
+            checkout,
+            opened: settings.sandbox.clone(),
+            shared: OnceLock::new(),
+        }
+    }
+
+    pub fn env(&self, run: &str, workspace: &Workspace) -> Env {
+        let own: [(&str, OsString); 5] = [
+            ("PWD", workspace.path().into()),
+            ("TMPDIR", workspace.tmp().into()),
+            ("PORT", workspace.port().to_string().into()),
+            ("GATECREW_SLOT", workspace.slot().to_string().into()),
+            ("GATECREW_RUN", run.into()),
+        ];
+        self.shared().0.iter().cloned().chain(own.map(|(name, value)| (name.into(), value))).collect()
+    }
+
+    /// For a job in `workspace`. Only a backend's own calls can read its login.
+    pub fn confinement(&self, workspace: &Workspace, backend: Option<&Backend>) -> Option<Confinement> {
+        let (env, confinement) = self.shared();
+        let mut confinement = confinement.clone()?;
+        confinement.writable.extend([workspace.path().to_owned(), workspace.tmp().to_owned()]);
+        confinement.readable.extend(workspace.readable());
+        for known in Backend::known() {
+            let Some(state) = known.state(env) else { continue };
+            confinement.hidden.extend(state.conversations);
+            // A command backend may be a script around any of the known programs.
+            if backend.is_none_or(|backend| backend.state(env).is_some() && backend.name() != known.name()) {
+                confinement.hidden.extend(state.login);
+            }
+        }
+        let readable = confinement.readable.clone();
+        confinement
+            .hidden
+            .retain(|path| path == self.home.path() || !readable.iter().any(|open| path.starts_with(open)));
+        Some(confinement)
+    }
+
+    fn shared(&self) -> &(Env, Option<Confinement>) {
+        self.shared.get_or_init(|| {
+            let mut env = policy::scrub(std::env::vars_os());
+            env.retain(|(name, _)| name != "GATECREW_TRUST" && name != "OLDPWD");
+            let Some(mechanism) = self.mechanism else { return (env, None) };
+            let mut confinement = Confinement::new(mechanism);
+            confinement.hidden.push(self.home.path().to_owned());
+            confinement.read_only.clone_from(&self.checkout);
+            if let Some(user) = std::env::home_dir() {
+                confinement
+                    .hidden
+                    .extend(policy::credential_stores(&user, &std::env::vars_os().collect::<Env>()));
+                let caches = policy::caches(&user, &env, &self.home.path().join("caches"));
+                confinement.writable = caches.writable;
+                env.extend(caches.env);
+            }
+            confinement.writable.extend(self.opened.writable.iter().map(PathBuf::from));
+            confinement.readable.extend(self.opened.readable.iter().map(PathBuf::from));
+            (env, Some(confinement))
+        })
+    }
+}

@@ -1,0 +1,173 @@
+//! A leased workspace, made ready for work, and the project's commands that run in it.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use gatecrew_engine::{CheckResult, Work};
+use gatecrew_process::{Capture, Confinement, Deadlines, Exit, Flow, Job, Line, Lines, Stream};
+use gatecrew_project::FailureCollector;
+use gatecrew_workspace::{Purpose, Snapshot, Workspace};
+
+use super::{Performer, Ticket};
+use crate::error::{At, Result};
+use crate::view::words::duration;
+
+/// How much of a command's standard output a later step can be given.
+const STDOUT: usize = 1 << 20;
+/// How much of one line is looked at for failures.
+const LINE: usize = 8 << 10;
+
+pub(super) struct Site<'a> {
+    performer: &'a Performer,
+    ticket: &'a Ticket,
+    pub workspace: Workspace,
+    /// More folders that commands may write.
+    pub writable: Vec<PathBuf>,
+}
+
+/// A command that ran to its end.
+pub(super) struct Ended {
+    pub result: CheckResult,
+    pub failing_tests: Vec<String>,
+    pub stdout: String,
+}
+
+pub(super) enum Setup {
+    Ready,
+    Failed(CheckResult),
+    Interrupted,
+}
+
+impl Performer {
+    pub(super) fn site<'a>(
+        &'a self,
+        ticket: &'a Ticket,
+        purpose: Purpose,
+        commit: &str,
+        holder: &str,
+    ) -> Result<Site<'a>> {
+        let mut workspace = self.pool.lease(purpose, commit, &self.holder(holder))?;
+        workspace.copy_in(&self.plan.settings.workspace.copy)?;
+        Ok(Site { performer: self, ticket, workspace, writable: Vec::new() })
+    }
+
+    /// Tells the person of paths that the sandbox refused, and returns the same words.
+    pub(super) fn denials(
+        &self,
+        ticket: &Ticket,
+        output: &str,
+        confinement: Option<&Confinement>,
+    ) -> Vec<String> {
+        let denials =
+            confinement.map(|confinement| gatecrew_process::denied(output, confinement)).unwrap_or_default();
+        let never = [self.repository.root(), self.repository.common_dir(), self.home.path()];
+        let openable =
+            denials.iter().filter(|denial| !never.iter().any(|folder| denial.path.starts_with(folder)));
+        let denials: Vec<String> = openable.map(ToString::to_string).collect();
+        denials.iter().for_each(|denial| ticket.note(denial.clone()));
+        denials
+    }
+}
+
+impl Site<'_> {
+    /// Runs `setup` unless this workspace has had it for the manifests that it has now.
+    pub fn set_up(&mut self, setup: Option<&str>) -> Result<Setup> {
+        let Some(setup) = setup else { return Ok(Setup::Ready) };
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(setup.as_bytes());
+        for file in self.performer.repository.files(self.workspace.commit())? {
+            let path = file.path.to_string_lossy();
+            if gatecrew_project::is_manifest(&path) || gatecrew_project::named_by(setup, &path) {
+                hasher.update(format!("\0{path}\0{}", file.blob).as_bytes());
+            }
+        }
+        let fingerprint = hasher.finalize().to_hex();
+        if self.workspace.note() == Some(&fingerprint) {
+            return Ok(Setup::Ready);
+        }
+        self.workspace.set_note(None)?;
+        let ended = self.run("setup", setup, &["-c", setup])?;
+        self.workspace.mark_setup()?;
+        Ok(match ended {
+            None => Setup::Interrupted,
+            Some(ended) if !ended.result.passed => Setup::Failed(ended.result),
+            Some(_) => {
+                self.workspace.set_note(Some(&fingerprint))?;
+                Setup::Ready
+            }
+        })
+    }
+
+    /// Runs `sh` with `args`, showing it as `command`. `None` if the run was stopped meanwhile.
+    pub fn run(&self, name: &str, command: &str, args: &[&str]) -> Result<Option<Ended>> {
+        let Self { performer, ticket, workspace, .. } = self;
+        let mut confinement = performer.sandbox.confinement(workspace, None);
+        confinement
+            .iter_mut()
+            .for_each(|confinement| confinement.writable.extend(self.writable.iter().cloned()));
+        let mut job = Job::new("/bin/sh", workspace.path());
+        job.args = args.iter().map(Into::into).collect();
+        job.env = performer.sandbox.env(&performer.run, workspace);
+        job.env.extend([("CI", "true"), ("NO_COLOR", "1")].map(|(name, value)| (name.into(), value.into())));
+        job.confinement.clone_from(&confinement);
+        job.deadlines =
+            Deadlines { total: performer.plan.settings.limits.call_timeout, ..Deadlines::default() };
+        job.stop = performer.stop.clone();
+
+        ticket.activity(format!("{name}: {command}"));
+        let log = performer.detail(&ticket.key, &format!("{name}.log"));
+        // An interrupted try may have left a file here that is also a blob.
+        let _ = std::fs::remove_file(&log);
+        let mut all = Capture::new(16 << 10, 64 << 10).logged(&log).at(&log)?;
+        let mut stdout = Capture::new(STDOUT / 2, STDOUT / 2);
+        let root = workspace.path().to_string_lossy();
+        let mut failures = FailureCollector::new(|path| workspace.path().join(path).is_file(), &root);
+        let mut collect = |line: Line<'_>| failures.push_line(&String::from_utf8_lossy(line.bytes));
+        let mut lines = [Lines::new(LINE), Lines::new(LINE)];
+        let began = Instant::now();
+        let exit = gatecrew_process::run(job, &mut |stream: Stream, bytes: &[u8]| {
+            all.push(bytes);
+            if stream == Stream::Stdout {
+                stdout.push(bytes);
+            }
+            lines[stream as usize].push(bytes, &mut collect);
+            Flow::Continue
+        })?;
+        let millis = u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX);
+        lines.iter_mut().for_each(|lines| lines.finish(&mut collect));
+        all.finish().at(&log)?;
+
+        let ending = match exit {
+            Exit::Stopped => return Ok(None),
+            Exit::Code(code) => format!("It exited with status {code}."),
+            Exit::Signal(signal) => format!("It was ended by signal {signal}."),
+            _ => format!("It was stopped after {}, the call_timeout.", duration(millis.cast_signed())),
+        };
+        let (name, command, log) = (name.to_owned(), command.to_owned(), Some(performer.blobs.link(&log)?));
+        let mut result = CheckResult {
+            name,
+            command,
+            passed: exit == Exit::Code(0),
+            log,
+            millis,
+            ..CheckResult::default()
+        };
+        let failures = failures.finish();
+        if !result.passed {
+            let denials = performer.denials(ticket, &all.text(), confinement.as_ref());
+            let parts = [failures.excerpt.trim_end().to_owned(), ending].into_iter().chain(denials);
+            result.excerpt = parts.collect::<Vec<_>>().join("\n").trim_start().to_owned();
+            result.files = failures.files;
+        }
+        Ok(Some(Ended { result, failing_tests: failures.tests, stdout: stdout.text() }))
+    }
+}
+
+pub(super) fn work(snapshot: Snapshot) -> Work {
+    let left_out =
+        snapshot.left_out.iter().map(|left| (left.path.to_string_lossy().into_owned(), left.why.to_string()));
+    Work {
+        left_out: left_out.collect(),
+        snapshot: gatecrew_engine::Snapshot { commit: snapshot.commit, tree: snapshot.tree },
+    }
+}

@@ -1,0 +1,50 @@
+//! Shows a commit to the detection of checks.
+
+use std::cell::RefCell;
+
+use gatecrew_plan::Check;
+use gatecrew_project::Tree;
+use gatecrew_workspace::Repository;
+
+use crate::error::Result;
+
+/// Lockfiles are the largest things that detection reads.
+const LARGEST: u64 = 16 << 20;
+
+struct Committed<'a> {
+    repository: &'a Repository,
+    commit: &'a str,
+    paths: Vec<String>,
+    /// A file that couldn't be read must not pass for one that isn't there.
+    failure: RefCell<Option<gatecrew_workspace::Error>>,
+}
+
+impl Tree for Committed<'_> {
+    fn paths(&self) -> &[String] {
+        &self.paths
+    }
+
+    fn read(&self, path: &str) -> Option<String> {
+        let read = self.repository.read_files(self.commit, &[path], LARGEST);
+        let bytes = read.map_err(|error| self.failure.replace(Some(error))).ok()?.pop()??;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
+
+/// The checks and the setup command of the project at `commit`.
+pub(crate) fn detect_commands(repository: &Repository, commit: &str) -> Result<(Vec<Check>, Option<String>)> {
+    let paths = repository
+        .files(commit)?
+        .into_iter()
+        .filter_map(|file| file.path.into_os_string().into_string().ok());
+    let tree = Committed { repository, commit, paths: paths.collect(), failure: RefCell::default() };
+    let env: Vec<_> = std::env::vars_os().collect();
+    let installed =
+        |program: &str| gatecrew_process::find_program(program.as_ref(), &env, repository.root()).is_some();
+    let detected = gatecrew_project::detect(&tree, installed);
+    if let Some(error) = tree.failure.take() {
+        return Err(error.into());
+    }
+    let checks = detected.checks.into_iter().map(|(name, run)| Check { name, run, is_final: false });
+    Ok((checks.collect(), detected.setup))
+}

@@ -1,0 +1,156 @@
+//! Turns what the user asked for into a run. Everything that can be wrong with it is found before anything is
+//! changed.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::sync::Arc;
+
+use gatecrew_agents::Backend;
+use gatecrew_engine::{Snapshot, Start};
+use gatecrew_plan::{Catalog, Config, Detected, Overrides, Places, Plan, Problem, Request, Settings};
+use gatecrew_process::Mechanism;
+use gatecrew_workspace::Repository;
+
+use crate::driver::Driver;
+use crate::error::{At, Result};
+use crate::home::Home;
+use crate::journal::Origin;
+use crate::perform::detect_commands;
+use crate::trust;
+use crate::view::words::slug;
+
+/// The most characters of the task that name a run and its branch.
+const SLUG: usize = 26;
+
+pub struct Order {
+    pub request: Request,
+    pub overrides: Overrides,
+    pub base: Option<String>,
+    pub yes: bool,
+    pub no_sandbox: bool,
+}
+
+/// A run that is ready to start.
+pub struct Prepared {
+    pub plan: Plan,
+    /// For the person, and the run's report.
+    pub notes: Vec<String>,
+    pub mechanism: Option<Mechanism>,
+    pub start: gatecrew_workspace::Start,
+    home: Home,
+    repository: Repository,
+    yes: bool,
+}
+
+pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Order) -> Result<Prepared> {
+    if home.path().starts_with(repository.root()) {
+        let message =
+            format!("gatecrew keeps its workspaces in {}, inside this checkout", home.path().display());
+        return Err(Problem::new(message).hint("set GATECREW_HOME to a folder outside it").into());
+    }
+    let config = Config::load(places)?;
+    trust::require(home, repository, &config)?;
+    let catalog = Catalog::load(places);
+    let start = repository.start(order.base.as_deref())?;
+
+    let env: Vec<_> = std::env::vars_os().collect();
+    let mut detected = Detected::default();
+    if config.checks().is_none() || config.setup().is_none() {
+        (detected.checks, detected.setup) = detect_commands(repository, &start.commit)?;
+    }
+    if config.backend().is_none() {
+        detected.backend = Backend::first_on_path(&env).map(|backend| backend.name().to_owned());
+    }
+    let known: Vec<Backend> = Backend::known().collect();
+    let known: Vec<&str> = known.iter().map(Backend::name).collect();
+    let settings = config.settings(detected, &order.overrides, &known)?;
+    let plan = gatecrew_plan::compile(order.request, places, &catalog, &config, settings, &known)?;
+
+    let mut notes: Vec<String> = catalog.warnings().iter().map(ToString::to_string).collect();
+    for role in plan.roles.values() {
+        require_backend(&plan.settings, role.backend.as_ref().unwrap_or(&plan.settings.backend), repository)?;
+    }
+    for name in &plan.settings.fallback {
+        require_backend(&plan.settings, name, repository)?;
+    }
+    let hooks = repository.commit_hooks()?;
+    if !hooks.is_empty() {
+        let hooks = hooks.join(", ");
+        notes.push(format!(
+            "Your commit hooks ({hooks}) are not run: they would run agents' code outside the sandbox."
+        ));
+    }
+    let mechanism = mechanism(!order.no_sandbox)?;
+    Ok(Prepared {
+        plan,
+        notes,
+        mechanism,
+        start,
+        home: home.clone(),
+        repository: repository.clone(),
+        yes: order.yes,
+    })
+}
+
+/// Refuses a backend that is unknown, or whose program is missing.
+pub fn require_backend(settings: &Settings, name: &str, repository: &Repository) -> Result<()> {
+    let known: Vec<Backend> = Backend::known().collect();
+    settings.check_backend(name, &known.iter().map(Backend::name).collect::<Vec<_>>())?;
+    if backend(settings, name).is_installed(&std::env::vars_os().collect::<Vec<_>>(), repository.root()) {
+        return Ok(());
+    }
+    let program =
+        settings.backends.get(name).and_then(|backend| backend.command.first()).map_or(name, String::as_str);
+    let problem =
+        Problem::new(format!("backend {name:?} needs the program {program:?}, which was not found"));
+    Err(problem.hint("install it and put it on PATH, or choose another with --backend").into())
+}
+
+pub(crate) fn backend(settings: &Settings, name: &str) -> Backend {
+    Backend::named(name, settings.backends.get(name).map_or(&[], |backend| &backend.command))
+}
+
+pub(crate) fn mechanism(wanted: bool) -> Result<Option<Mechanism>> {
+    Ok(wanted
+        .then(gatecrew_process::detect)
+        .transpose()
+        .map_err(|missing| Problem::new(missing.to_string()))?)
+}
+
+impl Prepared {
+    /// Makes the run's branch and its first journal entries.
+    pub fn begin(self) -> Result<Driver> {
+        let Self { plan, notes, mechanism, start, home, repository, yes } = self;
+        let names = [slug(&plan.task, SLUG), slug(&plan.workflow.name, SLUG)];
+        let slug = names.into_iter().find(|slug| !slug.is_empty()).unwrap_or_else(|| "run".into());
+        let id = reserve_id(&home, &slug)?;
+        repository.save(&format!("refs/gatecrew/{id}/base"), &start.commit)?;
+        let branch = repository.create_branch(&format!("gatecrew/{slug}"), &start.commit)?;
+        let origin = Origin {
+            root: repository.root().to_owned(),
+            branch: start.branch,
+            under_uncommitted: start.uncommitted.then_some(start.head),
+            sandbox: mechanism.map(|mechanism| mechanism.to_string()),
+        };
+        let base = Snapshot { commit: start.commit, tree: start.tree };
+        let start = Start { plan: Arc::new(plan), base, branch, yes };
+        let mut driver = Driver::start(&home, repository, mechanism, &id, origin, start)?;
+        notes.into_iter().try_for_each(|note| driver.note(note))?;
+        Ok(driver)
+    }
+}
+
+/// Whoever makes the folder for a run's blobs has its id, however many runs start in one second.
+fn reserve_id(home: &Home, slug: &str) -> Result<String> {
+    let wish = format!("{}-{slug}", jiff::Zoned::now().strftime("%Y%m%d-%H%M%S"));
+    let all = home.blobs("");
+    fs::create_dir_all(&all).at(&all)?;
+    let mut id = wish.clone();
+    for number in 2.. {
+        match fs::create_dir(home.blobs(&id)) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => id = format!("{wish}-{number}"),
+            made => return made.at(&all).map(|()| id),
+        }
+    }
+    Ok(id)
+}

@@ -1,0 +1,106 @@
+//! A run as its journal tells it.
+
+use std::path::PathBuf;
+
+use gatecrew_engine::{Blob, Entry, Input, Status, Summary};
+use gatecrew_plan::Problem;
+use gatecrew_workspace::Repository;
+
+use crate::blobs::Blobs;
+use crate::error::Result;
+use crate::home::Home;
+use crate::journal::{Journal, Listed, Row, Told};
+use crate::lock::engine_of;
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub run: Listed,
+    pub summary: Summary,
+    pub(crate) home: Home,
+    /// How far the journal has been read.
+    position: i64,
+}
+
+impl Record {
+    pub(crate) fn new(home: &Home, run: Listed, summary: Summary) -> Self {
+        Self { run, summary, home: home.clone(), position: 0 }
+    }
+
+    pub fn load(home: &Home, journal: &Journal, run: Listed) -> Result<Self> {
+        Self::replay(home, journal, run, |_, _| Ok(()))
+    }
+
+    /// Like [`Self::load`], showing `each` every row along with the run as that row left it.
+    pub fn replay(
+        home: &Home,
+        journal: &Journal,
+        run: Listed,
+        mut each: impl FnMut(&Self, &Row) -> Result<()>,
+    ) -> Result<Self> {
+        let mut record: Option<Self> = None;
+        let position = journal.read(&run, 0, |row| {
+            if let Told::Entry(Entry::Input(Input::Started(start))) = &row.told {
+                record = Some(Self::new(home, run.clone(), Summary::new(start.clone(), row.at)));
+            }
+            record.as_mut().map_or(Ok(()), |record| {
+                record.apply(&row);
+                each(record, &row)
+            })
+        })?;
+        let record =
+            record.ok_or_else(|| Problem::new(format!("the journal has no start for run {}", run.id)))?;
+        let mut record = Self { position, ..record };
+        record.catch_up(journal, each)?;
+        Ok(record)
+    }
+
+    /// Reads the rows that have been added since. A run whose engine has died shows as paused.
+    pub fn catch_up(
+        &mut self,
+        journal: &Journal,
+        mut each: impl FnMut(&Self, &Row) -> Result<()>,
+    ) -> Result<()> {
+        // Asked before reading: an engine that ends in between has written its last rows by then.
+        let alive = self.summary.status != Status::Running || engine_of(&self.home, &self.run.id)?.is_some();
+        self.position = journal.read(&self.run.clone(), self.position, |row| {
+            self.apply(&row);
+            each(self, &row)
+        })?;
+        if !alive {
+            self.abandon("Its engine stopped before the run ended. Nothing is lost.".into());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn abandon(&mut self, reason: String) {
+        if self.summary.status == Status::Running {
+            (self.summary.status, self.summary.reason) = (Status::Paused, Some(reason));
+        }
+    }
+
+    pub(crate) fn apply(&mut self, row: &Row) {
+        if let Told::Entry(entry) = &row.told {
+            self.summary.apply(entry, row.at);
+        }
+    }
+
+    pub fn trail(&self) -> PathBuf {
+        self.home.trail(&self.run.id)
+    }
+
+    pub fn repository(&self) -> Result<Repository> {
+        Ok(Repository::discover(&self.run.origin.root)?)
+    }
+
+    pub fn text(&self, blob: &Blob) -> Result<String> {
+        self.blobs().text(blob)
+    }
+
+    pub fn path_of(&self, blob: &Blob) -> PathBuf {
+        self.blobs().path(blob)
+    }
+
+    pub(crate) fn blobs(&self) -> Blobs {
+        Blobs(self.home.blobs(&self.run.id))
+    }
+}

@@ -1,0 +1,12 @@
+//! What is shown of a run, whichever door it is seen through. All of it is made from the journal.
+
+mod next;
+mod overview;
+mod report;
+mod trail;
+pub mod words;
+
+pub use next::{Next, next_commands};
+pub use overview::Overview;
+pub use report::report;
+pub(crate) use trail::Trail;

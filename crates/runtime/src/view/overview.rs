@@ -1,0 +1,94 @@
+//! The object that `--json` prints. Scripts rely on its names: add to them, and keep what is here.
+
+use std::path::PathBuf;
+
+use gatecrew_engine::{Finding, NewTest, Question, Status, Waiver};
+use gatecrew_report::Usage;
+use serde::Serialize;
+
+use super::next::{Next, next_commands};
+use super::words::tokens;
+use crate::record::Record;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Overview {
+    pub run: String,
+    pub workflow: String,
+    pub status: Status,
+    pub reason: Option<String>,
+    pub branch: String,
+    pub base: String,
+    pub commit: String,
+    pub trail: PathBuf,
+    pub calls: usize,
+    pub cost_usd: Option<f64>,
+    pub tokens: Option<u64>,
+    pub checks: Vec<CheckOverview>,
+    pub findings: Vec<Finding>,
+    pub waived: Vec<Waiver>,
+    pub unmerged: Vec<String>,
+    pub title: String,
+    pub started: String,
+    pub seconds: f64,
+    pub usage: Usage,
+    pub sandbox: Option<String>,
+    pub questions: Vec<Question>,
+    pub unreviewed: Vec<String>,
+    pub new_tests: Vec<NewTest>,
+    pub notes: Vec<String>,
+    pub next: Vec<Next>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct CheckOverview {
+    pub name: String,
+    pub passed: bool,
+    pub command: String,
+    pub red_on_base: bool,
+    pub log: Option<PathBuf>,
+}
+
+impl Overview {
+    pub fn of(record: &Record) -> Self {
+        let summary = &record.summary;
+        let usage = summary.usage();
+        let checks = summary.checks().iter().map(|result| CheckOverview {
+            name: result.name.clone(),
+            passed: result.passed,
+            command: result.command.clone(),
+            red_on_base: summary.red_on_base.contains(&result.name),
+            log: result.log.as_ref().map(|log| record.path_of(log)),
+        });
+        Self {
+            run: record.run.id.clone(),
+            workflow: summary.start.plan.workflow.name.clone(),
+            status: summary.status,
+            reason: summary.reason.clone(),
+            branch: summary.start.branch.clone(),
+            base: summary.base.commit.clone(),
+            commit: summary.head.commit.clone(),
+            trail: record.trail(),
+            calls: summary
+                .calls
+                .iter()
+                .filter(|call| call.called.is_some() || call.ended_at.is_none())
+                .count(),
+            cost_usd: usage.cost_usd,
+            tokens: tokens(&usage),
+            checks: checks.collect(),
+            findings: summary.open_findings().cloned().collect(),
+            waived: summary.waived(),
+            unmerged: Vec::new(),
+            title: gatecrew_engine::headline(&summary.start.plan.task, 100),
+            started: jiff::Timestamp::from_second(summary.started_at / 1000).unwrap_or_default().to_string(),
+            seconds: summary.active_millis as f64 / 1000.0,
+            usage,
+            sandbox: record.run.origin.sandbox.clone(),
+            questions: summary.questions.clone(),
+            unreviewed: summary.unreviewed.clone(),
+            new_tests: summary.new_tests.clone(),
+            notes: summary.notes.clone(),
+            next: next_commands(record),
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! The report: what a busy person reads before merging. The verdict comes first, and what needs them next.
+
+use gatecrew_engine::{Ending, Finding, Status, Summary};
+use gatecrew_workspace::Repository;
+
+use super::next::next_commands;
+use super::words::{self, count, duration, fenced, money, one_line, printable};
+use crate::record::Record;
+
+/// The most rows in a list of files or tests.
+const ROWS: usize = 100;
+
+/// Without the repository, the list of changed files is left out.
+pub fn report(record: &Record, repository: Option<&Repository>) -> String {
+    let summary = &record.summary;
+    let sections = [
+        (None, outcome(record)),
+        (Some("Waived"), waived(summary)),
+        (Some("What changed"), repository.map(|repository| changes(summary, repository)).unwrap_or_default()),
+        (Some("Checks"), checks(summary)),
+        (Some("New tests"), new_tests(summary)),
+        (Some("Review"), review(summary)),
+        (Some("Open findings"), summary.open_findings().map(open_finding).collect()),
+        (Some("Fixed findings"), fixed(summary)),
+        (Some("Claims"), claims(summary)),
+        (Some("Calls"), calls(summary)),
+        (Some("Notes"), notes(record)),
+        (Some("Next"), next(record)),
+    ];
+    let mut blocks = Vec::new();
+    for (title, body) in sections.into_iter().filter(|(_, body)| !body.is_empty()) {
+        blocks.extend(title.map(|title| format!("## {title}")));
+        blocks.extend(body);
+    }
+    blocks.join("\n\n") + "\n"
+}
+
+fn outcome(record: &Record) -> Vec<String> {
+    let summary = &record.summary;
+    let (plan, usage) = (&summary.start.plan, summary.usage());
+    let status = match (summary.status, summary.waived().len()) {
+        (Status::Passed, 0) => "Passed".into(),
+        (Status::Passed, waived) => format!("Passed, with {waived} waived"),
+        (status, _) => status.to_string()[..1].to_uppercase() + &status.to_string()[1..],
+    };
+    let title = Some(gatecrew_engine::headline(&plan.task, 100)).filter(|title| !title.is_empty());
+    let tokens = words::tokens(&usage).map_or("unknown".into(), |tokens| tokens.to_string());
+    let facts = [
+        format!(
+            "Branch: {} at {}, from {}",
+            text(&summary.start.branch),
+            short(&summary.head.commit),
+            short(&summary.base.commit)
+        ),
+        format!("Run: {}, workflow {}", text(&record.run.id), text(&plan.workflow.name)),
+        format!(
+            "Time: {}. Calls: {}. Tokens: {tokens}. Cost: {}",
+            duration(summary.active_millis),
+            summary.calls.len(),
+            money(usage.cost_usd)
+        ),
+        format!("Sandbox: {}", record.run.origin.sandbox.as_deref().unwrap_or("none (--no-sandbox)")),
+    ];
+    let heading = format!("# {status}: {}", text(&title.unwrap_or_else(|| plan.workflow.name.clone())));
+    [heading].into_iter().chain(summary.reason.as_deref().map(block)).chain(list(facts)).collect()
+}
+
+fn waived(summary: &Summary) -> Vec<String> {
+    list(
+        summary
+            .waived()
+            .iter()
+            .map(|w| format!("**{}** {}: {}", text(&w.id), text(&w.what), text(&w.reason))),
+    )
+}
+
+fn changes(summary: &Summary, repository: &Repository) -> Vec<String> {
+    let (base, head) = (&summary.base.commit, &summary.head.commit);
+    if summary.base.tree == summary.head.tree {
+        return vec!["Nothing.".into()];
+    }
+    let (commits, files) = match (repository.log(Some(base), head, ROWS), repository.line_counts(base, head))
+    {
+        (Ok(commits), Ok(files)) => (commits, files),
+        (Err(error), _) | (_, Err(error)) => return vec![block(&error.to_string())],
+    };
+    let mut blocks =
+        list(commits.iter().rev().map(|commit| format!("{} {}", short(&commit.id), text(&commit.subject))));
+    let rows = files.iter().map(|file| {
+        let lines =
+            if file.binary { "binary".into() } else { format!("+{} −{}", file.added, file.removed) };
+        vec![text(&file.path.to_string_lossy()), lines]
+    });
+    blocks.extend(table(&["File", "Lines"], rows, ROWS));
+    blocks
+}
+
+fn checks(summary: &Summary) -> Vec<String> {
+    let rows = summary.checks().iter().map(|result| {
+        let verdict = match (result.passed, summary.red_on_base.contains(&result.name)) {
+            (true, _) => "passed",
+            (false, true) => "**red**, as on the base",
+            (false, false) => "**red**",
+        };
+        let time = duration(i64::try_from(result.millis).unwrap_or(i64::MAX));
+        vec![text(&result.name), verdict.into(), text(&result.command), time]
+    });
+    let table = table(&["Check", "Result", "Command", "Time"], rows, usize::MAX);
+    if table.is_empty() { vec!["None has run on this commit.".into()] } else { table }
+}
+
+fn new_tests(summary: &Summary) -> Vec<String> {
+    let rows = summary.new_tests.iter().map(|test| {
+        let without = match test.fails_on_base {
+            Some(true) => "fails",
+            Some(false) => "**passes too**",
+            None => "not known",
+        };
+        vec![text(&test.name), text(&test.file), without.into()]
+    });
+    table(&["Test", "File", "Without the change"], rows, ROWS)
+}
+
+/// Each reviewer's last word, and what none of them saw.
+fn review(summary: &Summary) -> Vec<String> {
+    let mut last: Vec<(&str, String)> = Vec::new();
+    for call in &summary.calls {
+        let Some(Ending::Reported { report, .. }) = call.called.as_ref().map(|called| &called.ending) else {
+            continue;
+        };
+        if report.verdict.is_some() {
+            let omitted = report.omitted.as_ref().map(|omitted| format!(" Left out: {}", text(omitted)));
+            let said = format!(
+                "{} {}. {}{}",
+                text(&call.role),
+                words::ending(call),
+                text(&report.summary),
+                omitted.unwrap_or_default()
+            );
+            last.retain(|(role, _)| *role != call.role);
+            last.push((&call.role, said));
+        }
+    }
+    let mut blocks = list(last.into_iter().map(|(_, said)| said));
+    if !summary.unreviewed.is_empty() {
+        let files: Vec<String> = summary.unreviewed.iter().take(ROWS).map(|file| text(file)).collect();
+        let all = count(summary.unreviewed.len(), "file");
+        blocks.push(format!("**No reviewer saw the last change to {all}:** {}", files.join(", ")));
+    }
+    blocks
+}
+
+fn finding(finding: &Finding) -> String {
+    let place = words::place(finding).map(|place| format!(", {}", text(&place))).unwrap_or_default();
+    let (id, remark) = (text(&finding.id), &finding.remark);
+    format!("**{id}** {} ({:?}, {}{place})", text(&remark.title), remark.severity, text(&finding.source))
+}
+
+fn open_finding(open: &Finding) -> String {
+    let detail = &open.remark.detail;
+    let detail =
+        (!detail.is_empty() && *detail != open.remark.title).then(|| format!("\n\n{}", block(detail)));
+    finding(open) + &detail.unwrap_or_default()
+}
+
+fn fixed(summary: &Summary) -> Vec<String> {
+    list(summary.findings.iter().filter(|record| record.fixed).map(|record| finding(&record.finding)))
+}
+
+fn claims(summary: &Summary) -> Vec<String> {
+    let rows = summary.claims.iter().map(|record| {
+        let answer = format!("{} ({})", record.result.to_string().replace('_', " "), text(&record.by));
+        vec![record.claim.id.clone(), text(&record.claim.text), answer, text(&record.evidence)]
+    });
+    table(&["Id", "Claim", "Answer", "Evidence"], rows, usize::MAX)
+}
+
+fn calls(summary: &Summary) -> Vec<String> {
+    let rows = summary.calls.iter().map(|call| {
+        let usage = call.called.as_ref().map(|called| called.usage).unwrap_or_default();
+        let model = call.called.as_ref().and_then(|called| called.model.as_ref());
+        let figure = |tokens: Option<u64>| tokens.map_or("?".into(), |tokens| tokens.to_string());
+        vec![
+            text(&format!("{} v{}", call.role, call.version)),
+            text(&model.map_or(call.backend.clone(), |model| format!("{} ({model})", call.backend))),
+            text(&one_line(&words::ending(call), 80)),
+            call.ended_at.map(|ended| duration(ended - call.started_at)).unwrap_or_default(),
+            match words::tokens(&usage) {
+                Some(_) => {
+                    format!("{} / {} / {}", figure(usage.input), figure(usage.cached), figure(usage.output))
+                }
+                None => "unknown".into(),
+            },
+            money(usage.cost_usd),
+        ]
+    });
+    table(&["Call", "Backend", "Result", "Time", "Tokens in / cached / out", "Cost"], rows, usize::MAX)
+}
+
+fn notes(record: &Record) -> Vec<String> {
+    list(record.summary.notes.iter().map(|note| text(note)))
+}
+
+fn next(record: &Record) -> Vec<String> {
+    let lines: Vec<String> =
+        next_commands(record).iter().map(|next| format!("{}  # {}", next.command, next.does)).collect();
+    vec![fenced("sh", &printable(&lines.join("\n")))]
+}
+
+fn short(commit: &str) -> &str {
+    commit.get(..10).unwrap_or(commit)
+}
+
+/// Anyone's words on one line, where Markdown can make nothing of them.
+fn text(words: &str) -> String {
+    let letters: Vec<char> = one_line(words, 500).chars().collect();
+    let in_word = |at: usize| {
+        at > 0 && [at - 1, at + 1].iter().all(|&at| letters.get(at).is_some_and(|c| c.is_alphanumeric()))
+    };
+    let mut escaped = String::new();
+    for (at, &letter) in letters.iter().enumerate() {
+        let opens_block = at == 0 && "#+-=>".contains(letter);
+        if opens_block || "\\`*[]<|~&$".contains(letter) || (letter == '_' && !in_word(at)) {
+            escaped.push('\\');
+        }
+        escaped.push(letter);
+    }
+    escaped
+}
+
+fn block(words: &str) -> String {
+    fenced("text", &printable(words))
+}
+
+fn list(items: impl IntoIterator<Item = String>) -> Vec<String> {
+    let lines: Vec<String> = items.into_iter().map(|item| format!("- {}", item.trim_end())).collect();
+    if lines.is_empty() { Vec::new() } else { vec![lines.join("\n")] }
+}
+
+fn table(heads: &[&str], rows: impl ExactSizeIterator<Item = Vec<String>>, most: usize) -> Vec<String> {
+    let (all, line) = (rows.len(), |cells: Vec<String>| format!("| {} |", cells.join(" | ")));
+    if all == 0 {
+        return Vec::new();
+    }
+    let top =
+        [line(heads.iter().map(|head| (*head).to_owned()).collect()), line(vec!["---".into(); heads.len()])];
+    let lines: Vec<String> = top.into_iter().chain(rows.take(most).map(line)).collect();
+    [lines.join("\n")].into_iter().chain((all > most).then(|| format!("And {} more.", all - most))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::text;
+
+    #[test]
+    fn markup_stays_text() {
+        assert_eq!(text("![x](http://a) <b> | `c`\n# d"), "!\\[x\\](http://a) \\<b> \\| \\`c\\` # d");
+        assert_eq!(text("tests/test_add.py and __init__"), "tests/test_add.py and \\_\\_init\\_\\_");
+    }
+}

@@ -1,0 +1,74 @@
+//! The readable record of a run: one numbered Markdown file for each thing that was said.
+//!
+//! Names follow from the journal's order alone, so replaying a run writes whatever files are missing.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use gatecrew_engine::{Entry, Event, Input, Outcome};
+use gatecrew_workspace::Repository;
+
+use super::report::report;
+use super::words::{ending, fenced, printable, slug};
+use crate::blobs::write_whole;
+use crate::error::{At, Result};
+use crate::journal::{Row, Told};
+use crate::record::Record;
+
+#[derive(Default)]
+pub(crate) struct Trail {
+    files: usize,
+}
+
+impl Trail {
+    pub fn write(&mut self, record: &Record, row: &Row) -> Result<()> {
+        let Told::Entry(entry) = &row.told else { return Ok(()) };
+        match entry {
+            Entry::Input(Input::Started(start)) => {
+                fs::create_dir_all(record.trail()).at(&record.trail())?;
+                self.add(record, "request", || Ok(start.plan.task.clone()))
+            }
+            Entry::Input(Input::Finished { key, outcome: Outcome::Called(called) }) => {
+                let Some(call) = record.summary.call(key) else { return Ok(()) };
+                self.add(record, &format!("{}-v{}", slug(&call.role, 60), call.version), || {
+                    match &called.message {
+                        Some(message) => record.text(message),
+                        None => Ok(format!(
+                            "No final message.\n\n{}\n",
+                            fenced("text", &printable(&ending(call)))
+                        )),
+                    }
+                })
+            }
+            Entry::Event(Event::Approved { document }) => {
+                self.add(record, "plan-approved", || record.text(document))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes the report, which is always the last file.
+    pub fn finish(&self, record: &Record, repository: Option<&Repository>) -> Result<()> {
+        write_whole(&self.path(record, "report"), report(record, repository).as_bytes())
+    }
+
+    fn add(&mut self, record: &Record, name: &str, text: impl FnOnce() -> Result<String>) -> Result<()> {
+        let path = self.path(record, name);
+        if !path.exists() {
+            // The report of an earlier pause has this number.
+            let report = self.path(record, "report");
+            match fs::remove_file(&report) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                removed => removed.at(&report)?,
+            }
+            write_whole(&path, text()?.as_bytes())?;
+        }
+        self.files += 1;
+        Ok(())
+    }
+
+    fn path(&self, record: &Record, name: &str) -> PathBuf {
+        record.trail().join(format!("{:02}-{name}.md", self.files))
+    }
+}
