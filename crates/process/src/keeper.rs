@@ -6,12 +6,17 @@
 //! The engine has other threads, whose locks stay locked in a fork. So nothing here, or called from here,
 //! may allocate, lock or panic.
 
+#[cfg_attr(target_os = "linux", path = "keeper/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "keeper/macos.rs")]
+mod system;
+
 use std::convert::Infallible;
 use std::ffi::{CStr, c_char, c_int};
 use std::io::IoSlice;
 use std::mem::MaybeUninit;
 use std::os::fd::{BorrowedFd, IntoRawFd, RawFd};
 use std::ptr;
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -236,20 +241,20 @@ struct ChildBell {
     reader: BorrowedFd<'static>,
 }
 
-static BELL: std::sync::atomic::AtomicI32 = std::sync::atomic::AtomicI32::new(-1);
+static BELL: AtomicI32 = AtomicI32::new(-1);
 
 impl ChildBell {
     fn install() -> Result<Self> {
         extern "C" fn ring(_: c_int) {
             // SAFETY: the buffer is one byte long.
-            unsafe { libc::write(BELL.load(std::sync::atomic::Ordering::Relaxed), c"".as_ptr().cast(), 1) };
+            unsafe { libc::write(BELL.load(Ordering::Relaxed), c"".as_ptr().cast(), 1) };
         }
         let (reader, writer) = rustix::pipe::pipe()?;
         for end in [&reader, &writer] {
             rustix::io::ioctl_fionbio(end, true)?;
             rustix::io::fcntl_setfd(end, rustix::io::FdFlags::CLOEXEC)?;
         }
-        BELL.store(writer.into_raw_fd(), std::sync::atomic::Ordering::Relaxed);
+        BELL.store(writer.into_raw_fd(), Ordering::Relaxed);
         // SAFETY: the handler only writes to a pipe, and the reader is never closed.
         unsafe {
             libc::signal(libc::SIGCHLD, ring as extern "C" fn(c_int) as libc::sighandler_t);
@@ -325,7 +330,3 @@ pub(crate) fn checked(result: libc::c_long) -> Result<libc::c_long> {
 fn last_errno() -> Errno {
     Errno::from_io_error(&std::io::Error::last_os_error()).unwrap_or(Errno::IO)
 }
-
-#[cfg_attr(target_os = "linux", path = "keeper/linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "keeper/macos.rs")]
-mod system;

@@ -1,9 +1,11 @@
 //! The folders that package managers and compilers need to write.
 //!
-//! Downloads and build results are shared with the user's own caches. A tool's settings and installed programs
-//! are never opened. Where a tool mixes those with its cache, a variable sends it to a folder that only jobs use.
+//! Plain downloads and build results are shared with the user's own caches. A tool's settings and installed
+//! programs are never opened. Where its cache holds those, a variable sends it to a folder that only jobs use.
 
 use std::ffi::OsString;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::Places;
@@ -27,7 +29,7 @@ pub fn caches(home: &Path, env: &[(OsString, OsString)], own: &Path) -> Caches {
         plan.rust();
     }
     if has(&["node", "bun", "pnpm"]) {
-        plan.javascript();
+        plan.javascript(has(&["pnpm"]));
     }
     if has(&["python3", "python", "uv"]) {
         plan.python();
@@ -60,16 +62,25 @@ impl Plan<'_> {
         }
     }
 
-    fn javascript(&mut self) {
+    fn javascript(&mut self, has_pnpm: bool) {
         // `_npx` in npm's cache holds installed programs, and a failing `npx` would stop many checks.
         self.redirect("npm_config_cache", "npm");
         self.redirect("COREPACK_HOME", "corepack");
         self.redirect("npm_config_devdir", "node-gyp");
         // pnpm, Yarn and Bun link their stores' files into projects, so a write there would change the user's.
-        self.redirect("PNPM_HOME", "pnpm");
+        let store = self.redirect("PNPM_HOME", "pnpm").join("store");
         self.redirect("YARN_CACHE_FOLDER", "yarn");
         self.redirect("YARN_GLOBAL_FOLDER", "yarn-global");
         self.redirect("BUN_INSTALL_CACHE_DIR", "bun");
+        // Unless it is told, pnpm puts its store in the project when it can't link across mounts.
+        self.set("pnpm_config_store_dir", &store);
+        if has_pnpm {
+            // The name before pnpm 11. npm warns of it, so it is set only where it may be needed.
+            self.set("npm_config_store_dir", &store);
+        }
+        // pnpm locks its store there, and in `/tmp` without it. The specification wants the folder private.
+        let runtime = self.redirect("XDG_RUNTIME_DIR", "run");
+        let _ = std::fs::set_permissions(runtime, Permissions::from_mode(0o700));
     }
 
     fn python(&mut self) {

@@ -121,9 +121,10 @@ impl Guard {
         };
         // The flag, from Linux 5.19, keeps signals from interrupting a call that the engine is looking at.
         match install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(0)) {
-            // SAFETY: the call returned a new descriptor.
-            Ok(listener) => {
-                Note::Listener.send(0, Some(unsafe { OwnedFd::from_raw_fd(listener as i32) }.as_fd()))
+            Ok(descriptor) => {
+                // SAFETY: the call returned a new descriptor.
+                let listener = unsafe { OwnedFd::from_raw_fd(descriptor as i32) };
+                Note::Listener.send(0, Some(listener.as_fd()))
             }
             // A process can have one listener. Inside another sandbox that has it, that one's rules apply.
             Err(Errno::BUSY) => Ok(()),
