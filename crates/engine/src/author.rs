@@ -1,11 +1,11 @@
 //! An author's turn: it does the work of a step, or addresses what the gates found.
 
-use gatecrew_plan::{Access, Agent, Template};
+use gatecrew_plan::{Access, Agent};
 use gatecrew_report::{Report, Status};
 
 use crate::call::{Attempts, Reported};
 use crate::lane::{Lane, Output};
-use crate::protocol::{Call, Conversation, Exchange, Finding, Options, Part, Shell, Text};
+use crate::protocol::{Call, Conversation, Exchange, Finding, Options, Part, Text};
 use crate::run::{Flow, Reply};
 
 pub(crate) struct Author {
@@ -112,39 +112,5 @@ impl Lane {
             answer: Text(vec![Part::Value(answer)]),
             by: "the user".into(),
         });
-    }
-
-    /// Runs a `run` step. It may have effects outside the workspace, so only the person has it run again.
-    pub async fn shell(&mut self, step: &str, script: &Template) -> Flow<Output> {
-        loop {
-            let shell = Shell { script: self.fill(script), at: self.head.clone(), access: Access::Write };
-            let ran = self.run.perform(step, shell).await;
-            if let Some(work) = ran.work {
-                self.record(work, None).await;
-            }
-            let output = Output {
-                document: Text(ran.stdout.into_iter().map(Part::Blob).collect()),
-                ..Output::default()
-            };
-            match ran.result {
-                Some(result) if result.passed => return Ok(output),
-                Some(result) => {
-                    let reason = format!("Step {step} failed: `{}`\n{}", result.command, result.excerpt);
-                    return Err(self.run.fail(reason).await);
-                }
-                None => {
-                    let text = format!(
-                        "Step {step} was interrupted, and its command may have done all, some or none of its \
-                         work. Approve to run it again, or waive it to go on without."
-                    );
-                    let options =
-                        Options { approve: true, waive: vec![step.to_owned()], ..Options::default() };
-                    self.run.ask(step, text, None, options).await?;
-                    if self.run.state().ledger.is_waived(step) {
-                        return Ok(output);
-                    }
-                }
-            }
-        }
     }
 }

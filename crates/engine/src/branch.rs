@@ -2,55 +2,66 @@
 
 use crate::protocol::{Event, Publish, Published, Snapshot};
 use crate::redirect::Redirect;
-use crate::run::Run;
+use crate::run::{Run, State};
 
 pub(crate) struct Branch {
     /// Where the branch was when the engine last saw it.
     pub tip: Snapshot,
     /// A move that was announced, and may have happened even if its outcome was lost.
     moving_to: Option<String>,
-    /// The latest commit of the person's that is waiting to be adopted.
-    noticed: Option<String>,
+    /// Where it is checked out, and the commit that this has kept it from.
+    pub held: Option<(String, Snapshot)>,
 }
 
 impl Branch {
     pub fn at(tip: &Snapshot) -> Self {
-        Self { tip: tip.clone(), moving_to: None, noticed: None }
+        Self { tip: tip.clone(), moving_to: None, held: None }
     }
+}
 
-    /// Whether `tip` is news: a commit that the engine neither put on the branch nor has heard of.
-    pub fn is_foreign(&mut self, tip: &Snapshot) -> bool {
-        let known = [Some(&self.tip.commit), self.moving_to.as_ref(), self.noticed.as_ref()];
-        let foreign = !known.contains(&Some(&tip.commit));
-        if foreign {
-            self.noticed = Some(tip.commit.clone());
+impl State {
+    /// Takes note of where the branch is. Only the person's latest commit is adopted, ahead of all else.
+    pub fn see_branch(&mut self, tip: Snapshot) {
+        self.inbox.retain(|redirect| !matches!(redirect, Redirect::Adopt(_)));
+        if self.branch.tip != tip && self.branch.moving_to.as_ref() != Some(&tip.commit) {
+            self.inbox.push_front(Redirect::Adopt(tip));
         }
-        foreign
     }
 }
 
 impl Run {
-    /// Moves the branch to `head`. If it is checked out it stays, and this says where.
-    pub async fn publish(&self, head: &Snapshot) -> Option<String> {
+    /// Moves the branch to `head`. If it is checked out it stays, and the run says so when it stops.
+    pub async fn publish(&self, head: &Snapshot) {
         let from = self.state().branch.tip.commit.clone();
         self.state().branch.moving_to = Some(head.commit.clone());
         let publish = Publish { branch: self.start.branch.clone(), from, to: head.commit.clone() };
         let published = self.perform("publish", publish).await;
         let mut state = self.state();
-        state.branch.moving_to = None;
+        state.branch = Branch::at(&state.branch.tip);
         match published {
-            Published::Moved if state.branch.tip == *head => {}
             Published::Moved => {
-                state.branch = Branch::at(head);
-                state.emit(Event::Published(head.clone()));
-            }
-            Published::CheckedOut(place) => return Some(place),
-            Published::Elsewhere(tip) => {
-                if state.branch.is_foreign(&tip) {
-                    state.inbox.push_back(Redirect::Adopt(tip));
+                if state.branch.tip != *head {
+                    state.branch.tip = head.clone();
+                    state.emit(Event::Published(head.clone()));
                 }
+                state.see_branch(head.clone());
             }
+            Published::CheckedOut(place) => state.branch.held = Some((place, head.clone())),
+            Published::Elsewhere(tip) => state.see_branch(tip),
         }
-        None
+    }
+
+    /// Tries again a move that was held up: the person may have switched to another branch.
+    pub async fn catch_up(&self) {
+        let held = self.state().branch.held.take();
+        if let Some((_, head)) = held {
+            self.publish(&head).await;
+        }
+    }
+
+    /// Whether the branch, as last seen, is at `head`.
+    pub fn has_published(&self, head: &Snapshot) -> bool {
+        let branch = &self.state().branch;
+        branch.tip == *head && branch.held.is_none()
     }
 }

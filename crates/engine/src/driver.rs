@@ -126,6 +126,14 @@ impl Engine {
                 texts.dedup();
                 stop.reason = Some(texts.join("\n\n"));
             }
+            if let Some((place, _)) = &state.branch.held {
+                let held = format!(
+                    "{} lacks the latest work: it is checked out in {place}, and moving it would leave the \
+                     files there behind. Switch to another branch there, then resume.",
+                    self.run.start.branch
+                );
+                stop.reason = Some(stop.reason.into_iter().chain([held]).collect::<Vec<_>>().join("\n\n"));
+            }
             if self.stopped.as_ref() != Some(&stop) {
                 state.emit(Event::Stopped(stop.clone()));
                 self.stopped = Some(stop);
@@ -146,35 +154,31 @@ impl Drop for Engine {
 }
 
 fn go_on(state: &mut State, action: Action, tip: Option<Snapshot>) {
-    let adopted = tip.filter(|tip| state.branch.is_foreign(tip));
-    let mut redirected = adopted.is_some();
-    state.inbox.extend(adopted.map(Redirect::Adopt));
+    if let Some(tip) = tip {
+        state.see_branch(tip);
+    }
     match action {
         Action::Resume(resume) => {
             state.spending.resume(&resume);
+            let rounds = resume.rounds.filter(|rounds| *rounds > 0);
             if !state.questions.iter().any(|(question, _)| question.options.rounds) {
-                state.spare_rounds = state.spare_rounds.saturating_add(resume.rounds.unwrap_or(0));
+                state.spare_rounds = state.spare_rounds.saturating_add(rounds.unwrap_or(0));
             }
             for (question, sender) in mem::take(&mut state.questions) {
                 let options = &question.options;
-                if options.retry || options.limit.is_some() || (options.rounds && resume.rounds.is_some()) {
+                if options.retry || options.limit.is_some() || (options.rounds && rounds.is_some()) {
                     state.emit(Event::Settled { key: question.key });
-                    let _ = sender.send(Reply::Resumed { rounds: resume.rounds });
+                    let _ = sender.send(Reply::Resumed { rounds });
                 } else {
                     state.questions.push((question, sender));
                 }
             }
         }
         Action::Answer(answer) => deliver(state, &answer),
-        Action::Revise(comments) => {
-            state.inbox.extend(comments.into_iter().map(Redirect::Feedback));
-            redirected = true;
-        }
-        Action::Update { from, at } => {
-            state.inbox.push_back(Redirect::Update { from, at });
-            redirected = true;
-        }
+        Action::Revise(comments) => state.inbox.extend(comments.into_iter().map(Redirect::Feedback)),
+        Action::Update { from, at } => state.inbox.push_back(Redirect::Update { from, at }),
     }
+    let redirected = !state.inbox.is_empty();
     if redirected {
         for (question, sender) in mem::take(&mut state.questions) {
             state.emit(Event::Settled { key: question.key });

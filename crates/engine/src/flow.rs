@@ -4,7 +4,7 @@ use gatecrew_plan::{Access, Action, Step};
 
 use crate::lane::{Lane, OpenCommit};
 use crate::protocol::{Event, Status};
-use crate::run::{Flow, Run};
+use crate::run::{Flow, Redirected, Run};
 use crate::stage::Stage;
 
 /// The whole life of a run. It never returns, since a run that has ended can be revised.
@@ -15,7 +15,7 @@ pub(crate) async fn workflow(run: Run) {
     let mut lane = Lane::new(run.clone(), String::new(), run.start.base.clone(), &request);
     let writes = |step: &Step| matches!(&step.action, Action::Agent(agent) if agent.access == Access::Write);
     if plan.workflow.steps.iter().any(writes) {
-        lane.check_base_meanwhile();
+        run.check_base_meanwhile();
     }
     steps(&mut lane, &plan.workflow.steps).await;
 
@@ -31,6 +31,9 @@ pub(crate) async fn workflow(run: Run) {
 async fn steps(lane: &mut Lane, steps: &[Step]) {
     for step in steps {
         let path = lane.place(&step.id);
+        if matches!(step.action, Action::Run(_)) {
+            Stage::before_script(lane, &path).settle(lane).await;
+        }
         lane.run.emit(Event::StepBegan { step: path.clone() });
         let mut stage = Stage::new(lane, step);
         stage.settle(lane).await;
@@ -54,16 +57,15 @@ async fn hand_over(lane: &mut Lane) -> Flow<()> {
             new_tests = run.join(probe).await.tests;
         }
     }
-    while let Some(place) = run.publish(&lane.head).await {
-        let text = format!(
-            "The work has passed, but {} is checked out in {place}, and moving it would leave the files there \
-             behind. Switch to another branch there, then resume.",
-            run.start.branch
-        );
-        run.obstacle("publish", text).await?;
+    run.publish(&lane.head).await;
+    if run.state().branch.held.is_some() {
+        run.obstacle("publish", "The work has passed, but it can't be handed over yet.".into()).await?;
     }
     run.running().await;
     run.on_course()?;
+    if !run.has_published(&lane.head) {
+        return Err(Redirected);
+    }
     run.emit(Event::HandedOver { unreviewed, new_tests });
     lane.open = OpenCommit::on(&lane.head, "Address what the gates found");
     Ok(())

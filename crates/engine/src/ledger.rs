@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use gatecrew_plan::Settings;
 use gatecrew_report::{ClaimResult, Remark};
 
 use crate::protocol::{Claim, Event, Finding, Waiver};
@@ -15,22 +16,38 @@ pub(crate) struct Ledger {
     titles: HashMap<String, String>,
     /// A scope is one judge of one line of work.
     open: BTreeMap<String, Vec<Finding>>,
-    met: HashSet<String>,
+    /// For each claim, the latest answer of each role.
+    answers: HashMap<String, HashMap<String, (ClaimResult, String)>>,
+    check_names: Vec<String>,
     waivers: Vec<Waiver>,
 }
 
 impl Ledger {
+    pub fn new(settings: &Settings) -> Self {
+        let checks = settings.checks.iter().map(|check| &check.name).chain(&settings.skipped_checks);
+        Self { check_names: checks.cloned().collect(), ..Self::default() }
+    }
+
+    /// An id that no check has, since waiving the one would waive the other.
+    fn id(&self, letter: char, number: usize) -> String {
+        let mut id = format!("{letter}{number}");
+        while self.check_names.contains(&id) {
+            id.push('x');
+        }
+        id
+    }
+
     /// The finding for `remark`. It has the id that it had before if `scope` has said the same of that file.
     pub fn finding(&mut self, scope: &str, source: &str, remark: Remark) -> Finding {
         let words = remark.title.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
-        let next = format!("f{}", self.finding_ids.len() + 1);
+        let next = self.id('f', self.finding_ids.len() + 1);
         let id = self.finding_ids.entry((scope.to_owned(), remark.file.clone(), words)).or_insert(next);
         Finding { id: id.clone(), source: source.to_owned(), remark, log: None }
     }
 
     /// The claim about `subject`, which keeps its id for the whole run.
     pub fn claim(&mut self, subject: &str, text: String) -> Claim {
-        let next = format!("c{}", self.claim_ids.len() + 1);
+        let next = self.id('c', self.claim_ids.len() + 1);
         let id = self.claim_ids.entry(subject.to_owned()).or_insert(next).clone();
         self.titles.insert(id.clone(), text.clone());
         Claim { id, text }
@@ -41,7 +58,7 @@ impl Ledger {
     }
 
     pub fn is_claim(&self, id: &str) -> bool {
-        id.strip_prefix('c').is_some_and(|number| number.parse::<usize>().is_ok())
+        self.claim_ids.values().any(|claim| claim == id)
     }
 
     pub fn open(&self, scope: &str) -> &[Finding] {
@@ -52,8 +69,9 @@ impl Ledger {
         self.waivers.iter().any(|waiver| waiver.id == id)
     }
 
+    /// Whether it has been answered, and `met` is the last word of every role that did.
     pub fn is_met(&self, id: &str) -> bool {
-        self.met.contains(id)
+        self.answers.get(id).is_some_and(|by| by.values().all(|(result, _)| *result == ClaimResult::Met))
     }
 
     pub fn waivers(&self) -> &[Waiver] {
@@ -86,10 +104,10 @@ impl State {
     }
 
     pub fn answer_claim(&mut self, claim: &Claim, by: &str, result: ClaimResult, evidence: &str) {
-        if result == ClaimResult::Met {
-            self.ledger.met.insert(claim.id.clone());
-        } else {
-            self.ledger.met.remove(&claim.id);
+        let answer = (result, evidence.to_owned());
+        let answers = self.ledger.answers.entry(claim.id.clone()).or_default();
+        if answers.insert(by.to_owned(), answer.clone()) == Some(answer) {
+            return;
         }
         self.emit(Event::Answered {
             claim: claim.clone(),

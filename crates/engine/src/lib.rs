@@ -16,6 +16,7 @@ mod ledger;
 mod protocol;
 mod redirect;
 mod run;
+mod script;
 mod stage;
 mod summary;
 

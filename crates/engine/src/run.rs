@@ -116,7 +116,7 @@ impl Run {
             inbox: VecDeque::new(),
             spare_rounds: 0,
             spending: Spending::new(&start.plan.settings),
-            ledger: Ledger::default(),
+            ledger: Ledger::new(&start.plan.settings),
             checks: CheckBook::new(&start.plan.settings),
             inspections: Inspections::default(),
             branch: Branch::at(&start.base),
@@ -168,26 +168,34 @@ impl Run {
 
     /// Has an effect performed, as often as it takes to get its outcome.
     pub async fn perform<R: Request>(&self, place: &str, request: R) -> R::Outcome {
+        let slow = Into::<Effect>::into(request.clone()).is_slow();
         loop {
-            let effect: Effect = request.clone().into();
-            if effect.is_slow() {
+            if slow {
                 self.running().await;
             }
-            let trouble = match self.request(place, effect).await {
-                Outcome::Interrupted => continue,
-                Outcome::Broken(trouble) => trouble,
-                outcome => match R::expect(outcome) {
-                    Some(outcome) => return outcome,
-                    None => format!("The journal holds another kind of result for {place}."),
-                },
-            };
-            // A redirection is seen again by the caller's next move.
-            let _ = self.obstacle(place, trouble).await;
+            if let Some(outcome) = self.perform_once(place, request.clone()).await {
+                return outcome;
+            }
         }
     }
 
-    /// Has an effect performed once.
-    pub async fn request(&self, place: &str, effect: Effect) -> Outcome {
+    /// `None` means that it may be tried again: it was cut short, or the person has heard what broke.
+    pub async fn perform_once<R: Request>(&self, place: &str, request: R) -> Option<R::Outcome> {
+        let trouble = match self.request(place, request.into()).await {
+            Outcome::Interrupted => return None,
+            Outcome::Broken(trouble) => trouble,
+            outcome => match R::expect(outcome) {
+                Some(outcome) => return Some(outcome),
+                None => format!("The journal holds another kind of result for {place}."),
+            },
+        };
+        // Asked even if a redirection waits, or a broken machine would be tried without end. The caller's
+        // next move sees the redirection.
+        let _ = self.put(place, trouble, None, Options { retry: true, ..Options::default() }).await;
+        None
+    }
+
+    async fn request(&self, place: &str, effect: Effect) -> Outcome {
         let (sender, receiver) = oneshot::channel();
         {
             let mut state = self.state();
@@ -202,7 +210,8 @@ impl Run {
         receiver.await.unwrap_or(Outcome::Interrupted)
     }
 
-    /// Puts a question to the person. If they reject, the run fails.
+    /// Puts a question to the person, unless they have since changed the run's course. If they reject, the
+    /// run fails.
     pub async fn ask(
         &self,
         place: &str,
@@ -210,6 +219,16 @@ impl Run {
         document: Option<Blob>,
         options: Options,
     ) -> Flow<Reply> {
+        self.on_course()?;
+        let reply = self.put(place, text, document, options).await;
+        // Background work leaves the branch alone, so that two moves never cross.
+        if self.kind == Kind::Main {
+            self.catch_up().await;
+        }
+        reply
+    }
+
+    async fn put(&self, place: &str, text: String, document: Option<Blob>, options: Options) -> Flow<Reply> {
         let (sender, receiver) = oneshot::channel();
         {
             let mut state = self.state();

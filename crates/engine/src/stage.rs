@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use gatecrew_plan::{Access, Action, Exhausted, Step, Template};
+use gatecrew_plan::{Access, Action, Exhausted, Step};
 
 use crate::author::Author;
 use crate::gate::{Gate, Judged, Judgment, Rejection};
 use crate::lane::{Lane, bullets};
 use crate::protocol::{Blob, Event, Options, Ruling};
 use crate::run::{Flow, Redirected, Reply};
+use crate::script::Script;
 
 pub(crate) struct Stage {
     id: String,
@@ -21,7 +22,7 @@ pub(crate) struct Stage {
 
 enum Worker {
     Agent(Box<Author>),
-    Shell(Template),
+    Script(Script),
     /// The gates judge what earlier steps did.
     Nobody,
 }
@@ -40,7 +41,7 @@ impl Stage {
         let path = lane.place(&step.id);
         let worker = match &step.action {
             Action::Agent(agent) => Worker::Agent(Box::new(Author::new(lane, path.clone(), agent))),
-            Action::Run(script) => Worker::Shell(script.clone()),
+            Action::Run(script) => Worker::Script(Script::new(script)),
             Action::Judge => Worker::Nobody,
         };
         let access = match &step.action {
@@ -63,6 +64,13 @@ impl Stage {
         let path = lane.place("hand-over");
         let fixable = lane.last_authored.as_ref().is_some_and(|stage| stage.fixes_code());
         Self::with("hand-over".into(), path.clone(), Worker::Nobody, Gate::for_hand_over(&path, fixable))
+    }
+
+    /// A `run` step may ship the work, so checks that stayed red can't wait for the hand-over.
+    pub fn before_script(lane: &Lane, step: &str) -> Self {
+        let path = format!("{step}/before");
+        let fixable = lane.last_authored.as_ref().is_some_and(|stage| stage.fixes_code());
+        Self::with(path.clone(), path.clone(), Worker::Nobody, Gate::before_script(&path, fixable))
     }
 
     fn with(id: String, path: String, worker: Worker, gates: Vec<Gate>) -> Self {
@@ -154,7 +162,7 @@ impl Stage {
     async fn work(&mut self, lane: &mut Lane) -> Flow<()> {
         let output = match &mut self.worker {
             Worker::Agent(author) => author.work(lane).await?,
-            Worker::Shell(script) => lane.shell(&self.path, script).await?,
+            Worker::Script(script) => script.work(lane, &self.path).await?,
             Worker::Nobody => return Ok(()),
         };
         lane.outputs.insert(self.id.clone(), output);
@@ -214,11 +222,10 @@ impl Stage {
             counted.rule(lane, judged, Ruling::Waived(format!("{why}, and the workflow goes on.")));
             return Ok(true);
         }
-        if !repeated {
-            counted.rule(lane, judged, Ruling::Rejected { round, of });
-        }
+        counted.rule(lane, judged, Ruling::Rejected { round, of });
         rejection.scopes.iter().for_each(|scope| lane.demand(scope));
         if !counted.gate.returns {
+            lane.run.on_course()?;
             return Err(lane.run.fail(format!("{name} said no:\n{list}")).await);
         }
         if let Some(why) = stuck {
@@ -248,7 +255,8 @@ impl Stage {
                 Reply::Answer(_) => return Ok(false),
                 Reply::Redirected => return Err(Redirected),
             };
-            counted.rounds = counted.rounds.max(round.saturating_add(more));
+            let own = round.saturating_add(more).saturating_sub(lane.run.state().spare_rounds);
+            counted.rounds = counted.rounds.max(own);
         }
         self.send_back(lane).await;
         Ok(false)
@@ -259,7 +267,8 @@ impl Counted {
     fn rule(&mut self, lane: &Lane, judged: Judged, ruling: Ruling) {
         let news = self.ruling.as_ref() != Some(&(judged.clone(), ruling.clone()));
         // The engine's own gates are worth a line only once they have had something to say.
-        let quiet = !self.gate.is_declared() && self.rejected.is_empty();
+        let objected = matches!(self.ruling, Some((_, Ruling::Rejected { .. })));
+        let quiet = !self.gate.is_declared() && ruling == Ruling::Passed && !objected;
         if news && !quiet {
             lane.run.emit(Event::Ruled {
                 gate: self.gate.path.clone(),

@@ -198,7 +198,12 @@ impl Summary {
             Event::HandedOver { unreviewed, new_tests } => {
                 (self.unreviewed, self.new_tests) = (unreviewed, new_tests)
             }
-            Event::Stopped(stop) => (self.status, self.reason) = (stop.status, stop.reason),
+            Event::Stopped(stop) => {
+                if stop.status != Status::Paused {
+                    self.questions.clear();
+                }
+                (self.status, self.reason) = (stop.status, stop.reason);
+            }
             Event::StepBegan { .. } | Event::StepEnded { .. } | Event::Approved { .. } => {}
         }
     }

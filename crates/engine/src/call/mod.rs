@@ -62,10 +62,13 @@ impl Attempts {
         call.budget_usd = permit.budget_usd;
         call.conversation.take_if(|conversation| conversation.backend != permit.backend);
         let place = format!("{}/r{}/a{}", call.seat, call.round, call.attempt);
-        let called = run.perform(&place, call.clone()).await;
-        run.spend(permit, &called);
+        let called = run.perform_once(&place, call.clone()).await;
+        run.spend(permit, called.as_ref());
+        let Some(called) = called else { return Ok(Tried { work: None, reported: None }) };
 
-        call.interrupted = false;
+        // A call that was turned away has not heard of the interruption.
+        call.interrupted &=
+            matches!(called.ending, Ending::Quota { .. } | Ending::Refused(_) | Ending::ConversationLost);
         call.conversation = called.conversation.or(call.conversation.take());
         let mut reported = None;
         match called.ending {

@@ -99,7 +99,7 @@ impl Spending {
                 backend.clone()
             }
         };
-        (self.calling < self.limits.parallel).then(|| {
+        (self.calling < self.limits.parallel.max(1)).then(|| {
             self.calls += 1;
             self.calling += 1;
             Verdict::Go(Permit { backend, budget_usd })
@@ -144,8 +144,7 @@ impl Run {
     async fn wait(&self, seat: &str, until: i64, why: String, waited: &mut i64) -> Flow<()> {
         let now = self.state().now;
         let max_wait = i64::try_from(self.plan().settings.limits.max_wait.as_secs()).unwrap_or(i64::MAX);
-        *waited = waited.saturating_add(until - now);
-        if *waited > max_wait {
+        if waited.saturating_add(until - now) > max_wait {
             *waited = 0;
             let time =
                 Timestamp::from_second(until).unwrap_or(Timestamp::MAX).strftime("%Y-%m-%d %H:%M:%S UTC");
@@ -154,7 +153,8 @@ impl Run {
                 .await;
         }
         // Not repeated if it is cut short: by the time of a resume, another backend may be the better choice.
-        self.request(&format!("{seat}/wait"), Wait { until, why }.into()).await;
+        self.perform_once(&format!("{seat}/wait"), Wait { until, why }).await;
+        *waited += self.state().now.clamp(now, until) - now;
         Ok(())
     }
 
@@ -170,12 +170,13 @@ impl Run {
         self.ask(seat, text, None, Options { limit: Some(Limit::Usd), ..Options::default() }).await.map(drop)
     }
 
-    pub(super) fn spend(&self, permit: Permit, called: &Called) {
+    pub(super) fn spend(&self, permit: Permit, called: Option<&Called>) {
         let mut state = self.state();
         state.wake();
         let now = state.now;
         let spending = &mut state.spending;
         spending.calling -= 1;
+        let Some(called) = called else { return };
         spending.usd += called.usage.cost_usd.unwrap_or_default();
         match &called.ending {
             Ending::Quota { resets_at, message } => {

@@ -3,7 +3,9 @@
 //! Judging the same work twice gives the same judgment at no cost, so a step can always start again from its
 //! first gate.
 
+mod check_book;
 mod checks;
+mod command;
 mod inspection;
 mod person;
 mod review;
@@ -11,10 +13,12 @@ mod rules;
 
 use gatecrew_plan::{self as plan, Checks, Exhausted, Judge, Template};
 
-pub(crate) use checks::{CheckBook, RedChecks};
+pub(crate) use check_book::CheckBook;
+pub(crate) use checks::RedChecks;
 pub(crate) use inspection::Inspections;
 
-use self::checks::Selection;
+use self::check_book::Selection;
+use self::command::CommandResults;
 use self::person::Approval;
 use self::review::Panel;
 use crate::lane::Lane;
@@ -51,7 +55,7 @@ pub(crate) enum Judgment {
     Commented,
     /// Something changed while judging, so the step's gates start again.
     Again,
-    /// There are new claims, which the last author's reviewers should answer.
+    /// There are new claims or waivers, so the last author's gates should look again.
     Recheck,
 }
 
@@ -89,14 +93,16 @@ enum Kind {
     Checks(Selection),
     Review(Panel),
     Ask(Approval),
-    Command(Template, checks::CommandResults),
+    Command(Template, CommandResults),
     /// No junk and no conflict markers. Looking for markers can be left to the hand-over.
     Tidy {
         markers: bool,
     },
     /// Work that changes nothing is not a pass.
     Changed,
-    /// Checks that stayed red, and claims that no reviewer answered, go to the person.
+    /// Checks that stayed red go to the person.
+    StillRed,
+    /// So do claims that no reviewer answered.
     Leftovers,
 }
 
@@ -107,7 +113,7 @@ impl Gate {
             Judge::Check(Checks::Named(names)) => ("check", Kind::Checks(Selection::Named(names.clone()))),
             Judge::Review(review) => ("review", Kind::Review(Panel::new(review))),
             Judge::Ask(question) => ("ask", Kind::Ask(Approval::new(question))),
-            Judge::Run(script) => ("run", Kind::Command(script.clone(), checks::CommandResults::default())),
+            Judge::Run(script) => ("run", Kind::Command(script.clone(), CommandResults::default())),
         };
         Self {
             path: format!("{step}/{word}-{}", index + 1),
@@ -129,7 +135,15 @@ impl Gate {
             Self::rule(step, "tidy", returns, Kind::Tidy { markers: true }),
             Self::rule(step, "changed", returns, Kind::Changed),
             Self::rule(step, "check", returns, Kind::Checks(Selection::Closing)),
+            Self::rule(step, "still-red", returns, Kind::StillRed),
             Self::rule(step, "leftovers", returns, Kind::Leftovers),
+        ]
+    }
+
+    pub fn before_script(step: &str, returns: bool) -> Vec<Self> {
+        vec![
+            Self::rule(step, "check", returns, Kind::Checks(Selection::Stayed)),
+            Self::rule(step, "still-red", returns, Kind::StillRed),
         ]
     }
 
@@ -141,7 +155,11 @@ impl Gate {
     pub fn is_declared(&self) -> bool {
         !matches!(
             self.kind,
-            Kind::Tidy { .. } | Kind::Changed | Kind::Leftovers | Kind::Checks(Selection::Closing)
+            Kind::Tidy { .. }
+                | Kind::Changed
+                | Kind::StillRed
+                | Kind::Leftovers
+                | Kind::Checks(Selection::Closing | Selection::Stayed)
         )
     }
 
@@ -154,7 +172,7 @@ impl Gate {
         match &self.kind {
             Kind::Checks(_) => "The check gate".into(),
             Kind::Review(panel) => format!("The review by {}", panel.roles().join(", ")),
-            Kind::Ask(_) | Kind::Changed | Kind::Leftovers => "The user".into(),
+            Kind::Ask(_) | Kind::Changed | Kind::StillRed | Kind::Leftovers => "The user".into(),
             Kind::Command(..) => format!("The command at {}", self.path),
             Kind::Tidy { .. } => "The rule on what may be committed".into(),
         }
@@ -169,6 +187,7 @@ impl Gate {
             Kind::Command(script, results) => Ok(results.judge(lane, path, script).await),
             Kind::Tidy { markers } => Ok(lane.judge_tidiness(*markers).await),
             Kind::Changed => lane.judge_change(path).await,
+            Kind::StillRed => lane.judge_still_red(path).await,
             Kind::Leftovers => lane.judge_leftovers(path).await,
         }
     }

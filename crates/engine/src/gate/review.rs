@@ -20,7 +20,8 @@ pub(super) struct Panel {
 struct Reviewer {
     role: String,
     opinions: HashMap<(Judged, Vec<Claim>), Opinion>,
-    /// The findings that were part of its latest rejection. They come back to it as claims.
+    /// The findings of its latest rejection, and those that it couldn't tell were fixed. They come back to
+    /// it as claims.
     demanded: Vec<Finding>,
 }
 
@@ -28,8 +29,10 @@ struct Reviewer {
 struct Opinion {
     findings: Vec<Finding>,
     blockers: Vec<String>,
-    /// Claims that it answered `cannot_tell`, with its reason.
-    unsure: Vec<(Claim, String)>,
+    /// Each claim, with its answer and the evidence.
+    answers: Vec<(Claim, ClaimResult, String)>,
+    /// Earlier findings that it couldn't tell were fixed, by the id of the claim that they are.
+    unconfirmed: Vec<(String, Finding)>,
 }
 
 impl Panel {
@@ -52,6 +55,8 @@ impl Panel {
     ) -> Flow<Judgment> {
         let mut claims = self.own_claims(lane);
         if document.is_none() {
+            // Detecting checks makes a claim, which would otherwise cost a second review.
+            lane.detect_checks().await;
             claims.extend(lane.change_claims().await);
             lane.probe().await;
         }
@@ -65,16 +70,22 @@ impl Panel {
             let scope = format!("{path}/{}", reviewer.role);
             let mut state = lane.run.state();
             let opinion = reviewer.opinion(&state, &judged, &claims).cloned().unwrap_or_default();
-            let open = state.raise(&scope, opinion.findings);
+            for (claim, result, evidence) in opinion.answers {
+                state.answer_claim(&claim, &reviewer.role, result, &evidence);
+                if result == ClaimResult::CannotTell && !state.ledger.is_waived(&claim.id) {
+                    unsure.push((claim, format!("{}: {evidence}", reviewer.role)));
+                }
+            }
+            let unconfirmed = opinion.unconfirmed.into_iter().filter(|(id, _)| !state.ledger.is_waived(id));
+            let unconfirmed: Vec<Finding> = unconfirmed.map(|(_, finding)| finding).collect();
+            let open = state.raise(&scope, [opinion.findings, unconfirmed.clone()].concat());
             let blockers: Vec<Finding> =
                 open.iter().filter(|f| opinion.blockers.contains(&f.id)).cloned().collect();
-            reviewer.demanded = if blockers.is_empty() { Vec::new() } else { open };
+            reviewer.demanded = if blockers.is_empty() { unconfirmed } else { open };
             if blockers.is_empty() {
                 lane.demands.retain(|demand| *demand != scope);
             }
             rejection.add(&scope, blockers);
-            let doubts = opinion.unsure.into_iter().filter(|(claim, _)| !state.ledger.is_waived(&claim.id));
-            unsure.extend(doubts.map(|(claim, why)| (claim, format!("{}: {why}", reviewer.role))));
         }
         if rejection.blockers.is_empty() && !unsure.is_empty() {
             return lane.ask_about_claims(path, "The review cannot tell whether this holds", &unsure).await;
@@ -195,15 +206,15 @@ impl Reviewer {
             });
             let (result, evidence) =
                 worst.map_or((ClaimResult::NotMet, ""), |a| (a.result, a.evidence.as_str()));
-            state.answer_claim(claim, &self.role, result, evidence);
+            opinion.answers.push((claim.clone(), result, evidence.to_owned()));
+            let earlier =
+                self.demanded.iter().find(|f| state.ledger.is_about(claim, &format!("fixed {}", f.id)));
             match result {
                 ClaimResult::Met => {}
-                ClaimResult::CannotTell => opinion.unsure.push((claim.clone(), evidence.to_owned())),
+                ClaimResult::CannotTell => {
+                    opinion.unconfirmed.extend(earlier.map(|f| (claim.id.clone(), f.clone())))
+                }
                 ClaimResult::NotMet => {
-                    let earlier = self
-                        .demanded
-                        .iter()
-                        .find(|f| state.ledger.is_about(claim, &format!("fixed {}", f.id)));
                     let finding = earlier.cloned().unwrap_or_else(|| Finding {
                         id: claim.id.clone(),
                         source: self.role.clone(),

@@ -69,7 +69,7 @@ impl Lane {
         Ok(Judgment::Again)
     }
 
-    pub(super) async fn judge_leftovers(&mut self, path: &str) -> Flow<Judgment> {
+    pub(super) async fn judge_still_red(&mut self, path: &str) -> Flow<Judgment> {
         let mut red = self.red.stayed.clone();
         red.retain(|name| !self.run.state().ledger.is_waived(name));
         if !red.is_empty() {
@@ -84,8 +84,12 @@ impl Lane {
                 Reply::Resumed { .. } => self.doubt_red_checks(),
                 _ => {}
             }
-            return Ok(Judgment::Again);
+            return Ok(Judgment::Recheck);
         }
+        Ok(Judgment::Passed)
+    }
+
+    pub(super) async fn judge_leftovers(&mut self, path: &str) -> Flow<Judgment> {
         let mut claims = self.change_claims().await;
         claims.retain(|claim| !self.run.state().ledger.is_met(&claim.id));
         if claims.is_empty() {

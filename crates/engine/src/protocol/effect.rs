@@ -299,7 +299,8 @@ pub enum Merged {
     Tree { tree: String, conflicts: Vec<String> },
 }
 
-/// Moves a branch, provided that it is still at `from` and nobody has it checked out.
+/// Moves a branch, provided that it is still at `from` and nobody has it checked out. A branch that is at `to`
+/// already has `Moved`, checked out or not.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Publish {
     pub branch: String,

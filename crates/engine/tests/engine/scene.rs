@@ -1,0 +1,130 @@
+//! Plays an example: effects finish in a fixed order, and calls take their turns from a script.
+
+use gatecrew_engine::*;
+use gatecrew_plan::Settings;
+
+use crate::rig::{Rig, settings};
+use crate::turn::Turn;
+use crate::world::World;
+
+pub const BUILD: &str = "{agent: coder, gates: [{check: all}, {review: reviewer}]}";
+
+pub fn scene(steps: &str, base: &[&str]) -> Rig {
+    scene_with(steps, base, |_| {})
+}
+
+pub fn scene_with(steps: &str, base: &[&str], configure: impl FnOnce(&mut Settings)) -> Rig {
+    let mut settings = settings();
+    configure(&mut settings);
+    Rig::new(steps, settings, World::new(base), false)
+}
+
+pub fn resume() -> Action {
+    Action::Resume(Resume::default())
+}
+
+pub fn rounds(rounds: u32) -> Action {
+    Action::Resume(Resume { rounds: Some(rounds), ..Resume::default() })
+}
+
+pub fn decide(decision: Decision) -> Action {
+    Action::Answer(Answer { decision: Some(decision), ..Answer::default() })
+}
+
+pub fn comment(text: &str) -> Action {
+    Action::Answer(Answer { text: Some(text.into()), ..Answer::default() })
+}
+
+pub fn waive(id: &str) -> Action {
+    Action::Answer(Answer { waive: vec![id.into()], text: Some("known".into()), decision: None })
+}
+
+pub fn revise(text: &str) -> Action {
+    Action::Revise(vec![text.into()])
+}
+
+impl Rig {
+    /// Goes on until the run stops, or until only effects that `held` picks are left. It has to take exactly
+    /// these turns.
+    #[track_caller]
+    pub fn play_until(&mut self, turns: impl IntoIterator<Item = Turn>, held: impl Fn(&Effect) -> bool) {
+        let mut turns = turns.into_iter();
+        while let Some((key, effect)) = self.engine.outstanding().into_iter().find(|(_, e)| !held(e)) {
+            let outcome = match &effect {
+                Effect::Call(call) => {
+                    let Some(turn) = turns.next() else { panic!("{key} is a call too many") };
+                    turn.play(call, &mut self.world).into()
+                }
+                effect => self.world.perform(effect),
+            };
+            self.feed(Input::Finished { key, outcome });
+        }
+        assert_eq!(turns.count(), 0, "turns are left at {:?}", self.engine.stopped());
+    }
+
+    #[track_caller]
+    pub fn play(&mut self, turns: impl IntoIterator<Item = Turn>) -> Status {
+        self.play_until(turns, |_| false);
+        self.replay();
+        self.engine.stopped().expect("the run has stopped").status
+    }
+
+    #[track_caller]
+    pub fn then(&mut self, action: Action, turns: impl IntoIterator<Item = Turn>) -> Status {
+        self.go_on(action);
+        self.play(turns)
+    }
+
+    /// Kills the engine, and continues with a new one. A call that was running leaves `edits` behind.
+    pub fn crash(&mut self, action: Action, edits: &[&str]) {
+        self.replay();
+        let lost = self.engine.outstanding();
+        self.go_on(action);
+        for (key, effect) in lost {
+            let outcome = self.cut_short(&effect, edits);
+            self.feed(Input::Finished { key, outcome });
+        }
+    }
+
+    #[track_caller]
+    pub fn assert_reason(&self, part: &str) {
+        let reason = self.summary.reason.as_deref().unwrap_or_default();
+        assert!(reason.contains(part), "{reason:?} lacks {part:?}");
+    }
+
+    pub fn call(&self, index: usize) -> &Call {
+        let mut calls =
+            self.effects().filter_map(|e| if let Effect::Call(call) = e { Some(call) } else { None });
+        calls.nth(index).unwrap()
+    }
+
+    /// The ids of the findings that a call was given.
+    pub fn told(&self, index: usize) -> Vec<&str> {
+        self.call(index).findings.iter().map(|finding| finding.id.as_str()).collect()
+    }
+
+    pub fn claims(&self, index: usize) -> Vec<&str> {
+        self.call(index).claims.iter().map(|claim| claim.text.as_str()).collect()
+    }
+
+    pub fn waived(&self) -> Vec<String> {
+        self.summary.waived().into_iter().map(|waiver| waiver.id).collect()
+    }
+
+    /// Each check that was run, as `name@tree`.
+    pub fn checked(&self) -> Vec<String> {
+        let runs =
+            self.effects().filter_map(|e| if let Effect::RunChecks(run) = e { Some(run) } else { None });
+        runs.flat_map(|run| run.checks.iter().map(|check| format!("{}@{}", check.name, run.at.tree)))
+            .collect()
+    }
+
+    pub fn shells(&self) -> usize {
+        self.effects().filter(|effect| matches!(effect, Effect::Shell(_))).count()
+    }
+
+    /// The names of the files on the branch.
+    pub fn branch(&self) -> Vec<&str> {
+        self.world.files(&self.world.branch.tree).keys().map(String::as_str).collect()
+    }
+}

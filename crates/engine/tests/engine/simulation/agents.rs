@@ -1,0 +1,67 @@
+//! Agents that fix, lie, repeat themselves, crash and run out of quota.
+
+use gatecrew_engine::{Call, Ending};
+use gatecrew_report::{ClaimAnswer, ClaimResult, Severity, Status, Verdict};
+
+use super::dice::Dice;
+use crate::turn::{Turn, approves, objects, rules};
+use crate::world::World;
+
+pub fn turn(dice: &mut Dice, call: &Call, world: &World) -> Turn {
+    let mut turn = if call.subject.is_some() { review(dice, call) } else { work(dice, call, world) };
+    turn.cost_usd = dice.percent(97).then_some(0.125);
+    let resets_at = dice.percent(50).then(|| world.now + dice.pick(&[-5, 60, 90_000]));
+    match dice.below(60) {
+        0..=4 => turn.ending = Some(Ending::Failed("It crashed.".into())),
+        5..=7 => turn.ending = Some(Ending::Quota { resets_at, message: "spent".into() }),
+        8 => turn.ending = Some(Ending::Refused("Log in.".into())),
+        9 => turn.ending = Some(Ending::ConversationLost),
+        10 if call.budget_usd.is_some() => turn.ending = Some(Ending::OverBudget),
+        11 | 12 => turn.report.status = dice.pick(&[Status::Question, Status::Blocked, Status::GaveUp]),
+        _ => {}
+    }
+    turn
+}
+
+fn work(dice: &mut Dice, call: &Call, world: &World) -> Turn {
+    let mut turn = Turn { document: format!("plan {}", dice.below(4)), ..Turn::default() };
+    turn.report.summary = "All tests pass.".into();
+    turn.report.commit = dice.percent(30).then(|| format!("Change {}", dice.below(2)));
+    if dice.percent(15) {
+        return turn;
+    }
+    for (name, content) in world.files(&call.start.tree) {
+        if (name.starts_with("bad-") || content.contains("<<<")) && dice.percent(65) {
+            turn.edits.push(format!("-{name}"));
+        }
+    }
+    turn.edits.push(format!("src={}", dice.below(5)));
+    for name in ["bad-test", "bad-lint", "bad-e2e", "bad-setup", "bad-command", "tests/new"] {
+        turn.edits.extend(dice.percent(7).then(|| name.into()));
+    }
+    for name in ["tests/old", "Makefile"] {
+        turn.edits.extend(dice.percent(20).then(|| format!("{name}={}", dice.below(3))));
+    }
+    Turn { junk: dice.percent(5), ..turn }
+}
+
+fn review(dice: &mut Dice, call: &Call) -> Turn {
+    let title = format!("Fault {} of {}", dice.below(3), call.seat);
+    let mut turn = match dice.below(20) {
+        0..=3 => objects(&title),
+        4 => approves().finding(Severity::S3, &title),
+        5 => approves().finding(Severity::S1, &title),
+        6 => rules(Verdict::Revise),
+        7 => Turn::default(),
+        8 => Turn { claims: None, ..approves() },
+        _ => approves(),
+    };
+    turn.report.summary = format!("Summary of {}", call.seat);
+    for claim in &call.claims {
+        if dice.percent(20) {
+            let result = dice.pick(&[ClaimResult::NotMet, ClaimResult::CannotTell]);
+            turn.report.claims.push(ClaimAnswer { id: claim.id.clone(), result, evidence: String::new() });
+        }
+    }
+    turn
+}

@@ -1,0 +1,162 @@
+//! Random runs, judged by an oracle.
+//!
+//! `GATECREW_SEEDS=20000` tries more of them. A failure names its seed, and prints its journal.
+
+mod agents;
+mod dice;
+mod oracle;
+mod passing;
+mod person;
+mod projects;
+
+use std::collections::BTreeMap;
+
+use gatecrew_engine::{Effect, Input, Key, Outcome, Status};
+use gatecrew_plan::Access;
+
+use self::dice::Dice;
+use self::oracle::Oracle;
+use crate::rig::Rig;
+
+/// The most inputs between two things that the person does.
+const BOUND: usize = 1500;
+
+struct Simulation {
+    seed: u64,
+    dice: Dice,
+    rig: Rig,
+    oracle: Oracle,
+    moves: usize,
+    /// The move before which the engine is killed, besides those that chance picks.
+    cut: Option<usize>,
+}
+
+impl Simulation {
+    fn new(seed: u64, cut: Option<usize>) -> Self {
+        let mut dice = Dice(seed);
+        let rig = projects::start(&mut dice);
+        Self { seed, dice, rig, oracle: Oracle::default(), moves: 0, cut }
+    }
+
+    fn run(&mut self) -> Status {
+        for _ in 0..12 {
+            let status = self.until_stopped();
+            if status != Status::Paused && self.dice.percent(70) {
+                break;
+            }
+            self.go_on();
+        }
+        let status = self.until_stopped();
+        self.rig.replay();
+        status
+    }
+
+    fn go_on(&mut self) {
+        if self.dice.percent(10) {
+            person::meddle(&mut self.dice, &mut self.rig);
+        }
+        let action = person::action(&mut self.dice, &mut self.rig);
+        self.rig.go_on(action);
+    }
+
+    fn until_stopped(&mut self) -> Status {
+        for _ in 0..BOUND {
+            self.oracle.watch(&self.rig);
+            let outstanding = self.rig.engine.outstanding();
+            if let Some(stop) = self.rig.engine.stopped() {
+                assert!(outstanding.is_empty());
+                self.oracle.stopped(&self.rig, stop);
+                if stop.status == Status::Passed {
+                    self.oracle.passed(&self.rig);
+                }
+                return stop.status;
+            }
+            assert!(!outstanding.is_empty(), "the run hangs");
+            self.moves += 1;
+            self.rig.world.now += i64::from(self.dice.below(3));
+            match self.dice.below(400) {
+                _ if self.cut == Some(self.moves) => self.crash(outstanding),
+                0..=2 => self.crash(outstanding),
+                3..=6 => self.rig.halt(Status::Paused),
+                7 => self.rig.halt(Status::Cancelled),
+                // The moment after the engine's last look at the branch is beyond anyone's reach.
+                8..=12 if !self.rig.engine.is_halting() => person::meddle(&mut self.dice, &mut self.rig),
+                _ => {
+                    let (key, effect) = self.dice.pick(&outstanding);
+                    let outcome = self.perform(&effect);
+                    self.rig.feed(Input::Finished { key, outcome });
+                }
+            }
+        }
+        panic!("the run never stops");
+    }
+
+    fn perform(&mut self, effect: &Effect) -> Outcome {
+        let (dice, rig) = (&mut self.dice, &mut self.rig);
+        if effect.is_slow() && rig.engine.is_halting() && dice.percent(80) {
+            return rig.cut_short(effect, &["src=7"]);
+        }
+        if dice.below(150) == 0 {
+            return Outcome::Broken("The disk is full.".into());
+        }
+        if dice.percent(3) {
+            rig.world.flakes.insert(dice.pick(&["test", "e2e"]).into());
+        }
+        match effect {
+            Effect::Call(call) => agents::turn(dice, call, &rig.world).play(call, &mut rig.world).into(),
+            effect => rig.world.perform(effect),
+        }
+    }
+
+    /// Kills the engine. A move of the branch may have happened without reaching the journal.
+    fn crash(&mut self, outstanding: Vec<(Key, Effect)>) {
+        for (_, effect) in &outstanding {
+            if matches!(effect, Effect::Publish(_)) && self.dice.percent(50) {
+                self.rig.world.perform(effect);
+            }
+        }
+        self.rig.replay();
+        self.go_on();
+        for (key, effect) in outstanding {
+            let once = matches!(&effect, Effect::Shell(shell) if shell.access == Access::Write);
+            if once || matches!(effect, Effect::Call(_)) {
+                let outcome = self.rig.cut_short(&effect, &["src=8"]);
+                self.rig.feed(Input::Finished { key, outcome });
+            }
+        }
+    }
+}
+
+impl Drop for Simulation {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.rig.journal.iter().for_each(|entry| eprintln!("{}", serde_json::to_string(entry).unwrap()));
+            eprintln!("seed {}, cut {:?}", self.seed, self.cut);
+        }
+    }
+}
+
+fn seeds() -> u64 {
+    std::env::var("GATECREW_SEEDS").map_or(600, |seeds| seeds.parse().expect("a number of seeds"))
+}
+
+#[test]
+fn random_runs_keep_the_rules() {
+    let mut endings = BTreeMap::<String, u64>::new();
+    for seed in 0..seeds() {
+        *endings.entry(Simulation::new(seed, None).run().to_string()).or_default() += 1;
+    }
+    println!("{endings:?}");
+    assert!(endings.len() == 4 && endings["passed"] > seeds() / 3, "{endings:?}");
+}
+
+#[test]
+fn a_run_can_be_killed_at_every_moment() {
+    for seed in 0..seeds() / 40 {
+        let mut whole = Simulation::new(seed, None);
+        whole.run();
+        for cut in 1..=whole.moves {
+            Simulation::new(seed, Some(cut)).run();
+        }
+    }
+}

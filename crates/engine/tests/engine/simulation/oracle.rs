@@ -1,0 +1,204 @@
+//! What must hold at every moment, judged from effects, outcomes and what the person did.
+//!
+//! Of the engine's events it reads only the questions, as the person does.
+
+use std::collections::{HashMap, HashSet};
+
+use gatecrew_engine::*;
+use gatecrew_plan::{Access, Limits};
+use gatecrew_report::Report;
+
+use crate::rig::Rig;
+
+/// A call that ended in a report with all that it owed.
+pub struct Done {
+    pub call: Call,
+    pub report: Report,
+    pub document: Blob,
+}
+
+#[derive(Default)]
+pub struct Oracle {
+    read: usize,
+    limits: Limits,
+    effects: HashMap<Key, Effect>,
+    questions: Vec<Question>,
+    calls: u32,
+    calling: u32,
+    usd: f64,
+    pub done: Vec<Done>,
+    /// The trees and the check names, or the gate paths, that were green, and those that were red.
+    pub green: HashSet<(String, String)>,
+    pub red: HashSet<(String, String)>,
+    paid: HashSet<String>,
+    /// The ids that the person waived, each with the line in which it was put to them.
+    pub waived: HashMap<String, String>,
+    /// The keys of the questions that the person has answered.
+    pub answered: Vec<Key>,
+    /// `run` steps that may not start again.
+    spent: HashSet<String>,
+    /// The tree that a writer left last.
+    work: Option<String>,
+    checked_out: bool,
+    /// The person resumed a run that was out of rounds, and nothing has changed since.
+    no_calls: bool,
+    /// Where the branch was when the engine was last told or last moved it.
+    tip: String,
+}
+
+/// A key without the number of its use.
+fn place(key: &Key) -> String {
+    key.0.split('+').next().unwrap().to_owned()
+}
+
+impl Oracle {
+    pub fn watch(&mut self, rig: &Rig) {
+        for entry in &rig.journal[self.read..] {
+            match entry {
+                Entry::Input(Input::Started(start)) => {
+                    (self.limits, self.tip) = (start.plan.settings.limits.clone(), start.base.commit.clone());
+                }
+                Entry::Input(Input::Continued { action, tip }) => {
+                    self.continued(action, tip.as_ref().unwrap())
+                }
+                Entry::Input(Input::Finished { key, outcome }) => self.finished(rig, key, outcome),
+                Entry::Requested { key, effect } => self.requested(rig, key, effect),
+                Entry::Event(Event::Asked(question)) => self.questions.push(question.clone()),
+                Entry::Event(Event::Settled { key }) => self.questions.retain(|q| q.key != *key),
+                Entry::Input(_) | Entry::Event(_) => {}
+            }
+        }
+        self.read = rig.journal.len();
+    }
+
+    fn continued(&mut self, action: &Action, tip: &Snapshot) {
+        let unmoved = std::mem::replace(&mut self.tip, tip.commit.clone()) == tip.commit;
+        self.no_calls = false;
+        match action {
+            Action::Resume(resume) => {
+                self.limits.calls = resume.calls.unwrap_or(self.limits.calls);
+                self.limits.parallel = resume.parallel.unwrap_or(self.limits.parallel);
+                self.limits.usd = resume.usd.or(self.limits.usd);
+                let stuck = self.questions.iter().any(|question| question.options.rounds);
+                self.no_calls = stuck && unmoved && resume.rounds.unwrap_or(0) == 0;
+            }
+            Action::Answer(answer) if answer.decision != Some(Decision::Reject) => {
+                let question = self.questions.iter().find(|question| question.takes(answer)).unwrap();
+                let approved = answer.decision == Some(Decision::Approve);
+                self.answered.push(question.key.clone());
+                if approved && question.text.contains("reports no cost") {
+                    self.limits.usd = None;
+                }
+                if approved && question.text.contains("was interrupted") {
+                    self.spent.remove(place(&question.key).trim_end_matches("/ask"));
+                    return;
+                }
+                for id in if approved { &question.options.waive } else { &answer.waive } {
+                    let line = question.text.lines().find(|line| line.starts_with(&format!("- {id}: ")));
+                    self.waived.insert(id.clone(), line.unwrap_or_default().to_owned());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn requested(&mut self, rig: &Rig, key: &Key, effect: &Effect) {
+        assert!(self.effects.insert(key.clone(), effect.clone()).is_none(), "{key} is used twice");
+        match effect {
+            Effect::Call(call) => {
+                (self.calls, self.calling) = (self.calls + 1, self.calling + 1);
+                assert!(self.calls <= self.limits.calls, "{key} is past the limit on calls");
+                assert!(self.calling <= self.limits.parallel, "{key} is a call too many at once");
+                assert!(self.limits.usd.is_none_or(|limit| self.usd < limit), "{key} has no money");
+                assert!((1..=3).contains(&call.attempt));
+                assert!(!self.no_calls, "resuming alone led to {key}");
+                assert!(!self.paid.contains(&work_of(rig, call)), "{key} has been paid for");
+            }
+            Effect::RunChecks(run) => {
+                for check in &run.checks {
+                    let trial = format!("{} {check:?}", run.at.tree);
+                    assert!(!self.paid.contains(&trial), "{key} runs {trial}, which was green");
+                }
+            }
+            Effect::Shell(shell) if shell.access == Access::Write => {
+                assert!(!self.spent.contains(&place(key)), "{key} runs again unasked");
+            }
+            _ => {}
+        }
+    }
+
+    fn finished(&mut self, rig: &Rig, key: &Key, outcome: &Outcome) {
+        let effect = self.effects[key].clone();
+        self.calling -= u32::from(matches!(effect, Effect::Call(_)));
+        match (effect, outcome) {
+            (Effect::Call(call), Outcome::Called(called)) => {
+                self.usd += called.usage.cost_usd.unwrap_or_default();
+                self.work = called.work.as_ref().map(|work| work.snapshot.tree.clone()).or(self.work.take());
+                if let Ending::Reported { report, document } = &called.ending
+                    && report.status == gatecrew_report::Status::Done
+                    && (call.subject.is_none() || report.verdict.is_some())
+                    && call.claims.iter().all(|claim| report.claims.iter().any(|a| a.id == claim.id))
+                {
+                    self.paid.insert(work_of(rig, &call));
+                    self.done.push(Done {
+                        call: *call,
+                        report: (**report).clone(),
+                        document: document.clone(),
+                    });
+                }
+            }
+            (Effect::RunChecks(run), Outcome::Checked(checked)) => {
+                let Checked::Ran(results) = &**checked else { return };
+                for (check, result) in run.checks.iter().zip(results) {
+                    let seen = if result.passed { &mut self.green } else { &mut self.red };
+                    self.no_calls &= !seen.insert((run.at.tree.clone(), check.name.clone()));
+                    self.paid.extend(result.passed.then(|| format!("{} {check:?}", run.at.tree)));
+                }
+            }
+            (Effect::Shell(shell), Outcome::Ran(ran)) => {
+                self.work = ran.work.as_ref().map(|work| work.snapshot.tree.clone()).or(self.work.take());
+                let passed = ran.result.as_ref().map(|result| result.passed);
+                self.green.extend((passed == Some(true)).then(|| (shell.at.tree.clone(), place(key))));
+                self.spent.extend((passed != Some(false)).then(|| place(key)));
+            }
+            (Effect::Publish(publish), Outcome::Published(published)) => {
+                self.checked_out = matches!(**published, Published::CheckedOut(_));
+                match **published {
+                    Published::Moved => self.tip = publish.to,
+                    Published::Elsewhere(_) => self.no_calls = false,
+                    Published::CheckedOut(_) => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn stopped(&self, rig: &Rig, stop: &Stop) {
+        assert_eq!(rig.summary.status, stop.status);
+        let reason = stop.reason.as_deref().unwrap_or_default();
+        assert_eq!(reason.is_empty(), stop.status == Status::Passed, "{stop:?}");
+        let world = &rig.world;
+        let persons = |tree: &str| {
+            world.files(tree).keys().filter(|name| name.starts_with("person-")).cloned().collect::<Vec<_>>()
+        };
+        // Once the person's files have joined it, the writer's tree is no longer the whole of the work.
+        let alone = |work: &&String| persons(work) == persons(&world.branch.tree);
+        let broken =
+            reason.contains("disk") || self.questions.iter().any(|question| question.text.contains("disk"));
+        if let Some(work) = self.work.as_ref().filter(alone).filter(|_| !broken) {
+            let told = self.checked_out && reason.contains("checked out");
+            assert!(*work == world.branch.tree || told, "the branch lacks {work}");
+        }
+    }
+}
+
+/// An author's round, or what a review judges. Its earlier findings are not part of that.
+fn work_of(rig: &Rig, call: &Call) -> String {
+    if call.subject.is_none() {
+        return format!("{} {}", call.seat, call.round);
+    }
+    let claims: Vec<_> = call.claims.iter().filter(|claim| !claim.text.starts_with("Finding ")).collect();
+    let document = if let Some(Subject::Document(document)) = &call.subject { &document.0 } else { "" };
+    let base = rig.world.tree_of(&call.base);
+    format!("{} {base}..{} {document} {} {claims:?}", call.seat, call.start.tree, call.answers.len())
+}

@@ -1,0 +1,84 @@
+//! What an agent does with one call.
+
+use gatecrew_engine::{Blob, Call, Called, Conversation, Ending, Work};
+use gatecrew_plan::Access;
+use gatecrew_report::{ClaimAnswer, ClaimResult, Remark, Report, Severity, Status, Usage, Verdict};
+
+use crate::world::World;
+
+#[derive(Clone, Default)]
+pub struct Turn {
+    pub edits: Vec<String>,
+    pub junk: bool,
+    pub report: Report,
+    pub document: String,
+    /// Its answer to each claim that the report leaves out.
+    pub claims: Option<ClaimResult>,
+    /// How it ends, if not with the report.
+    pub ending: Option<Ending>,
+    pub cost_usd: Option<f64>,
+}
+
+pub fn writes(edits: &[&str]) -> Turn {
+    Turn { edits: edits.iter().map(|&edit| edit.into()).collect(), ..Turn::default() }
+}
+
+pub fn says(status: Status, summary: &str) -> Turn {
+    Turn { report: Report { status, summary: summary.into(), ..Report::default() }, ..Turn::default() }
+}
+
+pub fn ends(ending: Ending) -> Turn {
+    Turn { ending: Some(ending), ..Turn::default() }
+}
+
+pub fn rules(verdict: Verdict) -> Turn {
+    let report = Report { verdict: Some(verdict), ..Report::default() };
+    Turn { report, claims: Some(ClaimResult::Met), ..Turn::default() }
+}
+
+pub fn approves() -> Turn {
+    rules(Verdict::Approve)
+}
+
+pub fn objects(title: &str) -> Turn {
+    rules(Verdict::Revise).finding(Severity::S4, title)
+}
+
+impl Turn {
+    pub fn finding(mut self, severity: Severity, title: &str) -> Self {
+        self.report.findings.push(Remark { severity, title: title.into(), ..Remark::default() });
+        self
+    }
+
+    pub fn claims(self, result: ClaimResult) -> Self {
+        Self { claims: Some(result), ..self }
+    }
+
+    pub fn costing(self, usd: f64) -> Self {
+        Self { cost_usd: Some(usd), ..self }
+    }
+
+    pub fn play(self, call: &Call, world: &mut World) -> Called {
+        let mut report = self.report;
+        for claim in &call.claims {
+            if let Some(result) = self.claims.filter(|_| report.claims.iter().all(|a| a.id != claim.id)) {
+                report.claims.push(ClaimAnswer { id: claim.id.clone(), result, evidence: "seen".into() });
+            }
+        }
+        let left_out = self.junk.then(|| (".env".into(), "it may hold secrets".into())).into_iter().collect();
+        Called {
+            ending: self
+                .ending
+                .unwrap_or(Ending::Reported { report: report.into(), document: Blob(self.document) }),
+            message: None,
+            work: (call.access == Access::Write)
+                .then(|| Work { snapshot: world.edit(&call.start, &self.edits), left_out }),
+            usage: Usage { cost_usd: self.cost_usd, ..Usage::default() },
+            model: None,
+            conversation: Some(Conversation {
+                backend: call.backend.clone(),
+                handle: call.seat.clone().into(),
+            }),
+        }
+    }
+}

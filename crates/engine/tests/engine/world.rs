@@ -1,0 +1,202 @@
+//! A repository and a machine in memory. It performs every effect but a call.
+//!
+//! File names carry the meaning: `bad-NAME` makes that check red (`bad-setup` the setup, `bad-command` any
+//! shell command), a `Makefile` is a check to detect, and `tests/` holds the tests.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use gatecrew_engine::*;
+use gatecrew_plan::{Access, Check};
+
+pub type Files = BTreeMap<String, String>;
+
+#[derive(Default)]
+pub struct World {
+    pub trees: Vec<Files>,
+    commits: HashMap<String, Commit>,
+    pub branch: Snapshot,
+    /// The branch that the run started from.
+    pub upstream: Snapshot,
+    pub checked_out: bool,
+    /// Checks that fail the next time that they run on a changed tree, whatever it holds.
+    pub flakes: BTreeSet<String>,
+    pub now: i64,
+}
+
+impl World {
+    /// An edit is `name=content`, a bare name, or `-name` to delete.
+    pub fn new(edits: &[&str]) -> Self {
+        let mut world = Self { now: 1_800_000_000, ..Self::default() };
+        let tree = world.tree(Files::new(), edits);
+        world.branch = world.commit(tree, vec![]);
+        world.upstream = world.branch.clone();
+        world
+    }
+
+    pub fn files(&self, tree: &str) -> &Files {
+        &self.trees[tree[1..].parse::<usize>().unwrap()]
+    }
+
+    pub fn tree_of(&self, commit: &str) -> &str {
+        &self.commits[commit].tree
+    }
+
+    pub fn parents(&self, commit: &str) -> &[String] {
+        &self.commits[commit].parents
+    }
+
+    fn tree(&mut self, mut files: Files, edits: &[impl AsRef<str>]) -> String {
+        for edit in edits.iter().map(AsRef::as_ref) {
+            let (name, content) = edit.split_once('=').unwrap_or((edit, ""));
+            match name.strip_prefix('-') {
+                Some(name) => files.remove(name),
+                None => files.insert(name.into(), content.into()),
+            };
+        }
+        let index = self.trees.iter().position(|other| *other == files).unwrap_or_else(|| {
+            self.trees.push(files);
+            self.trees.len() - 1
+        });
+        format!("t{index}")
+    }
+
+    fn commit(&mut self, tree: String, parents: Vec<String>) -> Snapshot {
+        let commit = format!("k{}", self.commits.len());
+        self.commits.insert(commit.clone(), Commit { tree: tree.clone(), parents, message: String::new() });
+        Snapshot { commit, tree }
+    }
+
+    pub fn edit(&mut self, on: &Snapshot, edits: &[impl AsRef<str>]) -> Snapshot {
+        let tree = self.tree(self.files(&on.tree).clone(), edits);
+        self.commit(tree, vec![on.commit.clone()])
+    }
+
+    pub fn commit_on_branch(&mut self, edits: &[impl AsRef<str>]) {
+        self.branch = self.edit(&self.branch.clone(), edits);
+    }
+
+    pub fn update(&mut self, edits: &[impl AsRef<str>]) -> Action {
+        self.upstream = self.edit(&self.upstream.clone(), edits);
+        Action::Update { from: "main".into(), at: self.upstream.clone() }
+    }
+
+    pub fn perform(&mut self, effect: &Effect) -> Outcome {
+        match effect {
+            Effect::Call(_) => unreachable!("agents play calls"),
+            Effect::RunChecks(run) => self.check(run).into(),
+            Effect::Probe(_) => {
+                let test =
+                    NewTest { file: "tests/new".into(), name: "new".into(), fails_on_base: Some(true) };
+                Probed { tests: vec![test] }.into()
+            }
+            Effect::Shell(shell) => {
+                let generates = shell.script.0 == [Part::Written("generate".into())];
+                let edits: &[&str] = if generates { &["generated"] } else { &[] };
+                let work = (shell.access == Access::Write)
+                    .then(|| Work { snapshot: self.edit(&shell.at, edits), left_out: vec![] });
+                Ran { result: Some(self.result("command", &shell.at.tree)), stdout: None, work }.into()
+            }
+            Effect::Inspect(inspect) => self.inspect(&inspect.base.tree, &inspect.at.tree).into(),
+            Effect::Commit(commit) => {
+                Committed { commit: self.commit(commit.tree.clone(), commit.parents.clone()).commit }.into()
+            }
+            Effect::Merge(merge) => self.merge(merge).into(),
+            Effect::Publish(publish) => self.publish(publish).into(),
+            Effect::Wait(wait) => {
+                self.now = self.now.max(wait.until);
+                Waited {}.into()
+            }
+        }
+    }
+
+    fn result(&self, name: &str, tree: &str) -> CheckResult {
+        let passed = !self.files(tree).contains_key(&format!("bad-{name}"));
+        CheckResult {
+            name: name.into(),
+            passed,
+            excerpt: format!("{name} at {tree}"),
+            ..CheckResult::default()
+        }
+    }
+
+    fn check(&mut self, run: &RunChecks) -> Checked {
+        let setup = self.result("setup", &run.at.tree);
+        if run.setup.is_some() && !setup.passed {
+            return Checked::SetupFailed(setup);
+        }
+        let results = run.checks.iter().map(|check| {
+            let flakes = run.at.tree != "t0" && self.flakes.remove(&check.name);
+            let result = self.result(&check.name, &run.at.tree);
+            CheckResult { passed: result.passed && !flakes, ..result }
+        });
+        Checked::Ran(results.collect())
+    }
+
+    pub fn inspect(&self, base: &str, at: &str) -> Inspected {
+        let (old, new) = (self.files(base), self.files(at));
+        let names: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+        let changed: Vec<String> =
+            names.into_iter().filter(|n| old.get(*n) != new.get(*n)).cloned().collect();
+        let tests = || changed.iter().filter(|path| path.starts_with("tests/"));
+        let concern = |path: &String| {
+            let version = format!("{:?}", new.get(path));
+            Concern { path: path.clone(), claim: format!("{path} has to be {version}"), version }
+        };
+        let make = |target| Check { name: "test".into(), run: format!("make {target}"), is_final: false };
+        let has_markers = |path: &&String| new.get(*path).is_some_and(|text| text.contains("<<<"));
+        Inspected {
+            marked: changed.iter().filter(has_markers).cloned().collect(),
+            concerns: tests().filter(|path| old.contains_key(*path)).map(concern).collect(),
+            adds_tests: tests().any(|path| !old.contains_key(path)),
+            checks: new.get("Makefile").map(make).into_iter().collect(),
+            setup: None,
+            changed,
+        }
+    }
+
+    fn ancestors(&self, commit: &str) -> BTreeSet<usize> {
+        let (mut found, mut next) = (BTreeSet::new(), vec![commit]);
+        while let Some(commit) = next.pop() {
+            if found.insert(commit[1..].parse().unwrap()) {
+                next.extend(self.parents(commit).iter().map(String::as_str));
+            }
+        }
+        found
+    }
+
+    fn merge(&mut self, merge: &Merge) -> Merged {
+        let (ours, theirs) = (self.ancestors(&merge.ours), self.ancestors(&merge.theirs));
+        if theirs.is_subset(&ours) {
+            return Merged::Ours;
+        } else if ours.is_subset(&theirs) {
+            return Merged::Theirs;
+        }
+        let base = merge.base.clone().unwrap_or_else(|| format!("k{}", (&ours & &theirs).last().unwrap()));
+        let [base, ours, theirs] = [&base, &merge.ours, &merge.theirs].map(|c| self.files(self.tree_of(c)));
+        let (mut files, mut conflicts) = (Files::new(), Vec::new());
+        for name in ours.keys().chain(theirs.keys()).collect::<BTreeSet<_>>() {
+            let content = match [base, ours, theirs].map(|files| files.get(name).cloned()) {
+                [base, ours, theirs] if base == ours => theirs,
+                [base, ours, theirs] if base == theirs || ours == theirs => ours,
+                _ => {
+                    conflicts.push(name.clone());
+                    Some("<<<".into())
+                }
+            };
+            files.extend(content.map(|content| (name.clone(), content)));
+        }
+        Merged::Tree { tree: self.tree(files, &[""; 0]), conflicts }
+    }
+
+    fn publish(&mut self, publish: &Publish) -> Published {
+        if self.branch.commit != publish.to {
+            if self.branch.commit != publish.from {
+                return Published::Elsewhere(self.branch.clone());
+            } else if self.checked_out {
+                return Published::CheckedOut("the checkout".into());
+            }
+            self.branch = Snapshot { commit: publish.to.clone(), tree: self.tree_of(&publish.to).into() };
+        }
+        Published::Moved
+    }
+}
