@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use role::{Access, Role};
+pub use role::*;
 pub use settings::{Backend, Check, Limits, Sandbox, Settings, Workspace};
 pub use template::{Field, Piece, Reference, Template};
 pub use workflow::{Action, Agent, Checks, Exhausted, Expect, Gate, Judge, Review, Step, Workflow};

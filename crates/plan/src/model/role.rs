@@ -1,8 +1,8 @@
-//! A role: instructions, access and model.
+//! A role: instructions, access, scope and model.
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Role {
     pub name: String,
@@ -13,9 +13,77 @@ pub struct Role {
     pub access: Access,
     /// The tools as the file wrote them. `None` means all.
     pub tools: Option<Vec<String>>,
+    /// The tools that the file switches off. They win over `tools`.
+    pub denied_tools: Vec<String>,
+    /// The model as the file wrote it; of a list, the first.
     pub model: Option<String>,
+    /// The models to try, in order, where the file gives several. Otherwise empty.
+    pub model_alternatives: Vec<String>,
     /// `None` means the run's backend.
     pub backend: Option<String>,
+    /// Whether a person may start the role by itself.
+    pub user_invocable: bool,
+    /// Whether only a role that lists it under `agents` may name it.
+    pub disable_model_invocation: bool,
+    /// The roles that its tasks may name. `None` means all.
+    pub agents: Option<Vec<String>>,
+    pub handoffs: Vec<Handoff>,
+    pub scope: RoleScope,
+    /// Globs of the files that the role looks after.
+    pub owns: Vec<String>,
+    /// Shorthands for the name.
+    pub aliases: Vec<String>,
+}
+
+impl Default for Role {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            path: None,
+            description: String::new(),
+            instructions: String::new(),
+            access: Access::default(),
+            tools: None,
+            denied_tools: Vec::new(),
+            model: None,
+            model_alternatives: Vec::new(),
+            backend: None,
+            user_invocable: true,
+            disable_model_invocation: false,
+            agents: None,
+            handoffs: Vec::new(),
+            scope: RoleScope::default(),
+            owns: Vec::new(),
+            aliases: Vec::new(),
+        }
+    }
+}
+
+/// A next step to offer when a role ends.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Handoff {
+    pub label: String,
+    pub agent: String,
+    pub prompt: String,
+    /// Whether choosing it sends the prompt as it is.
+    pub send: bool,
+}
+
+/// The files and projects that a role is for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RoleScope {
+    /// In lower case, each with its dot.
+    pub extensions: Vec<String>,
+    /// The project must depend on one of these.
+    pub require_dependencies: Vec<String>,
+}
+
+impl RoleScope {
+    pub fn is_empty(&self) -> bool {
+        self.extensions.is_empty() && self.require_dependencies.is_empty()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

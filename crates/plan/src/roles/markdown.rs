@@ -52,6 +52,7 @@ pub(super) fn parse(source: &Source, stem: &str) -> Result<(Role, Vec<Problem>),
         tools,
         model: filled(model),
         backend: filled(front.backend),
+        ..Role::default()
     };
     // `mode` is OpenCode's key, not a slip of `model`.
     let slips =

@@ -31,6 +31,7 @@ fn a_projects_role_replaces_the_built_in() {
         tools: Some(vec!["Read".into(), "Agent(a, b)".into()]),
         model: Some("opus".into()),
         backend: Some("codex".into()),
+        ..Role::default()
     };
     assert_eq!(Project::new().with(FILE, text).plan("build").unwrap().roles["reviewer"], expected);
 }
