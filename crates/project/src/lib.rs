@@ -4,15 +4,19 @@
 //! repository's root, with `/` between their parts.
 
 mod concerns;
+mod dependencies;
 mod detect;
 mod failures;
 mod outline;
 mod paths;
+mod stack;
 
 pub use concerns::{Concern, ConcernKind, concerns, may_concern, named_by, new_tests, tests_on_base};
+pub use dependencies::dependencies;
 pub use detect::{Detected, Tree, detect, is_manifest, lockfiles_of};
 pub use failures::{FailureCollector, Failures, failures};
 pub use paths::{is_instructions, is_test_path};
+pub use stack::{Stack, stack};
 
 fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')

@@ -208,3 +208,57 @@ pub(crate) fn is_test_config(path: &str) -> bool {
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || PLACES.iter().any(|place| within(&path, place))
 }
+
+/// Whether this file could be the manifest of a part of the product, rather than of a sample, a test's data,
+/// a tool or somebody else's code.
+pub(crate) fn is_in_product(path: &str) -> bool {
+    const MOST_DEPTH: usize = 4;
+    const ASIDE: &[&str] = &[
+        "example",
+        "sample",
+        "demo",
+        "fixture",
+        "template",
+        "playground",
+        "starter",
+        "benchmark",
+        "snapshot",
+    ];
+    const FOLDERS: &[&str] = &[
+        "node_modules",
+        "vendor",
+        "vendored",
+        "third_party",
+        "third-party",
+        "thirdparty",
+        "external",
+        "extern",
+        "deps",
+        "site-packages",
+        "venv",
+        "doc",
+        "docs",
+        "bench",
+        "benches",
+        "fuzz",
+        "dist",
+        "target",
+        "archive",
+    ];
+    let is_aside = |folder: &str| {
+        let last = folder.rsplit(['-', '_']).next().unwrap_or(folder).trim_end_matches('s');
+        folder.starts_with(['.', '_'])
+            || folder.contains("{{")
+            || FOLDERS.contains(&folder)
+            || ASIDE.contains(&last)
+    };
+    let folder = parent(path).to_ascii_lowercase();
+    folder.split('/').count() <= MOST_DEPTH
+        && !folder.split('/').any(is_aside)
+        && !is_test_path(&format!("{folder}/_"))
+}
+
+pub(crate) fn is_requirements(path: &str) -> bool {
+    path.ends_with(".txt")
+        && (file_name(path).contains("requirements") || file_name(parent(path)) == "requirements")
+}

@@ -4,14 +4,14 @@ use std::cell::Cell;
 
 use gatecrew_project::{Tree, detect, is_manifest, lockfiles_of};
 
-struct Files<'a> {
+pub struct Files<'a> {
     paths: Vec<String>,
     texts: &'a [(&'a str, &'a str)],
     reads: Cell<usize>,
 }
 
 impl<'a> Files<'a> {
-    fn new(texts: &'a [(&'a str, &'a str)]) -> Self {
+    pub fn new(texts: &'a [(&'a str, &'a str)]) -> Self {
         Self { paths: texts.iter().map(|(path, _)| (*path).to_owned()).collect(), texts, reads: Cell::new(0) }
     }
 }

@@ -5,3 +5,4 @@ mod detect;
 mod failures;
 mod properties;
 mod settings;
+mod stack;

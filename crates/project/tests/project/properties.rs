@@ -30,7 +30,11 @@ proptest! {
             tests_on_base(path, Some(&new), Some(&old));
             named_by(&text, path);
         }
-        let files = ["Cargo.toml", "package.json", "pyproject.toml", "tests/test_a.py", &text].map(|path| (path, &*text));
+        let files = [
+            "Cargo.toml", "package.json", "pyproject.toml", "setup.py", "setup.cfg", "tests/test_a.py", "go.mod", "go.work",
+            "a/pom.xml", "b/build.gradle", "Makefile", "c/justfile", &text,
+        ].map(|path| (path, &*text));
+        gatecrew_project::stack(&crate::detect::Files::new(&files));
         crate::detect::found(&files, &[]);
     }
 

@@ -3,9 +3,8 @@
 
 use serde_json::Value;
 
-use super::is_requirements;
 use crate::detect::{Project, chain, quote};
-use crate::paths::{parent, stem_and_extension};
+use crate::paths::{is_requirements, parent, stem_and_extension};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use self::environment::Environment;
 use super::{Commands, Ecosystem, Project, chain, quote};
-use crate::paths::{file_name, parent};
+use crate::paths::{file_name, is_requirements, parent};
 
 pub(super) const PYTHON: Ecosystem = Ecosystem {
     name: "python",
@@ -17,11 +17,6 @@ pub(super) const PYTHON: Ecosystem = Ecosystem {
 
 /// How many test files are read to tell pytest from unittest.
 const SAMPLE: usize = 12;
-
-fn is_requirements(path: &str) -> bool {
-    path.ends_with(".txt")
-        && (file_name(path).contains("requirements") || file_name(parent(path)) == "requirements")
-}
 
 fn detect(project: &Project) -> Option<Commands> {
     let environment = Environment::of(project);
