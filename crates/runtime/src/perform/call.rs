@@ -136,6 +136,7 @@ impl Performer {
         };
         let told = format!("{}\n\n{}", request.instructions, request.prompt);
         let (model, confinement) = (request.model.clone(), request.confinement.clone());
+        let folder = format!("{}/", request.cwd.display());
         let mut lines = 0..ACTIVITY;
         let Reply { ending, usage, conversation: handle } = agents::call(backend, request, &mut |activity| {
             let text = match activity {
@@ -143,8 +144,10 @@ impl Performer {
                     let called = Box::new(cut_short(conversation(handle)));
                     return ticket.tell(Told::Receipt { key: ticket.key.clone(), called });
                 }
+                // The call's ending tells what its report says.
+                Activity::Said(text) if text.contains("```json") => return,
                 Activity::Said(text) => text.split("```").next().unwrap_or_default().to_owned(),
-                Activity::Tool { name, detail } => format!("{name} {detail}"),
+                Activity::Tool { name, detail } => format!("{name} {}", detail.replace(&folder, "")),
                 Activity::Retrying(why) => format!("retrying: {why}"),
             };
             if !text.trim().is_empty() && lines.next().is_some() {

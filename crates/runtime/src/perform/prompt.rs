@@ -5,7 +5,7 @@ use std::io::BufWriter;
 use std::path::PathBuf;
 
 use gatecrew_engine::{Blob, Call, CheckResult, Finding, Key, Part, Subject, Text};
-use gatecrew_plan::{Access, Expect, Role};
+use gatecrew_plan::{Access, Check, Expect, Role};
 use serde_json::json;
 
 use super::Performer;
@@ -57,9 +57,14 @@ fn report_format(call: &Call) -> String {
             ],
         });
     }
+    let lists = if call.expects.contains(&Expect::Verdict) {
+        "Answer each claim under \"Claims to answer\" by its id, and add none of your own. Either list may be empty. "
+    } else {
+        ""
+    };
     format!(
         "# Report\n\nNobody can reply during your turn. End your final message with this block, filled in:\n\n\
-         ```json\n{{{}}}\n```\n\nThe status is `done` unless you can't go on. Then it is `question`, `blocked`, \
+         ```json\n{{{}}}\n```\n\n{lists}The status is `done` unless you can't go on. Then it is `question`, `blocked`, \
          `spec_gap`, `unclear`, `design_flaw`, `contradiction` or `gave_up`, and the summary says what you need.",
         fields.join(",\n ")
     )
@@ -120,6 +125,9 @@ impl<'a> Prompt<'a> {
         let own = self.fill(&self.call.prompt)?;
         let Some(subject) = &self.call.subject else {
             self.add("Task", &own);
+            if self.call.access == Access::Write {
+                self.add("How to run the project's checks", &commands(&self.performer.plan.settings.checks));
+            }
             return Ok(());
         };
         let task = self.fill(&Text(vec![Part::Task]))?;
@@ -199,6 +207,12 @@ impl<'a> Prompt<'a> {
         self.files.push(path.clone());
         path.display().to_string()
     }
+}
+
+/// An author left to guess them misses the linter or the virtual environment, which costs a round.
+fn commands(checks: &[Check]) -> String {
+    let quick = checks.iter().filter(|check| !check.is_final);
+    quick.map(|check| format!("{}:\n{}", check.name, fenced("sh", &check.run))).collect::<Vec<_>>().join("\n")
 }
 
 fn check(result: &CheckResult) -> String {
