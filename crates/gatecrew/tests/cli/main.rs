@@ -3,6 +3,7 @@
 mod answers;
 mod build;
 mod looking;
+mod programs;
 mod usage;
 mod workflows;
 mod world;
