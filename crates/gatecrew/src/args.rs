@@ -33,8 +33,19 @@ pub enum Command {
     Resume(Resume),
     /// End a run. Its branch keeps the work so far
     Cancel(Which),
-    /// Accept the settings in this project's config that can run programs or open the sandbox
+    /// Accept this project's settings that can run programs, open the sandbox or choose a vendor
     Trust,
+    /// Free disk: idle workspaces, tool caches and old conversations. Work, runs and trails stay
+    Gc(Gc),
+}
+
+#[derive(clap::Args)]
+pub struct Gc {
+    /// Let the config's `teardown` do whatever you can
+    #[arg(long)]
+    pub no_sandbox: bool,
+    #[command(flatten)]
+    pub output: Output,
 }
 
 #[derive(clap::Args)]

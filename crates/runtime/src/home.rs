@@ -1,6 +1,6 @@
 //! The layout of `GATECREW_HOME`.
 
-use std::fs::DirBuilder;
+use std::fs::{self, DirBuilder, File, TryLockError};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -63,6 +63,32 @@ impl Home {
     /// State that agent programs keep for gatecrew's calls alone.
     pub(crate) fn programs(&self) -> PathBuf {
         self.0.join("programs")
+    }
+
+    /// The tool caches that only jobs use.
+    pub(crate) fn caches(&self) -> PathBuf {
+        self.0.join("caches")
+    }
+
+    /// Keeps `gc` away from the caches for as long as the file is open.
+    pub(crate) fn use_caches(&self) -> Result<File> {
+        let lock = self.caches_lock()?;
+        lock.lock_shared().at(&self.pool()).map(|()| lock)
+    }
+
+    /// Keeps runs from starting jobs for as long as the file is open. `None` if one is live.
+    pub(crate) fn caches_unused(&self) -> Result<Option<File>> {
+        let lock = self.caches_lock()?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => Ok(None),
+            locked => locked.at(&self.pool()).map(|()| Some(lock)),
+        }
+    }
+
+    /// A folder that is never removed, so that locking needs no room on a full disk.
+    fn caches_lock(&self) -> Result<File> {
+        let folder = self.pool();
+        fs::create_dir_all(&folder).and_then(|()| File::open(&folder)).at(&folder)
     }
 
     pub(crate) fn trust(&self, repository: &str) -> PathBuf {

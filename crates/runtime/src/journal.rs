@@ -6,7 +6,7 @@ use std::time::Duration;
 use gatecrew_engine::{Called, Entry, Key};
 use gatecrew_plan::Problem;
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{At, Result};
@@ -169,9 +169,10 @@ impl Journal {
                 .hint("start one with `gatecrew run \"TASK\"`");
             return Ok(self.latest(repository, 1)?.pop().ok_or(none)?);
         };
-        let exact =
-            self.0.query_row("SELECT id FROM runs WHERE id = ?", [prefix], |row| row.get(0)).optional()?;
-        let end = exact.unwrap_or_else(|| format!("{prefix}{}", char::MAX));
+        if let Some(exact) = self.named(prefix)? {
+            return Ok(exact);
+        }
+        let end = format!("{prefix}{}", char::MAX);
         let within = "WHERE id BETWEEN ?1 AND ?2 AND (?3 IS NULL OR repository = ?3) LIMIT 6";
         let mut found = self.select(within, params![prefix, end, repository])?;
         if found.is_empty() {
@@ -187,6 +188,10 @@ impl Journal {
                 .hint(format!("try {}", ids.join(", "))),
         };
         Err(problem.into())
+    }
+
+    pub(crate) fn named(&self, id: &str) -> Result<Option<Listed>> {
+        Ok(self.select("WHERE id = ?", [id])?.pop())
     }
 
     fn select(&self, clause: &str, params: impl rusqlite::Params) -> Result<Vec<Listed>> {

@@ -7,6 +7,7 @@
 mod blobs;
 mod driver;
 mod error;
+mod gc;
 mod home;
 mod journal;
 mod lock;
@@ -14,10 +15,12 @@ mod perform;
 mod prepare;
 mod record;
 pub mod trust;
+mod vendors;
 pub mod view;
 
 pub use driver::{Control, Driver, Observer};
 pub use error::{Error, Result};
+pub use gc::{Freed, gc};
 pub use home::Home;
 pub use journal::{Journal, Listed, Origin, Row, Told};
 pub use lock::{CANCEL_SIGNAL, engine_of};

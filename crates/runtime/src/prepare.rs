@@ -16,7 +16,7 @@ use crate::error::{At, Result};
 use crate::home::Home;
 use crate::journal::Origin;
 use crate::perform::detect_commands;
-use crate::trust;
+use crate::{trust, vendors};
 use crate::view::words::slug;
 
 /// The most characters of the task that name a run and its branch.
@@ -73,6 +73,8 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
     for name in &plan.settings.fallback {
         require_backend(&plan.settings, name, repository)?;
     }
+    let unchosen = vendors::unchosen_in(&plan, order.overrides.backend.as_deref(), home, places)?;
+    trust::require_vendors(home, repository, unchosen)?;
     let hooks = repository.commit_hooks()?;
     if !hooks.is_empty() {
         let hooks = hooks.join(", ");
@@ -90,6 +92,14 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
         repository: repository.clone(),
         yes: order.yes,
     })
+}
+
+/// The config's settings for a command that calls no agent, and so needs none installed.
+pub(crate) fn settings_without_run(config: &Config) -> Result<Settings> {
+    let known: Vec<Backend> = Backend::known().collect();
+    let known: Vec<&str> = known.iter().map(Backend::name).collect();
+    let detected = Detected { backend: known.first().map(|&name| name.into()), ..Detected::default() };
+    Ok(config.settings(detected, &Overrides::default(), &known)?)
 }
 
 /// Refuses a backend that is unknown, or whose program is missing.

@@ -1,18 +1,26 @@
-//! The values of a project's config that could open the sandbox or redirect a token, once the user accepts them.
+//! What a project may do only once the user accepts it: open the sandbox, redirect a token, or choose a vendor.
 
 use std::fs;
+use std::path::PathBuf;
 
-use gatecrew_plan::{Config, Problem};
+use gatecrew_plan::{Config, Places, Problem};
 use gatecrew_workspace::Repository;
 
 use crate::blobs::write_whole;
 use crate::error::{At, Result};
 use crate::home::Home;
+use crate::vendors::{self, Vendors};
+
+const HINT: &str = "if you agree, run `gatecrew trust`; in CI, set GATECREW_TRUST=1";
+
+fn trusts_all() -> bool {
+    std::env::var_os("GATECREW_TRUST").is_some_and(|value| value == "1")
+}
 
 /// Whether the config has no such values, or the user has accepted exactly these.
 pub fn is_trusted(home: &Home, repository: &Repository, config: &Config) -> bool {
     config.guarded().is_empty()
-        || std::env::var_os("GATECREW_TRUST").is_some_and(|value| value == "1")
+        || trusts_all()
         || fs::read_to_string(home.trust(repository.id())).is_ok_and(|accepted| accepted == config.guarded())
 }
 
@@ -25,13 +33,35 @@ pub fn require(home: &Home, repository: &Repository, config: &Config) -> Result<
          have not accepted their present values:\n\n{}",
         config.guarded()
     );
-    Err(Problem::new(message)
-        .hint("if you agree to them, run `gatecrew trust`; in CI, set GATECREW_TRUST=1")
-        .into())
+    Err(Problem::new(message).hint(HINT).into())
 }
 
-pub fn accept(home: &Home, repository: &Repository, config: &Config) -> Result<()> {
+/// Refuses the agent programs that only the project chose, unless the user has accepted them.
+pub(crate) fn require_vendors(home: &Home, repository: &Repository, mut unchosen: Vendors) -> Result<()> {
+    let accepted = fs::read_to_string(vendors_file(home, repository)).unwrap_or_default();
+    unchosen.retain(|name| !accepted.lines().any(|line| line == name));
+    if unchosen.is_empty() || trusts_all() {
+        return Ok(());
+    }
+    let message = format!(
+        "this project's config or agent files would send your code to {}, which you have not chosen",
+        Vec::from_iter(unchosen).join(" and ")
+    );
+    Err(Problem::new(message).hint(HINT).into())
+}
+
+/// Accepts the project as it is now, and returns what that covers, for the user to read.
+pub fn accept(home: &Home, repository: &Repository, places: &Places) -> Result<String> {
+    let config = Config::load(places)?;
+    let vendors = Vec::from_iter(vendors::unchosen_anywhere(&config, home, places)?);
     let path = home.trust(repository.id());
     fs::create_dir_all(path.parent().unwrap_or(&path)).at(&path)?;
-    write_whole(&path, config.guarded().as_bytes())
+    write_whole(&path, config.guarded().as_bytes())?;
+    write_whole(&vendors_file(home, repository), vendors.join("\n").as_bytes())?;
+    let sent: String = vendors.iter().map(|name| format!("\nYour code may go to {name}.")).collect();
+    Ok(format!("{}{sent}", config.guarded()))
+}
+
+fn vendors_file(home: &Home, repository: &Repository) -> PathBuf {
+    home.trust(repository.id()).with_extension("vendors")
 }

@@ -46,7 +46,7 @@ pub(crate) fn children(root: &Path, folder: &Path, meta: &Metadata) -> Result<Ve
 }
 
 /// Removes whatever is at `path`, and returns the bytes that it took up.
-pub(crate) fn remove(path: &Path) -> Result<u64> {
+pub fn remove(path: &Path) -> Result<u64> {
     let Some(meta) = look(path)? else { return Ok(0) };
     let mut bytes = 0;
     let (mut pending, mut folders) = (vec![(path.to_owned(), meta)], Vec::new());

@@ -26,6 +26,7 @@ mod switch;
 mod workspace;
 
 pub use commit::{Committed, Merged, Replacement};
+pub use disk::remove as remove_all;
 pub use error::{Error, Result};
 pub use junk::{LeftOut, Why};
 pub use pool::Pool;

@@ -51,12 +51,7 @@ impl Pool {
         self.repository.tree_of(commit)?;
         let mut unsalvageable = Vec::new();
         loop {
-            let (taken, surplus) = self.choose(purpose, commit, holder, &unsalvageable)?;
-            for taken in surplus {
-                // One that can't be removed now is met again by a later lease, and is no reason to fail.
-                let _ = self.remove(taken, &mut |_| {});
-            }
-            let Taken { slot, lease, state } = taken;
+            let Taken { slot, lease, state } = self.choose(purpose, commit, holder, &unsalvageable)?;
             let state = match state {
                 Some(state) => state,
                 None => self.found_workspace(&slot, purpose, commit)?,
@@ -115,9 +110,9 @@ impl Pool {
     }
 
     /// Removes this repository's idle workspaces, saving unsaved work first, and returns the bytes freed.
-    /// `before_removal` sees each, for teardown. Workspaces of deleted repositories go too, unless they
-    /// hold unsaved work. Those that a live run will come back to stay.
-    pub fn gc(&self, mut before_removal: impl FnMut(&Workspace)) -> Result<u64> {
+    /// `tear_down` sees each, and says whether it may go. Workspaces of deleted repositories go too, unless
+    /// they hold unsaved work. Those that a live run will come back to stay.
+    pub fn gc(&self, mut tear_down: impl FnMut(&mut Workspace) -> bool) -> Result<u64> {
         let orphaned = |state: &State| state.mark.is_none() && !Path::new(&state.repository).exists();
         let may_go = |state: &Option<State>| state.as_ref().is_none_or(|s| self.owns(s) || orphaned(s));
         // On a full disk, unsaved work can be saved only once the others have made room.
@@ -126,24 +121,42 @@ impl Pool {
         let mut freed = 0;
         for slot in slots {
             if may_go(&slot.state()?)
-                && !is_held(&slot)?
-                && let Some(taken) = self.take_in_turn(&slot)?
+                && let Some(taken) = self.take_unheld(&slot)?
                 && may_go(&taken.state)
             {
-                freed += self.remove(taken, &mut before_removal)?;
+                freed += self.remove(taken, &mut tear_down)?;
             }
         }
         Ok(freed)
     }
 
-    /// The slot to lease, and the idle ones that are too many.
-    fn choose(
-        &self,
-        purpose: Purpose,
-        commit: &str,
-        holder: &str,
-        skip: &[u32],
-    ) -> Result<(Taken, Vec<Taken>)> {
+    /// Removes the least recently used idle workspaces of this purpose, if there are too many, as
+    /// [`gc`](Self::gc) would.
+    pub fn trim(&self, purpose: Purpose, mut tear_down: impl FnMut(&mut Workspace) -> bool) -> Result<()> {
+        let fits = |state: &State| self.owns(state) && state.purpose == purpose;
+        let mut all = Vec::new();
+        for slot in self.slots()? {
+            all.extend(slot.state()?.filter(fits).map(|state| (state.leased, slot)));
+        }
+        if all.len() <= MOST_IDLE {
+            return Ok(());
+        }
+        all.sort_by_key(|(leased, _)| Reverse(*leased));
+        let (mut idle, mut surplus) = (0, Vec::new());
+        let turn = Lock::wait(&self.folder.join("turn"))?;
+        for (_, slot) in all {
+            let Some(taken) = take(&slot)?.filter(|taken| taken.state.as_ref().is_some_and(fits)) else { continue };
+            idle += 1;
+            if idle > MOST_IDLE && !is_held(&slot)? {
+                surplus.push(taken);
+            }
+        }
+        drop(turn);
+        surplus.into_iter().try_for_each(|taken| self.remove(taken, &mut tear_down).map(drop))
+    }
+
+    /// The slot to lease.
+    fn choose(&self, purpose: Purpose, commit: &str, holder: &str, skip: &[u32]) -> Result<Taken> {
         // Looking at a slot locks it, and nobody may miss their own because of that.
         let _turn = Lock::wait(&self.folder.join("turn"))?;
         let fits = |state: &State| self.owns(state) && state.purpose == purpose;
@@ -165,10 +178,7 @@ impl Pool {
             (Reverse((own, available, unmarked, at_commit, available.then_some(leased))), leased)
         });
         if idle.first().is_some_and(|((_, available, ..), _)| *available || idle.len() >= MOST_IDLE) {
-            let (_, chosen) = idle.remove(0);
-            let excess = idle.len().saturating_sub(MOST_IDLE);
-            let unheld = idle.into_iter().rev().filter(|((_, available, ..), _)| *available);
-            return Ok((chosen, unheld.take(excess).map(|(_, taken)| taken).collect()));
+            return Ok(idle.remove(0).1);
         }
         drop(idle);
         let mut number = 0;
@@ -179,7 +189,7 @@ impl Pool {
             if slot.state()?.is_none()
                 && let Some(taken) = take(&slot)?.filter(|taken| taken.state.is_none())
             {
-                return Ok((taken, Vec::new()));
+                return Ok(taken);
             }
         }
     }
@@ -196,26 +206,33 @@ impl Pool {
             leased: SystemTime::now(),
             mark: None,
             note: None,
+            had_setup: false,
             copies: Default::default(),
             inherited: Default::default(),
         };
         slot.write_state(&state).map(|()| state)
     }
 
-    fn remove(&self, taken: Taken, before_removal: &mut dyn FnMut(&Workspace)) -> Result<u64> {
+    fn remove(&self, taken: Taken, tear_down: &mut dyn FnMut(&mut Workspace) -> bool) -> Result<u64> {
         let Taken { slot, lease, state } = taken;
         let Some(state) = state.filter(|state| self.owns(state)) else {
             return slot.tether().and_then(|_no_git| slot.empty());
         };
         let mut workspace = Workspace::open(&self.repository, slot, lease, state)?;
         workspace.salvage()?;
-        before_removal(&workspace);
-        workspace.slot.empty()
+        if tear_down(&mut workspace) { workspace.slot.empty() } else { Ok(0) }
     }
 
     fn take_in_turn(&self, slot: &Slot) -> Result<Option<Taken>> {
         let _turn = Lock::wait(&self.folder.join("turn"))?;
         take(slot)
+    }
+
+    /// Holds are looked at under the lease, when none can be added.
+    fn take_unheld(&self, slot: &Slot) -> Result<Option<Taken>> {
+        let _turn = Lock::wait(&self.folder.join("turn"))?;
+        let taken = take(slot)?;
+        Ok(if is_held(slot)? { None } else { taken })
     }
 
     fn slots(&self) -> Result<Vec<Slot>> {

@@ -54,6 +54,17 @@ fn stamp(meta: &Metadata) -> i64 {
 }
 
 impl Workspace {
+    /// Whether setup was ever started here, however it ended.
+    pub fn has_had_setup(&self) -> bool {
+        self.state.had_setup
+    }
+
+    /// Declares that setup is about to run, and clears the note.
+    pub fn begin_setup(&mut self) -> Result<()> {
+        self.state.had_setup = true;
+        self.set_note(None)
+    }
+
     /// Records what setup has just made, so that it outlives cleaning and is never committed, and undoes
     /// what setup did to tracked files. Call it before any agent or check runs in this lease.
     pub fn mark_setup(&mut self) -> Result<()> {

@@ -40,6 +40,9 @@ pub(crate) struct State {
     /// The ref that unsaved work here belongs to.
     pub mark: Option<String>,
     pub note: Option<String>,
+    /// Setup has been started here, so there may be something to tear down.
+    #[serde(default)]
+    pub had_setup: bool,
     /// Files that were copied from the checkout.
     pub copies: HashSet<OsString>,
     /// Build caches that were here before this holder.

@@ -66,7 +66,7 @@ impl Workspace {
         self.state.note.as_deref()
     }
 
-    /// Remembers which setup has run. Clear it before setup, and set it after `mark_setup`.
+    /// Remembers which setup has run. Set it after `mark_setup`, and clear it before teardown.
     pub fn set_note(&mut self, note: Option<&str>) -> Result<()> {
         self.state.note = note.map(Into::into);
         self.slot.write_state(&self.state)

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
-use gatecrew_plan::{Config, Overrides, Places, Problem, Request};
+use gatecrew_plan::{Overrides, Places, Problem, Request};
 use gatecrew_runtime::{Home, Order, Result, prepare, trust};
 use gatecrew_workspace::Repository;
 
@@ -34,7 +34,7 @@ pub fn demo(output: &Output) -> Result<Exit> {
     let (home, repository) = (Home::from_env()?, Repository::discover(&folder)?);
     // The user's own config could put a real model in one of the roles.
     let places = Places { project: repository.root().to_owned(), home: None, user_config: None };
-    trust::accept(&home, &repository, &Config::load(&places)?)?;
+    trust::accept(&home, &repository, &places)?;
     let order = Order {
         request: Request { workflow: "build".into(), task: TASK.into(), set: [].into() },
         overrides: Overrides::default(),

@@ -1,6 +1,7 @@
 //! One module for each family of commands.
 
 mod demo;
+mod gc;
 mod look;
 mod start;
 mod steer;
@@ -26,6 +27,7 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Resume(args) => steer::resume(args),
         Command::Cancel(args) => steer::cancel(&args),
         Command::Trust => trust::trust(),
+        Command::Gc(args) => gc::gc(&args),
     }
 }
 

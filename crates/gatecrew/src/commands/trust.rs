@@ -1,6 +1,6 @@
-//! `trust`: accepts the present values of a project's guarded settings.
+//! `trust`: accepts the present values of a project's guarded settings, and the agent programs that it names.
 
-use gatecrew_plan::{Config, Places};
+use gatecrew_plan::Places;
 use gatecrew_runtime::view::words::printable;
 use gatecrew_runtime::{Home, Result};
 
@@ -10,14 +10,10 @@ use crate::terminal::say;
 
 pub fn trust() -> Result<Exit> {
     let repository = repository()?;
-    let config = Config::load(&Places::from_env(repository.root()))?;
-    gatecrew_runtime::trust::accept(&Home::from_env()?, &repository, &config)?;
-    match config.guarded() {
-        "" => say("This project's config has no settings that need your trust."),
-        values => say(format!(
-            "Accepted for this repository, until they change:\n\n{}",
-            printable(values).trim_end()
-        )),
+    let places = Places::from_env(repository.root());
+    match gatecrew_runtime::trust::accept(&Home::from_env()?, &repository, &places)?.trim() {
+        "" => say("This project has no settings that need your trust."),
+        values => say(format!("Accepted for this repository, until they change:\n\n{}", printable(values))),
     }
     Ok(Exit::Done)
 }

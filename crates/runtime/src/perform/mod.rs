@@ -10,8 +10,10 @@ mod prompt;
 mod sandbox;
 mod shell;
 mod site;
+mod teardown;
 mod tree;
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
@@ -23,9 +25,10 @@ use gatecrew_process::{Mechanism, Stop};
 use gatecrew_workspace::{Pool, Repository};
 use jiff::Timestamp;
 
+pub(crate) use sandbox::Sandbox;
+pub(crate) use teardown::Teardown;
 pub(crate) use tree::detect_commands;
 
-use self::sandbox::Sandbox;
 use crate::blobs::Blobs;
 use crate::driver::Message;
 use crate::error::{Error, Result};
@@ -85,6 +88,7 @@ pub(crate) struct Performer {
     pool: Pool,
     sandbox: Sandbox,
     instructions: OnceLock<String>,
+    _caches: File,
 }
 
 impl Performer {
@@ -101,6 +105,7 @@ impl Performer {
             pool: Pool::open(repository, &home.pool())?,
             sandbox: Sandbox::new(home, repository, &start.plan.settings, mechanism),
             instructions: OnceLock::new(),
+            _caches: home.use_caches()?,
         })
     }
 

@@ -13,7 +13,7 @@ use crate::home::Home;
 
 type Env = Vec<(OsString, OsString)>;
 
-pub(super) struct Sandbox {
+pub(crate) struct Sandbox {
     mechanism: Option<Mechanism>,
     home: Home,
     /// The user's checkout and git directory.
@@ -84,7 +84,7 @@ impl Sandbox {
                 confinement
                     .hidden
                     .extend(policy::credential_stores(&user, &std::env::vars_os().collect::<Env>()));
-                let caches = policy::caches(&user, &env, &self.home.path().join("caches"));
+                let caches = policy::caches(&user, &env, &self.home.caches());
                 confinement.writable = caches.writable;
                 env.extend(caches.env);
             }

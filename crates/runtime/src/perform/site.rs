@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use gatecrew_engine::{CheckResult, Work};
+use gatecrew_plan::Settings;
 use gatecrew_process::{Capture, Confinement, Deadlines, Exit, Flow, Job, Line, Lines, Stream};
 use gatecrew_project::FailureCollector;
 use gatecrew_workspace::{Purpose, Snapshot, Workspace};
 
-use super::{Performer, Ticket};
+use super::{Performer, Sandbox, Teardown, Ticket};
 use crate::error::{At, Result};
 use crate::view::words::duration;
 
@@ -47,8 +48,15 @@ impl Performer {
         holder: &str,
     ) -> Result<Site<'a>> {
         let mut workspace = self.pool.lease(purpose, commit, &self.holder(holder))?;
+        // One that can't be removed now is met again later, and is no reason to fail.
+        let _ = self.pool.trim(purpose, |surplus| self.tear_down(ticket, surplus).unwrap_or(false));
         workspace.copy_in(&self.plan.settings.workspace.copy)?;
         Ok(Site { performer: self, ticket, workspace, writable: Vec::new() })
+    }
+
+    fn tear_down(&self, ticket: &Ticket, workspace: &mut Workspace) -> Result<bool> {
+        Teardown { sandbox: &self.sandbox, settings: &self.plan.settings, run: &self.run, stop: &self.stop }
+            .run(workspace, |note| ticket.note(note))
     }
 
     /// Tells the person of paths that the sandbox refused, and returns the same words.
@@ -85,7 +93,11 @@ impl Site<'_> {
         if self.workspace.note() == Some(&fingerprint) {
             return Ok(Setup::Ready);
         }
-        self.workspace.set_note(None)?;
+        // A setup such as `createdb` fails while what it made last time is still there.
+        if self.workspace.has_had_setup() && !self.performer.tear_down(self.ticket, &mut self.workspace)? {
+            return Ok(Setup::Interrupted);
+        }
+        self.workspace.begin_setup()?;
         let ended = self.run("setup", setup, &["-c", setup])?;
         self.workspace.mark_setup()?;
         Ok(match ended {
@@ -101,17 +113,11 @@ impl Site<'_> {
     /// Runs `sh` with `args`, showing it as `command`. `None` if the run was stopped meanwhile.
     pub fn run(&self, name: &str, command: &str, args: &[&str]) -> Result<Option<Ended>> {
         let Self { performer, ticket, workspace, .. } = self;
-        let mut confinement = performer.sandbox.confinement(workspace, None);
-        confinement
-            .iter_mut()
-            .for_each(|confinement| confinement.writable.extend(self.writable.iter().cloned()));
-        let mut job = Job::new("/bin/sh", workspace.path());
-        job.args = args.iter().map(Into::into).collect();
-        job.env = performer.sandbox.env(&performer.run, workspace);
-        job.env.extend([("CI", "true"), ("NO_COLOR", "1")].map(|(name, value)| (name.into(), value.into())));
-        job.confinement.clone_from(&confinement);
-        job.deadlines =
-            Deadlines { total: performer.plan.settings.limits.call_timeout, ..Deadlines::default() };
+        let mut job = shell_job(&performer.sandbox, &performer.plan.settings, &performer.run, workspace, args);
+        if let Some(confinement) = &mut job.confinement {
+            confinement.writable.extend(self.writable.iter().cloned());
+        }
+        let confinement = job.confinement.clone();
         job.stop = performer.stop.clone();
 
         ticket.activity(format!("{name}: {command}"));
@@ -161,6 +167,23 @@ impl Site<'_> {
         }
         Ok(Some(Ended { result, failing_tests: failures.tests, stdout: stdout.text() }))
     }
+}
+
+/// `sh` with `args`, confined to `workspace`, as every command of the project is run.
+pub(super) fn shell_job(
+    sandbox: &Sandbox,
+    settings: &Settings,
+    run: &str,
+    workspace: &Workspace,
+    args: &[&str],
+) -> Job {
+    let mut job = Job::new("/bin/sh", workspace.path());
+    job.args = args.iter().map(Into::into).collect();
+    job.env = sandbox.env(run, workspace);
+    job.env.extend([("CI", "true"), ("NO_COLOR", "1")].map(|(name, value)| (name.into(), value.into())));
+    job.confinement = sandbox.confinement(workspace, None);
+    job.deadlines = Deadlines { total: settings.limits.call_timeout, ..Deadlines::default() };
+    job
 }
 
 pub(super) fn work(snapshot: Snapshot) -> Work {

@@ -28,6 +28,7 @@ fn leases_at_once_share_nothing() {
     assert_eq!(project.sh("git show refs/gatecrew/22:a.txt"), "22");
     drop((all, pools));
     let _one = project.lease(Purpose::Write, "later");
+    project.pool().trim(Purpose::Write, |_| true).unwrap();
     assert_eq!(sh(&project.top, "ls -d pool/*/work*").lines().count(), 12 + 9);
 }
 
@@ -60,7 +61,11 @@ fn gc_saves_first_and_spares_what_is_in_use() {
     let (path, busy) = (workspace.path().to_owned(), project.lease(Purpose::Check, "check"));
     drop(workspace);
     let mut torn_down = Vec::new();
-    assert!(project.pool().gc(|workspace| torn_down.push(workspace.slot())).unwrap() > 0);
+    let freed = project.pool().gc(|workspace| {
+        torn_down.push(workspace.slot());
+        true
+    });
+    assert!(freed.unwrap() > 0);
     assert!(torn_down == [1] && !path.exists() && busy.path().join("a.txt").exists());
     assert_eq!(project.sh("git show refs/gatecrew/run/1:a.txt"), "unsaved");
     assert_eq!(project.lease(Purpose::Read, "reader").slot(), 1);
