@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::paths::{file_name, is_in_product, is_requirements};
-use crate::{Tree, without_bom};
+use crate::{Tree, pattern, without_bom};
 
 /// The manifests nearest to the root are read first.
 const MOST_MANIFESTS: usize = 200;
@@ -55,10 +55,6 @@ fn requirement(line: &str) -> Option<String> {
     let line = line.trim();
     let name = NAME.find(line)?.as_str();
     (!line[name.len()..].starts_with(['+', ':', '/'])).then(|| name.replace(['_', '.'], "-"))
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the patterns are fixed and tested")
 }
 
 fn pyproject(text: &str) -> Vec<String> {

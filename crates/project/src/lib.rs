@@ -21,3 +21,7 @@ pub use stack::{Stack, stack};
 fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }
+
+fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("the patterns are fixed and tested")
+}

@@ -4,6 +4,7 @@ mod command;
 mod edits;
 mod manifest;
 mod on_base;
+mod rust;
 
 use serde::{Deserialize, Serialize};
 
@@ -70,7 +71,10 @@ pub fn concerns(path: &str, old: Option<&str>, new: Option<&str>) -> Vec<Concern
     } else if manifest::is_mixed(path) && !is_test_path(path) {
         (ConcernKind::TestConfig, manifest::change(path, old, new))
     } else {
-        (ConcernKind::Test, old.and_then(|old| test_change(path, old, new)))
+        let outlined = old.and_then(|old| test_change(path, old, new));
+        let is_product = path.ends_with(".rs") && !is_test_path(path);
+        let unlisted = old.filter(|_| is_product).and_then(|old| rust::lost_tests(old, new));
+        (ConcernKind::Test, listed(outlined.into_iter().chain(unlisted).collect()))
     };
     what.map(|what| Concern { kind, what }).into_iter().collect()
 }

@@ -1,10 +1,11 @@
 //! Rust projects.
 
-use super::{Commands, Ecosystem, Project, chain};
+use super::{Commands, Ecosystem, Project, Reach, chain};
 
 pub(super) const CARGO: Ecosystem = Ecosystem {
     name: "cargo",
     detect,
+    markers: &["Cargo.toml"],
     manifests: &[("Cargo.toml", &["Cargo.lock"])],
     steers_setup: |_| false,
 };
@@ -38,6 +39,8 @@ fn detect(project: &Project) -> Option<Commands> {
                 .flatten(),
         ),
         test: Some(format!("cargo test{flags}{} --no-fail-fast", features("cargo test"))),
+        runners: &["cargo test", "cargo nextest"],
+        reach: if workspace.is_object() { Reach::All } else { Reach::None },
         ..Commands::default()
     })
 }

@@ -2,15 +2,18 @@
 //! own and an entry in `ECOSYSTEMS`.
 
 mod cargo;
+mod go;
+mod java;
 mod node;
+mod project;
 mod python;
+mod tasks;
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
-use crate::paths::{file_name, parent};
-use crate::without_bom;
+use self::project::Project;
+use crate::paths::{file_name, is_in_product, parent};
 
 /// The files of a commit.
 pub trait Tree {
@@ -29,13 +32,16 @@ pub struct Detected {
 struct Ecosystem {
     name: &'static str,
     detect: fn(&Project) -> Option<Commands>,
+    /// The files that make a subfolder a project.
+    markers: &'static [&'static str],
     /// Each manifest's file name, with those of its lockfiles.
     manifests: &'static [(&'static str, &'static [&'static str])],
     /// Whether another file decides what setup installs.
     steers_setup: fn(&str) -> bool,
 }
 
-const ECOSYSTEMS: &[Ecosystem] = &[cargo::CARGO, node::NODE, python::PYTHON];
+const ECOSYSTEMS: &[Ecosystem] = &[cargo::CARGO, go::GO, java::JAVA, node::NODE, python::PYTHON];
+const CHECKS: [&str; 4] = ["build", "types", "lint", "test"];
 
 #[derive(Default)]
 struct Commands {
@@ -44,38 +50,120 @@ struct Commands {
     types: Option<String>,
     lint: Option<String>,
     test: Option<String>,
+    /// Words that show a task runner's target to run the same tests, so that it may stand in for `test`.
+    runners: &'static [&'static str],
+    reach: Reach,
+}
+
+/// Which of the same ecosystem's projects in subfolders these commands check too.
+#[derive(Default)]
+enum Reach {
+    #[default]
+    None,
+    All,
+    /// Those that have none of these files.
+    Without(&'static [&'static str]),
 }
 
 impl Commands {
-    fn checks(&self) -> [(&'static str, &Option<String>); 4] {
-        [("build", &self.build), ("types", &self.types), ("lint", &self.lint), ("test", &self.test)]
+    /// In the order of `CHECKS`.
+    fn checks(&self) -> [&Option<String>; 4] {
+        [&self.build, &self.types, &self.lint, &self.test]
+    }
+
+    fn has_checks(&self) -> bool {
+        self.checks().iter().any(|command| command.is_some())
     }
 }
 
-/// The project's checks, named `build`, `types`, `lint` and `test`. Where several ecosystems have the same
-/// check, each name gets a suffix: `test-cargo`, `test-node`.
-pub fn detect(tree: &dyn Tree, installed: impl Fn(&str) -> bool) -> Detected {
-    let project = Project {
-        tree,
-        installed: &installed,
-        paths: tree.paths().iter().map(String::as_str).collect(),
-        automation: OnceCell::new(),
-    };
-    let found: Vec<_> = ECOSYSTEMS
-        .iter()
-        .filter_map(|ecosystem| Some((ecosystem.name, (ecosystem.detect)(&project)?)))
-        .filter(|(_, commands)| commands.checks().iter().any(|(_, command)| command.is_some()))
-        .collect();
-    let mut checks = Vec::new();
-    for (at, (check, _)) in Commands::default().checks().into_iter().enumerate() {
-        let commands: Vec<_> =
-            found.iter().filter_map(|(name, all)| Some((name, all.checks()[at].1.clone()?))).collect();
-        let shared = commands.len() > 1;
-        checks.extend(commands.into_iter().map(|(ecosystem, command)| {
-            (if shared { format!("{check}-{ecosystem}") } else { check.to_owned() }, command)
-        }));
+/// One ecosystem in one folder.
+struct Part<'a> {
+    folder: &'a str,
+    name: &'static str,
+    commands: Commands,
+}
+
+impl Part<'_> {
+    fn in_place(&self, command: &str) -> String {
+        match self.folder {
+            "" => command.to_owned(),
+            folder => format!("cd {} && {command}", quote(folder)),
+        }
     }
-    Detected { checks, setup: chain(found.into_iter().filter_map(|(_, commands)| commands.setup)) }
+}
+
+/// The project's checks, named `build`, `types`, `lint` and `test`. Where several parts have the same check,
+/// each name gets the part's folder or ecosystem as a suffix: `test-cargo`, `test-frontend`.
+pub fn detect(tree: &dyn Tree, installed: impl Fn(&str) -> bool) -> Detected {
+    let mut parts = parts(&Project::root(tree, &installed));
+    parts.retain(|part| part.commands.has_checks());
+    let mut checks: Vec<(String, String)> = Vec::new();
+    for (at, check) in CHECKS.into_iter().enumerate() {
+        let having: Vec<_> =
+            parts.iter().filter_map(|part| Some((part, part.commands.checks()[at].as_ref()?))).collect();
+        for (part, command) in &having {
+            let folder = part.folder.replace(|c: char| !c.is_ascii_alphanumeric(), "-").to_lowercase();
+            let mut name = match folder.as_str() {
+                _ if having.len() == 1 => check.to_owned(),
+                "" => format!("{check}-{}", part.name),
+                folder => format!("{check}-{folder}"),
+            };
+            while checks.iter().any(|(taken, _)| *taken == name) {
+                name = format!("{name}-{}", part.name);
+            }
+            checks.push((name, part.in_place(command)));
+        }
+    }
+    let setups = parts.iter().filter_map(|part| {
+        let setup = part.in_place(part.commands.setup.as_ref()?);
+        Some(if part.folder.is_empty() { setup } else { format!("({setup})") })
+    });
+    Detected { checks, setup: chain(setups) }
+}
+
+/// The projects in the tree, each before those inside it.
+fn parts<'a>(root: &Project<'a>) -> Vec<Part<'a>> {
+    /// A project inside another, without tests, is likely a site or a tool unless it has such a name.
+    const SIDES: &[&str] = &["frontend", "client", "web", "webapp", "ui", "app", "backend", "server", "api"];
+    let is_marker = |path: &&str| {
+        let name = file_name(path);
+        ECOSYSTEMS.iter().any(|ecosystem| ecosystem.markers.contains(&name)) || tasks::is_task_file(name)
+    };
+    let marked = root.paths().filter(is_marker).filter(|path| is_in_product(path)).map(parent);
+    let folders: BTreeSet<_> = marked.chain([""]).collect();
+    let mut parts: Vec<Part> = Vec::new();
+    for folder in &folders {
+        let project = root.inside(folder);
+        let outer = || parts.iter().filter(|part| is_inside(folder, part.folder));
+        let is_nested = outer().any(|part| part.commands.has_checks());
+        let is_reached = |ecosystem: &Ecosystem| {
+            outer().filter(|part| part.name == ecosystem.name).any(|part| match part.commands.reach {
+                Reach::None => false,
+                Reach::All => true,
+                Reach::Without(files) => !project.has_any(files),
+            })
+        };
+        let found: Vec<_> = ECOSYSTEMS
+            .iter()
+            .filter(|ecosystem| {
+                folder.is_empty() || (project.has_any(ecosystem.markers) && !is_reached(ecosystem))
+            })
+            .filter_map(|ecosystem| {
+                Some(Part { folder, name: ecosystem.name, commands: (ecosystem.detect)(&project)? })
+            })
+            .filter(|part| !is_nested || part.commands.test.is_some() || SIDES.contains(&file_name(folder)))
+            .collect();
+        parts.extend(found);
+    }
+    for folder in folders {
+        tasks::adopt(root, folder, &mut parts);
+    }
+    parts
+}
+
+fn is_inside(path: &str, folder: &str) -> bool {
+    path != folder
+        && (folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/')))
 }
 
 /// Whether setup must run again when this file changes: a manifest, a lockfile or the like.
@@ -98,70 +186,13 @@ pub fn lockfiles_of(manifest_path: &str) -> Vec<String> {
     above.flat_map(|folder| locks.iter().map(move |lock| format!("{folder}{lock}"))).collect()
 }
 
-/// A commit and a machine, as an ecosystem sees them.
-struct Project<'a> {
-    tree: &'a dyn Tree,
-    installed: &'a dyn Fn(&str) -> bool,
-    paths: HashSet<&'a str>,
-    automation: OnceCell<Vec<String>>,
-}
-
-impl Project<'_> {
-    fn paths(&self) -> impl Iterator<Item = &str> {
-        self.tree.paths().iter().map(String::as_str)
-    }
-
-    fn has(&self, path: &str) -> bool {
-        self.paths.contains(path)
-    }
-
-    fn has_any(&self, paths: &[&str]) -> bool {
-        paths.iter().any(|path| self.has(path))
-    }
-
-    fn installed(&self, program: &str) -> bool {
-        (self.installed)(program)
-    }
-
-    /// Empty when the file is absent.
-    fn text(&self, path: &str) -> String {
-        let text = self.has(path).then(|| self.tree.read(path)).flatten();
-        without_bom(&text.unwrap_or_default()).to_owned()
-    }
-
-    /// Empty when the file is absent or broken; the project's own tool has the better message for that.
-    fn toml(&self, path: &str) -> serde_json::Value {
-        toml::from_str(&self.text(path)).unwrap_or_default()
-    }
-
-    /// The lines of CI workflows, task runners and commit hooks that hold `words`.
-    fn automated<'s>(&'s self, words: &'s str) -> impl Iterator<Item = &'s str> {
-        const FILES: &[&str] = &[
-            ".gitlab-ci.yml",
-            ".circleci/config.yml",
-            ".pre-commit-config.yaml",
-            "Makefile",
-            "justfile",
-            "Justfile",
-            "tox.ini",
-            "noxfile.py",
-            "scripts/check",
-            "scripts/lint",
-            "scripts/lint.sh",
-        ];
-        const MOST_WORKFLOWS: usize = 20;
-        let lines = self.automation.get_or_init(|| {
-            let workflows = self.paths().filter(|path| parent(path) == ".github/workflows");
-            let files = workflows.take(MOST_WORKFLOWS).chain(FILES.iter().copied());
-            let text = files.map(|path| self.text(path)).collect::<Vec<_>>().join("\n");
-            text.lines().map(str::trim).filter(|line| !line.starts_with('#')).map(str::to_owned).collect()
-        });
-        lines.iter().map(String::as_str).filter(move |line| line.contains(words))
-    }
-
-    fn automates(&self, words: &str) -> bool {
-        self.automated(words).next().is_some()
-    }
+/// Runs each command in its folder, and fails if any does. The heading says whose output follows.
+fn in_folders(commands: &[(&str, String)]) -> Option<String> {
+    chain(commands.chunk_by(|a, b| a.1 == b.1).map(|same| {
+        let folders = same.iter().map(|(folder, _)| quote(folder)).collect::<Vec<_>>().join(" ");
+        let command = &same[0].1;
+        format!(r#"(s=0; for d in {folders}; do echo "Entering $d"; (cd "$d" && {command}) || s=1; done; exit $s)"#)
+    }))
 }
 
 fn chain(commands: impl IntoIterator<Item = String>) -> Option<String> {

@@ -30,8 +30,8 @@ impl Sign {
     }
 }
 
-fn any_of(patterns: &[&str]) -> Regex {
-    Regex::new(&patterns.join("|")).expect("the patterns are fixed and tested")
+pub(super) fn any_of(patterns: &[&str]) -> Regex {
+    crate::pattern(&patterns.join("|"))
 }
 
 /// The line as a terminal would leave it, with paths relative to `root`, cut to a readable length.
@@ -82,7 +82,7 @@ pub(super) fn sign(line: &str) -> Option<Sign> {
             r"^\S+\.[a-z]+:[0-9]+(?::[0-9]+)?:? (?:- )?(?:fatal )?error|^\S+\.(?:go|py):[0-9]+:[0-9]+: ",
             r"error TS[0-9]+|^\s+[0-9]+:[0-9]+\s+error ",
             // Jest, Vitest, Mocha and node:test
-            r"^\s*● [^C]|^\s*● .* |^\s*FAIL\s|^\s+[0-9]+\) \S|^\s*not ok |^\s*✖ ",
+            r"^\(fail\) |^\s*● [^C]|^\s*● .* |^\s*FAIL\s|^\s+[0-9]+\) \S|^\s*not ok |^\s*✖ ",
             // go test, Maven and Gradle
             r"^\s*--- FAIL: |^panic: |<<< (?:FAILURE|ERROR)!|^\[ERROR\] \S+:\[?[0-9]| > .* FAILED$|^e: |^\* What went wrong",
         ]);
@@ -137,6 +137,7 @@ impl TestNames {
                 r"^\s*FAIL\s.* > (.+)$",
                 r"^\s*not ok [0-9]+ (?:- )?(.+)$",
                 r"^\s*✖ (.+) \([0-9.]+m?s\)$",
+                r"^\(fail\) (?:.* > )?(.+?)(?: \[[0-9.]+m?s\])?$",
                 r"^\s*--- FAIL: ([^\s/]+)",
                 r"^(?:\[ERROR\] )?(?:\S+\.)?([A-Za-z0-9_]+)(?:[(\[].*[)\]])?\s+(?:-- )?Time elapsed.*<<< ",
                 r"^\S.* > ([^(]+?)(?:\(.*\))? FAILED$",

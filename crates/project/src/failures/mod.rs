@@ -1,12 +1,14 @@
 //! Cuts a red check's output down to its failures, in one pass and bounded memory.
 
 mod lines;
+mod places;
 
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
 use self::lines::Sign;
+use self::places::Places;
 use crate::paths::is_test_path;
 
 const MOST_EXCERPT: usize = 6_000;
@@ -75,6 +77,9 @@ pub struct FailureCollector<K> {
     open: Option<Block>,
     blocks: Vec<Block>,
     files: Vec<(Sign, String)>,
+    places: Places,
+    /// Mentions that fit several files, until the output says which.
+    unsure: Vec<(Sign, Vec<String>)>,
     tests: Vec<String>,
     names: lines::TestNames,
 }
@@ -90,17 +95,31 @@ impl<K: Fn(&str) -> bool> FailureCollector<K> {
             open: None,
             blocks: Vec::new(),
             files: Vec::new(),
+            places: Places::default(),
+            unsure: Vec::new(),
             tests: Vec::new(),
             names: lines::TestNames::default(),
         }
+    }
+
+    /// Given all `paths` of the repository and the check's `command`, it also finds the files that a tool names
+    /// by their base name or from a subfolder.
+    pub fn among(self, paths: impl IntoIterator<Item = String>, command: &str) -> Self {
+        Self { places: Places::new(paths, command), ..self }
     }
 
     pub fn push_line(&mut self, line: &str) {
         let text = lines::plain(line, &self.root);
         self.whole =
             self.whole.take().map(|whole| whole + &text + "\n").filter(|whole| whole.len() <= MOST_EXCERPT);
+        let text = self.places.follow(&text).to_owned();
         if text.is_empty() {
             return;
+        }
+        if let Some(package) = text.strip_prefix("FAIL\t").and_then(|rest| rest.split_whitespace().next()) {
+            for (sign, files) in std::mem::take(&mut self.unsure) {
+                self.places.in_package(&files, package).into_iter().for_each(|path| self.note(sign, path));
+            }
         }
         self.count += 1;
         if let Some(name) = self.names.failing(&text)
@@ -158,11 +177,21 @@ impl<K: Fn(&str) -> bool> FailureCollector<K> {
     }
 
     fn blame(&mut self, sign: Sign, text: &str) {
-        for path in lines::paths(text).filter(|path| (self.known_path)(path)) {
-            let has_room = self.files.iter().filter(|(kept, _)| *kept == sign).count() < MOST_FILES;
-            if has_room && !self.files.iter().any(|(kept, known)| *kept == sign && known == path) {
-                self.files.push((sign, path.to_owned()));
+        for word in lines::paths(text) {
+            let meant = self.places.meant(word, text);
+            match &meant[..] {
+                [] if (self.known_path)(word) => self.note(sign, word),
+                [path] => self.note(sign, path),
+                [_, _, ..] if self.unsure.len() < MOST_FILES => self.unsure.push((sign, meant)),
+                _ => {}
             }
+        }
+    }
+
+    fn note(&mut self, sign: Sign, path: &str) {
+        let has_room = self.files.iter().filter(|(kept, _)| *kept == sign).count() < MOST_FILES;
+        if has_room && !self.files.iter().any(|(kept, known)| *kept == sign && known == path) {
+            self.files.push((sign, path.to_owned()));
         }
     }
 

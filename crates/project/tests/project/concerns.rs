@@ -159,3 +159,22 @@ fn new_rust_tests_go_onto_the_old_code() {
     assert_eq!(tests_on_base("calc.py", Some("a"), Some("b")), None);
     assert_eq!(tests_on_base(PYTHON.path, None, Some("b")).unwrap(), "b");
 }
+
+#[test]
+fn rust_doc_tests_and_module_files() {
+    let old = "pub mod a;\n/// Adds.\n/// ```\n/// assert!(f());\n/// ```\n/// ```text\n/// art\n/// ```\nfn f() {}\n";
+    let (example, module) =
+        ("changes or removes a doc test", "removes or restricts mod a, and so any tests there");
+    for (from, to, what) in [
+        ("assert!(f());", "f();", example),
+        ("Adds.\n/// ```", "Adds.\n/// ```ignore", example),
+        ("pub mod a;", "// mod a;", module),
+        ("pub mod a;", "#[cfg(any())]\n// why\npub mod a;", module),
+        ("pub mod a;", "#[macro_use]\nmod a;\nmod b;", ""),
+        ("Adds.", "Sums.\n/// ```\n/// g();\n/// ```", ""),
+        ("art", "other art", ""),
+    ] {
+        let found = concerns("src/lib.rs", Some(old), Some(&old.replace(from, to)));
+        assert_eq!(found.into_iter().map(|concern| concern.what).collect::<String>(), what, "{to}");
+    }
+}

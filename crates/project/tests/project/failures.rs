@@ -1,6 +1,6 @@
 //! Failures in the shape that each tool prints them, buried in noise.
 
-use gatecrew_project::{Failures, failures};
+use gatecrew_project::{FailureCollector, Failures, failures};
 
 fn buried(output: &str, known: &[&str]) -> Failures {
     let noise = "one more line of progress\n".repeat(400);
@@ -89,4 +89,48 @@ fn a_long_traceback_keeps_its_cause_and_many_failures_their_names() {
 #[test]
 fn a_short_output_is_kept_whole() {
     assert_eq!(failures("10%\r100%\n\n\x1b]0;title\x07no\n", |_| false, "/ws").excerpt, "100%\n\nno");
+}
+
+#[test]
+fn base_names_and_paths_from_subfolders_become_the_repositorys() {
+    let paths = [
+        "a_test.go",
+        "store/a_test.go",
+        "svc/b_test.go",
+        "core/src/main/java/a/Calc.java",
+        "core/src/main/java/a/Assert.java",
+        "core/src/main/java/b/Calc.java",
+        "core/src/test/java/a/CalcTest.java",
+        "src/a.ts",
+        "web/src/a.ts",
+        "my api/src/a.ts",
+    ];
+    for (command, output, files) in [
+        (
+            "",
+            "--- FAIL: TestA (0.00s)\n    a_test.go:9: no\nFAIL\nFAIL\tx.io/m/store\t0.1s",
+            "store/a_test.go",
+        ),
+        ("", "--- FAIL: TestA (0.00s)\n    a_test.go:9: no\nFAIL\nFAIL\tx.io/m\t0.1s", "a_test.go"),
+        ("", "--- FAIL: TestB (0.00s)\n    b_test.go:9: no", "svc/b_test.go"),
+        (
+            "",
+            "[ERROR] adds(a.CalcTest)  Time elapsed: 0 s  <<< ERROR!\n\tat org.junit.Assert.fail(Assert.java:8)\n\tat a.Calc.add(Calc.java:3)",
+            "core/src/main/java/a/Calc.java",
+        ),
+        (
+            "",
+            "CalcTest > adds FAILED\n    AssertionError at CalcTest.java:9",
+            "core/src/test/java/a/CalcTest.java",
+        ),
+        ("cd 'my api' && tsc", "src/a.ts(1,1): error TS1: no", "my api/src/a.ts"),
+        ("", "web test:  FAIL  src/a.ts > adds", "web/src/a.ts"),
+        ("", "Entering web\n FAIL  src/a.ts > adds", "web/src/a.ts"),
+        ("", "@x/web:test:  RUN  v3.0.0 /ws/web\n@x/web:test:  FAIL  src/a.ts > adds", "web/src/a.ts"),
+    ] {
+        let mut collector = FailureCollector::new(|path| paths.contains(&path), "/ws")
+            .among(paths.map(String::from), command);
+        output.lines().for_each(|line| collector.push_line(line));
+        assert_eq!(collector.finish().files, [files], "{output}");
+    }
 }

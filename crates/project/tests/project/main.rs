@@ -3,6 +3,7 @@
 mod concerns;
 mod detect;
 mod failures;
+mod layouts;
 mod properties;
 mod settings;
 mod stack;

@@ -99,6 +99,14 @@ impl<'p> Environment<'p> {
             || self.project.has_any(&["pyproject.toml", "setup.py", "setup.cfg", "manage.py"])
     }
 
+    pub(super) fn has_dependencies(&self) -> bool {
+        !self.sources.is_empty() || self.is_package() || self.pyproject["project"].is_object()
+    }
+
+    pub(super) fn is_workspace(&self) -> bool {
+        self.pyproject["tool"]["uv"]["workspace"].is_object()
+    }
+
     /// Whether the project itself can be installed.
     pub(super) fn is_package(&self) -> bool {
         let tool = &self.pyproject["tool"];
@@ -135,7 +143,8 @@ impl<'p> Environment<'p> {
     pub(super) fn setup(&self, tools: &[&str]) -> Option<String> {
         let project = self.project;
         let uv = project.installed("uv");
-        let by_uv = uv && project.has("uv.lock");
+        // Only uv knows where a workspace's members come from.
+        let by_uv = (uv && project.has("uv.lock")) || self.is_workspace();
         let by_poetry = !by_uv && project.has("poetry.lock") && project.installed("poetry");
         let chosen = self.chosen(tools, |source| source.kind != Kind::File || !(by_uv || by_poetry));
         let of = |kind| chosen.iter().filter(move |source| source.kind == kind);
@@ -151,7 +160,9 @@ impl<'p> Environment<'p> {
         };
         if by_uv {
             let sets = flags(Kind::Extra, "--extra") + &flags(Kind::Group, "--group");
-            steps.push(format!("UV_PROJECT_ENVIRONMENT=.venv uv sync --frozen{sets}"));
+            let frozen = if project.has("uv.lock") { " --frozen" } else { "" };
+            let members = if self.is_workspace() { " --all-packages" } else { "" };
+            steps.push(format!("UV_PROJECT_ENVIRONMENT=.venv uv sync{frozen}{members}{sets}"));
         } else if by_poetry {
             let groups = &self.pyproject["tool"]["poetry"]["group"];
             let optional = chosen.iter().filter(|source| groups[&source.name]["optional"] == true);

@@ -5,12 +5,15 @@ mod environment;
 use std::collections::BTreeSet;
 
 use self::environment::Environment;
-use super::{Commands, Ecosystem, Project, chain, quote};
+use super::{Commands, Ecosystem, Project, Reach, chain, in_folders, is_inside, quote};
 use crate::paths::{file_name, is_requirements, parent};
+
+const MARKERS: &[&str] = &["pyproject.toml", "setup.py", "requirements.txt", "manage.py"];
 
 pub(super) const PYTHON: Ecosystem = Ecosystem {
     name: "python",
     detect,
+    markers: MARKERS,
     manifests: &[("pyproject.toml", &["uv.lock", "poetry.lock"]), ("setup.py", &[]), ("setup.cfg", &[])],
     steers_setup: |path| is_requirements(path) || file_name(path) == ".python-version",
 };
@@ -21,12 +24,23 @@ const SAMPLE: usize = 12;
 fn detect(project: &Project) -> Option<Commands> {
     let environment = Environment::of(project);
     let (tool, setup_cfg) = (&environment.pyproject["tool"], &environment.setup_cfg);
-    let tests = test_files(project, environment.is_declared());
+    // Beside dependencies of its own, only a package is a project apart.
+    let apart = if environment.has_dependencies() { &MARKERS[..2] } else { MARKERS };
+    let mut tests = test_files(project, environment.is_declared());
+    let mut inner = project.folders_with(apart);
+    inner.retain(|folder| tests.iter().any(|path| is_inside(path, folder)));
+    let is_own = |path: &&str| !inner.iter().any(|folder| is_inside(path, folder));
+    let has_own_tests = tests.iter().any(is_own);
+    let is_workspace = environment.is_workspace();
+    if !is_workspace {
+        tests.retain(is_own);
+    }
     if tests.is_empty() && !environment.is_declared() {
         return None;
     }
     let pytest = !tests.is_empty()
         && (tool["pytest"].is_object()
+            || is_workspace
             || setup_cfg.contains("[tool:pytest]")
             || project.has_any(&["pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py"])
             || environment.declares("pytest")
@@ -46,10 +60,21 @@ fn detect(project: &Project) -> Option<Commands> {
     let on_path =
         !environment.is_package() && project.paths().any(|p| p.starts_with("src/") && p.ends_with(".py"));
     let python = if on_path { "PYTHONPATH=src python3 -B" } else { "python3 -B" };
+    let ignored: String = inner.iter().map(|folder| format!(" --ignore {}", quote(folder))).collect();
     let test = match pytest {
-        true if setup.is_some() => Some(format!("{python} -m pytest")),
+        true if is_workspace && tool["pytest"].to_string().contains("testpaths") => {
+            Some(format!("{python} -m pytest"))
+        }
+        // One run can't load the test modules of two members that have the same name.
+        true if is_workspace => {
+            let members: Vec<_> =
+                inner.iter().map(|folder| (*folder, "python3 -B -m pytest".to_owned())).collect();
+            let own = has_own_tests.then(|| format!("{python} -m pytest{ignored}"));
+            chain(own.into_iter().chain(in_folders(&members)))
+        }
+        true if setup.is_some() => Some(format!("{python} -m pytest{ignored}")),
         // This pytest may belong to another Python than `python3`.
-        true => Some(format!("PYTHONPATH={} pytest", if on_path { "src:." } else { "." })),
+        true => Some(format!("PYTHONPATH={} pytest{ignored}", if on_path { "src:." } else { "." })),
         false if project.has("manage.py") && !tests.is_empty() => Some(format!("{python} manage.py test")),
         false => {
             chain(discoveries(project, &tests).map(|from| format!("{python} -m unittest discover{from}")))
@@ -64,6 +89,8 @@ fn detect(project: &Project) -> Option<Commands> {
         types: mypy.then(|| format!("{enter}mypy{}", mypy_targets(project, &environment))),
         lint: ruff.then(|| format!("{enter}{lint}")),
         test: test.map(|test| format!("{enter}{test}")),
+        runners: &[],
+        reach: if is_workspace { Reach::All } else { Reach::Without(apart) },
     })
 }
 
@@ -72,7 +99,7 @@ fn is_enforced(project: &Project, tool: &serde_json::Value, program: &str) -> bo
     let task_runners = ["tox", "poe", "hatch", "pdm", "taskipy", "pytest"];
     project.automates(program)
         || task_runners.iter().any(|runner| tool[runner].to_string().contains(program))
-        || !project.paths().any(|path| parent(path) == ".github/workflows")
+        || project.workflows.is_empty()
 }
 
 /// Without a manifest, Python files deeper in the tree are likely another project's scripts or samples.

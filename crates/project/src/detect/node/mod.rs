@@ -1,17 +1,23 @@
 //! JavaScript and TypeScript projects.
 
+mod members;
+
 use serde_json::Value;
 
-use super::{Commands, Ecosystem, Project};
+use self::members::members;
+use super::{Commands, Ecosystem, Project, Reach, in_folders};
 use crate::paths::file_name;
+
+const LOCKFILES: &[&str] =
+    &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
+const TYPES: &[&str] =
+    &["typecheck", "type-check", "check-types", "check:types", "types:check", "test:types"];
 
 pub(super) const NODE: Ecosystem = Ecosystem {
     name: "node",
     detect,
-    manifests: &[(
-        "package.json",
-        &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"],
-    )],
+    markers: &["package.json"],
+    manifests: &[("package.json", LOCKFILES)],
     steers_setup: |path| matches!(file_name(path), "pnpm-workspace.yaml" | ".npmrc" | ".yarnrc.yml"),
 };
 
@@ -60,20 +66,43 @@ fn manager(project: &Project, package: &Value) -> Manager {
 }
 
 fn detect(project: &Project) -> Option<Commands> {
-    let package: Value = serde_json::from_str(&project.text("package.json")).ok()?;
+    if !project.has("package.json") {
+        return None;
+    }
+    let Ok(package) = serde_json::from_str::<Value>(&project.text("package.json")) else {
+        // npm says what is wrong with the file.
+        return Some(Commands { test: Some("npm run test".to_owned()), ..Commands::default() });
+    };
     let Manager { program, install, exec } = manager(project, &package);
-    let script = |names: &[&str]| {
-        let is_usable = |name: &&&str| package["scripts"][**name].as_str().is_some_and(is_check);
-        names.iter().find(is_usable).map(|name| format!("{program} run {name}"))
-    };
-    let dependencies = || {
-        ["dependencies", "devDependencies", "optionalDependencies"]
-            .into_iter()
-            .filter_map(|key| package[key].as_object())
-            .flat_map(|table| table.keys())
-    };
+    let dependencies = || dependencies(&package);
     let tool = |dependency: &str, command: &str| {
         dependencies().any(|name| name == dependency).then(|| format!("{program} {exec} {command}"))
+    };
+    let members = members(project, &package);
+    let in_members = |names: &[&str]| {
+        let scripts = || members.iter().filter_map(|(folder, own)| Some((*folder, usable(own, names)?)));
+        let has = |file: &str, name: &str| project.text(file).contains(&format!("\"{name}\""));
+        // A task runner would also start the scripts of that name that are no checks.
+        let is_safe =
+            |name: &&str| members.iter().filter_map(|(_, own)| own["scripts"][name].as_str()).all(is_check);
+        let by_runner = names.iter().copied().filter(is_safe).find_map(|name| {
+            let is_all = scripts().all(|(_, own)| own == name);
+            let is_script = scripts().next().is_some();
+            let is_target = || {
+                let projects = project.folders_with(&["project.json"]);
+                has("nx.json", name)
+                    || projects.iter().any(|folder| has(&format!("{folder}/project.json"), name))
+            };
+            let turbo = is_all && is_script && (has("turbo.json", name) || has("turbo.jsonc", name));
+            let nx = is_all && project.has("nx.json") && (is_script || is_target());
+            let by_turbo = turbo.then(|| tool("turbo", &format!("turbo run {name}"))).flatten();
+            by_turbo.or_else(|| nx.then(|| tool("nx", &format!("nx run-many --target={name}"))).flatten())
+        });
+        let each = scripts().map(|(folder, name)| (folder, format!("{program} run {name}")));
+        by_runner.or_else(|| in_folders(&each.collect::<Vec<_>>()))
+    };
+    let script = |names: &[&str]| {
+        usable(&package, names).map(|name| format!("{program} run {name}")).or_else(|| in_members(names))
     };
     let tsc = || {
         let config = project.text("tsconfig.json");
@@ -94,21 +123,28 @@ fn detect(project: &Project) -> Option<Commands> {
         runner.filter(|_| has_tests)
     };
     let has_members = !package["workspaces"].is_null() || project.has("pnpm-workspace.yaml");
+    let test = script(&["test", "test:ci", "test:run", "test:unit"]);
+    // A runner that the root only has as a dependency is no sign that it can run the subfolders' tests.
+    let reach = if has_members || test.is_some() { Reach::Without(LOCKFILES) } else { Reach::None };
     Some(Commands {
         setup: (has_members || dependencies().next().is_some()).then(|| format!("{program} {install}")),
         build: script(&["build"]),
-        types: script(&[
-            "typecheck",
-            "type-check",
-            "check-types",
-            "check:types",
-            "types:check",
-            "test:types",
-        ])
-        .or_else(tsc),
+        types: script(TYPES).or_else(tsc),
         lint: script(&["lint", "lint:check", "lint:ci"]),
-        test: script(&["test", "test:ci", "test:run", "test:unit"]).or_else(unscripted_tests),
+        test: test.or_else(unscripted_tests),
+        runners: &[],
+        reach,
     })
+}
+
+fn dependencies(package: &Value) -> impl Iterator<Item = &String> {
+    let tables = ["dependencies", "devDependencies", "optionalDependencies"];
+    tables.into_iter().filter_map(|key| package[key].as_object()).flat_map(|table| table.keys())
+}
+
+/// The first of these scripts that is a check.
+fn usable<'n>(package: &Value, names: &[&'n str]) -> Option<&'n str> {
+    names.iter().copied().find(|name| package["scripts"][name].as_str().is_some_and(is_check))
 }
 
 /// Whether a script ends by itself, judges something and rewrites nothing.
@@ -116,6 +152,9 @@ fn is_check(script: &str) -> bool {
     let placeholder = script.trim().is_empty()
         || script.contains("no test specified")
         || (script.starts_with("echo ") && !script.contains(['&', ';', '|']));
-    let unfit = |word| matches!(word, "--watch" | "--watchAll" | "--fix" | "--write");
+    let unfit = |word: &str| {
+        matches!(word, "--watch" | "--watchAll" | "--fix" | "--write" | "watch" | "deploy" | "publish")
+            || [":fix", ":watch"].iter().any(|end| word.ends_with(end))
+    };
     !placeholder && !script.split_whitespace().any(unfit)
 }

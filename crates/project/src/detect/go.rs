@@ -1,0 +1,56 @@
+//! Go modules and workspaces.
+
+use super::{Commands, Ecosystem, Project, Reach, chain, quote};
+use crate::paths::is_in_product;
+
+pub(super) const GO: Ecosystem = Ecosystem {
+    name: "go",
+    detect,
+    markers: &["go.mod", "go.work"],
+    manifests: &[("go.mod", &["go.sum", "go.work.sum"]), ("go.work", &["go.work.sum"])],
+    steers_setup: |_| false,
+};
+
+fn detect(project: &Project) -> Option<Commands> {
+    // `./...` stops at the border of a module, also in a workspace.
+    let (packages, reach) = if project.has("go.work") {
+        let work = project.text("go.work");
+        let patterns: Vec<_> =
+            modules(project, &work).map(|folder| quote(&format!("./{folder}..."))).collect();
+        (patterns.join(" "), Reach::All)
+    } else if project.has("go.mod") && project.paths().any(|path| path.ends_with(".go")) {
+        ("./...".to_owned(), Reach::None)
+    } else {
+        return None;
+    };
+    let golangci =
+        project.paths().any(|path| path.starts_with(".golangci.")) && project.installed("golangci-lint");
+    let lints = [
+        project.automates("go vet").then(|| format!("go vet {packages}")),
+        golangci.then(|| format!("golangci-lint run {packages}")),
+    ];
+    let has_tests = project.paths().any(|path| path.ends_with("_test.go"));
+    Some(Commands {
+        build: Some(format!("go build -o /dev/null {packages}")),
+        lint: chain(lints.into_iter().flatten()),
+        // The root's check must be there for the first test that an author writes.
+        test: (has_tests || project.is_root()).then(|| format!("go test {packages}")),
+        runners: &["go test"],
+        reach,
+        ..Commands::default()
+    })
+}
+
+/// The folders that a `go.work` uses, each empty or ending in `/`.
+fn modules<'w>(project: &'w Project, work: &'w str) -> impl Iterator<Item = String> + 'w {
+    let lines = work.lines().filter(|line| !line.contains("=>"));
+    lines
+        .filter_map(|line| line.split("//").next())
+        .map(|line| line.trim().trim_start_matches("use ").trim_matches([' ', '\t', '"', '(', ')', '/']))
+        .filter(|folder| !folder.is_empty())
+        .map(|folder| format!("{folder}/").trim_start_matches("./").to_owned())
+        .filter(|folder| {
+            let manifest = format!("{folder}go.mod");
+            project.has(&manifest) && (is_in_product(&manifest) || crate::is_test_path(&manifest))
+        })
+}
