@@ -11,7 +11,7 @@ mod yaml;
 
 pub use config::{Cluster, Config, Detected, Overrides, Tracker, TrackerKind};
 pub use model::*;
-pub use places::Places;
+pub use places::{Places, UserHome};
 pub use problem::{Position, Problem};
-pub use roles::Catalog;
+pub use roles::{Catalog, Listing, Origin};
 pub use workflow::{Request, compile, compile_text, workflow_names};

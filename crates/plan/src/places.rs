@@ -1,6 +1,7 @@
 //! Where the files are looked for.
 
 use std::env;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use crate::Problem;
@@ -10,15 +11,64 @@ use crate::source::Source;
 pub struct Places {
     /// The repository's root.
     pub project: PathBuf,
-    pub home: Option<PathBuf>,
+    pub home: Option<UserHome>,
     /// The user's own gatecrew folder, such as `~/.config/gatecrew`.
     pub user_config: Option<PathBuf>,
 }
 
+/// The user's home, and the folders in which the agent programs keep the user's files.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UserHome {
+    path: PathBuf,
+    pub(crate) claude: PathBuf,
+    pub(crate) copilot: PathBuf,
+    pub(crate) vs_code: PathBuf,
+    pub(crate) opencode: Vec<PathBuf>,
+    pub(crate) gemini: PathBuf,
+    pub(crate) codex: PathBuf,
+}
+
+impl UserHome {
+    /// `moved` gives the folder that an environment variable names.
+    pub fn new(path: PathBuf, moved: impl Fn(&str) -> Option<PathBuf>) -> Self {
+        let folder = |variable, default| moved(variable).unwrap_or_else(|| path.join(default));
+        let configs = folder("XDG_CONFIG_HOME", ".config");
+        let apps = if cfg!(target_os = "macos") {
+            path.join("Library/Application Support")
+        } else {
+            configs.clone()
+        };
+        Self {
+            claude: folder("CLAUDE_CONFIG_DIR", ".claude"),
+            copilot: folder("COPILOT_HOME", ".copilot"),
+            vs_code: apps.join("Code/User"),
+            opencode: moved("OPENCODE_CONFIG_DIR").into_iter().chain([configs.join("opencode")]).collect(),
+            gemini: folder("GEMINI_CLI_HOME", "").join(".gemini"),
+            codex: folder("CODEX_HOME", ".codex"),
+            path,
+        }
+    }
+}
+
+/// A home with every folder in its usual place.
+impl<P: Into<PathBuf>> From<P> for UserHome {
+    fn from(path: P) -> Self {
+        Self::new(path.into(), |_| None)
+    }
+}
+
+impl Deref for UserHome {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        &self.path
+    }
+}
+
 impl Places {
     pub fn from_env(project: impl Into<PathBuf>) -> Self {
-        let folder = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let home = folder("HOME");
+        let folder = |name: &str| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let home = folder("HOME").map(|home| UserHome::new(home, folder));
         let configs = folder("XDG_CONFIG_HOME").or_else(|| Some(home.as_ref()?.join(".config")));
         Self { project: project.into(), home, user_config: configs.map(|configs| configs.join("gatecrew")) }
     }
@@ -31,6 +81,14 @@ impl Places {
     /// What messages call a path: the project's files go by their path from its root.
     pub(crate) fn name(&self, path: &Path) -> String {
         path.strip_prefix(&self.project).unwrap_or(path).display().to_string()
+    }
+
+    /// The path that a config file means by `written`.
+    pub(crate) fn beside(&self, config: &Path, written: &str) -> PathBuf {
+        match written.strip_prefix("~/").zip(self.home.as_ref()) {
+            Some((below, home)) => home.join(below),
+            None => config.with_file_name("").join(written).components().collect(),
+        }
     }
 
     pub(crate) fn read(&self, path: &Path) -> Result<Option<Source>, Problem> {

@@ -7,6 +7,8 @@ use std::path::Path;
 use crate::{Position, Problem};
 
 const MAX_BYTES: usize = 1 << 20;
+/// Enough for the front matter of nearly every agent file.
+const FIRST_BYTES: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
@@ -24,7 +26,12 @@ impl Source {
         }
         let cause = match str::from_utf8(bytes) {
             Ok(text) if !text.contains('\0') => {
-                source.text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+                let text = text.trim_start_matches('\u{feff}');
+                source.text = if text.contains('\r') {
+                    text.replace("\r\n", "\n").replace('\r', "\n")
+                } else {
+                    text.to_owned()
+                };
                 return Ok(source);
             }
             Ok(_) => "the file holds NUL bytes, so it is UTF-16 or not text".to_owned(),
@@ -44,6 +51,14 @@ impl Source {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
             Err(error) => Err(Problem::unreadable(name, error)),
         }
+    }
+
+    /// The whole lines at the start of a file. `None` on any trouble, which [`Self::read`] will name.
+    pub fn first_lines(path: &Path, name: String) -> Option<Self> {
+        let mut bytes = [0; FIRST_BYTES];
+        let length = open(path).ok()?.read(&mut bytes).ok()?;
+        let end = bytes[..length].iter().rposition(|byte| *byte == b'\n')?;
+        Self::new(name, &bytes[..=end]).ok()
     }
 
     /// Places the problem in this file as a whole.
@@ -73,11 +88,15 @@ impl Source {
 
 /// Enough of the file to tell whether it is too large.
 fn read_start(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(FIRST_BYTES);
+    open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn open(path: &Path) -> io::Result<File> {
     // Opening a pipe could block for ever.
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("not a regular file"));
     }
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    File::open(path)
 }

@@ -1,117 +1,156 @@
-//! Reads an agent file: YAML front matter, then the instructions.
+//! Reads the values of a Markdown agent file: as YAML where they are YAML, and otherwise as they were meant.
 
-use indexmap::IndexMap;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde_json::Value;
 
-use super::tools;
-use crate::problem::{is_control, nearest};
+use super::header::{Entry, Header};
+use super::keys::{Fields, Key};
+use super::values::{split, unquoted};
+use crate::problem::nearest;
 use crate::source::Source;
-use crate::yaml::{self, OneOrList};
-use crate::{Access, Problem, Role};
+use crate::{Problem, yaml};
 
-const KEYS: [&str; 6] = ["name", "description", "tools", "model", "access", "backend"];
+/// The keys whose misspelling is worth a warning.
+const SLIPPERY: [&str; 7] = ["name", "description", "tools", "disallowedTools", "model", "access", "backend"];
 
-/// Other keys are let through, since agent files carry those of other programs.
-#[derive(Default, Deserialize)]
-struct FrontMatter {
-    name: Option<String>,
-    description: Option<String>,
-    tools: Option<OneOrList<String>>,
-    model: Option<OneOrList<String>>,
-    access: Option<Access>,
-    backend: Option<String>,
-}
-
-/// The role, and warnings about keys that look like slips.
-pub(super) fn parse(source: &Source, stem: &str) -> Result<(Role, Vec<Problem>), Problem> {
-    let (header, body) = split(source)?;
-    let (front, keys) =
-        front_matter(&header).or_else(|problem| front_matter(&as_text(&header)).or(Err(problem)))?;
-    let filled =
-        |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
-    let name = filled(front.name).unwrap_or_else(|| stem.to_owned());
-    if name.contains(is_control) {
-        return Err(blame_key(source, "name", Problem::new("a role needs a printable name")));
+/// The keys that are `wanted`. Only a limit can make this fail, since passing over it would widen the role.
+pub(super) fn fields(header: &Header<'_>, wanted: impl Fn(Key) -> bool) -> Result<Fields, Problem> {
+    let mut lines = header.text.trim_start().lines().skip(1);
+    let first = lines.clone().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    if first.is_some_and(|line| line.starts_with(['-', '{'])) || lines.any(|line| line.starts_with("<<:")) {
+        return Ok(match yaml::parse(&whole(header))? {
+            // Gemini CLI's list of remote agents.
+            Value::Array(agents) => super::keys::fields_of(agents.first().unwrap_or(&Value::Null)),
+            object => super::keys::fields_of(&object),
+        });
     }
-    let tools = front.tools.map(|tools| match tools {
-        OneOrList::One(list) => tools::split(&list),
-        OneOrList::List(tools) => tools.into_iter().map(|tool| tool.value).collect(),
-    });
-    let model = front.model.and_then(|model| match model {
-        OneOrList::One(model) => Some(model),
-        OneOrList::List(choices) => choices.into_iter().next().map(|first| first.value),
-    });
-    let edits = tools.as_ref().is_none_or(|tools| tools.iter().any(|tool| tools::edits(tool)));
-    let role = Role {
-        name,
-        path: None,
-        description: filled(front.description).unwrap_or_default(),
-        instructions: body.trim().to_owned(),
-        access: if edits { front.access.unwrap_or_default() } else { Access::Read },
-        tools,
-        model: filled(model),
-        backend: filled(front.backend),
-        ..Role::default()
-    };
+    let mut fields = Fields::new();
+    for key in header.entries.iter().filter_map(|entry| entry.key).filter(|key| wanted(*key)) {
+        if fields.contains_key(&key) {
+            continue;
+        }
+        for entry in header.find(key) {
+            let blame = |problem| header.source.blame_at(entry.start, problem);
+            match read(header, entry, key) {
+                Some(Value::Null) => {}
+                Some(value) => {
+                    if key.is_limit() && fields.get(&key).is_some_and(|earlier| *earlier != value) {
+                        return Err(blame(Problem::new(format!("duplicate key {:?}", entry.written))));
+                    }
+                    fields.insert(key, value);
+                }
+                None if key.is_limit() => {
+                    let problem = Problem::new(format!("the value of {:?} is not valid YAML", entry.written));
+                    return Err(blame(problem.hint("check its indentation and quotes")));
+                }
+                None => {}
+            }
+        }
+    }
+    Ok(fields)
+}
+
+/// Warnings about keys that look like slips. Others are let through, since files carry those of other programs.
+pub(super) fn slips(header: &Header<'_>) -> Vec<Problem> {
     // `mode` is OpenCode's key, not a slip of `model`.
-    let slips =
-        keys.iter().filter(|key| *key != "mode" && nearest(key, &KEYS).is_some_and(|near| near != *key));
-    Ok((role, slips.map(|key| blame_key(source, key, Problem::unknown("key", key, KEYS))).collect()))
+    let unknown = header.entries.iter().filter(|entry| entry.key.is_none() && entry.written != "mode");
+    unknown
+        .filter(|entry| nearest(entry.written, &SLIPPERY).is_some())
+        .map(|entry| header.source.blame_at(entry.start, Problem::unknown("key", entry.written, SLIPPERY)))
+        .collect()
 }
 
-/// The name that a file gives itself, even if the rest of it can't be read.
-pub(super) fn stated_name(source: &Source) -> Option<String> {
-    let name = source.text.lines().find_map(|line| line.strip_prefix("name:"))?;
-    Some(name.trim().trim_matches(['"', '\'']).to_owned())
-}
-
-pub(super) fn blame_key(source: &Source, key: &str, problem: Problem) -> Problem {
-    match source.text.find(&format!("\n{key}:")) {
-        Some(line_end) => source.blame_at(line_end + 1, problem),
+/// Places the problem at a key, if the file is Markdown and has it.
+pub(super) fn blame(source: &Source, key: Key, problem: Problem) -> Problem {
+    match Header::of(source).ok().and_then(|header| header.find(key).last().map(|entry| entry.start)) {
+        Some(start) => source.blame_at(start, problem),
         None => source.blame(problem),
     }
 }
 
-/// The header keeps its opening line, so that its lines are numbered as in the file.
-fn split(source: &Source) -> Result<(Source, &str), Problem> {
-    let is_fence = |line: &str| line.trim_end() == "---";
-    let start = source.text.len() - source.text.trim_start().len();
-    let mut lines = source.text[start..].split_inclusive('\n');
-    let Some(opening) = lines.next().filter(|line| is_fence(line)) else {
-        let hint = "start it with a `---` line, keys such as `description: …`, and another `---` line";
-        return Err(source.blame(Problem::new("the file has no front matter").hint(hint)));
-    };
-    let mut end = start + opening.len();
-    for line in lines {
-        if is_fence(line) {
-            let header = Source { name: source.name.clone(), text: source.text[..end].to_owned() };
-            return Ok((header, &source.text[end + line.len()..]));
-        }
-        end += line.len();
+fn read(header: &Header<'_>, entry: &Entry<'_>, key: Key) -> Option<Value> {
+    let raw = header.value(entry);
+    let mut lines = raw.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let Some(first) = lines.next() else { return Some(Value::Null) };
+    let is_inline = raw.lines().next().is_some_and(|line| line.trim() == first);
+    if is_inline
+        && lines.next().is_none()
+        && let Some(value) = simple(first, key)
+    {
+        return Some(value);
     }
-    Err(source
-        .blame_at(start, Problem::new("the front matter is not closed").hint("end it with a `---` line")))
-}
-
-fn front_matter(header: &Source) -> Result<(FrontMatter, Vec<String>), Problem> {
-    let keys: Option<IndexMap<String, IgnoredAny>> = yaml::parse(header)?;
-    let front: Option<FrontMatter> = yaml::parse(header)?;
-    Ok((front.unwrap_or_default(), keys.unwrap_or_default().into_keys().collect()))
-}
-
-/// Turns the values that people mean as text and YAML doesn't (an unquoted colon, a bare `*`) into blocks.
-fn as_text(header: &Source) -> Source {
-    let lines = header.text.lines().map(|line| match line.split_once(": ") {
-        Some((key, value)) if !key.starts_with([' ', '#', '-']) && is_bare_text(key, value.trim()) => {
-            format!("{key}: |-\n {}\n", value.trim())
-        }
-        _ => format!("{line}\n"),
+    let parsed = parse(raw).or_else(|| {
+        // An alias needs the rest of the header.
+        let all: Value = yaml::parse(&whole(header)).ok()?;
+        all.get(entry.written).cloned()
     });
-    Source { name: header.name.clone(), text: lines.collect() }
+    match key {
+        Key::Description => parsed.filter(Value::is_string).or_else(|| Some(prose(raw).into())),
+        Key::Name | Key::Backend | Key::Access | Key::PermissionMode | Key::SandboxMode | Key::Model => {
+            parsed
+                .filter(|value| {
+                    !is_inline || !value.is_string() || first.starts_with(['"', '\'', '|', '>', '*', '&'])
+                })
+                .or_else(|| Some(unquoted(uncommented(first)).into()))
+        }
+        _ => parsed.or_else(|| parse(&repaired(raw))).or_else(|| loose_list(raw)),
+    }
 }
 
-fn is_bare_text(key: &str, value: &str) -> bool {
-    let marked = value.is_empty() || value.starts_with(['"', '\'', '[', '{', '|', '>']);
-    !marked && (key == "description" || value.starts_with('*') || value.contains(": "))
+/// A value of one line that needs no parser. So `4.10` stays as written, and a colon or a `*` is only text.
+fn simple(line: &str, key: Key) -> Option<Value> {
+    let inner = unquoted(line);
+    if inner.len() < line.len() {
+        return (!inner.contains(['\\', char::from(line.as_bytes()[0])])).then(|| inner.into());
+    }
+    let is_alias = line.strip_prefix('*').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+    if is_alias || line.starts_with(['"', '\'', '[', '{', '|', '>', '&', '!']) {
+        return None;
+    }
+    Some(match uncommented(line) {
+        "~" | "null" => Value::Null,
+        _ if key == Key::Description => prose(line).into(),
+        text => text.into(),
+    })
+}
+
+fn whole(header: &Header<'_>) -> Source {
+    Source { name: header.source.name.clone(), text: header.text.to_owned() }
+}
+
+fn parse(raw: &str) -> Option<Value> {
+    let mut pair: Value = yaml::parse(&Source { name: String::new(), text: format!("key: {raw}") }).ok()?;
+    pair.as_object_mut().filter(|pair| pair.len() == 1)?.remove("key")
+}
+
+fn prose(raw: &str) -> String {
+    let lines = raw.lines().map(str::trim).skip_while(|line| matches!(*line, "" | "|" | "|-" | ">" | ">-"));
+    unquoted(lines.collect::<Vec<_>>().join("\n").trim()).replace("\\\\n", "\n").replace("\\n", "\n")
+}
+
+fn uncommented(line: &str) -> &str {
+    let comment = line.match_indices('#').find(|(at, _)| *at == 0 || line[..*at].ends_with([' ', '\t']));
+    line[..comment.map_or(line.len(), |(at, _)| at)].trim()
+}
+
+/// With spaces for tabs, and quotes around the patterns that are keys, such as `*: deny`.
+fn repaired(raw: &str) -> String {
+    let raw = raw.replace('\t', "  ");
+    let lines = raw.lines().map(|line| {
+        let content = line.trim_start();
+        match content.split_once(':').filter(|_| content.starts_with('*')) {
+            Some((pattern, rest)) => format!("{}{pattern:?}:{rest}\n", &line[..line.len() - content.len()]),
+            None => format!("{line}\n"),
+        }
+    });
+    lines.collect()
+}
+
+/// The names in a list that YAML refuses, such as `[Read, *]`. A broken map is no list.
+fn loose_list(raw: &str) -> Option<Value> {
+    let lines: Vec<_> = raw.lines().map(uncommented).filter(|line| !line.is_empty()).collect();
+    let is_pair = |name: &String| name.split('(').next().is_some_and(|name| name.contains(':'));
+    let items: Vec<_> =
+        lines.iter().map(|line| line.trim_start_matches("- ").trim_matches(['[', ']'])).collect();
+    let names = split(&items.join(","));
+    (!names.iter().any(is_pair)).then(|| names.into())
 }

@@ -1,131 +1,221 @@
 //! The catalog: every role that a workflow may name, from wherever it is defined.
+//!
+//! People have thousands of agent files and a run needs a few, so loading learns only their names.
 
+mod definition;
+mod folders;
+mod header;
+mod keys;
+mod load;
 mod markdown;
+mod meaning;
+mod plugins;
+mod settings;
 mod tools;
+mod values;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::sync::OnceLock;
 
-use include_dir::{Dir, include_dir};
-use walkdir::WalkDir;
-
-use crate::source::Source;
-use crate::{Places, Problem, Role};
-
-static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/roles");
+use self::definition::{Definition, Depth};
+use crate::{Places, Problem, Role, RoleScope};
 
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
+    places: Places,
+    /// In the order in which they win, with those that lost.
+    entries: Vec<Entry>,
     /// A file that can't be read keeps its name taken, so that no other role silently plays its part.
-    entries: BTreeMap<String, Result<Entry, Problem>>,
+    winners: BTreeMap<String, usize>,
     warnings: Vec<Problem>,
+    /// Folders, configs and notes that gave no role.
+    passed_over: Vec<Problem>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Project,
+    User,
+    /// With the plugin's name.
+    Plugin(String),
+    BuiltIn,
+}
+
+/// What it takes to choose a role, without its instructions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listing {
+    pub name: String,
+    pub description: String,
+    pub scope: RoleScope,
+    pub user_invocable: bool,
+    pub disable_model_invocation: bool,
+    pub origin: Origin,
 }
 
 #[derive(Clone, Debug)]
 struct Entry {
-    role: Role,
-    source: Option<Source>,
+    name: String,
+    aliases: Vec<String>,
+    origin: Origin,
+    /// `None` for a role that was given whole.
+    definition: Option<Definition>,
+    /// The entry that has its name instead.
+    lost_to: Option<usize>,
+    /// The built-in whose name it has.
+    replaces: Option<usize>,
+    role: OnceLock<Box<Result<Role, Problem>>>,
 }
 
 impl Catalog {
-    /// The project's roles, then the built-ins. The first of a name wins.
-    pub fn load(places: &Places) -> Self {
+    /// These roles and no others.
+    pub fn of(roles: impl IntoIterator<Item = Role>) -> Self {
         let mut catalog = Self::default();
-        catalog.add_folder(&places.project_config().join("agents"), places);
-        for file in BUILT_IN.files().filter(|file| is_agent_file(file.path())) {
-            let source = Source::new(format!("built-in {}", file.path().display()), file.contents());
-            catalog.add(&stem(file.path()), None, source);
+        for role in roles {
+            catalog.winners.insert(role.name.clone(), catalog.entries.len());
+            catalog.entries.push(Entry {
+                name: role.name.clone(),
+                aliases: role.aliases.clone(),
+                origin: if role.path.is_some() { Origin::Project } else { Origin::BuiltIn },
+                definition: None,
+                lost_to: None,
+                replaces: None,
+                role: Box::new(Ok(role)).into(),
+            });
         }
         catalog
     }
 
-    /// These roles and no others.
-    pub fn of(roles: impl IntoIterator<Item = Role>) -> Self {
-        let entries = roles.into_iter().map(|role| (role.name.clone(), Ok(Entry { role, source: None })));
-        Self { entries: entries.collect(), warnings: Vec::new() }
-    }
-
-    /// The roles that could be read, by name.
+    /// The roles that could be read, by name. This reads every file whole.
     pub fn roles(&self) -> impl Iterator<Item = &Role> {
-        self.entries.values().flatten().map(|entry| &entry.role)
+        self.offered().filter_map(|entry| self.whole(entry).as_ref().ok())
     }
 
-    /// Files that can't be read, names defined twice, and keys that look like slips.
+    /// The roles whose names are `wanted`, by name. This reads the start of their files and keeps nothing.
+    /// A role that can't be read is listed with its name alone, so that it is never passed over unnoticed.
+    pub fn listings(&self, wanted: impl Fn(&str) -> bool) -> Vec<Listing> {
+        let listing = |entry: &Entry| {
+            let role = self.read(entry, Depth::Listing).unwrap_or_else(|_| self.base(entry));
+            Listing {
+                name: role.name,
+                description: role.description,
+                scope: role.scope,
+                user_invocable: role.user_invocable,
+                disable_model_invocation: role.disable_model_invocation,
+                origin: entry.origin.clone(),
+            }
+        };
+        self.offered().filter(|entry| wanted(&entry.name)).map(listing).collect()
+    }
+
+    /// What a run says: the project's files that can't be read, in brief.
     pub fn warnings(&self) -> &[Problem] {
         &self.warnings
     }
 
+    /// Everything amiss, wherever it is: files that can't be read, names defined twice, and keys that look like
+    /// slips. This reads every file whole.
+    pub fn lint(&self) -> Vec<Problem> {
+        let mut problems = self.passed_over.clone();
+        for entry in &self.entries {
+            let Some(definition) = &entry.definition else { continue };
+            match self.whole(entry) {
+                Ok(_) => problems.extend(definition.slips(&self.places)),
+                Err(problem) => problems.push(problem.clone()),
+            }
+            // To override a role from further away is no mistake.
+            let winner = entry.lost_to.map(|winner| &self.entries[winner]);
+            if let Some(Entry { definition: Some(first), name, .. }) =
+                winner.filter(|first| first.origin == entry.origin)
+            {
+                let message =
+                    format!("not used, since {} also defines the role {name:?}", first.file(&self.places));
+                problems.push(Problem { file: Some(definition.file(&self.places)), ..Problem::new(message) });
+            }
+        }
+        problems
+    }
+
+    /// Finds a role by its name, its name in other case, `plugin:name`, an alias or its file's name.
     /// The problem has a file only if the role exists and can't be read.
     pub fn role(&self, name: &str) -> Result<&Role, Problem> {
-        match self.entries.get(name) {
-            Some(Ok(entry)) => Ok(&entry.role),
-            Some(Err(problem)) => Err(problem.clone()),
-            None => Err(Problem::unknown("role", name, self.names())),
-        }
+        self.whole(self.find(name)?).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn origin(&self, name: &str) -> Option<&Origin> {
+        self.find(name).ok().map(|entry| &entry.origin)
     }
 
     pub(crate) fn names(&self) -> Vec<&str> {
-        self.entries.keys().map(String::as_str).collect()
+        self.winners.keys().map(String::as_str).collect()
     }
 
     /// Places the problem at a key of the role's file.
     pub(crate) fn blame(&self, name: &str, key: &str, problem: Problem) -> Problem {
-        match self.entries.get(name) {
-            Some(Ok(Entry { source: Some(source), .. })) => markdown::blame_key(source, key, problem),
-            _ => problem,
+        match self.find(name).ok().and_then(|entry| entry.definition.as_ref()).zip(keys::named(key)) {
+            Some((definition, key)) => definition.blame(key, problem, &self.places),
+            None => problem,
         }
     }
 
-    fn add_folder(&mut self, folder: &Path, places: &Places) {
-        if !folder.exists() {
-            return;
-        }
-        for found in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
-            let path = match &found {
-                Ok(entry) => entry.path(),
-                Err(error) => error.path().unwrap_or(folder),
-            };
-            if is_agent_file(path) {
-                if let Some(source) = places.read(path).transpose() {
-                    self.add(&stem(path), Some(places.name(path)), source);
-                }
-            } else if let Err(error) = &found {
-                self.warnings.push(Problem::unreadable(places.name(path), error));
-            }
-        }
+    fn offered(&self) -> impl Iterator<Item = &Entry> {
+        self.winners.values().map(|index| &self.entries[*index])
     }
 
-    fn add(&mut self, stem: &str, path: Option<String>, source: Result<Source, Problem>) {
-        let stated = source.as_ref().ok().and_then(markdown::stated_name);
-        let entry = source.and_then(|source| {
-            let (role, slips) = markdown::parse(&source, stem)?;
-            self.warnings.extend(slips);
-            Ok(Entry { role: Role { path: path.clone(), ..role }, source: Some(source) })
-        });
-        let name = match &entry {
-            Ok(entry) => entry.role.name.clone(),
-            Err(problem) => {
-                self.warnings.push(problem.clone());
-                stated.unwrap_or_else(|| stem.to_owned())
-            }
+    fn find(&self, name: &str) -> Result<&Entry, Problem> {
+        if let Some(index) = self.winners.get(name) {
+            return Ok(&self.entries[*index]);
+        }
+        let wanted = name.to_lowercase();
+        let is_wanted = |name: &str| name.to_lowercase() == wanted;
+        let in_plugin = |entry: &&Entry| match &entry.origin {
+            Origin::Plugin(plugin) => is_wanted(&format!("{plugin}:{}", entry.name)),
+            _ => false,
         };
-        if let (Some(Ok(first)), Some(_)) = (self.entries.get(&name), &path) {
-            let first = first.role.path.as_deref().unwrap_or_default();
-            let problem = Problem::new(format!("not used, since {first} also defines the role {name:?}"));
-            self.warnings.push(Problem { file: path, ..problem });
+        if let Some(entry) = self.entries.iter().find(in_plugin) {
+            return Ok(entry);
         }
-        self.entries.entry(name).or_insert(entry);
+        let ways: [&dyn Fn(&Entry) -> bool; 3] = [
+            &|entry| is_wanted(&entry.name),
+            &|entry| entry.aliases.iter().any(|alias| is_wanted(alias)),
+            &|entry| entry.definition.iter().flat_map(Definition::file_names).any(is_wanted),
+        ];
+        for way in ways {
+            let found: Vec<_> = self.offered().filter(|entry| way(entry)).collect();
+            match found[..] {
+                [] => {}
+                [entry] => return Ok(entry),
+                _ => {
+                    let names: Vec<_> = found.iter().map(|entry| entry.name.as_str()).collect();
+                    let problem = Problem::new(format!("{name:?} could be more than one role"));
+                    return Err(problem.hint(format!("write one of: {}", names.join(", "))));
+                }
+            }
+        }
+        Err(Problem::unknown("role", name, self.names()))
     }
-}
 
-fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
+    fn whole<'a>(&self, entry: &'a Entry) -> &'a Result<Role, Problem> {
+        entry.role.get_or_init(|| Box::new(self.read(entry, Depth::Whole)))
+    }
 
-/// Editors keep their lock files under hidden names.
-fn is_agent_file(path: &Path) -> bool {
-    let stem = stem(path);
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
-        && !stem.starts_with('.')
-        && !stem.eq_ignore_ascii_case("readme")
+    fn read(&self, entry: &Entry, depth: Depth) -> Result<Role, Problem> {
+        match (entry.role.get(), &entry.definition) {
+            (Some(known), _) => Result::clone(known),
+            (None, Some(definition)) => definition.role(depth, self.base(entry), &self.places),
+            (None, None) => Ok(self.base(entry)),
+        }
+    }
+
+    /// The role before its file has its say.
+    fn base(&self, entry: &Entry) -> Role {
+        let built_in = entry.replaces.and_then(|index| self.whole(&self.entries[index]).as_ref().ok());
+        let definition = entry.definition.as_ref().filter(|_| entry.origin != Origin::BuiltIn);
+        Role {
+            name: entry.name.clone(),
+            path: definition.map(|definition| definition.file(&self.places)),
+            scope: built_in.map(|role| role.scope.clone()).unwrap_or_default(),
+            aliases: entry.aliases.clone(),
+            ..Role::default()
+        }
+    }
 }

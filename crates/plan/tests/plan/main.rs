@@ -3,5 +3,6 @@
 mod config;
 mod project;
 mod properties;
+mod role_folders;
 mod roles;
 mod workflows;
