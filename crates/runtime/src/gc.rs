@@ -55,7 +55,8 @@ fn workspaces(
     let _caches = home.use_caches()?;
     Ok(Pool::open(repository, &home.pool())?.gc(|workspace| {
         let torn = teardown.run(workspace, |note| notes.push(note));
-        torn.map_err(|error| notes.push(format!("Workspace {} was kept: {error}", workspace.slot()))) == Ok(true)
+        torn.map_err(|error| notes.push(format!("Workspace {} was kept: {error}", workspace.slot())))
+            == Ok(true)
     })?)
 }
 

@@ -16,8 +16,8 @@ use crate::error::{At, Result};
 use crate::home::Home;
 use crate::journal::Origin;
 use crate::perform::detect_commands;
-use crate::{trust, vendors};
 use crate::view::words::slug;
+use crate::{trust, vendors};
 
 /// The most characters of the task that name a run and its branch.
 const SLUG: usize = 26;
@@ -121,10 +121,9 @@ pub(crate) fn backend(settings: &Settings, name: &str) -> Backend {
 }
 
 pub(crate) fn mechanism(wanted: bool) -> Result<Option<Mechanism>> {
-    Ok(wanted
-        .then(gatecrew_process::detect)
-        .transpose()
-        .map_err(|missing| Problem::new(missing.to_string()))?)
+    let hint = "--no-sandbox runs without one, and lets agents and checks do whatever you can";
+    let found = wanted.then(gatecrew_process::detect).transpose();
+    Ok(found.map_err(|missing| Problem::new(missing.to_string()).hint(hint))?)
 }
 
 impl Prepared {

@@ -145,7 +145,9 @@ impl Pool {
         let (mut idle, mut surplus) = (0, Vec::new());
         let turn = Lock::wait(&self.folder.join("turn"))?;
         for (_, slot) in all {
-            let Some(taken) = take(&slot)?.filter(|taken| taken.state.as_ref().is_some_and(fits)) else { continue };
+            let Some(taken) = take(&slot)?.filter(|taken| taken.state.as_ref().is_some_and(fits)) else {
+                continue;
+            };
             idle += 1;
             if idle > MOST_IDLE && !is_held(&slot)? {
                 surplus.push(taken);

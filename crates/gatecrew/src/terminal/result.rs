@@ -58,6 +58,7 @@ pub fn result(record: &Record, output: &Output) {
     field("waived", waived);
     field("unreviewed", unreviewed);
     field("unmerged", run.unmerged.iter().map(|name| paint(PLAIN, name)));
+    field("notes", run.notes.iter().map(|note| paint(WARN, &one_line(note, 500))));
     field("spent", [spent.join(", ")]);
     field("trail", [paint(PLAIN, &run.trail.display().to_string())]);
     let width = run.next.iter().map(|next| next.command.chars().count()).max().unwrap_or(0).min(80);

@@ -105,7 +105,9 @@ impl World {
     }
 
     pub fn gatecrew(&self, args: &[&str]) -> Command {
-        self.command(env!("CARGO_BIN_EXE_gatecrew"), args)
+        // A long soak uses a copy, which a rebuild meanwhile leaves alone.
+        let copy = std::env::var("GATECREW_TEST_BINARY");
+        self.command(copy.as_deref().unwrap_or(env!("CARGO_BIN_EXE_gatecrew")), args)
     }
 
     pub fn plain(&self, args: &[&str]) -> Done {

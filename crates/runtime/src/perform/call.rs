@@ -8,7 +8,7 @@ use gatecrew_agents::{self as agents, Activity, Backend, Reply, Request};
 use gatecrew_engine::{Call, Called, Conversation, Ending, Subject};
 use gatecrew_plan::{Access, Expect, Problem, Role};
 use gatecrew_process::Deadlines;
-use gatecrew_report::{Owed, Usage, shorten};
+use gatecrew_report::{Owed, Status, Usage, shorten};
 use gatecrew_workspace::Purpose;
 
 use super::prompt::{self, Prompt};
@@ -156,7 +156,16 @@ impl Performer {
         });
         let mut called = Called { usage, model, ..cut_short(handle.and_then(conversation)) };
         called.ending = match ending {
-            agents::Ending::Message(message) => self.read(call, &told, &message, &mut called)?,
+            agents::Ending::Message(message) => {
+                let ending = self.read(call, &told, &message, &mut called)?;
+                // An agent that the sandbox holds up says so in its report, and its program exits well.
+                if let Ending::Reported { report, .. } = &ending
+                    && report.status != Status::Done
+                {
+                    self.denials(ticket, &format!("{}\n{message}", report.summary), confinement.as_ref());
+                }
+                ending
+            }
             agents::Ending::Failed(why) => {
                 let denials = self.denials(ticket, &why, confinement.as_ref());
                 Ending::Failed(

@@ -72,6 +72,15 @@ impl Sandbox {
         Some(confinement)
     }
 
+    /// The paths that `output` says were refused, each with the config line that opens it. The checkout and our own
+    /// folder are left out, since nobody should open those.
+    pub fn denials(&self, output: &str, confinement: Option<&Confinement>) -> Vec<String> {
+        let denials = confinement.into_iter().flat_map(|closed| gatecrew_process::denied(output, closed));
+        let never = || self.checkout.iter().map(PathBuf::as_path).chain([self.home.path()]);
+        let openable = denials.filter(|denial| !never().any(|folder| denial.path.starts_with(folder)));
+        openable.map(|denial| denial.to_string()).collect()
+    }
+
     fn shared(&self) -> &(Env, Option<Confinement>) {
         self.shared.get_or_init(|| {
             let mut env = policy::scrub(std::env::vars_os());

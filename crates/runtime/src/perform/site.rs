@@ -66,12 +66,7 @@ impl Performer {
         output: &str,
         confinement: Option<&Confinement>,
     ) -> Vec<String> {
-        let denials =
-            confinement.map(|confinement| gatecrew_process::denied(output, confinement)).unwrap_or_default();
-        let never = [self.repository.root(), self.repository.common_dir(), self.home.path()];
-        let openable =
-            denials.iter().filter(|denial| !never.iter().any(|folder| denial.path.starts_with(folder)));
-        let denials: Vec<String> = openable.map(ToString::to_string).collect();
+        let denials = self.sandbox.denials(output, confinement);
         denials.iter().for_each(|denial| ticket.note(denial.clone()));
         denials
     }
@@ -113,7 +108,8 @@ impl Site<'_> {
     /// Runs `sh` with `args`, showing it as `command`. `None` if the run was stopped meanwhile.
     pub fn run(&self, name: &str, command: &str, args: &[&str]) -> Result<Option<Ended>> {
         let Self { performer, ticket, workspace, .. } = self;
-        let mut job = shell_job(&performer.sandbox, &performer.plan.settings, &performer.run, workspace, args);
+        let mut job =
+            shell_job(&performer.sandbox, &performer.plan.settings, &performer.run, workspace, args);
         if let Some(confinement) = &mut job.confinement {
             confinement.writable.extend(self.writable.iter().cloned());
         }

@@ -33,8 +33,7 @@ impl Teardown<'_> {
         if !matches!(exit, Exit::Code(0) | Exit::Stopped) {
             let output = output.text();
             warn(format!("`teardown` failed in workspace {}: {}", workspace.slot(), one_line(&output, 300)));
-            let denials = confinement.iter().flat_map(|closed| gatecrew_process::denied(&output, closed));
-            denials.for_each(|denial| warn(denial.to_string()));
+            self.sandbox.denials(&output, confinement.as_ref()).into_iter().for_each(warn);
         }
         Ok(exit != Exit::Stopped)
     }

@@ -54,7 +54,7 @@ pub fn next_commands(record: &Record) -> Vec<Next> {
                 if options.text {
                     add(format!("gatecrew answer {id} --text \"...\""), "answer in words");
                 }
-                if !options.waive.is_empty() && !(options.approve && options.text) {
+                if !(options.waive.is_empty() || options.approve && options.text) {
                     let flags: String =
                         options.waive.iter().map(|id| format!(" --waive={}", quoted(id))).collect();
                     add(format!("gatecrew answer {id}{flags}"), "go on without");
