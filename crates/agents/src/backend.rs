@@ -73,11 +73,15 @@ impl Backend {
         }
     }
 
+    /// The executable with its leading arguments.
+    pub(crate) fn command(&self, cwd: &Path, env: &Env) -> Job {
+        let args = self.leading_args.iter().map(OsString::from).collect();
+        Job { args, env: env.to_vec(), ..Job::new(&self.executable, cwd) }
+    }
+
     /// The part of a job that is the same for every backend.
     pub(crate) fn job(&self, request: &Request) -> Job {
-        let mut job = Job::new(&self.executable, &request.cwd);
-        job.args = self.leading_args.iter().map(OsString::from).collect();
-        job.env = request.env.clone();
+        let mut job = self.command(&request.cwd, &request.env);
         job.env.extend([
             ("TMPDIR".into(), request.temp.clone().into()),
             ("PWD".into(), request.cwd.clone().into()),

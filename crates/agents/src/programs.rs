@@ -21,6 +21,9 @@ pub(crate) trait Program: Sync {
 
     fn login_hint(&self) -> &'static str;
 
+    /// The variables that stand in for a stored login.
+    fn login_variables(&self) -> &'static [&'static str];
+
     /// Its spelling of a lower-case model id, if it serves that model.
     fn model<'a>(&self, model: &'a str) -> Option<&'a str>;
 

@@ -30,6 +30,10 @@ impl Program for Claude {
         "run `claude auth login`, or check ANTHROPIC_API_KEY"
     }
 
+    fn login_variables(&self) -> &'static [&'static str] {
+        &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"]
+    }
+
     fn model<'a>(&self, model: &'a str) -> Option<&'a str> {
         let model = model.strip_prefix("anthropic/").unwrap_or(model);
         let is_alias =

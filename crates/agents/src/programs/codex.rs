@@ -23,6 +23,10 @@ impl Program for Codex {
         "run `codex login`, or check your provider's API key"
     }
 
+    fn login_variables(&self) -> &'static [&'static str] {
+        &["CODEX_API_KEY"]
+    }
+
     fn model<'a>(&self, model: &'a str) -> Option<&'a str> {
         let model = model.strip_prefix("openai/").unwrap_or(model);
         let is_o_series =

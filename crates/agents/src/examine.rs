@@ -1,0 +1,49 @@
+//! What can be learned about a backend without calling a model.
+
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use gatecrew_process::{Capture, Exit, Flow};
+use regex::Regex;
+
+use crate::child::Child;
+use crate::request::variable;
+use crate::{Backend, Env};
+
+/// Some programs unpack themselves when they first start.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Examined {
+    /// Such as `2.1.358`. `None` if the program didn't say.
+    pub version: Option<String>,
+    /// Whether a login file or key variable is there. It may still be refused, and one in a keyring or in a custom
+    /// provider's settings isn't seen. `None` if gatecrew doesn't know where to look.
+    pub login: Option<bool>,
+}
+
+impl Backend {
+    /// Runs a known program with `--version`. Any other command isn't started, since it might set to work.
+    pub fn examine(&self, env: &Env) -> Examined {
+        let Some(program) = self.program else { return Examined::default() };
+        let has_key = program.login_variables().iter().any(|name| variable(env, name).is_some());
+        let has_file = self.state(env).map(|state| state.login.iter().any(|file| file.exists()));
+        Examined { version: self.version(env), login: if has_key { Some(true) } else { has_file } }
+    }
+
+    fn version(&self, env: &Env) -> Option<String> {
+        static VERSION: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?-u)\d+(\.\d+)+(-[\w.]*\w)?").expect("a valid pattern"));
+        let mut job = self.command(Path::new("/"), env);
+        job.args.push("--version".into());
+        job.deadlines.total = PATIENCE;
+        let mut stdout = Capture::new(4000, 0);
+        let child = Child::run(job, None, |bytes| {
+            stdout.push(bytes);
+            Flow::Continue
+        });
+        child.ok().filter(|child| child.exit == Exit::Code(0))?;
+        Some(VERSION.find(&stdout.text())?.as_str().to_owned())
+    }
+}
