@@ -70,7 +70,7 @@ pub(super) fn sign(line: &str) -> Option<Sign> {
             r"^warning(?:\[\S+\])?: ",
             r"^\s*(?:Compiling|Checking|Running|Finished|Downloaded|Downloading) ",
             r" \.\.\. ok$| PASSED(?: |$)",
-            r"^\s*(?:ok |PASS|--- PASS|=== RUN|[✓✔√] |# Subtest: |\[INFO\]|\[WARNING\])",
+            r"^\s*(?:ok |\(pass\) |PASS|--- PASS|=== RUN|[✓✔√] |# Subtest: |\[INFO\]|\[WARNING\])",
             r"^=+ (?:warnings summary|short test summary info|slowest.*|tests coverage) =+$",
         ]);
         let failure = any_of(&[

@@ -103,7 +103,7 @@ impl<K: Fn(&str) -> bool> FailureCollector<K> {
     }
 
     /// Given all `paths` of the repository and the check's `command`, it also finds the files that a tool names
-    /// by their base name or from a subfolder.
+    /// by their base name or from a subfolder, and blames no build product.
     pub fn among(self, paths: impl IntoIterator<Item = String>, command: &str) -> Self {
         Self { places: Places::new(paths, command), ..self }
     }
@@ -180,7 +180,7 @@ impl<K: Fn(&str) -> bool> FailureCollector<K> {
         for word in lines::paths(text) {
             let meant = self.places.meant(word, text);
             match &meant[..] {
-                [] if (self.known_path)(word) => self.note(sign, word),
+                [] if self.places.is_empty() && (self.known_path)(word) => self.note(sign, word),
                 [path] => self.note(sign, path),
                 [_, _, ..] if self.unsure.len() < MOST_FILES => self.unsure.push((sign, meant)),
                 _ => {}

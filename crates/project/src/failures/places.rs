@@ -30,6 +30,10 @@ impl Places {
         places
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.by_name.is_empty()
+    }
+
     fn enter(&mut self, folder: &str) {
         let folder = folder.trim_start_matches("./").trim_end_matches(['/', ';']);
         let known =

@@ -65,7 +65,11 @@ fn node_installs_with_the_projects_manager() {
         (&["package-lock.json"], "", "npm ci --no-audit --no-fund"),
         (&["pnpm-lock.yaml"], "pnpm", "pnpm install --frozen-lockfile"),
         (&["pnpm-lock.yaml"], "corepack", "corepack pnpm install --frozen-lockfile"),
-        (&["yarn.lock"], "yarn", "yarn install --frozen-lockfile"),
+        (
+            &["yarn.lock"],
+            "yarn",
+            r#"yarn install --frozen-lockfile --mutex "file:${YARN_CACHE_FOLDER:-$HOME}/.yarn-install""#,
+        ),
         (&["yarn.lock", ".yarnrc.yml"], "yarn", "yarn install --immutable"),
         (&["bun.lock"], "bun", "bun install --frozen-lockfile"),
     ] {

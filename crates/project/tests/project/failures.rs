@@ -63,6 +63,11 @@ fn javascript() {
         &["adds two"],
     );
     check("✖ adds two (0.9ms)\n  WHY", &[], &["adds two"]);
+    check(
+        "error: WHY\n  at <anonymous> (a.test.js:6:1)\n(fail) calc > adds two [1.10ms]",
+        &["a.test.js"],
+        &["adds two"],
+    );
     check("a.ts(1,14): error TS2322: WHY", &["a.ts"], &[]);
     check("/ws/a.js\n  1:9  error  WHY  no-undef", &["a.js"], &[]);
 }
@@ -120,7 +125,7 @@ fn base_names_and_paths_from_subfolders_become_the_repositorys() {
         ),
         (
             "",
-            "CalcTest > adds FAILED\n    AssertionError at CalcTest.java:9",
+            "CalcTest > adds FAILED\n    AssertionError at CalcTest.java:9\n* What went wrong:\n> See: build/index.html",
             "core/src/test/java/a/CalcTest.java",
         ),
         ("cd 'my api' && tsc", "src/a.ts(1,1): error TS1: no", "my api/src/a.ts"),
@@ -128,8 +133,7 @@ fn base_names_and_paths_from_subfolders_become_the_repositorys() {
         ("", "Entering web\n FAIL  src/a.ts > adds", "web/src/a.ts"),
         ("", "@x/web:test:  RUN  v3.0.0 /ws/web\n@x/web:test:  FAIL  src/a.ts > adds", "web/src/a.ts"),
     ] {
-        let mut collector = FailureCollector::new(|path| paths.contains(&path), "/ws")
-            .among(paths.map(String::from), command);
+        let mut collector = FailureCollector::new(|_| true, "/ws").among(paths.map(String::from), command);
         output.lines().for_each(|line| collector.push_line(line));
         assert_eq!(collector.finish().files, [files], "{output}");
     }

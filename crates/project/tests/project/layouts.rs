@@ -134,3 +134,18 @@ fn a_uv_workspace_has_one_environment_and_a_run_for_each_member() {
         ]
     );
 }
+
+#[test]
+fn a_lint_that_fixes_by_way_of_a_member_is_no_check() {
+    let root = (
+        "package.json",
+        r#"{"workspaces": ["a"], "scripts": {"test": "jest", "lint": "npm run lint --workspaces"}}"#,
+    );
+    for (member, has_lint) in [("biome check", true), ("biome check --write", false)] {
+        let member = format!(r#"{{"scripts": {{"lint": "{member}"}}}}"#);
+        assert_eq!(
+            found(&[root, ("a/package.json", &member)], &[]).contains(&"lint: npm run lint".into()),
+            has_lint
+        );
+    }
+}

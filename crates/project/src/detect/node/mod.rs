@@ -10,6 +10,10 @@ use crate::paths::file_name;
 
 const LOCKFILES: &[&str] =
     &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
+const LINT: &[&str] = &["lint", "lint:check", "lint:ci"];
+/// The words by which a root's script runs those of its members.
+const RECURSION: &[&str] =
+    &["-r", "--recursive", "--filter", "--workspaces", "workspaces", "turbo", "nx", "lerna"];
 const TYPES: &[&str] =
     &["typecheck", "type-check", "check-types", "check:types", "types:check", "test:types"];
 
@@ -23,7 +27,7 @@ pub(super) const NODE: Ecosystem = Ecosystem {
 
 struct Manager {
     program: String,
-    install: &'static str,
+    install: String,
     /// The words that run a dependency's program.
     exec: &'static str,
 }
@@ -62,6 +66,9 @@ fn manager(project: &Project, package: &Value) -> Manager {
     } else {
         name.to_owned()
     };
+    // Two classic Yarns that fill the cache at once corrupt it.
+    let turns = r#" --mutex "file:${YARN_CACHE_FOLDER:-$HOME}/.yarn-install""#;
+    let install = format!("{install}{}", if name == "yarn" && !berry { turns } else { "" });
     Manager { program, install, exec }
 }
 
@@ -79,12 +86,12 @@ fn detect(project: &Project) -> Option<Commands> {
         dependencies().any(|name| name == dependency).then(|| format!("{program} {exec} {command}"))
     };
     let members = members(project, &package);
+    // Whatever runs a script in all members also starts the scripts of that name that are no checks.
+    let is_safe =
+        |name: &&str| members.iter().filter_map(|(_, own)| own["scripts"][name].as_str()).all(is_check);
     let in_members = |names: &[&str]| {
         let scripts = || members.iter().filter_map(|(folder, own)| Some((*folder, usable(own, names)?)));
         let has = |file: &str, name: &str| project.text(file).contains(&format!("\"{name}\""));
-        // A task runner would also start the scripts of that name that are no checks.
-        let is_safe =
-            |name: &&str| members.iter().filter_map(|(_, own)| own["scripts"][name].as_str()).all(is_check);
         let by_runner = names.iter().copied().filter(is_safe).find_map(|name| {
             let is_all = scripts().all(|(_, own)| own == name);
             let is_script = scripts().next().is_some();
@@ -103,6 +110,10 @@ fn detect(project: &Project) -> Option<Commands> {
     };
     let script = |names: &[&str]| {
         usable(&package, names).map(|name| format!("{program} run {name}")).or_else(|| in_members(names))
+    };
+    let hands_down = |name: &str| {
+        let mut words = package["scripts"][name].as_str().unwrap_or_default().split([' ', '=']);
+        words.any(|word| RECURSION.contains(&word))
     };
     let tsc = || {
         let config = project.text("tsconfig.json");
@@ -130,7 +141,11 @@ fn detect(project: &Project) -> Option<Commands> {
         setup: (has_members || dependencies().next().is_some()).then(|| format!("{program} {install}")),
         build: script(&["build"]),
         types: script(TYPES).or_else(tsc),
-        lint: script(&["lint", "lint:check", "lint:ci"]),
+        lint: if hands_down("lint") && !is_safe(&"lint") {
+            script(&LINT[1..]).or_else(|| in_members(LINT))
+        } else {
+            script(LINT)
+        },
         test: test.or_else(unscripted_tests),
         runners: &[],
         reach,
