@@ -1,116 +1,161 @@
 //! An author's turn: it does the work of a step, or addresses what the gates found.
 
-use gatecrew_plan::{Access, Agent};
-use gatecrew_report::{Report, Status};
+use std::rc::Rc;
+
+use gatecrew_plan::{Access, Agent, Cast};
+use gatecrew_report::{Status, Task};
 
 use crate::call::{Attempts, Reported};
-use crate::lane::{Lane, Output};
-use crate::protocol::{Call, Conversation, Exchange, Finding, Options, Part, Text};
-use crate::run::{Flow, Reply};
+use crate::lane::Lane;
+use crate::output::Output;
+use crate::protocol::{Call, Conversation, Finding, Text};
+use crate::run::Flow;
 
+/// An index into a lane's authors.
+pub(crate) type AuthorId = usize;
+
+#[derive(Clone)]
 pub(crate) struct Author {
     pub seat: String,
+    pub role: String,
     pub agent: Agent,
-    prompt: Text,
-    round: u32,
+    /// An author keeps its task, and that task's scope, when it fixes something after the merge.
+    pub task: Option<Rc<Task>>,
+    pub prompt: Text,
+    pub round: u32,
     conversation: Option<Conversation>,
 }
 
 impl Author {
-    pub fn new(lane: &Lane, seat: String, agent: &Agent) -> Self {
-        Self { seat, agent: agent.clone(), prompt: lane.fill(&agent.prompt), round: 1, conversation: None }
-    }
-
     pub fn writes(&self) -> bool {
         self.agent.access == Access::Write
-    }
-
-    /// Calls the role until it says that it is done.
-    pub async fn work(&mut self, lane: &mut Lane) -> Flow<Output> {
-        loop {
-            let Reported { report, document } = self.call(lane).await?;
-            if report.status != Status::Done {
-                lane.escalate(&self.seat, &self.agent.role, &report).await?;
-                continue;
-            }
-            self.round += 1;
-            lane.turns += 1;
-            lane.told_is_heard();
-            if self.writes() {
-                lane.explanation = Some(report.summary.clone());
-            }
-            return Ok(Output { document: Text(vec![Part::Blob(document)]), report });
-        }
-    }
-
-    async fn call(&mut self, lane: &mut Lane) -> Flow<Reported> {
-        let mut attempts = Attempts::new(Call {
-            access: self.agent.access,
-            round: self.round,
-            prompt: self.prompt.clone(),
-            expects: self.agent.expects.clone(),
-            findings: lane.demanded(),
-            conversation: self.conversation.clone(),
-            ..lane.call(&self.seat, &self.agent.role)
-        });
-        loop {
-            let tried = attempts.next(&lane.run, lane.head.clone()).await?;
-            self.conversation = attempts.conversation().cloned();
-            if let Some(work) = tried.work.filter(|_| self.writes()) {
-                let message = tried.reported.as_ref().and_then(|reported| reported.report.commit.as_deref());
-                lane.record(work, message.map(|message| (self.seat.as_str(), message))).await;
-            }
-            if let Some(reported) = tried.reported {
-                return Ok(reported);
-            }
-        }
     }
 }
 
 impl Lane {
+    pub async fn enlist(&mut self, seat: String, agent: &Agent) -> AuthorId {
+        let role = self.cast(agent).await;
+        let allowed = self.run.plan().roles.get(&role).map_or(Access::Read, |role| role.access);
+        let access = if allowed == Access::Read { allowed } else { agent.access };
+        self.authors.push(Author {
+            seat,
+            role,
+            agent: Agent { access, ..agent.clone() },
+            task: self.task.clone(),
+            prompt: self.fill(&agent.prompt),
+            round: 1,
+            conversation: None,
+        });
+        self.authors.len() - 1
+    }
+
+    async fn cast(&self, agent: &Agent) -> String {
+        match &agent.role {
+            Cast::Role(role) => role.clone(),
+            Cast::Item => self.task.as_ref().map(|task| task.agent.clone()).unwrap_or_default(),
+            Cast::Family(family) => {
+                let paths = self.task.as_ref().map(|task| &task.paths).filter(|paths| !paths.is_empty());
+                let ground = if family.scoped.is_empty() {
+                    Default::default()
+                } else {
+                    self.ground(paths.unwrap_or(&agent.paths)).await
+                };
+                // With no unscoped member, the work is better done by a specialist than by nobody.
+                family
+                    .best(&self.run.plan().roles, &ground)
+                    .or(family.members().next())
+                    .cloned()
+                    .unwrap_or_default()
+            }
+        }
+    }
+
+    /// Calls an author until it says that it is done. `None` if it is optional, and was skipped.
+    pub async fn turn(&mut self, id: AuthorId, findings: Vec<Finding>) -> Flow<Option<Output>> {
+        let before = self.head.clone();
+        loop {
+            let reported = self.call_author(id, &findings).await?;
+            let author = self.authors[id].clone();
+            let Some(Reported { report, document }) = reported else {
+                // What it left half done stays under its refs.
+                self.left_out.clear();
+                if self.head.tree != before.tree {
+                    self.commit(before.tree).await;
+                }
+                self.turns += 1;
+                return Ok(None);
+            };
+            if report.status != Status::Done {
+                self.escalate(&author.seat, &author.role, &author.prompt, &report).await?;
+                continue;
+            }
+            self.authors[id].round += 1;
+            self.turns += 1;
+            if author.writes() {
+                self.turns_written += 1;
+                if !author.agent.may_change_nothing {
+                    self.explanation = Some(report.summary.clone());
+                }
+            }
+            return Ok(Some(Output::of(&author.role, report, document)));
+        }
+    }
+
+    async fn call_author(&mut self, id: AuthorId, findings: &[Finding]) -> Flow<Option<Reported>> {
+        let author = self.authors[id].clone();
+        let call = Call {
+            access: author.agent.access,
+            task: author.task.as_deref().cloned(),
+            round: author.round,
+            prompt: author.prompt.clone(),
+            expects: author.agent.expects.clone(),
+            max_criteria: author.agent.max_criteria,
+            paths: author.agent.paths.clone(),
+            findings: findings.to_vec(),
+            conversation: author.conversation.clone(),
+            ..self.call(&author.seat, &author.role)
+        };
+        let mut attempts = Attempts::new(call, author.agent.optional);
+        while !attempts.is_skipped(&self.run) {
+            let before = self.head.clone();
+            let tried = attempts.next(&self.run, before.clone()).await?;
+            self.authors[id].conversation = attempts.conversation().cloned();
+            if let Some(work) = tried.work.filter(|_| author.writes()) {
+                let message = tried.reported.as_ref().and_then(|reported| reported.report.commit.as_deref());
+                self.record(work, message.map(|message| (author.seat.as_str(), message))).await;
+                self.credit(id, before);
+            }
+            if tried.reported.is_some() {
+                return Ok(tried.reported);
+            }
+        }
+        Ok(None)
+    }
+
     /// What every call in this lane is given.
     pub fn call(&self, seat: &str, role: &str) -> Call {
         Call {
             role: role.to_owned(),
             seat: seat.to_owned(),
+            task: self.task.as_deref().cloned(),
             start: self.head.clone(),
             base: self.base.commit.clone(),
+            context: self
+                .run
+                .plan()
+                .workflow
+                .context
+                .as_ref()
+                .map(|context| self.fill(context))
+                .unwrap_or_default(),
             answers: self.answers.clone(),
             waived: self.run.state().ledger.waivers().to_vec(),
             ..Call::default()
         }
     }
 
-    fn demanded(&self) -> Vec<Finding> {
+    pub fn demanded(&self) -> Vec<Finding> {
         let state = self.run.state();
         self.demands.iter().flat_map(|scope| state.ledger.open(scope)).cloned().collect()
-    }
-
-    /// Takes what a role can't settle to the person, and keeps their answer for all later calls.
-    pub async fn escalate(&mut self, seat: &str, role: &str, report: &Report) -> Flow<()> {
-        let situation = match report.status {
-            Status::Blocked => "is blocked",
-            Status::DesignFlaw => "found a flaw in the design",
-            Status::SpecGap => "found a gap in the spec",
-            Status::Unclear => "finds the task unclear",
-            Status::Contradiction => "found a contradiction",
-            Status::GaveUp => "gave up",
-            Status::Question | Status::Done => "asks",
-        };
-        let text = format!("{role} {situation}: {}", report.summary);
-        let options = Options { approve: report.status != Status::GaveUp, text: true, ..Options::default() };
-        if let Reply::Answer(answer) = self.run.ask(seat, text.clone(), None, options).await? {
-            self.hear(Some(text), answer.text.unwrap_or_else(|| "Approved: go ahead.".into()));
-        }
-        Ok(())
-    }
-
-    /// Keeps the person's words for all later calls.
-    pub fn hear(&mut self, question: Option<String>, answer: String) {
-        self.answers.push(Exchange {
-            question,
-            answer: Text(vec![Part::Value(answer)]),
-            by: "the user".into(),
-        });
     }
 }

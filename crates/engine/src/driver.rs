@@ -7,7 +7,7 @@ use futures::task::LocalSpawnExt;
 
 use crate::flow;
 use crate::protocol::{
-    Action, Answer, Decision, Effect, Entry, Event, Input, Key, Snapshot, Start, Status, Stop,
+    Action, Answer, Decision, Effect, Entry, Event, Input, Key, Question, Snapshot, Start, Status, Stop,
 };
 use crate::redirect::Redirect;
 use crate::run::{Reply, Run, State};
@@ -93,7 +93,7 @@ impl Engine {
             (_, Some(status)) => Err(Refusal::Over(status)),
             (Action::Answer(answer), None) => {
                 let questions = || state.questions.iter().map(|(question, _)| question);
-                let stray = answer.waive.iter().find(|id| !questions().any(|q| q.options.waive.contains(id)));
+                let stray = answer.waive.iter().find(|id| !questions().any(|q| q.options.waives(id)));
                 match stray {
                     _ if state.questions.is_empty() => Err(Refusal::NoQuestion),
                     Some(id) => Err(Refusal::NotWaivable(id.clone())),
@@ -122,9 +122,7 @@ impl Engine {
         }
         if let Some(mut stop) = state.halt.clone().filter(|_| state.outstanding.is_empty()) {
             if stop.status == Status::Paused && stop.reason.is_none() {
-                let mut texts: Vec<&str> = state.questions.iter().map(|(q, _)| q.text.as_str()).collect();
-                texts.dedup();
-                stop.reason = Some(texts.join("\n\n"));
+                stop.reason = Some(needs(state.questions.iter().map(|(question, _)| question)));
             }
             if let Some((place, _)) = &state.branch.held {
                 let held = format!(
@@ -151,6 +149,23 @@ impl Drop for Engine {
         drop(state);
         drop(cycles);
     }
+}
+
+/// The questions' texts, each once, with the tasks that are waiting on it.
+fn needs<'a>(questions: impl Iterator<Item = &'a Question>) -> String {
+    let mut needs: Vec<(&str, Vec<&str>)> = Vec::new();
+    for question in questions {
+        match needs.iter_mut().find(|(text, _)| *text == question.text) {
+            Some((_, tasks)) => tasks.extend(question.task.as_deref()),
+            None => needs.push((&question.text, question.task.as_deref().into_iter().collect())),
+        }
+    }
+    let need = |(text, tasks): &(&str, Vec<&str>)| match tasks.as_slice() {
+        [] => (*text).to_owned(),
+        [task] => format!("Task {task}: {text}"),
+        tasks => format!("Tasks {}: {text}", tasks.join(", ")),
+    };
+    needs.iter().map(need).collect::<Vec<_>>().join("\n\n")
 }
 
 fn go_on(state: &mut State, action: Action, tip: Option<Snapshot>) {
@@ -190,17 +205,19 @@ fn go_on(state: &mut State, action: Action, tip: Option<Snapshot>) {
     }
 }
 
-/// A waiver goes to every question that offers it. Anything else answers the first question that takes it.
+/// A waiver goes to every question that offers it. Anything else answers the first question that takes it,
+/// wherever that was asked.
 fn deliver(state: &mut State, answer: &Answer) {
     let waives = !answer.waive.is_empty() && answer.decision != Some(Decision::Reject);
     if waives {
         let reason = answer.text.as_deref().unwrap_or("You waived it.");
         answer.waive.iter().for_each(|id| state.waive(id, reason));
     }
-    let mut delivered = false;
+    let mut delivered = None;
     for (question, sender) in mem::take(&mut state.questions) {
-        if question.takes(answer) && (waives || !delivered) {
-            delivered = true;
+        if question.takes(answer)
+            && (waives || *delivered.get_or_insert_with(|| question.text.clone()) == question.text)
+        {
             state.emit(Event::Settled { key: question.key });
             let _ = sender.send(Reply::Answer(answer.clone()));
         } else {

@@ -1,14 +1,18 @@
 //! A line of work: the commits that it builds, and what its steps have said and been told.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-use gatecrew_plan::{Field, Piece, Reference, Template};
-use gatecrew_report::Report;
+use gatecrew_report::Task;
 
+use crate::author::Author;
 use crate::gate::RedChecks;
-use crate::protocol::{Blob, Claim, Commit, Exchange, Part, Snapshot, Text, Work, headline};
+use crate::output::Output;
+use crate::ownership::Ownership;
+use crate::protocol::{Claim, Commit, Exchange, Snapshot, Work, headline};
 use crate::run::Run;
 use crate::stage::Stage;
+use crate::tasks::Graph;
 
 /// The width of a commit's subject.
 const SUBJECT: usize = 72;
@@ -17,16 +21,25 @@ pub(crate) struct Lane {
     pub run: Run,
     /// Starts the key of everything that happens in this lane.
     pub path: String,
+    /// The iteration of each `repeat` that it is in, outermost first.
+    pub iterations: Vec<u32>,
+    /// `None` in the run's own lane, which is the one that moves the branch.
+    pub task: Option<Rc<Task>>,
+    pub graph: Graph,
     /// What the work is a change to.
     pub base: Snapshot,
     pub head: Snapshot,
     pub open: OpenCommit,
-    /// How many times an author has worked.
+    pub authors: Vec<Author>,
+    pub ownership: Ownership,
+    /// How many times an author has worked, and how many of those times with write access.
     pub turns: u32,
-    /// The last word of an agent with write access, if there has been one.
+    pub turns_written: u32,
+    pub escalations: u32,
+    /// The last word of an author that was expected to change something, if there has been one.
     pub explanation: Option<String>,
     pub left_out: Vec<(String, String)>,
-    pub outputs: BTreeMap<String, Output>,
+    pub outputs: BTreeMap<String, Rc<Output>>,
     pub answers: Vec<Exchange>,
     /// Claims that every review of the change answers, besides those that come from the diff.
     pub claims: Vec<Claim>,
@@ -35,10 +48,10 @@ pub(crate) struct Lane {
     pub red: RedChecks,
     /// A gate ran out of rounds, and the workflow went on.
     pub went_on_unpassed: bool,
-    /// The latest work that a reviewer has seen.
-    pub reviewed: Option<Snapshot>,
-    /// The step that later feedback goes back to.
-    pub last_authored: Option<Box<Stage>>,
+    /// The latest work that is accounted for, and the files in it whose last change no reviewer saw.
+    pub reviewed: (Snapshot, BTreeSet<String>),
+    /// The step that later feedback goes back to, then the steps that have judged its work since.
+    pub tail: Vec<Stage>,
 }
 
 /// The commit that is being written. Each round replaces it, so the branch shows the work and not the rounds.
@@ -67,31 +80,23 @@ impl OpenCommit {
     }
 }
 
-/// What a step left for later ones to refer to.
-#[derive(Clone, Default)]
-pub(crate) struct Output {
-    pub document: Text,
-    pub report: Report,
-}
-
-impl Output {
-    pub fn blob(&self) -> Option<&Blob> {
-        match self.document.0.as_slice() {
-            [Part::Blob(blob)] => Some(blob),
-            _ => None,
-        }
-    }
-}
-
 impl Lane {
     pub fn new(run: Run, path: String, base: Snapshot, request: &str) -> Self {
         Self {
             run,
             path,
+            iterations: Vec::new(),
+            task: None,
+            graph: Graph::default(),
             head: base.clone(),
             open: OpenCommit::on(&base, request),
+            reviewed: (base.clone(), BTreeSet::new()),
             base,
+            authors: Vec::new(),
+            ownership: Ownership::default(),
             turns: 0,
+            turns_written: 0,
+            escalations: 0,
             explanation: None,
             left_out: Vec::new(),
             outputs: BTreeMap::new(),
@@ -100,13 +105,18 @@ impl Lane {
             demands: Vec::new(),
             red: RedChecks::default(),
             went_on_unpassed: false,
-            reviewed: None,
-            last_authored: None,
+            tail: Vec::new(),
         }
     }
 
     pub fn place(&self, name: &str) -> String {
         format!("{}{name}", self.path)
+    }
+
+    /// The path of a step, which differs from one iteration to the next.
+    pub fn step_path(&self, id: &str) -> String {
+        let iterations: String = self.iterations.iter().map(|iteration| format!("i{iteration}/")).collect();
+        self.place(&(iterations + id))
     }
 
     pub fn has_changed(&self) -> bool {
@@ -120,6 +130,7 @@ impl Lane {
         if let Some((seat, message)) = wording.filter(|(_, message)| !message.trim().is_empty())
             && self.open.worded_by.as_deref().is_none_or(|first| first == seat)
             && self.open.merging.is_none()
+            && work.snapshot.tree != self.open.parent.tree
         {
             reworded = self.open.message != message;
             self.open.message = message.to_owned();
@@ -140,54 +151,28 @@ impl Lane {
             let commit = Commit { tree: tree.clone(), parents, message };
             Snapshot { commit: self.run.perform(&self.place("commit"), commit).await.commit, tree }
         };
-        self.run.publish(&self.head).await;
+        if self.task.is_none() {
+            self.run.publish(&self.head).await;
+        }
+    }
+
+    /// Closes the open commit. Later work goes on top of it.
+    pub fn seal(&mut self, next: &str) {
+        self.open = OpenCommit::on(&self.head, next);
+    }
+
+    /// The files whose last change no reviewer has seen.
+    pub async fn unreviewed(&mut self) -> &BTreeSet<String> {
+        let since = self.inspect_since(&self.reviewed.0).await;
+        self.reviewed.0 = self.head.clone();
+        self.reviewed.1.extend(since.changed.iter().cloned());
+        &self.reviewed.1
     }
 
     /// Has the next author address the open findings of `scope`.
     pub fn demand(&mut self, scope: &str) {
         self.demands.retain(|other| other != scope);
         self.demands.insert(0, scope.to_owned());
-    }
-
-    pub fn fill(&self, template: &Template) -> Text {
-        let parts = template.0.iter().flat_map(|piece| match piece {
-            Piece::Text(text) => vec![Part::Written(text.clone())],
-            Piece::Value(reference) => self.look_up(reference),
-        });
-        Text(parts.collect())
-    }
-
-    /// A template as one string, for a question or a claim. A document is shown beside it, not in it.
-    pub fn say(&self, template: &Template) -> (String, Option<Blob>) {
-        let (mut said, mut document) = (String::new(), None);
-        for part in self.fill(template).0 {
-            match part {
-                Part::Written(text) | Part::Value(text) => said.push_str(&text),
-                Part::Task => said.push_str(&self.run.plan().task),
-                Part::Blob(blob) => document = Some(blob),
-            }
-        }
-        (said.trim().to_owned(), document)
-    }
-
-    fn look_up(&self, reference: &Reference) -> Vec<Part> {
-        let value = match reference {
-            Reference::Task => return vec![Part::Task],
-            Reference::Branch => self.run.start.branch.clone(),
-            Reference::Input(name) => self.run.plan().inputs.get(name).cloned().unwrap_or_default(),
-            Reference::Step { id, field } => {
-                let Some(Output { document, report }) = self.outputs.get(id) else { return Vec::new() };
-                match field {
-                    Field::Document => return document.0.clone(),
-                    Field::Summary => report.summary.clone(),
-                    Field::Criteria => bullets(report.criteria.iter().flatten().cloned()),
-                    Field::Tasks => bullets(
-                        report.tasks.iter().flatten().map(|task| format!("{}: {}", task.id, task.brief)),
-                    ),
-                }
-            }
-        };
-        vec![Part::Value(value)]
     }
 }
 

@@ -42,7 +42,7 @@ impl Ledger {
         let words = remark.title.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
         let next = self.id('f', self.finding_ids.len() + 1);
         let id = self.finding_ids.entry((scope.to_owned(), remark.file.clone(), words)).or_insert(next);
-        Finding { id: id.clone(), source: source.to_owned(), remark, log: None }
+        Finding { id: id.clone(), source: source.to_owned(), remark, ..Finding::default() }
     }
 
     /// The claim about `subject`, which keeps its id for the whole run.
@@ -63,6 +63,17 @@ impl Ledger {
 
     pub fn open(&self, scope: &str) -> &[Finding] {
         self.open.get(scope).map_or(&[], Vec::as_slice)
+    }
+
+    /// The open findings of every judge of a step.
+    pub fn open_under(&self, step: &str) -> Vec<Finding> {
+        let prefix = format!("{step}/");
+        let scopes = self.open.range(prefix.clone()..).take_while(|(scope, _)| scope.starts_with(&prefix));
+        scopes.flat_map(|(_, findings)| findings).cloned().collect()
+    }
+
+    pub fn describe(&mut self, id: &str, title: String) {
+        self.titles.insert(id.to_owned(), title);
     }
 
     pub fn is_waived(&self, id: &str) -> bool {

@@ -65,6 +65,10 @@ impl Lane {
         self.demand(&scope);
     }
 
+    pub fn has_told(&self) -> bool {
+        !self.run.state().ledger.open(&self.place("told")).is_empty()
+    }
+
     pub fn told_is_heard(&self) {
         self.run.state().raise(&self.place("told"), Vec::new());
     }
@@ -119,6 +123,9 @@ impl Lane {
     /// Commits the result of a merge, and says whether an author has conflicts to resolve.
     pub async fn merged(&mut self, tree: String, conflicts: &[String], with: &str) -> bool {
         self.commit(tree).await;
+        if self.task.is_some() || !conflicts.is_empty() {
+            self.ownership.merged(conflicts);
+        }
         for path in conflicts {
             let remark = Remark {
                 severity: Severity::S4,

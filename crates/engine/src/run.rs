@@ -16,14 +16,25 @@ use crate::call::Spending;
 use crate::gate::{CheckBook, Inspections};
 use crate::ledger::Ledger;
 use crate::protocol::{
-    Answer, Blob, Decision, Effect, Entry, Event, Key, Options, Outcome, Question, Request, Start, Status,
-    Stop,
+    Answer, Decision, Effect, Entry, Event, Key, Options, Outcome, Question, Request, Start, Status, Stop,
 };
 use crate::redirect::Redirect;
+use crate::tasks::{Badge, Turf};
 
 /// A person has changed the run's course, so the move in hand is dropped and its step looks again.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Redirected;
+
+const RETRY: Options = Options {
+    approve: false,
+    text: false,
+    waive: Vec::new(),
+    edit: false,
+    drop: None,
+    rounds: false,
+    retry: true,
+    limit: None,
+};
 
 pub(crate) type Flow<T> = Result<T, Redirected>;
 
@@ -64,6 +75,7 @@ pub(crate) struct State {
     pub checks: CheckBook,
     pub inspections: Inspections,
     pub branch: Branch,
+    pub turf: Turf,
     uses: HashMap<String, u32>,
 }
 
@@ -93,10 +105,11 @@ pub(crate) struct Run {
     kind: Kind,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Kind {
     /// The workflow itself. A person's redirections reach only this.
     Main,
+    Task(Rc<Badge>),
     /// Doesn't keep the run from pausing.
     Background,
 }
@@ -119,7 +132,8 @@ impl Run {
             ledger: Ledger::new(&start.plan.settings),
             checks: CheckBook::new(&start.plan.settings),
             inspections: Inspections::default(),
-            branch: Branch::at(&start.base),
+            branch: Branch::at(start.head.as_ref().unwrap_or(&start.base)),
+            turf: Turf::default(),
             uses: HashMap::new(),
         };
         Self { start: Rc::new(start), state: Rc::new(RefCell::new(state)), kind: Kind::Main }
@@ -191,7 +205,7 @@ impl Run {
         };
         // Asked even if a redirection waits, or a broken machine would be tried without end. The caller's
         // next move sees the redirection.
-        let _ = self.put(place, trouble, None, Options { retry: true, ..Options::default() }).await;
+        let _ = self.put(place, Question { text: trouble, options: RETRY, ..Question::default() }).await;
         None
     }
 
@@ -212,32 +226,37 @@ impl Run {
 
     /// Puts a question to the person, unless they have since changed the run's course. If they reject, the
     /// run fails.
-    pub async fn ask(
-        &self,
-        place: &str,
-        text: String,
-        document: Option<Blob>,
-        options: Options,
-    ) -> Flow<Reply> {
+    pub async fn ask(&self, place: &str, text: String, options: Options) -> Flow<Reply> {
+        self.ask_about(place, Question { text, options, ..Question::default() }).await
+    }
+
+    pub async fn ask_about(&self, place: &str, question: Question) -> Flow<Reply> {
         self.on_course()?;
-        let reply = self.put(place, text, document, options).await;
-        // Background work leaves the branch alone, so that two moves never cross.
+        let reply = self.put(place, question).await;
+        // Other work leaves the branch alone, so that two moves never cross.
         if self.kind == Kind::Main {
             self.catch_up().await;
         }
         reply
     }
 
-    async fn put(&self, place: &str, text: String, document: Option<Blob>, options: Options) -> Flow<Reply> {
+    async fn put(&self, place: &str, mut question: Question) -> Flow<Reply> {
         let (sender, receiver) = oneshot::channel();
+        let text = question.text.clone();
         {
             let mut state = self.state();
-            let question =
-                Question { key: state.key(&format!("{place}/ask")), text: text.clone(), document, options };
+            question.key = state.key(&format!("{place}/ask"));
+            if let Kind::Task(badge) = &self.kind {
+                state.step_aside(badge, &mut question);
+            }
             state.emit(Event::Asked(question.clone()));
             state.questions.push((question, sender));
         }
-        match receiver.await.unwrap_or(Reply::Redirected) {
+        let reply = receiver.await.unwrap_or(Reply::Redirected);
+        if let Kind::Task(badge) = &self.kind {
+            self.come_back(badge).await;
+        }
+        match reply {
             Reply::Redirected => Err(Redirected),
             Reply::Answer(Answer { decision: Some(Decision::Reject), text: why, .. }) => {
                 let why = why.map(|why| format!(" ({why})")).unwrap_or_default();
@@ -249,7 +268,7 @@ impl Run {
 
     /// Pauses on something that the person has to put right before resuming.
     pub async fn obstacle(&self, place: &str, text: String) -> Flow<()> {
-        self.ask(place, text, None, Options { retry: true, ..Options::default() }).await.map(drop)
+        self.ask(place, text, RETRY).await.map(drop)
     }
 
     /// Ends the run as failed. Only a redirection revives it.
@@ -274,6 +293,15 @@ impl Run {
         let shared = async move { work(run).await }.boxed_local().shared();
         self.state().spawned.push(shared.clone().map(drop).boxed_local());
         shared
+    }
+
+    /// Starts a task. Unlike background work, it keeps the run from pausing.
+    pub fn spawn_task(&self, work: impl Future<Output = ()> + 'static) {
+        self.state().spawned.push(work.boxed_local());
+    }
+
+    pub fn for_task(&self, badge: Badge) -> Self {
+        Self { kind: Kind::Task(Rc::new(badge)), ..self.clone() }
     }
 
     /// Waits for background work, which for that time keeps the run from pausing.

@@ -2,7 +2,8 @@
 
 use gatecrew_plan::{Access, Template};
 
-use crate::lane::{Lane, Output};
+use crate::lane::Lane;
+use crate::output::Output;
 use crate::protocol::{Options, Part, Shell, Text};
 use crate::run::Flow;
 
@@ -30,7 +31,7 @@ impl Script {
                      work. Approve to run it again, or waive {id} to go on without."
                 );
                 let options = Options { approve: true, waive: vec![id.clone()], ..Options::default() };
-                lane.run.ask(step, text, None, options).await?;
+                lane.run.ask(step, text, options).await?;
                 self.interrupted = false;
                 continue;
             }

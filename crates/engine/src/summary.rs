@@ -6,8 +6,8 @@ use gatecrew_plan::Access;
 use gatecrew_report::{ClaimResult, Usage};
 
 use crate::protocol::{
-    Called, CheckResult, Claim, Effect, Ending, Entry, Event, Finding, Input, Key, NewTest, Outcome,
-    Question, Ruling, Snapshot, Start, Status, Waiver,
+    Called, CheckResult, Claim, Effect, Ending, Entry, Event, Finding, Input, Key, NewTest, Offer, Outcome,
+    Planned, Question, Ruling, Snapshot, Start, Status, TaskState, Waiver,
 };
 
 #[derive(Clone, Debug)]
@@ -26,6 +26,12 @@ pub struct Summary {
     pub head: Snapshot,
     pub calls: Vec<CallRecord>,
     pub gates: Vec<GateRecord>,
+    pub tasks: Vec<TaskRecord>,
+    /// The steps that have begun and not ended, outermost first.
+    pub steps: Vec<String>,
+    /// Who raised what with whom. `None` is the person.
+    pub escalations: Vec<(String, Option<String>, String)>,
+    pub offers: Vec<Offer>,
     pub findings: Vec<FindingRecord>,
     pub claims: Vec<ClaimRecord>,
     pub questions: Vec<Question>,
@@ -38,6 +44,9 @@ pub struct Summary {
     checked: (String, Vec<CheckResult>),
     call_index: HashMap<Key, usize>,
     gate_index: HashMap<String, usize>,
+    task_index: HashMap<String, usize>,
+    /// The latest task of each id.
+    task_ids: HashMap<String, usize>,
     finding_index: HashMap<(String, String), usize>,
     versions: HashMap<String, u32>,
 }
@@ -67,6 +76,14 @@ pub struct GateRecord {
 }
 
 #[derive(Clone, Debug)]
+pub struct TaskRecord {
+    pub task: Planned,
+    pub state: TaskState,
+    /// The latest call that saved files of its.
+    pub saved: Option<Key>,
+}
+
+#[derive(Clone, Debug)]
 pub struct FindingRecord {
     pub finding: Finding,
     pub fixed: bool,
@@ -90,10 +107,16 @@ impl Summary {
             status: Status::Running,
             reason: None,
             base: start.base.clone(),
-            head: start.base.clone(),
+            head: start.head.as_ref().unwrap_or(&start.base).clone(),
             start,
             calls: Vec::new(),
             gates: Vec::new(),
+            tasks: Vec::new(),
+            steps: Vec::new(),
+            escalations: Vec::new(),
+            offers: Vec::new(),
+            task_index: HashMap::new(),
+            task_ids: HashMap::new(),
             findings: Vec::new(),
             claims: Vec::new(),
             questions: Vec::new(),
@@ -125,6 +148,10 @@ impl Summary {
                     self.calls[index].ended_at = Some(at);
                     if let Outcome::Called(called) = outcome {
                         self.calls[index].called = Some((**called).clone());
+                        let task = self.calls[index].task.as_ref().and_then(|id| self.task_ids.get(id));
+                        if let (Some(&task), Some(_)) = (task, &called.work) {
+                            self.tasks[task].saved = Some(key.clone());
+                        }
                     }
                 }
             }
@@ -138,7 +165,7 @@ impl Summary {
                     version: *version,
                     backend: call.backend.clone(),
                     access: call.access,
-                    task: call.task.clone(),
+                    task: call.task.as_ref().map(|task| task.id.clone()),
                     round: call.round,
                     attempt: call.attempt,
                     started_at: at,
@@ -204,8 +231,33 @@ impl Summary {
                 }
                 (self.status, self.reason) = (stop.status, stop.reason);
             }
-            Event::StepBegan { .. } | Event::StepEnded { .. } | Event::Approved { .. } => {}
+            Event::StepBegan { step } => self.steps.push(step),
+            Event::StepEnded { step } => self.steps.retain(|open| *open != step),
+            Event::Escalated { from, to, question } => self.escalations.push((from, to, question)),
+            Event::Offered(offers) => self.offers = offers,
+            Event::Planned(tasks) => {
+                for task in tasks {
+                    self.task_index.insert(task.path.clone(), self.tasks.len());
+                    self.task_ids.insert(task.id.clone(), self.tasks.len());
+                    self.tasks.push(TaskRecord { task, state: TaskState::Waiting, saved: None });
+                }
+            }
+            Event::Task { path, state } => {
+                if let Some(&index) = self.task_index.get(&path) {
+                    self.tasks[index].state = state;
+                }
+            }
+            Event::Approved { .. } | Event::Saved { .. } => {}
         }
+    }
+
+    pub fn task(&self, path: &str) -> Option<&TaskRecord> {
+        self.task_index.get(path).map(|&index| &self.tasks[index])
+    }
+
+    /// The latest task with this id.
+    pub fn task_named(&self, id: &str) -> Option<&TaskRecord> {
+        self.task_ids.get(id).map(|&index| &self.tasks[index])
     }
 
     pub fn call(&self, key: &Key) -> Option<&CallRecord> {

@@ -186,6 +186,9 @@ pub struct Answer {
     /// Go on without this check, finding or claim
     #[arg(long, group = "answer", value_name = "ID")]
     pub waive: Vec<String>,
+    /// Which task's question to answer, where several are waiting [default: the first]
+    #[arg(long, value_name = "ID")]
+    pub task: Option<String>,
     #[command(flatten)]
     pub drive: Drive,
 }

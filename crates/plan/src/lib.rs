@@ -14,4 +14,4 @@ pub use model::*;
 pub use places::{Places, UserHome};
 pub use problem::{Position, Problem};
 pub use roles::{Catalog, Listing, Origin};
-pub use workflow::{Request, compile, compile_text, workflow_names};
+pub use workflow::{Context, Request, compile, compile_text, workflow_names};

@@ -83,6 +83,17 @@ impl Places {
         path.strip_prefix(&self.project).unwrap_or(path).display().to_string()
     }
 
+    /// A file of the project. One that a link leads out of it is refused: its text goes to agents.
+    pub(crate) fn read_inside(&self, path: &str) -> Result<Option<Source>, Problem> {
+        let full = self.project.join(path);
+        match (full.canonicalize(), self.project.canonicalize()) {
+            (Ok(real), Ok(root)) if !real.starts_with(&root) => {
+                Err(Problem::new(format!("{path} is a link that leads out of the project")))
+            }
+            _ => self.read(&full),
+        }
+    }
+
     /// The path that a config file means by `written`.
     pub(crate) fn beside(&self, config: &Path, written: &str) -> PathBuf {
         match written.strip_prefix("~/").zip(self.home.as_ref()) {

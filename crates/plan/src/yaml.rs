@@ -11,7 +11,7 @@ use serde_saphyr::{Error, Location, MessageFormatter, Spanned, UserMessageFormat
 use crate::Problem;
 use crate::source::Source;
 
-const MAX_DEPTH: usize = 32;
+const MAX_DEPTH: usize = 20;
 const MAX_VALUES: usize = 20_000;
 const MAX_EXPANDED_BYTES: usize = 4 << 20;
 

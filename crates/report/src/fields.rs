@@ -48,6 +48,10 @@ pub(crate) fn report(json: &Json) -> Result<Option<Report>, ReadError> {
         findings: top.get("findings")?.list(remark)?.unwrap_or_default(),
         claims: once_each(top.get("claims")?.list(answer)?.unwrap_or_default())?,
         omitted: Some(top.prose("omitted")?).filter(|text| !text.is_empty()),
+        dismissed: top
+            .get("dismissed")?
+            .list(|one| Ok((one.prose("id")?, one.prose("reason")?)))?
+            .unwrap_or_default(),
         criteria: top.get("criteria")?.texts()?,
         tasks: top.get("tasks")?.list(task)?,
         cost_usd: cost.filter(|cost: &f64| cost.is_finite() && *cost >= 0.0),
@@ -112,6 +116,7 @@ fn task(field: &Field) -> Result<Task, ReadError> {
         reads: texts("reads")?,
         after: texts("after")?,
         criteria: texts("criteria")?,
+        manual: field.get("manual")?.text()?.is_some_and(|text| text.eq_ignore_ascii_case("true")),
     })
 }
 

@@ -16,6 +16,8 @@ pub struct Report {
     pub claims: Vec<ClaimAnswer>,
     /// What a reviewer's summary leaves out.
     pub omitted: Option<String>,
+    /// The ids of other reviewers' findings that this one holds to be wrong, each with the reason.
+    pub dismissed: Vec<(String, String)>,
     pub criteria: Option<Vec<String>>,
     pub tasks: Option<Vec<Task>>,
     pub cost_usd: Option<f64>,
@@ -74,7 +76,7 @@ impl Severity {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Bug,
@@ -111,6 +113,8 @@ pub struct Task {
     pub reads: Vec<String>,
     pub after: Vec<String>,
     pub criteria: Vec<String>,
+    /// It is for a person to do.
+    pub manual: bool,
 }
 
 /// What one call used. `None` is unknown, which is not the same as zero.

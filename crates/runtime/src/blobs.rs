@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use gatecrew_engine::Blob;
+use gatecrew_engine::{Blob, Part};
 
 use crate::error::{At, Result};
 
@@ -32,6 +32,14 @@ impl Blobs {
         match fs::hard_link(file, self.path(&blob)) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(blob),
             linked => linked.at(file).map(|()| blob),
+        }
+    }
+
+    pub fn part(&self, part: &Part, task: &str) -> Result<String> {
+        match part {
+            Part::Written(text) | Part::Value(text) => Ok(text.clone()),
+            Part::Blob(blob) => self.text(blob),
+            Part::Task => Ok(task.to_owned()),
         }
     }
 

@@ -8,8 +8,8 @@ use std::time::Duration;
 use std::{fs, mem, panic};
 
 use gatecrew_engine::{
-    Action, Called, Effect, Engine, Entry, Input, Key, Outcome, Refusal, Snapshot, Start, Status, Stop,
-    Summary,
+    Action, Called, Effect, Engine, Entry, Event, Input, Key, Outcome, Refusal, Snapshot, Start, Status,
+    Stop, Summary, TaskState,
 };
 use gatecrew_plan::Problem;
 use gatecrew_process::Mechanism;
@@ -239,6 +239,13 @@ impl Driver {
             for row in mem::take(&mut self.unseen) {
                 self.record.apply(&row);
                 self.trail.write(&self.record, &row)?;
+                if let Told::Entry(Entry::Event(Event::Task {
+                    path,
+                    state: TaskState::Merged | TaskState::Dropped,
+                })) = &row.told
+                {
+                    self.record.summary.task(path).inspect(|over| performer.release(&over.task.id));
+                }
                 observer.row(&self.record, &row);
             }
             if let Some(stop) = self.engine.stopped() {

@@ -1,13 +1,16 @@
 //! Turns what the user asked for into a run. Everything that can be wrong with it is found before anything is
 //! changed.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::sync::Arc;
 
 use gatecrew_agents::Backend;
 use gatecrew_engine::{Snapshot, Start};
-use gatecrew_plan::{Catalog, Config, Detected, Overrides, Places, Plan, Problem, Request, Settings};
+use gatecrew_plan::{
+    Catalog, Config, Context, Detected, Overrides, Places, Plan, Problem, Request, Settings,
+};
 use gatecrew_process::Mechanism;
 use gatecrew_workspace::Repository;
 
@@ -15,7 +18,7 @@ use crate::driver::Driver;
 use crate::error::{At, Result};
 use crate::home::Home;
 use crate::journal::Origin;
-use crate::perform::detect_commands;
+use crate::perform::{detect_commands, detect_stack};
 use crate::view::words::slug;
 use crate::{trust, vendors};
 
@@ -64,13 +67,23 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
     let known: Vec<Backend> = Backend::known().collect();
     let known: Vec<&str> = known.iter().map(Backend::name).collect();
     let settings = config.settings(detected, &order.overrides, &known)?;
-    let plan = gatecrew_plan::compile(order.request, places, &catalog, &config, settings, &known)?;
+    // A repository that can't be read fails the run's first effect, with the cause.
+    let stack = || detect_stack(repository, &start.commit).unwrap_or_default();
+    let (catalog, config, settings) = (&catalog, &config, &settings);
+    let context = Context {
+        catalog,
+        config,
+        settings,
+        places: Some(places),
+        known_backends: Some(&known),
+        stack: &stack,
+        sketch: false,
+    };
+    let plan = gatecrew_plan::compile(order.request, &context)?;
 
     let mut notes: Vec<String> = catalog.warnings().iter().map(ToString::to_string).collect();
-    for role in plan.roles.values() {
-        require_backend(&plan.settings, role.backend.as_ref().unwrap_or(&plan.settings.backend), repository)?;
-    }
-    for name in &plan.settings.fallback {
+    let played = plan.roles.values().map(|role| role.backend.as_ref().unwrap_or(&plan.settings.backend));
+    for name in played.chain(&plan.settings.fallback).collect::<BTreeSet<_>>() {
         require_backend(&plan.settings, name, repository)?;
     }
     let unchosen = vendors::unchosen_in(&plan, order.overrides.backend.as_deref(), home, places)?;
@@ -142,7 +155,7 @@ impl Prepared {
             sandbox: mechanism.map(|mechanism| mechanism.to_string()),
         };
         let base = Snapshot { commit: start.commit, tree: start.tree };
-        let start = Start { plan: Arc::new(plan), base, branch, yes };
+        let start = Start { plan: Arc::new(plan), base, head: None, branch, yes };
         let mut driver = Driver::start(&home, repository, mechanism, &id, origin, start)?;
         notes.into_iter().try_for_each(|note| driver.note(note))?;
         Ok(driver)

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gatecrew_engine::{Blob, Entry, Input, Status, Summary};
+use gatecrew_engine::{Blob, Entry, Input, Status, Summary, TaskState, Text};
 use gatecrew_plan::Problem;
 use gatecrew_workspace::Repository;
 
@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::home::Home;
 use crate::journal::{Journal, Listed, Row, Told};
 use crate::lock::engine_of;
+use crate::perform::ref_for;
 
 #[derive(Clone, Debug)]
 pub struct Record {
@@ -94,6 +95,21 @@ impl Record {
 
     pub fn text(&self, blob: &Blob) -> Result<String> {
         self.blobs().text(blob)
+    }
+
+    pub fn fill(&self, text: &Text) -> Result<String> {
+        text.0.iter().map(|part| self.blobs().part(part, &self.summary.start.plan.task)).collect()
+    }
+
+    /// Stores a text that the person gives the run.
+    pub fn put(&self, text: &str) -> Result<Blob> {
+        self.blobs().put(text)
+    }
+
+    /// The refs that hold the work of tasks that have not merged.
+    pub fn unmerged(&self) -> Vec<String> {
+        let open = self.summary.tasks.iter().filter(|task| task.state != TaskState::Merged);
+        open.filter_map(|task| Some(ref_for(&self.run.id, task.saved.as_ref()?))).collect()
     }
 
     pub fn path_of(&self, blob: &Blob) -> PathBuf {

@@ -9,7 +9,7 @@ use gatecrew_report::{Report, Status};
 
 pub(crate) use spending::Spending;
 
-use crate::protocol::{Blob, Call, Conversation, Ending, Snapshot, Work};
+use crate::protocol::{Blob, Call, Conversation, Ending, Snapshot, Waiver, Work};
 use crate::run::{Flow, Run};
 
 const ATTEMPTS: u32 = 3;
@@ -31,11 +31,13 @@ pub(crate) struct Attempts {
     setback: Option<Ending>,
     /// Seconds spent waiting for quotas.
     waited: i64,
+    /// When its attempts are used up the role is skipped, and the person isn't asked.
+    optional: bool,
 }
 
 impl Attempts {
-    pub fn new(call: Call) -> Self {
-        Self { call: Call { attempt: 1, ..call }, setback: None, waited: 0 }
+    pub fn new(call: Call, optional: bool) -> Self {
+        Self { call: Call { attempt: 1, ..call }, setback: None, waited: 0, optional }
     }
 
     pub fn conversation(&self) -> Option<&Conversation> {
@@ -43,12 +45,31 @@ impl Attempts {
     }
 
     /// For a reader, whose files are thrown away.
-    pub async fn report(mut self, run: &Run) -> Flow<Reported> {
-        loop {
+    pub async fn report(&mut self, run: &Run) -> Flow<Option<Reported>> {
+        while !self.is_skipped(run) {
             if let Some(reported) = self.next(run, self.call.start.clone()).await?.reported {
-                return Ok(reported);
+                return Ok(Some(reported));
             }
         }
+        Ok(None)
+    }
+
+    /// Counts the last call as a failed attempt after all.
+    pub fn refuse(&mut self, error: String) {
+        self.setback = Some(Ending::Failed(error));
+    }
+
+    /// Whether an optional role has used its attempts. If so, that is listed as waived.
+    pub fn is_skipped(&self, run: &Run) -> bool {
+        let call = &self.call;
+        let Some(Ending::Failed(error)) =
+            self.setback.as_ref().filter(|_| self.optional && call.attempt == ATTEMPTS)
+        else {
+            return false;
+        };
+        let reason = format!("It is optional, and was skipped after {ATTEMPTS} attempts. The last: {error}");
+        run.state().list_as_waived(Waiver { id: call.seat.clone(), what: call.role.clone(), reason });
+        true
     }
 
     pub async fn next(&mut self, run: &Run, start: Snapshot) -> Flow<Tried> {
@@ -89,13 +110,12 @@ impl Attempts {
                 self.use_attempt(run, "The backend lost its conversation.".into()).await?
             }
             Ending::Failed(error) => self.use_attempt(run, error).await?,
-            Ending::Refused(why) => run.obstacle(&call.seat, why).await?,
             Ending::OverBudget => {
                 call.interrupted = true;
                 run.out_of_money(&call.seat).await?;
             }
             Ending::Interrupted => call.interrupted = true,
-            Ending::Quota { .. } | Ending::Reported { .. } => {}
+            Ending::Quota { .. } | Ending::Refused(_) | Ending::Reported { .. } => {}
         }
         Ok(())
     }
@@ -118,6 +138,10 @@ impl Attempts {
 fn missing(call: &Call, report: &Report) -> Option<String> {
     if report.status != Status::Done {
         return None;
+    }
+    let criteria = report.criteria.as_ref().map_or(0, Vec::len);
+    if let Some(most) = call.max_criteria.filter(|most| criteria > *most as usize) {
+        return Some(format!("The report has {criteria} criteria, and may have at most {most}."));
     }
     let fields = call.expects.iter().filter_map(|expect| match expect {
         Expect::Verdict => report.verdict.is_none().then_some("a `verdict`"),

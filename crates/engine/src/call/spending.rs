@@ -16,6 +16,10 @@ pub(crate) struct Spending {
     backend: String,
     calls: u32,
     calling: u32,
+    /// Calls that are waiting to start.
+    wanting: u32,
+    /// Backends that only the person can put right, each with the reason. No other call tries them.
+    refused: HashMap<String, String>,
     usd: f64,
     /// A backend that finished a call without saying what it cost.
     unpriced: Option<String>,
@@ -43,6 +47,7 @@ enum Verdict {
     NoCalls(u32),
     NoMoney,
     Unpriced(String),
+    Refused(String),
     Wait { until: i64, why: String },
 }
 
@@ -53,6 +58,8 @@ impl Spending {
             backend: settings.backend.clone(),
             calls: 0,
             calling: 0,
+            wanting: 0,
+            refused: HashMap::new(),
             usd: 0.0,
             unpriced: None,
             quotas: HashMap::new(),
@@ -65,10 +72,16 @@ impl Spending {
         self.limits.usd = resume.usd.or(self.limits.usd);
         // The person may have bought more, or logged in as someone else.
         self.quotas.clear();
+        self.refused.clear();
         if let Some(backend) = &resume.backend {
             self.backend.clone_from(backend);
             self.unpriced = None;
         }
+    }
+
+    /// Whether one more call would start at once.
+    pub fn has_room(&self) -> bool {
+        self.calling + self.wanting < self.limits.parallel.max(1)
     }
 
     /// `None` while as many calls are running as may.
@@ -99,6 +112,9 @@ impl Spending {
                 backend.clone()
             }
         };
+        if let Some(why) = self.refused.get(&backend) {
+            return Some(Verdict::Refused(why.clone()));
+        }
         (self.calling < self.limits.parallel.max(1)).then(|| {
             self.calls += 1;
             self.calling += 1;
@@ -110,6 +126,13 @@ impl Spending {
 impl Run {
     /// Waits, or asks the person, until `role` may be called. `waited` adds up the seconds spent on quotas.
     pub(super) async fn permit(&self, seat: &str, role: &str, waited: &mut i64) -> Flow<Permit> {
+        self.state().spending.wanting += 1;
+        let permit = self.seek_permit(seat, role, waited).await;
+        self.state().spending.wanting -= 1;
+        permit
+    }
+
+    async fn seek_permit(&self, seat: &str, role: &str, waited: &mut i64) -> Flow<Permit> {
         let own = self.plan().roles.get(role).and_then(|role| role.backend.as_ref());
         let fallback = &self.plan().settings.fallback;
         loop {
@@ -123,8 +146,12 @@ impl Run {
                 Verdict::Redirected => self.on_course()?,
                 Verdict::NoCalls(limit) => {
                     let text = format!("The run has reached its limit on calls ({limit}).");
-                    self.ask(seat, text, None, Options { limit: Some(Limit::Calls), ..Options::default() })
-                        .await?;
+                    self.ask(seat, text, Options { limit: Some(Limit::Calls), ..Options::default() }).await?;
+                }
+                Verdict::Refused(why) => {
+                    let asked = self.obstacle(seat, why).await;
+                    self.state().spending.refused.clear();
+                    asked?;
                 }
                 Verdict::NoMoney => self.out_of_money(seat).await?,
                 Verdict::Unpriced(backend) => {
@@ -132,7 +159,7 @@ impl Run {
                         "{backend} reports no cost, so the limit on money can't be kept. Approve to go on without it."
                     );
                     let options = Options { approve: true, retry: true, ..Options::default() };
-                    if let Reply::Answer(_) = self.ask(seat, text, None, options).await? {
+                    if let Reply::Answer(_) = self.ask(seat, text, options).await? {
                         self.state().spending.limits.usd = None;
                     }
                 }
@@ -167,7 +194,7 @@ impl Run {
             if spent - limit >= 0.005 { format!(", ${:.2} over", spent - limit) } else { String::new() };
         let text =
             format!("The run has reached its limit on money (${limit:.2}): it has spent ${spent:.2}{over}.");
-        self.ask(seat, text, None, Options { limit: Some(Limit::Usd), ..Options::default() }).await.map(drop)
+        self.ask(seat, text, Options { limit: Some(Limit::Usd), ..Options::default() }).await.map(drop)
     }
 
     pub(super) fn spend(&self, permit: Permit, called: Option<&Called>) {
@@ -194,6 +221,7 @@ impl Run {
                     spending.unpriced = Some(permit.backend);
                 }
             }
+            Ending::Refused(why) => drop(spending.refused.insert(permit.backend, why.clone())),
             _ => {}
         }
     }

@@ -10,6 +10,8 @@ use crate::run::{Background, Run};
 pub(super) enum Selection {
     /// All but the final checks.
     Usual,
+    /// The same, for a task that the merge queue has sent back.
+    Merging,
     Named(Vec<String>),
     /// Those that were red on the base and have stayed so.
     Stayed,
@@ -70,7 +72,7 @@ impl CheckBook {
 
     pub(super) fn select(&self, selection: &Selection, stayed: &[String]) -> Vec<Check> {
         let chosen = |check: &&Check| match selection {
-            Selection::Usual => !check.is_final,
+            Selection::Usual | Selection::Merging => !check.is_final,
             Selection::Named(names) => names.contains(&check.name),
             Selection::Stayed => stayed.contains(&check.name),
             Selection::Closing => true,
@@ -119,7 +121,7 @@ impl Run {
     }
 
     /// The results of `checks` at a commit, running only those that its tree has not had.
-    pub(super) async fn check(
+    pub async fn check(
         &self,
         place: &str,
         at: &Snapshot,

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use gatecrew_plan::Check;
+use gatecrew_plan::{Check, WasRed};
 use gatecrew_report::{Kind, Remark, Severity};
 
 use super::check_book::Selection;
@@ -27,6 +27,13 @@ pub(crate) struct RedChecks {
     pub(super) stayed: Vec<String>,
 }
 
+impl RedChecks {
+    /// An author of a task has had its one go at these, so no other is asked.
+    pub fn inherit(&mut self, task: &Self) {
+        self.told.extend(task.told.keys().map(|name| (name.clone(), 0)));
+    }
+}
+
 impl Lane {
     /// Has red checks run once more: the person may have mended something outside the repository.
     pub fn doubt_red_checks(&self) {
@@ -36,10 +43,10 @@ impl Lane {
         state.checks.doubt(&self.head.tree, &checks);
     }
 
-    pub(super) async fn judge_checks(&mut self, selection: &Selection) -> Flow<Judgment> {
+    pub(super) async fn judge_checks(&mut self, selection: &Selection, was_red: WasRed) -> Flow<Judgment> {
         let closing = matches!(selection, Selection::Closing);
         self.red.asked_for |= matches!(selection, Selection::Usual | Selection::Named(_));
-        let has_work = self.has_changed() || self.explanation.is_some();
+        let has_work = self.has_changed() || self.turns_written > 0;
         let selection = if closing && !has_work { &Selection::Stayed } else { selection };
         let claims = self.claims.clone();
         if !matches!(selection, Selection::Stayed) {
@@ -59,7 +66,7 @@ impl Lane {
         };
         self.run.state().raise(&setup_scope, Vec::new());
         self.claim_flakes(&checks);
-        let on_base = self.red_on_base(&checks, &results).await;
+        let on_base = self.red_on_base(&checks, &results, was_red).await;
 
         let (mut rejection, mut deferred) = (Rejection::default(), false);
         for result in &results {
@@ -70,7 +77,7 @@ impl Lane {
             self.red.stayed.retain(|name| *name != result.name);
             if !open.is_empty()
                 && old.is_some()
-                && *self.red.told.entry(scope.clone()).or_insert(self.turns) < self.turns
+                && *self.red.told.entry(result.name.clone()).or_insert(self.turns) < self.turns
             {
                 self.demands.retain(|demand| *demand != scope);
                 self.red.stayed.push(result.name.clone());
@@ -80,7 +87,9 @@ impl Lane {
             }
         }
         let (tree, red_on_base) = (self.head.tree.clone(), on_base.into_iter().map(|old| old.name).collect());
-        self.run.emit(Event::Checked { tree, results, red_on_base });
+        if self.task.is_none() {
+            self.run.emit(Event::Checked { tree, results, red_on_base });
+        }
         Ok(rejection.or(match () {
             () if closing && self.claims != claims => Judgment::Recheck,
             () if self.claims != claims => Judgment::Again,
@@ -120,9 +129,17 @@ impl Lane {
         }
     }
 
-    async fn red_on_base(&self, checks: &[Check], results: &[CheckResult]) -> Vec<CheckResult> {
+    async fn red_on_base(
+        &self,
+        checks: &[Check],
+        results: &[CheckResult],
+        was_red: WasRed,
+    ) -> Vec<CheckResult> {
         let red = |name: &str| results.iter().any(|result| result.name == name && !result.passed);
-        if self.run.state().checks.awaits_detection() || !checks.iter().any(|check| red(&check.name)) {
+        if was_red == WasRed::Fix
+            || self.run.state().checks.awaits_detection()
+            || !checks.iter().any(|check| red(&check.name))
+        {
             return Vec::new();
         }
         let on_base =
@@ -207,5 +224,11 @@ pub(super) fn failure(what: &str, result: &CheckResult, on_base: Option<&CheckRe
         title,
         detail,
     };
-    Finding { id: result.name.clone(), source: "check".into(), remark, log: result.log.clone() }
+    Finding {
+        id: result.name.clone(),
+        source: "check".into(),
+        remark,
+        also: result.files.iter().skip(1).cloned().collect(),
+        log: result.log.clone(),
+    }
 }

@@ -7,11 +7,14 @@ mod check_book;
 mod checks;
 mod command;
 mod inspection;
+mod merging;
 mod person;
 mod review;
+mod reviewer;
 mod rules;
+mod tasks;
 
-use gatecrew_plan::{self as plan, Checks, Exhausted, Judge, Template};
+use gatecrew_plan::{self as plan, Checks, Exhausted, Judge, Review, Template, WasRed};
 
 pub(crate) use check_book::CheckBook;
 pub(crate) use checks::RedChecks;
@@ -25,22 +28,34 @@ use crate::lane::Lane;
 use crate::protocol::{Blob, Finding};
 use crate::run::Flow;
 
+/// The document that a step's gates judge in place of code.
+#[derive(Clone)]
+pub(crate) struct Paper {
+    /// The step that wrote it.
+    pub step: String,
+    pub blob: Blob,
+}
+
 /// What a verdict belongs to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Judged {
     tree: String,
     base: String,
     document: Option<Blob>,
+    /// The tasks and criteria that were reported with the document.
+    lists: String,
     /// Answers are only ever added.
     answers: usize,
 }
 
 impl Judged {
-    pub fn of(lane: &Lane, document: Option<Blob>) -> Self {
+    pub fn of(lane: &Lane, step: &str, paper: Option<&Paper>) -> Self {
+        let output = lane.outputs.get(paper.map_or(step, |paper| &paper.step));
         Self {
             tree: lane.head.tree.clone(),
             base: lane.base.tree.clone(),
-            document,
+            document: paper.map(|paper| paper.blob.clone()),
+            lists: output.map(|output| output.lists()).unwrap_or_default(),
             answers: lane.answers.len(),
         }
     }
@@ -50,6 +65,8 @@ pub(crate) enum Judgment {
     Passed,
     /// It has not passed, and the hand-over will ask the person about it.
     Deferred,
+    /// It has not passed, and the workflow says that this is no reason to stop.
+    Waived(String),
     Rejected(Rejection),
     /// The person sent the work back with a comment. That uses no round.
     Commented,
@@ -84,13 +101,14 @@ pub(crate) struct Gate {
     pub path: String,
     pub rounds: u32,
     pub exhausted: Exhausted,
-    /// Whether a rejection goes to an author. If not, it fails the run.
+    /// Whether, in a step with no author, a rejection goes to the last author before it. If not, it fails
+    /// the run.
     pub returns: bool,
     kind: Kind,
 }
 
 enum Kind {
-    Checks(Selection),
+    Checks(Selection, WasRed),
     Review(Panel),
     Ask(Approval),
     Command(Template, CommandResults),
@@ -98,6 +116,8 @@ enum Kind {
     Tidy {
         markers: bool,
     },
+    /// The tasks that a role has reported can be run.
+    Tasks(String),
     /// Work that changes nothing is not a pass.
     Changed,
     /// Checks that stayed red go to the person.
@@ -107,10 +127,12 @@ enum Kind {
 }
 
 impl Gate {
-    pub fn declared(step: &str, index: usize, gate: &plan::Gate, returns: bool) -> Self {
+    pub fn declared(step: &str, index: usize, gate: &plan::Gate) -> Self {
         let (word, kind) = match &gate.judge {
-            Judge::Check(Checks::All) => ("check", Kind::Checks(Selection::Usual)),
-            Judge::Check(Checks::Named(names)) => ("check", Kind::Checks(Selection::Named(names.clone()))),
+            Judge::Check(Checks::All, was_red) => ("check", Kind::Checks(Selection::Usual, *was_red)),
+            Judge::Check(Checks::Named(names), was_red) => {
+                ("check", Kind::Checks(Selection::Named(names.clone()), *was_red))
+            }
             Judge::Review(review) => ("review", Kind::Review(Panel::new(review))),
             Judge::Ask(question) => ("ask", Kind::Ask(Approval::new(question))),
             Judge::Run(script) => ("run", Kind::Command(script.clone(), CommandResults::default())),
@@ -119,22 +141,38 @@ impl Gate {
             path: format!("{step}/{word}-{}", index + 1),
             rounds: gate.rounds,
             exhausted: gate.exhausted,
-            returns,
+            returns: false,
             kind,
         }
     }
 
     /// What a writer's work passes before its step's own gates, if it has any, spend time on it.
-    pub fn for_writers(step: &str, gated: bool) -> Vec<Self> {
+    pub fn for_writers(step: &str, gated: bool, must_change: bool) -> Vec<Self> {
         let tidy = Self::rule(step, "tidy", true, Kind::Tidy { markers: gated });
-        [tidy].into_iter().chain(gated.then(|| Self::rule(step, "changed", true, Kind::Changed))).collect()
+        [tidy]
+            .into_iter()
+            .chain((gated && must_change).then(|| Self::rule(step, "changed", true, Kind::Changed)))
+            .collect()
+    }
+
+    pub fn for_planner(step: &str, role: &str) -> Self {
+        Self::rule(step, "tasks", true, Kind::Tasks(role.to_owned()))
+    }
+
+    /// What a task passes before it joins the merge queue. The queue runs the checks, until it sends it back.
+    pub fn before_merge(step: &str, returns: bool, sent_back: bool) -> Vec<Self> {
+        let mut gates = Self::for_writers(step, true, true);
+        gates.extend(
+            sent_back.then(|| Self::rule(step, "check", true, Kind::Checks(Selection::Merging, WasRed::Ask))),
+        );
+        gates.into_iter().map(|gate| Self { returns, ..gate }).collect()
     }
 
     pub fn for_hand_over(step: &str, returns: bool) -> Vec<Self> {
         vec![
             Self::rule(step, "tidy", returns, Kind::Tidy { markers: true }),
             Self::rule(step, "changed", returns, Kind::Changed),
-            Self::rule(step, "check", returns, Kind::Checks(Selection::Closing)),
+            Self::rule(step, "check", returns, Kind::Checks(Selection::Closing, WasRed::Ask)),
             Self::rule(step, "still-red", returns, Kind::StillRed),
             Self::rule(step, "leftovers", returns, Kind::Leftovers),
         ]
@@ -142,7 +180,7 @@ impl Gate {
 
     pub fn before_script(step: &str, returns: bool) -> Vec<Self> {
         vec![
-            Self::rule(step, "check", returns, Kind::Checks(Selection::Stayed)),
+            Self::rule(step, "check", returns, Kind::Checks(Selection::Stayed, WasRed::Ask)),
             Self::rule(step, "still-red", returns, Kind::StillRed),
         ]
     }
@@ -159,31 +197,48 @@ impl Gate {
                 | Kind::Changed
                 | Kind::StillRed
                 | Kind::Leftovers
-                | Kind::Checks(Selection::Closing | Selection::Stayed)
+                | Kind::Tasks(_)
+                | Kind::Checks(Selection::Closing | Selection::Stayed | Selection::Merging, _)
         )
     }
 
     pub fn is_check(&self) -> bool {
-        matches!(self.kind, Kind::Checks(_))
+        matches!(self.kind, Kind::Checks(..))
+    }
+
+    pub fn asks(&self) -> bool {
+        matches!(self.kind, Kind::Ask(_))
+    }
+
+    pub fn review(&self) -> Option<&Review> {
+        if let Kind::Review(panel) = &self.kind { Some(&panel.review) } else { None }
     }
 
     /// As the subject of a sentence.
     pub fn name(&self) -> String {
         match &self.kind {
-            Kind::Checks(_) => "The check gate".into(),
-            Kind::Review(panel) => format!("The review by {}", panel.roles().join(", ")),
+            Kind::Tasks(_) => "The rule on tasks".into(),
+            Kind::Checks(..) => "The check gate".into(),
+            Kind::Review(panel) => format!("The review by {}", panel.names()),
             Kind::Ask(_) | Kind::Changed | Kind::StillRed | Kind::Leftovers => "The user".into(),
             Kind::Command(..) => format!("The command at {}", self.path),
             Kind::Tidy { .. } => "The rule on what may be committed".into(),
         }
     }
 
-    pub async fn judge(&mut self, lane: &mut Lane, step: &str, document: Option<&Blob>) -> Flow<Judgment> {
+    pub async fn judge(
+        &mut self,
+        lane: &mut Lane,
+        step: &str,
+        paper: Option<&Paper>,
+        authored: bool,
+    ) -> Flow<Judgment> {
         let path = &self.path;
         match &mut self.kind {
-            Kind::Checks(selection) => lane.judge_checks(selection).await,
-            Kind::Review(panel) => panel.judge(lane, path, step, document).await,
-            Kind::Ask(approval) => approval.judge(lane, path, step, document, self.returns).await,
+            Kind::Checks(selection, was_red) => lane.judge_checks(selection, *was_red).await,
+            Kind::Tasks(role) => lane.judge_tasks(path, step, role).await,
+            Kind::Review(panel) => panel.judge(lane, path, step, paper).await,
+            Kind::Ask(approval) => approval.judge(lane, path, step, paper, authored).await,
             Kind::Command(script, results) => Ok(results.judge(lane, path, script).await),
             Kind::Tidy { markers } => Ok(lane.judge_tidiness(*markers).await),
             Kind::Changed => lane.judge_change(path).await,

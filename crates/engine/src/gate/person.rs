@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use gatecrew_plan::Template;
 
-use super::{Judged, Judgment};
-use crate::lane::{Lane, Output, bullets};
-use crate::protocol::{Answer, Blob, Claim, Decision, Event, Options, Part, Text};
+use super::{Judged, Judgment, Paper};
+use crate::lane::{Lane, bullets};
+use crate::output::Output;
+use crate::protocol::{Answer, Claim, Decision, Event, Options, Part, Question, Text};
 use crate::run::{Flow, Reply};
 
 pub(super) struct Approval {
@@ -25,38 +26,63 @@ impl Approval {
         lane: &mut Lane,
         path: &str,
         step: &str,
-        document: Option<&Blob>,
+        paper: Option<&Paper>,
         authored: bool,
     ) -> Flow<Judgment> {
         // Later answers, such as a note that came with this approval, are the person's own.
-        let judged = Judged { answers: 0, ..Judged::of(lane, document.cloned()) };
-        if self.approved.contains(&judged) {
+        let judged =
+            |lane: &Lane, paper: Option<&Paper>| Judged { answers: 0, ..Judged::of(lane, step, paper) };
+        if self.approved.contains(&judged(lane, paper)) {
             return Ok(Judgment::Passed);
         }
         let (text, named) = lane.say(&self.question);
-        let document = named.or_else(|| document.cloned());
+        let written = paper.and_then(|paper| lane.outputs.get(&paper.step));
+        let mut question = Question {
+            text: text.clone() + &written.map(|output| output.lists()).unwrap_or_default(),
+            options: Options {
+                approve: true,
+                text: true,
+                edit: paper.is_some() && named.is_none(),
+                ..Options::default()
+            },
+            document: named.or_else(|| paper.map(|paper| paper.blob.clone())),
+            ..Question::default()
+        };
+        if let Some(paper) = paper {
+            question.disagreements = lane.run.state().ledger.open_under(&lane.step_path(&paper.step));
+        }
         let mut answer = Answer { decision: Some(Decision::Approve), ..Answer::default() };
-        if !lane.run.start.yes || lane.has_unpassed_gates() {
-            let options = Options { approve: true, text: true, ..Options::default() };
-            match lane.run.ask(path, text.clone(), document.clone(), options).await? {
+        // A task that is for a person to do can't be done by a flag.
+        if !lane.run.start.yes
+            || lane.has_unpassed_gates()
+            || lane.task.as_ref().is_some_and(|task| task.manual)
+        {
+            match lane.run.ask_about(path, question.clone()).await? {
                 Reply::Answer(given) => answer = given,
                 _ => return Ok(Judgment::Again),
             }
         }
-        if answer.decision.is_none() && (authored || lane.last_authored.is_some()) {
+        if answer.decision.is_none() && (authored || !lane.tail.is_empty()) {
             lane.comment(Some(text), answer.text.unwrap_or_default());
             return Ok(Judgment::Commented);
         }
-        let said = Text(answer.text.iter().cloned().map(Part::Value).collect());
-        lane.outputs.entry(step.to_owned()).or_insert(Output { document: said, ..Output::default() });
+        if !lane.outputs.contains_key(step) {
+            let said = Text(vec![Part::Value(answer.text.clone().unwrap_or_else(|| "Approved.".into()))]);
+            lane.set_output(step, Output { document: said, ..Output::default() });
+        }
         if let Some(note) = answer.text {
             lane.hear(Some(text), note);
         }
-        if let Some(document) = document {
-            lane.run.emit(Event::Approved { document });
+        let edited = paper.zip(answer.document).map(|(paper, blob)| Paper { blob, ..paper.clone() });
+        if let Some(Paper { step, blob }) = &edited {
+            lane.output_mut(step).document = Text(vec![Part::Blob(blob.clone())]);
         }
-        self.approved.insert(judged);
-        Ok(Judgment::Passed)
+        if let Some(document) = edited.as_ref().map(|edited| edited.blob.clone()).or(question.document) {
+            lane.run.emit(Event::Approved { document, disagreements: question.disagreements });
+        }
+        self.approved.insert(judged(lane, edited.as_ref().or(paper)));
+        // The gates before this one have not seen what the person wrote.
+        Ok(if edited.is_some() { Judgment::Again } else { Judgment::Passed })
     }
 }
 
@@ -79,7 +105,7 @@ impl Lane {
         let text = format!("{lead}:\n{}", bullets(claims.iter().map(line)));
         let waive: Vec<String> = claims.iter().map(|(claim, _)| claim.id.clone()).collect();
         let options = Options { approve: true, text: true, waive: waive.clone(), ..Options::default() };
-        let Reply::Answer(answer) = self.run.ask(path, text.clone(), None, options).await? else {
+        let Reply::Answer(answer) = self.run.ask(path, text.clone(), options).await? else {
             return Ok(Judgment::Again);
         };
         if answer.decision == Some(Decision::Approve) {

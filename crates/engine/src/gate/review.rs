@@ -1,49 +1,44 @@
 //! The review gate. It fails closed: only an explicit approval with every claim met is a pass.
 
-use std::collections::HashMap;
-
 use futures::future::join_all;
-use gatecrew_plan::{Access, Expect, Field, Piece, Reference, Review};
-use gatecrew_report::{ClaimResult, Remark, Report, Severity, Status, Verdict};
+use gatecrew_plan::{Access, Cast, Expect, Field, Ground, Piece, Reference, Review};
+use gatecrew_report::{ClaimResult, Kind, Remark, Report, Severity, Status, Verdict};
 
-use super::{Judged, Judgment, Rejection};
+use super::merging::merge_duplicates;
+use super::reviewer::Reviewer;
+use super::{Judged, Judgment, Paper, Rejection};
 use crate::call::{Attempts, Reported};
-use crate::lane::{Lane, Output};
-use crate::protocol::{Blob, Call, Claim, Finding, Part, Subject, Text, headline};
-use crate::run::{Flow, State};
+use crate::lane::Lane;
+use crate::output::Output;
+use crate::ownership::outside;
+use crate::protocol::{Call, Claim, Finding, Part, Subject, Text, headline};
+use crate::run::Flow;
 
 pub(super) struct Panel {
-    review: Review,
+    pub review: Review,
+    /// Everyone who has ever sat on it. Which of them sit now depends on the files that have changed.
     reviewers: Vec<Reviewer>,
+    /// The files that its writing reviewer has changed.
+    written: Vec<String>,
 }
 
-struct Reviewer {
-    role: String,
-    opinions: HashMap<(Judged, Vec<Claim>), Opinion>,
-    /// The findings of its latest rejection, and those that it couldn't tell were fixed. They come back to
-    /// it as claims.
-    demanded: Vec<Finding>,
-}
-
-#[derive(Clone, Default)]
-struct Opinion {
-    findings: Vec<Finding>,
-    blockers: Vec<String>,
-    /// Each claim, with its answer and the evidence.
-    answers: Vec<(Claim, ClaimResult, String)>,
-    /// Earlier findings that it couldn't tell were fixed, by the id of the claim that they are.
-    unconfirmed: Vec<(String, Finding)>,
+/// What one judgment is about.
+struct Case<'a> {
+    path: &'a str,
+    step: &'a str,
+    paper: Option<&'a Paper>,
+    judged: Judged,
+    claims: Vec<Claim>,
 }
 
 impl Panel {
     pub fn new(review: &Review) -> Self {
-        let reviewer =
-            |role: &String| Reviewer { role: role.clone(), opinions: HashMap::new(), demanded: Vec::new() };
-        Self { review: review.clone(), reviewers: review.roles.iter().map(reviewer).collect() }
+        Self { review: review.clone(), reviewers: Vec::new(), written: Vec::new() }
     }
 
-    pub fn roles(&self) -> &[String] {
-        &self.review.roles
+    pub fn names(&self) -> String {
+        let sitting = self.reviewers.iter().filter(|reviewer| reviewer.sits);
+        sitting.map(|reviewer| reviewer.role.as_str()).collect::<Vec<_>>().join(", ")
     }
 
     pub async fn judge(
@@ -51,25 +46,254 @@ impl Panel {
         lane: &mut Lane,
         path: &str,
         step: &str,
-        document: Option<&Blob>,
+        paper: Option<&Paper>,
     ) -> Flow<Judgment> {
-        let mut claims = self.own_claims(lane);
-        if document.is_none() {
+        if paper.is_none() {
             // Detecting checks makes a claim, which would otherwise cost a second review.
             lane.detect_checks().await;
-            claims.extend(lane.change_claims().await);
             lane.probe().await;
         }
-        let judged = Judged::of(lane, document.cloned());
-        if !self.hear_reviewers(lane, path, step, &judged, &claims).await? {
+        self.seat(lane, path).await;
+        if self.names().is_empty() {
+            return Ok(Judgment::Waived("No role that it names fits the changed files.".into()));
+        }
+        let tree = lane.head.tree.clone();
+        let mut case = self.case(lane, path, step, paper).await;
+        if !self.hear_reviewers(lane, &mut case).await? {
             return Ok(Judgment::Again);
         }
+        if paper.is_none() && self.reviewers.iter().any(|reviewer| reviewer.sits && !reviewer.skipped) {
+            lane.reviewed = (lane.head.clone(), Default::default());
+        }
+        if self.review.advisory {
+            self.advise(lane, &case);
+            return Ok(Judgment::Passed);
+        }
+        let (rejection, unsure) = self.tally(lane, &case);
+        if rejection.blockers.is_empty() && !unsure.is_empty() {
+            return lane.ask_about_claims(path, "The review cannot tell whether this holds", &unsure).await;
+        }
+        if self.review.minor_passes
+            && !rejection.blockers.is_empty()
+            && !rejection.blockers.iter().any(|f| f.remark.severity.blocks())
+        {
+            lane.demands.retain(|scope| !rejection.scopes.contains(scope));
+            return Ok(Judgment::Waived("It asked for changes, but all of its findings are minor.".into()));
+        }
+        // What a writing reviewer has added has yet to pass the gates before this one.
+        Ok(rejection.or(if lane.head.tree == tree { Judgment::Passed } else { Judgment::Again }))
+    }
 
+    /// Decides who sits: every named role, and those of a family whose scope fits the change.
+    async fn seat(&mut self, lane: &Lane, path: &str) {
+        let mut ground = Ground::default();
+        if self
+            .review
+            .roles
+            .iter()
+            .any(|cast| matches!(cast, Cast::Family(family) if !family.scoped.is_empty()))
+        {
+            ground = lane.ground(&[]).await;
+            if lane.has_changed() {
+                ground.extensions.clear();
+                lane.inspect().await.changed.iter().for_each(|file| ground.add(file));
+            }
+        }
+        let names = self.review.roles.iter().flat_map(|cast| match cast {
+            Cast::Role(role) => vec![role],
+            Cast::Family(family) => family.all(&lane.run.plan().roles, &ground),
+            Cast::Item => Vec::new(),
+        });
+        self.reviewers.iter_mut().for_each(|reviewer| reviewer.sits = false);
+        for name in names {
+            match self.reviewers.iter_mut().find(|reviewer| reviewer.role == *name) {
+                Some(reviewer) => reviewer.sits = true,
+                None => self.reviewers.push(Reviewer::new(name, path)),
+            }
+        }
+    }
+
+    async fn case<'a>(
+        &self,
+        lane: &Lane,
+        path: &'a str,
+        step: &'a str,
+        paper: Option<&'a Paper>,
+    ) -> Case<'a> {
+        let own = self.review.claims.iter().flat_map(|template| match template.0.as_slice() {
+            [Piece::Value(Reference::Step { id, field: Field::Criteria })] => {
+                lane.outputs.get(id).and_then(|output| output.report.criteria.clone()).unwrap_or_default()
+            }
+            [Piece::Value(Reference::Item(gatecrew_plan::ItemField::Criteria))] => {
+                lane.task.iter().flat_map(|task| task.criteria.clone()).collect()
+            }
+            _ => vec![lane.say(template).0],
+        });
+        // A task's criteria are for its reviewers, unless the workflow says what they are to answer.
+        let criteria = lane
+            .task
+            .iter()
+            .filter(|_| paper.is_none() && self.review.claims.is_empty())
+            .flat_map(|task| task.criteria.clone());
+        let texts = own.chain(criteria).filter(|text| !text.is_empty());
+        let mut claims: Vec<Claim> =
+            texts.map(|text| lane.run.state().ledger.claim(&lane.place(&text), text)).collect();
+        claims.retain(|claim| !lane.run.state().ledger.is_waived(&claim.id));
+        if paper.is_none() && !self.review.advisory {
+            claims.extend(lane.change_claims(&self.written).await);
+        }
+        Case { path, step, paper, judged: Judged::of(lane, step, paper), claims }
+    }
+
+    /// Calls, together, the reviewers that have not judged this work. False if one of them had a question.
+    async fn hear_reviewers(&mut self, lane: &mut Lane, case: &mut Case<'_>) -> Flow<bool> {
+        let unheard = |reviewer: &Reviewer| {
+            reviewer.sits
+                && !reviewer.skipped
+                && reviewer.opinion(&lane.run.state(), &case.judged, &case.claims).is_none()
+        };
+        let indexes: Vec<usize> =
+            (0..self.reviewers.len()).filter(|index| unheard(&self.reviewers[*index])).collect();
+        let calls: Vec<Call> =
+            indexes.iter().map(|index| self.call(lane, case, &self.reviewers[*index])).collect();
+        let reports = match calls.first() {
+            Some(call) if !self.review.writes.is_empty() => {
+                let reported = self.hear_writer(lane, call.clone()).await;
+                *case = self.case(lane, case.path, case.step, case.paper).await;
+                vec![reported]
+            }
+            _ => {
+                let (run, optional) = (&lane.run, self.review.optional);
+                join_all(
+                    calls.iter().map(async |call| Attempts::new(call.clone(), optional).report(run).await),
+                )
+                .await
+            }
+        };
+
+        let (mut questions, mut flow) = (Vec::new(), Ok(()));
+        for ((index, call), reported) in indexes.into_iter().zip(calls).zip(reports) {
+            let reviewer = &mut self.reviewers[index];
+            match reported {
+                Err(redirected) => flow = Err(redirected),
+                Ok(None) => reviewer.skipped = true,
+                Ok(Some(Reported { mut report, document })) => {
+                    if report.status == Status::DesignFlaw
+                        && self.review.route.contains_key(&Kind::DesignFlaw)
+                    {
+                        flaw_as_finding(&mut report);
+                    }
+                    if report.status != Status::Done {
+                        questions.push((call, report));
+                        continue;
+                    }
+                    reviewer.hear(
+                        &mut lane.run.state(),
+                        (case.judged.clone(), case.claims.clone()),
+                        &call,
+                        &report,
+                        &document,
+                    );
+                    reviewer.said = Some(Output::of(&call.role, report, document));
+                }
+            }
+        }
+        flow?;
+        for (call, report) in &questions {
+            lane.escalate(&call.seat, &call.role, &Text(vec![Part::Task]), report).await?;
+        }
+        self.speak(lane, case.step);
+        Ok(questions.is_empty())
+    }
+
+    fn call(&self, lane: &Lane, case: &Case<'_>, reviewer: &Reviewer) -> Call {
+        let mut prompt = self.review.prompt.as_ref().map(|prompt| lane.fill(prompt)).unwrap_or_default();
+        let subject = match case.paper {
+            Some(paper) => {
+                prompt.0.extend(lane.outputs.get(&paper.step).map(|output| Part::Value(output.lists())));
+                Subject::Document(paper.blob.clone())
+            }
+            None if !lane.has_changed() => Subject::Project,
+            None => Subject::Change { checks: lane.run.state().checks.known(&lane.head.tree) },
+        };
+        let specificity = |reviewer: &Reviewer| lane.run.plan().roles[&reviewer.role].specificity();
+        let lesser =
+            self.reviewers.iter().filter(|other| (1..specificity(reviewer)).contains(&specificity(other)));
+        let fixes = reviewer.fix_claims(&mut lane.run.state(), &case.claims);
+        Call {
+            access: if self.review.writes.is_empty() { Access::Read } else { Access::Write },
+            paths: self.review.writes.clone(),
+            round: reviewer.round(),
+            prompt,
+            expects: vec![Expect::Verdict],
+            subject: Some(subject),
+            claims: case.claims.iter().cloned().chain(fixes).collect(),
+            dismissable: lesser.flat_map(|other| other.dismissable(&lane.run.state())).collect(),
+            ..lane.call(&reviewer.seat, &reviewer.role)
+        }
+    }
+
+    /// Its files join the work only once they are all within its paths. Until then, each call is a failed attempt.
+    async fn hear_writer(&mut self, lane: &mut Lane, call: Call) -> Flow<Option<Reported>> {
+        let mut start = lane.head.clone();
+        let mut attempts = Attempts::new(call, self.review.optional);
+        while !attempts.is_skipped(&lane.run) {
+            let tried = attempts.next(&lane.run, start.clone()).await?;
+            start = tried.work.as_ref().map_or(start, |work| work.snapshot.clone());
+            let Some(reported) = tried.reported else { continue };
+            let inspected = lane.inspect_between(&lane.head, &start).await;
+            let limits = [&self.review.writes].into_iter().chain(lane.task.as_ref().map(|task| &task.paths));
+            let strays: Vec<&str> = outside(&inspected, &limits.map(Vec::as_slice).collect::<Vec<_>>())
+                .into_iter()
+                .map(String::as_str)
+                .collect();
+            if strays.is_empty() {
+                self.written.extend(inspected.changed.iter().cloned());
+                if let Some(work) = tried.work {
+                    lane.record(work, None).await;
+                }
+                return Ok(Some(reported));
+            }
+            attempts.refuse(format!(
+                "You changed {}, and may change only {}. Put that back as it is in commit {}, and report it as a finding.",
+                strays.join(", "),
+                self.review.writes.join(", "),
+                lane.head.commit
+            ));
+        }
+        Ok(None)
+    }
+
+    /// A step that is only this gate has its reviewers' words for a document.
+    fn speak(&self, lane: &mut Lane, step: &str) {
+        let said: Vec<&Output> =
+            self.reviewers.iter().filter(|reviewer| reviewer.sits).filter_map(|r| r.said.as_ref()).collect();
+        let output = match said.as_slice() {
+            _ if lane.outputs.contains_key(step) => return,
+            [] => return,
+            [one] => (*one).clone(),
+            all => {
+                let titled = |one: &&Output| {
+                    let title =
+                        Part::Value(format!("\n\n## {}\n\n", one.role.as_deref().unwrap_or_default()));
+                    [title].into_iter().chain(one.document.0.clone())
+                };
+                Output { document: Text(all.iter().flat_map(titled).collect()), ..Output::default() }
+            }
+        };
+        lane.set_output(step, output);
+    }
+
+    /// Opens each reviewer's findings, and returns what blocks and what only the person can decide.
+    fn tally(&mut self, lane: &mut Lane, case: &Case<'_>) -> (Rejection, Vec<(Claim, String)>) {
         let (mut rejection, mut unsure) = (Rejection::default(), Vec::new());
+        let mut state = lane.run.state();
         for reviewer in &mut self.reviewers {
-            let scope = format!("{path}/{}", reviewer.role);
-            let mut state = lane.run.state();
-            let opinion = reviewer.opinion(&state, &judged, &claims).cloned().unwrap_or_default();
+            let opinion = reviewer
+                .opinion(&state, &case.judged, &case.claims)
+                .filter(|_| reviewer.sits)
+                .cloned()
+                .unwrap_or_default();
             for (claim, result, evidence) in opinion.answers {
                 state.answer_claim(&claim, &reviewer.role, result, &evidence);
                 if result == ClaimResult::CannotTell && !state.ledger.is_waived(&claim.id) {
@@ -78,169 +302,36 @@ impl Panel {
             }
             let unconfirmed = opinion.unconfirmed.into_iter().filter(|(id, _)| !state.ledger.is_waived(id));
             let unconfirmed: Vec<Finding> = unconfirmed.map(|(_, finding)| finding).collect();
-            let open = state.raise(&scope, [opinion.findings, unconfirmed.clone()].concat());
+            let open = state.raise(&reviewer.seat, [opinion.findings, unconfirmed.clone()].concat());
             let blockers: Vec<Finding> =
                 open.iter().filter(|f| opinion.blockers.contains(&f.id)).cloned().collect();
             reviewer.demanded = if blockers.is_empty() { unconfirmed } else { open };
             if blockers.is_empty() {
-                lane.demands.retain(|demand| *demand != scope);
+                lane.demands.retain(|demand| *demand != reviewer.seat);
             }
-            rejection.add(&scope, blockers);
+            rejection.add(&reviewer.seat, blockers);
         }
-        if rejection.blockers.is_empty() && !unsure.is_empty() {
-            return lane.ask_about_claims(path, "The review cannot tell whether this holds", &unsure).await;
-        }
-        if document.is_none() {
-            lane.reviewed = Some(lane.head.clone());
-        }
-        Ok(rejection.or(Judgment::Passed))
+        (rejection, unsure)
     }
 
-    /// Calls, together, the reviewers that have not judged this work. False if one of them had a question.
-    async fn hear_reviewers(
-        &mut self,
-        lane: &mut Lane,
-        path: &str,
-        step: &str,
-        judged: &Judged,
-        claims: &[Claim],
-    ) -> Flow<bool> {
-        let subject = match &judged.document {
-            Some(document) => Subject::Document(document.clone()),
-            None => Subject::Change { checks: lane.run.state().checks.known(&lane.head.tree) },
-        };
-        let prompt = self.review.prompt.as_ref().map(|prompt| lane.fill(prompt)).unwrap_or_default();
-        let mut calls = Vec::new();
-        for (index, reviewer) in self.reviewers.iter().enumerate() {
-            if reviewer.opinion(&lane.run.state(), judged, claims).is_none() {
-                let fixes = reviewer.fix_claims(&mut lane.run.state(), claims);
-                let call = Call {
-                    access: Access::Read,
-                    round: u32::try_from(reviewer.opinions.len() + 1).unwrap_or(u32::MAX),
-                    prompt: prompt.clone(),
-                    expects: vec![Expect::Verdict],
-                    subject: Some(subject.clone()),
-                    claims: claims.iter().cloned().chain(fixes).collect(),
-                    ..lane.call(&format!("{path}/{}", reviewer.role), &reviewer.role)
-                };
-                calls.push((index, call));
-            }
-        }
-        let reports =
-            join_all(calls.iter().map(|(_, call)| Attempts::new(call.clone()).report(&lane.run))).await;
-
-        let (mut questions, mut flow) = (Vec::new(), Ok(()));
-        for ((index, call), reported) in calls.into_iter().zip(reports) {
-            match reported {
-                Err(redirected) => flow = Err(redirected),
-                Ok(Reported { report, .. }) if report.status != Status::Done => {
-                    questions.push((call, report))
-                }
-                Ok(Reported { report, document }) => {
-                    let reviewer = &mut self.reviewers[index];
-                    let opinion = reviewer.weigh(&mut lane.run.state(), &call, &report, &document);
-                    reviewer.opinions.insert((judged.clone(), claims.to_vec()), opinion);
-                    let output = Output { document: Text(vec![Part::Blob(document)]), report };
-                    lane.outputs.entry(step.to_owned()).or_insert(output);
-                }
-            }
-        }
-        flow?;
-        for (call, report) in &questions {
-            lane.escalate(&call.seat, &call.role, report).await?;
-        }
-        Ok(questions.is_empty())
-    }
-
-    fn own_claims(&self, lane: &Lane) -> Vec<Claim> {
-        let texts = self.review.claims.iter().flat_map(|template| match template.0.as_slice() {
-            [Piece::Value(Reference::Step { id, field: Field::Criteria })] => {
-                lane.outputs.get(id).and_then(|output| output.report.criteria.clone()).unwrap_or_default()
-            }
-            _ => vec![lane.say(template).0],
-        });
-        let claims: Vec<Claim> =
-            texts.map(|text| lane.run.state().ledger.claim(&lane.place(&text), text)).collect();
-        claims.into_iter().filter(|claim| !lane.run.state().ledger.is_waived(&claim.id)).collect()
+    /// Opens one list of everyone's findings, the worst first.
+    fn advise(&self, lane: &Lane, case: &Case<'_>) {
+        let mut state = lane.run.state();
+        let opinions =
+            self.reviewers.iter().filter_map(|reviewer| reviewer.opinion(&state, &case.judged, &case.claims));
+        let findings = merge_duplicates(opinions.flat_map(|opinion| opinion.findings.clone()).collect());
+        state.raise(&format!("{}/advice", case.path), findings);
     }
 }
 
-impl Reviewer {
-    /// Its opinion of this work and these claims. A claim that has been waived since changes nothing.
-    fn opinion(&self, state: &State, judged: &Judged, claims: &[Claim]) -> Option<&Opinion> {
-        let same = |then: &[Claim]| then.iter().filter(|claim| !state.ledger.is_waived(&claim.id)).eq(claims);
-        let matching = self.opinions.iter().filter(|((work, then), _)| work == judged && same(then));
-        matching.min_by_key(|((_, then), _)| then).map(|(_, opinion)| opinion)
-    }
-
-    /// Its earlier findings as claims. One that is about a claim is covered by that claim, or went with it.
-    fn fix_claims(&self, state: &mut State, claims: &[Claim]) -> Vec<Claim> {
-        let own =
-            |finding: &&Finding| !state.ledger.is_claim(&finding.id) && !state.ledger.is_waived(&finding.id);
-        let findings: Vec<&Finding> = self.demanded.iter().filter(own).collect();
-        let fixes = findings.into_iter().map(|finding| {
-            let Remark { severity, file, line, title, detail, .. } = &finding.remark;
-            let mended = if severity.blocks() { "is fixed" } else { "is fixed, or not worth fixing" };
-            let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-            let place = file.as_ref().map(|file| format!(" ({file}{line})")).unwrap_or_default();
-            let detail = if detail == title { String::new() } else { format!(" {detail}") };
-            let text = format!("Finding {} {mended}: {title}{place}.{detail}", finding.id);
-            state.ledger.claim(&format!("fixed {}", finding.id), text.trim_end().to_owned())
-        });
-        fixes.filter(|fix| !claims.contains(fix)).collect()
-    }
-
-    fn weigh(&self, state: &mut State, call: &Call, report: &Report, document: &Blob) -> Opinion {
-        let mut opinion = Opinion::default();
-        for remark in &report.findings {
-            let finding = state.ledger.finding(&call.seat, &self.role, remark.clone());
-            opinion.blockers.extend(remark.severity.blocks().then(|| finding.id.clone()));
-            opinion.findings.push(finding);
-        }
-        for claim in &call.claims {
-            let answers = report.claims.iter().filter(|answer| answer.id == claim.id);
-            let worst = answers.min_by_key(|answer| match answer.result {
-                ClaimResult::NotMet => 0,
-                ClaimResult::CannotTell => 1,
-                ClaimResult::Met => 2,
-            });
-            let (result, evidence) =
-                worst.map_or((ClaimResult::NotMet, ""), |a| (a.result, a.evidence.as_str()));
-            opinion.answers.push((claim.clone(), result, evidence.to_owned()));
-            let earlier =
-                self.demanded.iter().find(|f| state.ledger.is_about(claim, &format!("fixed {}", f.id)));
-            match result {
-                ClaimResult::Met => {}
-                ClaimResult::CannotTell => {
-                    opinion.unconfirmed.extend(earlier.map(|f| (claim.id.clone(), f.clone())))
-                }
-                ClaimResult::NotMet => {
-                    let finding = earlier.cloned().unwrap_or_else(|| Finding {
-                        id: claim.id.clone(),
-                        source: self.role.clone(),
-                        remark: Remark {
-                            severity: Severity::S4,
-                            title: format!("Not met: {}", headline(&claim.text, 200)),
-                            detail: format!("The claim: {}\nWhy not: {evidence}", claim.text),
-                            ..Remark::default()
-                        },
-                        log: None,
-                    });
-                    opinion.blockers.push(finding.id.clone());
-                    opinion.findings.push(finding);
-                }
-            }
-        }
-        if report.verdict != Some(Verdict::Approve) && opinion.blockers.is_empty() {
-            if opinion.findings.is_empty() {
-                let title = Some(headline(&report.summary, 200)).filter(|title| !title.is_empty());
-                let title = title.unwrap_or_else(|| "The reviewer asks for changes".into());
-                let remark = Remark { title, detail: report.summary.clone(), ..Remark::default() };
-                let finding = state.ledger.finding(&call.seat, &self.role, remark);
-                opinion.findings.push(Finding { log: Some(document.clone()), ..finding });
-            }
-            opinion.blockers = opinion.findings.iter().map(|finding| finding.id.clone()).collect();
-        }
-        opinion
-    }
+/// A judge that stops at a flaw in the design has rejected the work for it.
+fn flaw_as_finding(report: &mut Report) {
+    report.findings.push(Remark {
+        severity: Severity::S4,
+        kind: Some(Kind::DesignFlaw),
+        title: headline(&report.summary, 200),
+        detail: report.summary.clone(),
+        ..Remark::default()
+    });
+    (report.status, report.verdict) = (Status::Done, Some(Verdict::Revise));
 }

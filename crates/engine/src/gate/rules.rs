@@ -25,6 +25,7 @@ impl Lane {
             .iter()
             .map(|(path, why)| remark(path, format!("{path} can't be committed: {why}"), advice))
             .collect();
+        remarks.extend(self.strays().await);
         if markers || self.open.merging.is_some() {
             let advice = "Resolve the conflict so that both sides do what they meant to.";
             let marked = &self.inspect().await.marked;
@@ -51,7 +52,7 @@ impl Lane {
         }
         let text = format!("The work changes nothing. The author said: {said}");
         let options = Options { approve: true, text: true, waive: vec![id.clone()], ..Options::default() };
-        match self.run.ask(path, text.clone(), None, options).await? {
+        match self.run.ask(path, text.clone(), options).await? {
             Reply::Answer(answer) if answer.decision.is_none() && answer.waive.is_empty() => {
                 self.comment(Some(text), answer.text.unwrap_or_default());
                 return Ok(Judgment::Commented);
@@ -75,7 +76,7 @@ impl Lane {
         if !red.is_empty() {
             let text = format!("These checks were red on the base, and still are:\n{}", bullets(red.clone()));
             let options = Options { text: true, retry: true, waive: red.clone(), ..Options::default() };
-            match self.run.ask(path, text, None, options).await? {
+            match self.run.ask(path, text, options).await? {
                 Reply::Answer(answer) if answer.waive.is_empty() => {
                     red.iter().for_each(|name| self.demand(&self.place(&format!("check/{name}"))));
                     self.comment(None, answer.text.unwrap_or_default());
@@ -90,7 +91,7 @@ impl Lane {
     }
 
     pub(super) async fn judge_leftovers(&mut self, path: &str) -> Flow<Judgment> {
-        let mut claims = self.change_claims().await;
+        let mut claims = self.change_claims(&[]).await;
         claims.retain(|claim| !self.run.state().ledger.is_met(&claim.id));
         if claims.is_empty() {
             return Ok(Judgment::Passed);

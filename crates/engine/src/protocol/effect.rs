@@ -1,7 +1,7 @@
 //! What the engine asks for, and what comes back. These name commits and blobs, never local paths.
 
-use gatecrew_plan::{Access, Check, Expect};
-use gatecrew_report::{Report, Usage};
+use gatecrew_plan::{Access, Check, Expect, Ground};
+use gatecrew_report::{Report, Task, Usage};
 use serde::{Deserialize, Serialize};
 
 use super::{Blob, Claim, Exchange, Finding, Snapshot, Text, Waiver};
@@ -64,6 +64,8 @@ effects! {
     Probe -> Probed,
     Shell -> Ran,
     Inspect -> Inspected,
+    Survey -> Surveyed,
+    Write -> Written,
     Commit -> Committed,
     Merge -> Merged,
     Publish -> Published,
@@ -87,7 +89,8 @@ pub struct Call {
     pub access: Access,
     /// Calls with one seat are one author's or one reviewer's, and are given the same workspace.
     pub seat: String,
-    pub task: Option<String>,
+    /// The task that it is for, inside `each`.
+    pub task: Option<Task>,
     pub round: u32,
     pub attempt: u32,
     /// The files that the call starts from.
@@ -95,7 +98,16 @@ pub struct Call {
     /// The commit that the work so far is a change to.
     pub base: String,
     pub prompt: Text,
+    /// What the workflow tells every call.
+    pub context: Text,
     pub expects: Vec<Expect>,
+    pub max_criteria: Option<u32>,
+    /// What its step may change, besides any limit of its task's. Empty means anything.
+    pub paths: Vec<String>,
+    /// Present when the call is to answer what another role has raised.
+    pub consulted: Option<String>,
+    /// The open findings of less specific reviewers, which this one may dismiss.
+    pub dismissable: Vec<Finding>,
     /// Present when the call is a review.
     pub subject: Option<Subject>,
     pub claims: Vec<Claim>,
@@ -120,6 +132,8 @@ pub enum Subject {
         checks: Vec<CheckResult>,
     },
     Document(Blob),
+    /// The project as it stands, since nothing has been changed.
+    Project,
 }
 
 /// A backend's own handle on a conversation.
@@ -254,8 +268,43 @@ pub struct Inspected {
     pub marked: Vec<String>,
     pub concerns: Vec<Concern>,
     pub adds_tests: bool,
+    /// Changed files that are tests, or in which only tests have changed.
+    pub only_tests: Vec<String>,
+    /// Each changed lockfile, with each manifest that it may belong to.
+    pub lockfiles: Vec<(String, String)>,
     pub checks: Vec<Check>,
     pub setup: Option<String>,
+}
+
+/// Looks at what a commit holds, to choose roles and to validate tasks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Survey {
+    pub at: Snapshot,
+    /// Describe the files within these paths. Empty means all of them, and `None` that nobody asks.
+    pub within: Option<Vec<String>>,
+    /// Files that should exist.
+    pub needed: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Surveyed {
+    pub ground: Ground,
+    /// Each needed file that doesn't exist, with the nearest name that does.
+    pub missing: Vec<(String, Option<String>)>,
+}
+
+/// Puts a file into a commit's tree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Write {
+    pub at: Snapshot,
+    pub path: String,
+    pub text: Text,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Written {
+    pub tree: String,
 }
 
 /// A change by which an author could steer its judges.

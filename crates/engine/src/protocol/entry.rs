@@ -1,5 +1,6 @@
 //! The journal's entries: inputs, which are replayed, and the effects and events that followed from them.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -8,7 +9,8 @@ use gatecrew_report::ClaimResult;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, Blob, CheckResult, Claim, Effect, Finding, Key, NewTest, Outcome, Question, Snapshot, Waiver,
+    Answer, Blob, CheckResult, Claim, Effect, Finding, Key, NewTest, Outcome, Question, Snapshot, Text,
+    Waiver,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,7 +45,10 @@ pub enum Input {
 pub struct Start {
     pub plan: Arc<Plan>,
     pub base: Snapshot,
-    /// It exists, at `base`.
+    /// Work that was done before the run, for its gates to judge.
+    #[serde(default)]
+    pub head: Option<Snapshot>,
+    /// It exists, at `head` or else at `base`.
     pub branch: String,
     /// Answer the workflow's own `ask` when the gates before it have passed.
     pub yes: bool,
@@ -150,13 +155,74 @@ pub enum Event {
     /// A person, or `--yes`, approved this document.
     Approved {
         document: Blob,
+        disagreements: Vec<Finding>,
     },
+    /// A step's result, for the trail.
+    Saved {
+        name: String,
+        document: Text,
+        findings: Vec<Finding>,
+    },
+    /// One role has put something to another, or to the person.
+    Escalated {
+        from: String,
+        to: Option<String>,
+        question: String,
+    },
+    Planned(Vec<Planned>),
+    Task {
+        path: String,
+        state: TaskState,
+    },
+    /// What `handoff` can start.
+    Offered(Vec<Offer>),
     /// What the report says of the commit that is handed over.
     HandedOver {
         unreviewed: Vec<String>,
         new_tests: Vec<NewTest>,
     },
     Stopped(Stop),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Planned {
+    /// Unique in the run. It starts the keys of the task's effects.
+    pub path: String,
+    pub id: String,
+    pub agent: String,
+    pub title: String,
+    /// The ids of the tasks that it waits for.
+    pub after: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskState {
+    #[default]
+    Waiting,
+    Running,
+    /// It needs the person.
+    Stuck,
+    /// It has passed its gates, and is in the merge queue.
+    Queued,
+    Merged,
+    Dropped,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Offer {
+    Workflow {
+        name: String,
+        inputs: BTreeMap<String, Text>,
+    },
+    /// One of an agent file's `handoffs`. `document` is what the role said.
+    Role {
+        label: String,
+        role: String,
+        prompt: String,
+        document: Text,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -13,6 +13,9 @@ pub struct Finding {
     pub source: String,
     #[serde(flatten)]
     pub remark: Remark,
+    /// More files that a failed check blames, after the remark's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<String>,
     /// The whole output behind a failed command.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log: Option<Blob>,
@@ -39,4 +42,21 @@ pub struct Exchange {
     pub question: Option<String>,
     pub answer: super::Text,
     pub by: String,
+}
+
+impl Finding {
+    /// `src/a.py:12`, if it names a place.
+    pub fn place(&self) -> Option<String> {
+        let line = self.remark.line.map(|line| format!(":{line}")).unwrap_or_default();
+        self.remark.file.as_ref().map(|file| format!("{file}{line}"))
+    }
+}
+
+impl std::fmt::Display for Finding {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Remark { severity, title, detail, .. } = &self.remark;
+        let place = self.place().map(|place| format!(", {place}")).unwrap_or_default();
+        write!(f, "{title} ({}, {severity}, {}{place})", self.id, self.source)?;
+        if detail.is_empty() || detail == title { Ok(()) } else { write!(f, ": {detail}") }
+    }
 }

@@ -36,8 +36,13 @@ impl Rig {
         let roles = ["coder", "planner", "reviewer", "critic", "auditor"].map(role);
         let plan = compile_text(request, &format!("steps: [{steps}]"), roles, settings)
             .unwrap_or_else(|problem| panic!("{problem:?} in {steps}"));
-        let start =
-            Start { plan: Arc::new(plan), base: world.branch.clone(), branch: "crew/flag".into(), yes };
+        let start = Start {
+            head: None,
+            plan: Arc::new(plan),
+            base: world.branch.clone(),
+            branch: "crew/flag".into(),
+            yes,
+        };
         let (engine, entries) = Engine::start(start.clone(), world.now);
         let summary = Summary::new(start.clone(), 0);
         let mut rig = Self { engine, world, summary, journal: vec![], moments: vec![] };

@@ -36,7 +36,7 @@ pub fn comment(text: &str) -> Action {
 }
 
 pub fn waive(id: &str) -> Action {
-    Action::Answer(Answer { waive: vec![id.into()], text: Some("known".into()), decision: None })
+    Action::Answer(Answer { waive: vec![id.into()], text: Some("known".into()), ..Answer::default() })
 }
 
 pub fn revise(text: &str) -> Action {

@@ -97,6 +97,20 @@ impl World {
                 Ran { result: Some(self.result("command", &shell.at.tree)), stdout: None, work }.into()
             }
             Effect::Inspect(inspect) => self.inspect(&inspect.base.tree, &inspect.at.tree).into(),
+            Effect::Survey(survey) => {
+                let files = self.files(&survey.at.tree);
+                let missing = survey.needed.iter().filter(|file| !files.contains_key(*file));
+                let mut surveyed = Surveyed {
+                    missing: missing.map(|file| (file.clone(), None)).collect(),
+                    ..Surveyed::default()
+                };
+                files.keys().for_each(|file| surveyed.ground.add(file));
+                surveyed.into()
+            }
+            Effect::Write(write) => {
+                let edit = format!("{}={:?}", write.path, write.text);
+                Written { tree: self.edit(&write.at, &[edit]).tree }.into()
+            }
             Effect::Commit(commit) => {
                 Committed { commit: self.commit(commit.tree.clone(), commit.parents.clone()).commit }.into()
             }
@@ -149,8 +163,9 @@ impl World {
             concerns: tests().filter(|path| old.contains_key(*path)).map(concern).collect(),
             adds_tests: tests().any(|path| !old.contains_key(path)),
             checks: new.get("Makefile").map(make).into_iter().collect(),
-            setup: None,
+            only_tests: tests().cloned().collect(),
             changed,
+            ..Inspected::default()
         }
     }
 

@@ -21,6 +21,8 @@ pub fn answer(args: Answer) -> Result<Exit> {
         decision: decision.map(|(_, decision)| decision),
         text: args.text,
         waive: args.waive,
+        task: args.task,
+        document: None,
     };
     go_on(&args.id, &args.drive, |_| Ok(Action::Answer(answer)))
 }

@@ -61,7 +61,7 @@ impl Narrator {
         match effect {
             Effect::Call(call) => {
                 busy.who =
-                    call.task.as_ref().map_or(call.role.clone(), |task| format!("{task}/{}", call.role));
+                    call.task.as_ref().map_or(call.role.clone(), |task| format!("{}/{}", task.id, call.role));
                 let attempt =
                     if call.attempt > 1 { format!(", attempt {}", call.attempt) } else { String::new() };
                 self.line(
@@ -139,7 +139,7 @@ impl Narrator {
             }
             Event::Ruled { ruling: Ruling::Waived(why), .. } => self.line("gate", WARN, why),
             Event::Raised { finding, .. } if finding.source != "check" => {
-                let place = words::place(finding).map(|place| format!(" ({place})")).unwrap_or_default();
+                let place = finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
                 let style = if finding.remark.severity.blocks() { BAD } else { PLAIN };
                 let text =
                     format!("✗ {} {} {}{place}", finding.id, finding.remark.severity, finding.remark.title);

@@ -2,7 +2,7 @@
 
 use gatecrew_runtime::Record;
 use gatecrew_runtime::view::Overview;
-use gatecrew_runtime::view::words::{self, count, duration, money, one_line};
+use gatecrew_runtime::view::words::{count, duration, money, one_line};
 
 use super::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint, say, say_json, style_of};
 use crate::args::Output;
@@ -35,7 +35,7 @@ pub fn result(record: &Record, output: &Output) {
         ),
     });
     let findings = run.findings.iter().map(|finding| {
-        let place = words::place(finding).map(|place| format!(" ({place})")).unwrap_or_default();
+        let place = finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
         paint(
             PLAIN,
             &one_line(

@@ -133,11 +133,24 @@ impl Config {
 
     /// The role with its `[roles.NAME]` table applied.
     pub fn adjust(&self, mut role: Role) -> Role {
-        if let Some(choice) = self.roles.get(&role.name) {
-            role.backend = choice.backend.as_ref().map(|name| name.text.clone()).or(role.backend);
-            role.model = choice.model.clone().or(role.model).filter(|model| !model.is_empty());
-        }
+        self.apply(&role.name.clone(), &mut role);
         role
+    }
+
+    /// Applies the table of its family, and then its own.
+    pub(crate) fn adjust_as(&self, role: &mut Role, family: &str) {
+        self.apply(family, role);
+        self.apply(&role.name.clone(), role);
+    }
+
+    fn apply(&self, table: &str, role: &mut Role) {
+        if let Some(choice) = self.roles.get(table) {
+            role.backend = choice.backend.as_ref().map(|name| name.text.clone()).or(role.backend.take());
+            if choice.model.is_some() {
+                role.model_alternatives.clear();
+            }
+            role.model = choice.model.clone().or(role.model.take()).filter(|model| !model.is_empty());
+        }
     }
 
     pub(crate) fn check_role_names(&self, valid: &[&str]) -> Result<(), Problem> {

@@ -2,6 +2,9 @@
 //!
 //! The journal stores these types as JSON, so a new field needs a serde default.
 
+mod condition;
+mod dispatch;
+mod paths;
 mod role;
 mod settings;
 mod template;
@@ -11,10 +14,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use condition::matches;
+pub use condition::{Condition, Test};
+pub use dispatch::Ground;
+pub use paths::Paths;
 pub use role::*;
 pub use settings::{Backend, Check, Limits, Sandbox, Settings, Workspace};
-pub use template::{Field, Piece, Reference, Template};
-pub use workflow::{Action, Agent, Checks, Exhausted, Expect, Gate, Judge, Review, Step, Workflow};
+pub use template::{Field, ItemField, Piece, Reference, Template};
+pub use workflow::*;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {

@@ -19,18 +19,51 @@ pub enum Reference {
     Task,
     /// `{{ branch }}`
     Branch,
-    /// `{{ NAME }}`, declared under `inputs` or given with `--set`.
-    Input(String),
-    /// `{{ ID.FIELD }}`, where ID names an earlier step. A bare `{{ ID }}` is its document.
+    /// `{{ iteration }}`, inside `repeat`.
+    Iteration,
+    /// An input's value. Unlike the workflow's own text, it is never code.
+    Given(String),
+    /// `{{ item.FIELD }}`, inside `each`.
+    Item(ItemField),
+    /// `{{ ID.FIELD }}`. A bare `{{ ID }}` is its document.
     Step { id: String, field: Field },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Field {
-    /// An agent's final message before its report, a command's output or a person's answer.
+    /// An agent's final message before its report, a command's output, a person's answer, or the reports of
+    /// the tasks of an `each`.
     Document,
     Summary,
     Criteria,
     Tasks,
+    /// Those that the step's gates have left open.
+    Findings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ItemField {
+    Id,
+    Agent,
+    Brief,
+    Why,
+    Paths,
+    Reads,
+    Criteria,
+    Manual,
+    /// What the task has changed so far.
+    Files,
+}
+
+impl Template {
+    /// The text, if all of it is known before the run starts.
+    pub fn constant(&self) -> Option<String> {
+        let constant = |piece: &Piece| match piece {
+            Piece::Text(text) | Piece::Value(Reference::Given(text)) => Some(text.clone()),
+            Piece::Value(_) => None,
+        };
+        self.0.iter().map(constant).collect()
+    }
 }

@@ -1,43 +1,133 @@
-//! A validated workflow.
+//! A validated workflow. Its inputs have been filled in, and the workflows that it uses are inlined.
 
+use std::collections::BTreeMap;
+
+use gatecrew_report::{Kind, Severity, Status};
 use serde::{Deserialize, Serialize};
 
-use super::{Access, Template};
+use super::{Access, Condition, Template};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Workflow {
     pub name: String,
     pub description: String,
     pub steps: Vec<Step>,
+    /// The role that answers each status. Any other goes to the person.
+    pub escalate: BTreeMap<Status, String>,
+    /// Every call is told this.
+    pub context: Option<Template>,
+    /// Folders that are part of the work even where git ignores them.
+    pub include: Vec<String>,
+    pub handoff: Option<Sequel>,
+}
+
+/// The workflow that `handoff` starts once this one has passed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sequel {
+    pub workflow: String,
+    pub inputs: BTreeMap<String, Template>,
 }
 
 /// Work, and the gates that it must pass, in order.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Step {
     /// Unique in the workflow. Where the file gives none, it is made from the role or the kind of step.
     pub id: String,
     pub action: Action,
     pub gates: Vec<Gate>,
+    pub when: Option<Condition>,
+    /// Who gets the findings that belong to none of the step's authors: the first that `owns` the file, or
+    /// else the first.
+    pub fixers: Vec<Agent>,
+    /// Writes the step's document and open findings to the trail, under this name.
+    pub save: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     Agent(Agent),
     /// A shell command. What it changes in the workspace becomes part of the work.
     Run(Template),
-    /// Gates that stand alone, with no author to send findings to.
+    /// The engine writes a file of the work itself.
+    Write {
+        path: String,
+        text: Template,
+    },
+    /// Steps whose authors answer to the same gates.
+    Group(Vec<Step>),
+    Each(Each),
+    Repeat(Repeat),
+    /// Gates that stand alone, with no author of their own.
+    #[default]
     Judge,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Agent {
-    /// A key of the plan's `roles`.
-    pub role: String,
-    /// The lesser of what the step and the role allow.
+    pub role: Cast,
+    /// The most that the step allows. The role may allow less.
     pub access: Access,
     pub prompt: Template,
     pub expects: Vec<Expect>,
+    /// What it may change. Empty means anything.
+    pub paths: Vec<String>,
+    /// It is skipped when its attempts are used up.
+    pub optional: bool,
+    /// Changing nothing is a fair result.
+    pub may_change_nothing: bool,
+    pub max_criteria: Option<u32>,
+}
+
+/// Who plays a part.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cast {
+    /// A key of the plan's `roles`.
+    Role(String),
+    /// The roles that a pattern names, to be chosen from by their scope.
+    Family(Family),
+    /// The role that the task names.
+    #[default]
+    Item,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Family {
+    pub pattern: String,
+    pub scoped: Vec<String>,
+    /// The member that is named without the prefix.
+    pub unscoped: Option<String>,
+}
+
+/// Steps for each task, in a workspace of its own, merged through a queue.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Each {
+    /// The step that reports the tasks.
+    pub source: String,
+    pub steps: Vec<Step>,
+    /// Run for each task after its merge.
+    pub merged: Vec<Step>,
+    /// Tasks of these roles that name no dependency run after all others, in this order.
+    pub last: Vec<String>,
+    /// How many tasks may be added while it runs.
+    pub more: u32,
+}
+
+impl Each {
+    pub const DEFAULT_MORE: u32 = 20;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Repeat {
+    /// With `until`, the most iterations before the run pauses. Without, the number of iterations.
+    pub times: u32,
+    pub until: Option<Condition>,
+    pub steps: Vec<Step>,
 }
 
 /// A report field that a call owes.
@@ -65,7 +155,7 @@ impl Gate {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Judge {
-    Check(Checks),
+    Check(Checks, WasRed),
     Review(Review),
     Ask(Template),
     /// A shell command that must exit 0. What it changes is thrown away.
@@ -80,14 +170,45 @@ pub enum Checks {
     Named(Vec<String>),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// What becomes of a check that was red on the base too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WasRed {
+    /// It goes to the author once, and then to the person.
+    #[default]
+    Ask,
+    /// Mending it is the job, so it is a failure like any other.
+    Fix,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Review {
-    /// Keys of the plan's `roles`. They run together.
-    pub roles: Vec<String>,
+    /// They run together.
+    pub roles: Vec<Cast>,
     /// What to look at, besides the task.
     pub prompt: Option<Template>,
     /// Statements that the reviewers must answer. A lone `{{ ID.criteria }}` gives one for each criterion.
     pub claims: Vec<Template>,
+    /// The paths that its one role may write as it judges. Without any, what it writes is thrown away.
+    pub writes: Vec<String>,
+    /// Who hears a finding of each kind before, or in place of, the author.
+    pub route: BTreeMap<Kind, Handler>,
+    /// A reviewer whose attempts are used up is skipped.
+    pub optional: bool,
+    /// Findings are reported and block nothing.
+    pub advisory: bool,
+    /// A rejection with nothing worse than S2 is waived.
+    pub minor_passes: bool,
+    /// A finding this severe goes to the person before the author.
+    pub ask_at: Option<Severity>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Handler {
+    Role(String),
+    Person,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,4 +218,34 @@ pub enum Exhausted {
     Pause,
     /// Go on with the findings open, and list the gate under `waived`.
     Continue,
+    /// End the run as failed.
+    Fail,
+}
+
+impl Workflow {
+    /// Every step, each before the steps inside it.
+    pub fn all_steps(&self) -> Vec<&Step> {
+        self.steps.iter().flat_map(Step::with_inner).collect()
+    }
+}
+
+impl Step {
+    /// The steps directly inside this one.
+    pub fn inner(&self) -> Vec<&Step> {
+        match &self.action {
+            Action::Group(steps) | Action::Repeat(Repeat { steps, .. }) => steps.iter().collect(),
+            Action::Each(each) => each.steps.iter().chain(&each.merged).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn with_inner(&self) -> Vec<&Step> {
+        [self].into_iter().chain(self.inner().into_iter().flat_map(Self::with_inner)).collect()
+    }
+
+    /// The step's own author and its fixers.
+    pub fn agents(&self) -> impl Iterator<Item = &Agent> {
+        let own = if let Action::Agent(agent) = &self.action { Some(agent) } else { None };
+        own.into_iter().chain(&self.fixers)
+    }
 }

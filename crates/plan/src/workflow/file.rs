@@ -1,46 +1,109 @@
 //! The shape of a workflow file, and which keys go with which kind of step.
 
+use std::collections::BTreeMap;
+
+use gatecrew_report::{Kind as FindingKind, Severity, Status};
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, de};
 use serde_saphyr::{Location, Spanned};
 
 use crate::yaml::OneOrList;
-use crate::{Access, Exhausted, Expect};
+use crate::{Access, Exhausted, Expect, WasRed};
 
 pub(super) type Text = Spanned<String>;
 pub(super) type Texts = Spanned<OneOrList<String>>;
+pub(super) type Nodes = Spanned<Vec<Spanned<Node>>>;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct WorkflowFile {
     pub description: Option<String>,
     pub inputs: Option<IndexMap<String, Spanned<Option<String>>>>,
+    /// Inputs whose default is a file of the project.
+    pub files: Option<IndexMap<String, Text>>,
+    pub context: Option<Text>,
+    pub include: Option<Texts>,
+    pub escalate: Option<BTreeMap<Status, Text>>,
+    pub handoff: Option<HandoffNode>,
     pub steps: Option<Vec<Spanned<Node>>>,
 }
 
-/// A step or a gate. One flat shape serves both, because serde's untagged enums lose locations.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Node {
-    #[serde(default, deserialize_with = "not_null")]
-    agent: Option<Text>,
-    #[serde(default, deserialize_with = "not_null")]
-    run: Option<Text>,
-    #[serde(default, deserialize_with = "not_null")]
-    check: Option<Texts>,
-    #[serde(default, deserialize_with = "not_null")]
-    review: Option<Texts>,
-    #[serde(default, deserialize_with = "not_null")]
-    ask: Option<Text>,
-    pub id: Option<Text>,
-    #[serde(default, deserialize_with = "not_null")]
-    pub access: Option<Spanned<Access>>,
-    pub prompt: Option<Text>,
-    pub expects: Option<Spanned<OneOrList<Expect>>>,
-    pub claims: Option<Texts>,
-    pub rounds: Option<Spanned<u32>>,
-    pub exhausted: Option<Spanned<Exhausted>>,
-    pub gates: Option<Spanned<Vec<Spanned<Node>>>>,
+pub(super) struct HandoffNode {
+    pub workflow: Text,
+    pub with: Option<IndexMap<String, Text>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Changes {
+    Required,
+    Optional,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Minor {
+    Reject,
+    Pass,
+}
+
+/// Declares the keys once, for serde and for telling which a node has.
+macro_rules! node {
+    ($($field:ident $key:literal: $type:ty,)*) => {
+        /// A step or a gate. One flat shape serves both, because serde's untagged enums lose locations.
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub(super) struct Node {
+            $(#[serde(rename = $key, default, deserialize_with = "not_null")] pub $field: Option<Spanned<$type>>,)*
+        }
+
+        impl Node {
+            pub fn keys(&self) -> impl Iterator<Item = (&'static str, Location)> {
+                [$(self.$field.as_ref().map(|value| ($key, value.referenced)),)*].into_iter().flatten()
+            }
+        }
+    };
+}
+
+node! {
+    agent "agent": String,
+    run "run": String,
+    check "check": OneOrList<String>,
+    review "review": OneOrList<String>,
+    ask "ask": String,
+    write "write": String,
+    each "each": String,
+    repeat "repeat": u32,
+    uses "use": String,
+    steps "steps": Vec<Spanned<Node>>,
+    gates "gates": Vec<Spanned<Node>>,
+    id "id": String,
+    when "when": String,
+    fixer "fixer": OneOrList<String>,
+    save "save": String,
+    access "access": Access,
+    prompt "prompt": String,
+    expects "expects": OneOrList<Expect>,
+    max_criteria "max_criteria": u32,
+    paths "paths": OneOrList<String>,
+    optional "optional": bool,
+    changes "changes": Changes,
+    text "text": String,
+    merged "merged": Vec<Spanned<Node>>,
+    last "last": OneOrList<String>,
+    more "more": u32,
+    until "until": String,
+    with "with": IndexMap<String, Text>,
+    claims "claims": OneOrList<String>,
+    route "route": BTreeMap<FindingKind, Text>,
+    advisory "advisory": bool,
+    minor "minor": Minor,
+    ask_at "ask_at": Severity,
+    was_red "was_red": WasRed,
+    rounds "rounds": u32,
+    exhausted "exhausted": Exhausted,
 }
 
 /// A key left without a value must not read as an absent one, where that drops a gate or widens access.
@@ -56,6 +119,14 @@ pub(super) enum Kind<'a> {
     Check(&'a Texts),
     Review(&'a Texts),
     Ask(&'a Text),
+    Write(&'a Text),
+    Each(&'a Text),
+    Repeat(&'a Spanned<u32>),
+    Use(&'a Text),
+    /// Only `steps`.
+    Group(&'a Nodes),
+    /// Only `gates`.
+    Gates(&'a Nodes),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,10 +143,12 @@ impl Level {
         }
     }
 
-    pub fn kinds(self) -> &'static str {
+    pub fn kinds(self) -> &'static [&'static str] {
         match self {
-            Self::Step => "agent, run, check, review, ask",
-            Self::Gate => "check, review, ask, run",
+            Self::Step => &[
+                "agent", "run", "check", "review", "ask", "write", "each", "repeat", "use", "steps", "gates",
+            ],
+            Self::Gate => &["check", "review", "ask", "run", "agent"],
         }
     }
 }
@@ -88,48 +161,57 @@ impl Kind<'_> {
             Self::Check(value) => ("check", value.referenced),
             Self::Review(value) => ("review", value.referenced),
             Self::Ask(value) => ("ask", value.referenced),
+            Self::Write(value) => ("write", value.referenced),
+            Self::Each(value) => ("each", value.referenced),
+            Self::Repeat(value) => ("repeat", value.referenced),
+            Self::Use(value) => ("use", value.referenced),
+            Self::Group(value) => ("steps", value.referenced),
+            Self::Gates(value) => ("gates", value.referenced),
         }
     }
 
     /// The other keys that a node of this kind may have.
     pub fn options(self, level: Level) -> Vec<&'static str> {
-        let own: &[_] = match (self, level) {
-            (Self::Agent(_), _) => &["access", "prompt", "expects"],
-            (Self::Run(_), Level::Step) => &[],
-            (Self::Review(_), _) => &["prompt", "claims", "rounds", "exhausted"],
-            (Self::Run(_) | Self::Check(_) | Self::Ask(_), _) => &["rounds", "exhausted"],
+        let own = match (self, level) {
+            (Self::Agent(_), Level::Step) => "access prompt expects max_criteria paths optional changes",
+            (Self::Agent(_), Level::Gate) => "paths prompt claims route optional rounds exhausted",
+            (Self::Review(_), _) => "prompt claims route optional advisory minor ask_at rounds exhausted",
+            (Self::Check(_), _) => "was_red rounds exhausted",
+            (Self::Run(_), Level::Gate) | (Self::Ask(_), _) => "rounds exhausted",
+            (Self::Write(_), _) => "text",
+            (Self::Each(_), _) => "steps merged last more",
+            (Self::Repeat(_), _) => "steps until",
+            (Self::Use(_), _) => "with",
+            (Self::Run(_), Level::Step) | (Self::Group(_) | Self::Gates(_), _) => "",
         };
-        [own, if level == Level::Step { &["id", "gates"] } else { &[] }].concat()
+        let shared = if level == Level::Step { "id gates when fixer save" } else { "when" };
+        own.split_whitespace().chain(shared.split(' ')).collect()
     }
 }
 
 impl Node {
-    pub fn kinds(&self) -> impl Iterator<Item = Kind<'_>> {
-        let kinds = [
+    pub fn kinds(&self) -> Vec<Kind<'_>> {
+        let named = [
             self.agent.as_ref().map(Kind::Agent),
             self.run.as_ref().map(Kind::Run),
             self.check.as_ref().map(Kind::Check),
             self.review.as_ref().map(Kind::Review),
             self.ask.as_ref().map(Kind::Ask),
+            self.write.as_ref().map(Kind::Write),
+            self.each.as_ref().map(Kind::Each),
+            self.repeat.as_ref().map(Kind::Repeat),
+            self.uses.as_ref().map(Kind::Use),
         ];
-        kinds.into_iter().flatten()
+        let mut kinds: Vec<_> = named.into_iter().flatten().collect();
+        if kinds.is_empty() {
+            kinds.extend(self.steps.as_ref().map(Kind::Group).or(self.gates.as_ref().map(Kind::Gates)));
+        }
+        kinds
     }
 
-    /// The keys that it has besides its kind.
-    pub fn options(&self) -> impl Iterator<Item = (&'static str, Location)> {
-        fn given<T>(key: &'static str, value: &Option<Spanned<T>>) -> Option<(&'static str, Location)> {
-            value.as_ref().map(|value| (key, value.referenced))
-        }
-        let options = [
-            given("id", &self.id),
-            given("access", &self.access),
-            given("prompt", &self.prompt),
-            given("expects", &self.expects),
-            given("claims", &self.claims),
-            given("rounds", &self.rounds),
-            given("exhausted", &self.exhausted),
-            given("gates", &self.gates),
-        ];
-        options.into_iter().flatten()
+    /// The steps inside it, at any depth.
+    pub fn descendants(&self) -> Vec<&Node> {
+        let inner = [&self.steps, &self.merged].into_iter().flatten().flat_map(|nodes| &nodes.value);
+        inner.flat_map(|node| [&node.value].into_iter().chain(node.value.descendants())).collect()
     }
 }

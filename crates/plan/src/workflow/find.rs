@@ -12,33 +12,36 @@ static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/workflows");
 const EXTENSIONS: [&str; 2] = ["yaml", "yml"];
 
 /// The workflow's name and text. A relative path starts at the current folder, as on any command line.
-pub(crate) fn find(wanted: &str, places: &Places) -> Result<(String, Source), Problem> {
+pub(crate) fn find(wanted: &str, places: Option<&Places>) -> Result<(String, Source), Problem> {
     let path = Path::new(wanted);
+    let read = |path: &Path| places.map_or(Ok(None), |places| places.read(path));
     if wanted.contains('/') || name_of(path).is_some() {
-        let source =
-            places.read(path)?.ok_or_else(|| Problem::new(format!("there is no file {wanted:?}")))?;
+        let source = read(path)?.ok_or_else(|| Problem::new(format!("there is no file {wanted:?}")))?;
         return Ok((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), source));
     }
+    let files = places.map_or(Ok(Vec::new()), files)?;
     let is_wanted = |path: &Path| name_of(path) == Some(wanted);
-    let source = match files(places)?.iter().find(|path| is_wanted(path)) {
-        Some(path) => places.read(path)?,
+    let source = match files.iter().find(|path| is_wanted(path)) {
+        Some(path) => read(path)?,
         None => BUILT_IN
             .files()
             .find(|file| is_wanted(file.path()))
             .map(|file| Source::new(format!("built-in {}", file.path().display()), file.contents()))
             .transpose()?,
     };
-    match source {
-        Some(source) => Ok((wanted.to_owned(), source)),
-        None => Err(Problem::unknown("workflow", wanted, workflow_names(places)?)),
-    }
+    source
+        .map(|source| (wanted.to_owned(), source))
+        .ok_or_else(|| Problem::unknown("workflow", wanted, names(&files)))
 }
 
 /// The project's, the user's and the built-in workflows.
 pub fn workflow_names(places: &Places) -> Result<BTreeSet<String>, Problem> {
-    let files = files(places)?;
+    Ok(names(&files(places)?))
+}
+
+fn names(files: &[PathBuf]) -> BTreeSet<String> {
     let paths = files.iter().map(PathBuf::as_path).chain(BUILT_IN.files().map(|file| file.path()));
-    Ok(paths.filter_map(name_of).map(str::to_owned).collect())
+    paths.filter_map(name_of).map(str::to_owned).collect()
 }
 
 /// The files of the project's folder, then those of the user's.

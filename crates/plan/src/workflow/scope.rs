@@ -1,35 +1,51 @@
-//! The names that a template may use at some point of a workflow.
+//! The names that a template may use at some point of a workflow file.
 
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use crate::{Expect, Field, Problem, Reference};
+use crate::{Expect, Field, ItemField, Piece, Problem, Reference};
 
-const RESERVED: [&str; 2] = ["task", "branch"];
+const RESERVED: [&str; 5] = ["task", "branch", "item", "iteration", "project"];
 const MAX_ID: usize = 64;
 
+/// An input's value: text, or references of the workflow that uses this one.
+pub(super) type Value = Vec<Piece>;
+
+pub(super) fn given(text: &str) -> Value {
+    vec![Piece::Value(Reference::Given(text.to_owned()))]
+}
+
 pub(super) struct Scope {
-    /// What `--set` gave and nothing has declared or used yet.
-    unused: BTreeMap<String, String>,
-    inputs: BTreeMap<String, String>,
+    /// Starts the ids of a used workflow's steps, which keeps them apart from its user's.
+    prefix: String,
+    /// What `--set` or `with` gave and nothing has declared or used yet.
+    unused: BTreeMap<String, Value>,
+    inputs: BTreeMap<String, Value>,
     /// Every id and declared input, in lower case: ids become file names, which some systems fold.
     taken: BTreeMap<String, &'static str>,
     /// The ids that the file gives, to tell a later step from an unknown name.
     ids: Vec<String>,
-    /// The steps so far, with the report fields that each owes.
+    /// The steps that can be referred to, with the report fields that each owes.
     steps: IndexMap<String, Vec<Expect>>,
+    pub in_each: bool,
+    pub in_repeat: bool,
 }
 
 impl Scope {
-    pub fn new(set: BTreeMap<String, String>) -> Self {
+    pub fn new(prefix: String, set: BTreeMap<String, Value>) -> Self {
         let taken = RESERVED.map(|name| (name.to_owned(), "a built-in reference")).into();
-        Self { unused: set, inputs: BTreeMap::new(), taken, ids: Vec::new(), steps: IndexMap::new() }
+        let (inputs, ids, steps) = Default::default();
+        Self { prefix, unused: set, inputs, taken, ids, steps, in_each: false, in_repeat: false }
     }
 
-    pub fn declare_input(&mut self, name: &str, default: Option<&str>) -> Result<(), Problem> {
+    pub fn is_set(&self, name: &str) -> bool {
+        self.unused.contains_key(name)
+    }
+
+    pub fn declare_input(&mut self, name: &str, default: Option<Value>) -> Result<(), Problem> {
         self.take(name, "an input")?;
-        let value = self.unused.remove(name).or(default.map(str::to_owned)).ok_or_else(|| {
+        let value = self.unused.remove(name).or(default).ok_or_else(|| {
             Problem::new(format!("the input {name:?} is required"))
                 .hint(format!("give it with --set {name}=VALUE"))
         })?;
@@ -59,54 +75,77 @@ impl Scope {
         id
     }
 
+    /// The id that the plan knows a step of this file by.
+    pub fn full_id(&self, id: &str) -> String {
+        format!("{}{id}", self.prefix)
+    }
+
     /// From here on, templates may refer to the step.
     pub fn add_step(&mut self, id: &str, expects: &[Expect]) {
         self.steps.insert(id.to_owned(), expects.to_vec());
     }
 
-    pub fn resolve(&mut self, text: &str) -> Result<Reference, Problem> {
-        let (name, field) = text.split_once('.').map_or((text, None), |(name, field)| (name, Some(field)));
-        if let Some(expects) = self.steps.get(name) {
-            return Ok(Reference::Step { id: name.to_owned(), field: step_field(name, field, expects)? });
-        }
-        if self.ids.iter().any(|id| id == name) {
-            return Err(Problem::new(format!("step {name:?} has not run yet"))
-                .hint("only its own gates and later steps can refer to a step"));
-        }
-        match text {
-            "task" => return Ok(Reference::Task),
-            "branch" => return Ok(Reference::Branch),
-            _ => self.inputs.extend(self.unused.remove_entry(text)),
-        }
-        if self.inputs.contains_key(text) {
-            return Ok(Reference::Input(text.to_owned()));
-        }
-        if field.is_some() && !self.steps.is_empty() && is_id(name) {
-            return Err(Problem::unknown("step", name, self.steps.keys()));
-        }
-        let named = self.inputs.keys().chain(self.unused.keys()).chain(self.steps.keys());
-        let problem =
-            Problem::unknown("reference", text, RESERVED.into_iter().chain(named.map(String::as_str)));
-        Err(if is_id(name) { problem } else { problem.hint(super::template::LITERAL_HINT) })
+    /// Where the visible steps end, so that those of a task can be forgotten after it.
+    pub fn mark(&self) -> usize {
+        self.steps.len()
     }
 
-    /// The inputs' values, once the whole workflow has been read.
-    pub fn finish(self) -> Result<BTreeMap<String, String>, Problem> {
+    pub fn forget_since(&mut self, mark: usize) {
+        self.steps.truncate(mark);
+    }
+
+    pub fn resolve(&mut self, text: &str) -> Result<Value, Problem> {
+        let (name, field) = text.split_once('.').map_or((text, None), |(name, field)| (name, Some(field)));
+        let only_inside = |step: &str| Problem::new(format!("{name:?} has a value only inside `{step}`"));
+        let reference = match (name, field) {
+            _ if let Some(expects) = self.steps.get(name) => {
+                Reference::Step { id: self.full_id(name), field: step_field(name, field, expects)? }
+            }
+            _ if self.ids.iter().any(|id| id == name) => {
+                return Err(Problem::new(format!("step {name:?} has not run yet"))
+                    .hint("only its own gates and later steps can refer to a step, and a task's steps only within it"));
+            }
+            ("task", None) => Reference::Task,
+            ("branch", None) => Reference::Branch,
+            ("iteration", None) if self.in_repeat => Reference::Iteration,
+            ("iteration", None) => return Err(only_inside("repeat")),
+            ("item", field) if self.in_each => Reference::Item(item_field(field.unwrap_or("brief"))?),
+            ("item", _) => return Err(only_inside("each")),
+            _ => return self.input(text, field.map(|_| name)),
+        };
+        Ok(vec![Piece::Value(reference)])
+    }
+
+    fn input(&mut self, text: &str, step: Option<&str>) -> Result<Value, Problem> {
+        self.inputs.extend(self.unused.remove_entry(text));
+        if let Some(value) = self.inputs.get(text) {
+            return Ok(value.clone());
+        }
+        if let Some(step) = step.filter(|step| !self.steps.is_empty() && is_id(step)) {
+            return Err(Problem::unknown("step", step, self.steps.keys()));
+        }
+        let named = self.inputs.keys().chain(self.unused.keys()).chain(self.steps.keys());
+        let problem = Problem::unknown(
+            "reference",
+            text,
+            ["task", "branch"].into_iter().chain(named.map(String::as_str)),
+        );
+        Err(if is_id(step.unwrap_or(text)) { problem } else { problem.hint(super::template::LITERAL_HINT) })
+    }
+
+    /// The inputs' values, once the whole file has been read. `giver` is what set them.
+    pub fn finish(&mut self, giver: &str) -> Result<BTreeMap<String, Value>, Problem> {
         match self.unused.keys().next() {
             Some(name) => Err(Problem {
-                message: format!("--set gives {name:?}, which the workflow doesn't use"),
+                message: format!("{giver} gives {name:?}, which the workflow doesn't use"),
                 ..Problem::unknown("input", name, self.inputs.keys())
             }),
-            None => Ok(self.inputs),
+            None => Ok(std::mem::take(&mut self.inputs)),
         }
     }
 
     fn take(&mut self, name: &str, owner: &'static str) -> Result<(), Problem> {
-        if !is_id(name) {
-            let hint =
-                format!("use up to {MAX_ID} letters, digits, - and _, starting with a letter or digit");
-            return Err(Problem::new(format!("{name:?} can't name {owner}")).hint(hint));
-        }
+        require_id(name, owner)?;
         match self.taken.insert(name.to_ascii_lowercase(), owner) {
             Some(first) => {
                 Err(Problem::new(format!("{name:?} already names {first}")).hint("choose another name"))
@@ -114,6 +153,11 @@ impl Scope {
             None => Ok(()),
         }
     }
+}
+
+pub(super) fn require_id(name: &str, owner: &str) -> Result<(), Problem> {
+    let hint = format!("use up to {MAX_ID} letters, digits, - and _, starting with a letter or digit");
+    if is_id(name) { Ok(()) } else { Err(Problem::new(format!("{name:?} can't name {owner}")).hint(hint)) }
 }
 
 /// Safe as a part of a git ref or a file name, and never taken for an option.
@@ -124,11 +168,12 @@ fn is_id(name: &str) -> bool {
 }
 
 fn step_field(id: &str, field: Option<&str>, expects: &[Expect]) -> Result<Field, Problem> {
-    const FIELDS: [(&str, Field, Option<Expect>); 4] = [
+    const FIELDS: [(&str, Field, Option<Expect>); 5] = [
         ("document", Field::Document, None),
         ("summary", Field::Summary, None),
         ("criteria", Field::Criteria, Some(Expect::Criteria)),
         ("tasks", Field::Tasks, Some(Expect::Tasks)),
+        ("findings", Field::Findings, None),
     ];
     let wanted = field.unwrap_or("document");
     match FIELDS.iter().find(|(name, ..)| *name == wanted) {
@@ -139,4 +184,20 @@ fn step_field(id: &str, field: Option<&str>, expects: &[Expect]) -> Result<Field
         Some((_, field, _)) => Ok(*field),
         None => Err(Problem::unknown("field", wanted, FIELDS.map(|(name, ..)| name))),
     }
+}
+
+fn item_field(wanted: &str) -> Result<ItemField, Problem> {
+    const FIELDS: [(&str, ItemField); 9] = [
+        ("id", ItemField::Id),
+        ("agent", ItemField::Agent),
+        ("brief", ItemField::Brief),
+        ("why", ItemField::Why),
+        ("paths", ItemField::Paths),
+        ("reads", ItemField::Reads),
+        ("criteria", ItemField::Criteria),
+        ("manual", ItemField::Manual),
+        ("files", ItemField::Files),
+    ];
+    let found = FIELDS.iter().find(|(name, _)| *name == wanted).map(|(_, field)| *field);
+    found.ok_or_else(|| Problem::unknown("field", wanted, FIELDS.map(|(name, _)| name)))
 }

@@ -1,85 +1,115 @@
-//! Turns a file's nodes into steps and gates.
+//! Turns a file's nodes into steps.
 
 use std::collections::BTreeMap;
+use std::mem;
 
 use serde_saphyr::{Location, Spanned};
 
-use super::Context;
-use super::file::{Kind, Level, Node, Text, Texts};
-use super::scope::Scope;
-use super::template::{self, Use};
-use crate::source::Source;
-use crate::yaml::{self, items};
+use super::compiler::Compiler;
+use super::file::{Changes, Kind, Level, Node, Nodes, Text};
+use super::scope::{Scope, require_id};
+use super::template::Use;
+use crate::yaml::{OneOrList, items};
 use crate::{
-    Access, Action, Agent, Checks, Gate, Judge, Piece, Problem, Reference, Review, Role, Step, Template,
+    Access, Action, Agent, Each, Expect, Field, ItemField, Piece, Problem, Reference, Repeat, Step, Template,
 };
 
 const MAX_STEPS: usize = 1000;
-
-pub(super) struct Compiler<'a> {
-    pub source: &'a Source,
-    pub context: &'a Context<'a>,
-    pub scope: Scope,
-    /// The roles named so far.
-    pub roles: BTreeMap<String, Role>,
-}
+const MAX_USES: usize = 8;
 
 impl Compiler<'_> {
     pub fn steps(&mut self, nodes: &[Spanned<Node>]) -> Result<Vec<Step>, Problem> {
-        if let Some(node) = nodes.get(MAX_STEPS) {
-            return Err(self.blame(node.referenced, Problem::new(format!("more than {MAX_STEPS} steps"))));
-        }
-        // Ids that the file gives go first, so that no default takes one.
-        for id in nodes.iter().filter_map(|node| node.value.id.as_ref()) {
-            self.scope.declare_id(&id.value).map_err(|problem| self.blame(id.referenced, problem))?;
-        }
-        nodes.iter().map(|node| self.step(node)).collect()
+        nodes.iter().filter_map(|node| self.step(node).transpose()).collect()
     }
 
-    pub fn blame(&self, location: Location, problem: Problem) -> Problem {
-        yaml::blame(self.source, location, problem)
-    }
-
-    fn step(&mut self, spanned: &Spanned<Node>) -> Result<Step, Problem> {
+    /// `None` for a step whose `when` the inputs have already ruled out.
+    fn step(&mut self, spanned: &Spanned<Node>) -> Result<Option<Step>, Problem> {
         let node = &spanned.value;
-        let kind = self.kind(spanned, Level::Step)?;
-        let (action, mut gates) = match kind {
-            Kind::Agent(role) => (Action::Agent(self.agent(role, node)?), Vec::new()),
-            Kind::Run(command) => (Action::Run(self.template(command, Use::Shell)?), Vec::new()),
-            Kind::Check(_) | Kind::Review(_) | Kind::Ask(_) => (Action::Judge, vec![self.gate(kind, node)?]),
-        };
-        let (name, expects) = match &action {
-            Action::Agent(agent) => (agent.role.as_str(), agent.expects.as_slice()),
-            Action::Run(_) | Action::Judge => (kind.key().0, [].as_slice()),
-        };
-        let id = node.id.as_ref().map_or_else(|| self.scope.default_id(name), |id| id.value.clone());
-        self.scope.add_step(&id, expects);
-        for gate in node.gates.iter().flat_map(|gates| &gates.value) {
-            let kind = self.kind(gate, Level::Gate)?;
-            gates.push(self.gate(kind, &gate.value)?);
+        self.gathered.steps += 1;
+        if self.gathered.steps > MAX_STEPS {
+            return Err(self.blame(spanned.referenced, Problem::new(format!("more than {MAX_STEPS} steps"))));
         }
-        Ok(Step { id, action, gates })
+        let kind = self.kind(spanned, Level::Step)?;
+        let mut when = node.when.as_ref().map(|when| self.condition(when)).transpose()?;
+        match when.as_ref().and_then(|when| when.holds(Template::constant)) {
+            Some(false) => {
+                self.foresee([node].into_iter().chain(node.descendants()));
+                return Ok(None);
+            }
+            Some(true) => when = None,
+            None => {}
+        }
+        let name = match kind {
+            Kind::Agent(name) | Kind::Use(name) => self.constant(name).unwrap_or_else(|_| "work".into()),
+            _ => kind.key().0.to_owned(),
+        };
+        let id = node.id.as_ref().map_or_else(|| self.scope.default_id(&name), |id| id.value.clone());
+        let mut gates = Vec::new();
+        let action = match kind {
+            // A step that owes a verdict is a review, or nothing would act on it.
+            Kind::Agent(role) if expects(node) == [Expect::Verdict] => {
+                let roles = Spanned::new(OneOrList::One(role.value.clone()), role.referenced, role.defined);
+                gates.push(self.gate(Kind::Review(&roles), node)?);
+                Action::Judge
+            }
+            Kind::Agent(role) => Action::Agent(self.agent(role, node)?),
+            Kind::Run(command) => Action::Run(self.template(command, Use::Shell)?),
+            Kind::Write(path) => {
+                let text = self.required(&node.text, "text", kind)?;
+                Action::Write { path: self.inner_path(path)?, text: self.template(text, Use::Prose)? }
+            }
+            Kind::Group(nodes) => Action::Group(self.inner(nodes)?),
+            Kind::Use(name) => Action::Group(self.used(name, &id, node)?),
+            Kind::Each(source) => Action::Each(self.each(source, node, kind)?),
+            Kind::Repeat(times) => Action::Repeat(self.repeat(times, node, kind)?),
+            Kind::Gates(_) => Action::Judge,
+            Kind::Check(_) | Kind::Review(_) | Kind::Ask(_) => {
+                gates.push(self.gate(kind, node)?);
+                Action::Judge
+            }
+        };
+        self.scope.add_step(&id, &expects(node));
+        gates.extend(self.gates(node)?);
+        let save = node.save.as_ref().map(|name| {
+            require_id(&name.value, "a file")
+                .map(|()| name.value.clone())
+                .map_err(|problem| self.blame(name.referenced, problem))
+        });
+        Ok(Some(Step {
+            id: self.scope.full_id(&id),
+            action,
+            gates,
+            when,
+            fixers: self.fixers(node)?,
+            save: save.transpose()?,
+        }))
     }
 
     /// The node's one kind, once its other keys are known to suit it.
-    fn kind<'n>(&self, node: &'n Spanned<Node>, level: Level) -> Result<Kind<'n>, Problem> {
-        let noun = level.name();
-        let mut kinds = node.value.kinds();
-        let Some(kind) = kinds.next() else {
-            let hint = format!("give it one of these keys, with a value: {}", level.kinds());
+    pub fn kind<'n>(&self, node: &'n Spanned<Node>, level: Level) -> Result<Kind<'n>, Problem> {
+        let (noun, kinds) = (level.name(), node.value.kinds());
+        let choices = format!("give it one of these keys, with a value: {}", level.kinds().join(", "));
+        let Some(&kind) = kinds.first() else {
             return Err(
-                self.blame(node.referenced, Problem::new(format!("this {noun} does nothing")).hint(hint))
+                self.blame(node.referenced, Problem::new(format!("this {noun} does nothing")).hint(choices))
             );
         };
-        let (name, _) = kind.key();
-        if let Some((other, location)) = kinds.next().map(Kind::key) {
+        let (name, location) = kind.key();
+        if let Some((other, location)) = kinds.get(1).map(|other| other.key()) {
             let problem = Problem::new(format!("one {noun} can't have both `{name}` and `{other}`"));
             return Err(
                 self.blame(location, problem.hint("give each its own \"- \", under `steps` or `gates`"))
             );
         }
+        if !level.kinds().contains(&name) {
+            return Err(
+                self.blame(location, Problem::new(format!("`{name}` can't be a {noun}")).hint(choices))
+            );
+        }
         let allowed = kind.options(level);
-        if let Some((key, location)) = node.value.options().find(|(key, _)| !allowed.contains(key)) {
+        if let Some((key, location)) =
+            node.value.keys().find(|(key, _)| *key != name && !allowed.contains(key))
+        {
             let problem = Problem::new(format!("`{key}` doesn't apply to this `{name}` {noun}"));
             return Err(self.blame(location, problem.hint(format!("it takes: {}", allowed.join(", ")))));
         }
@@ -87,7 +117,8 @@ impl Compiler<'_> {
     }
 
     fn agent(&mut self, name: &Text, node: &Node) -> Result<Agent, Problem> {
-        let allowed = self.role(&name.value, name.referenced)?;
+        let role = self.cast_of_step(name)?;
+        let allowed = self.access_of(&role);
         let access = match &node.access {
             Some(asked) if asked.value == Access::Write && allowed == Access::Read => {
                 let problem = Problem::new(format!("role {:?} has only read access", name.value))
@@ -97,119 +128,194 @@ impl Compiler<'_> {
             Some(asked) => asked.value,
             None => allowed,
         };
+        let expects = expects(node);
+        if let Some(list) = &node.expects {
+            if expects.contains(&Expect::Verdict) {
+                let problem = Problem::new("a step that gives a verdict can't owe anything else");
+                return Err(
+                    self.blame(list.referenced, problem.hint("give the verdict a `review` step of its own"))
+                );
+            }
+            if expects.contains(&Expect::Tasks) {
+                self.add_every_role(list.referenced);
+            }
+        }
         let prompt = match &node.prompt {
             Some(prompt) => self.template(prompt, Use::Prose)?,
-            None => Template(vec![Piece::Value(Reference::Task)]),
-        };
-        let expects = distinct(node.expects.iter().flat_map(items).map(|expect| *expect.value));
-        Ok(Agent { role: name.value.clone(), access, prompt, expects })
-    }
-
-    fn gate(&mut self, kind: Kind<'_>, node: &Node) -> Result<Gate, Problem> {
-        let judge = match kind {
-            Kind::Check(names) => Judge::Check(self.checks(names)?),
-            Kind::Review(roles) => Judge::Review(self.review(roles, node)?),
-            Kind::Ask(question) => Judge::Ask(self.template(question, Use::Prose)?),
-            Kind::Run(command) => Judge::Run(self.template(command, Use::Shell)?),
-            Kind::Agent(role) => {
-                let problem = Problem::new("`agent` can't be a gate").hint("use `review`, or make it a step");
-                return Err(self.blame(role.referenced, problem));
+            None => {
+                self.gathered.uses_task |= !self.scope.in_each;
+                self.assignment()
             }
         };
-        let rounds = match &node.rounds {
-            Some(rounds) if rounds.value == 0 => {
-                return Err(self.blame(rounds.referenced, Problem::new("`rounds` must be at least 1")));
-            }
-            Some(rounds) => rounds.value,
-            None => Gate::DEFAULT_ROUNDS,
-        };
-        Ok(Gate {
-            judge,
-            rounds,
-            exhausted: node.exhausted.as_ref().map(|then| then.value).unwrap_or_default(),
+        Ok(Agent {
+            role,
+            access,
+            prompt,
+            expects,
+            paths: node.paths.as_ref().map(|paths| self.paths(paths)).transpose()?.unwrap_or_default(),
+            optional: value(&node.optional),
+            may_change_nothing: node
+                .changes
+                .as_ref()
+                .is_some_and(|changes| changes.value == Changes::Optional),
+            max_criteria: node
+                .max_criteria
+                .as_ref()
+                .map(|most| self.positive(most, "max_criteria"))
+                .transpose()?,
         })
     }
 
-    fn checks(&self, names: &Texts) -> Result<Checks, Problem> {
-        let settings = self.context.settings;
-        let names = self.some(names, "check")?;
-        if matches!(names.as_slice(), [only] if only.value == "all") {
-            return Ok(Checks::All);
+    /// The prompt of an agent that is given none.
+    fn assignment(&self) -> Template {
+        Template(vec![Piece::Value(if self.scope.in_each {
+            Reference::Item(ItemField::Brief)
+        } else {
+            Reference::Task
+        })])
+    }
+
+    fn fixers(&mut self, node: &Node) -> Result<Vec<Agent>, Problem> {
+        let names = node.fixer.as_ref().map(|names| self.constants(names)).transpose()?.unwrap_or_default();
+        let fixer = |name: &Text| {
+            let role = self.cast(&name.value, name.referenced)?;
+            if self.access_of(&role) == Access::Read {
+                let problem = Problem::new(format!(
+                    "role {:?} has only read access, so it can fix nothing",
+                    name.value
+                ));
+                return Err(self.blame(name.referenced, problem));
+            }
+            Ok(Agent { role, prompt: self.assignment(), ..Agent::default() })
+        };
+        names.iter().map(fixer).collect()
+    }
+
+    fn each(&mut self, source: &Text, node: &Node, kind: Kind<'_>) -> Result<Each, Problem> {
+        let blame = |this: &Self, problem| this.blame(source.referenced, problem);
+        if self.scope.in_each {
+            return Err(blame(
+                self,
+                Problem::new("`each` can't be inside `each`").hint("a task can add tasks in its report"),
+            ));
         }
-        let valid: Vec<_> =
-            settings.checks.iter().map(|check| &check.name).chain(&settings.skipped_checks).collect();
-        if let Some(name) = names.iter().find(|name| !valid.contains(&name.value)) {
-            let problem = match name.value.as_str() {
-                "all" => {
-                    Problem::new("`all` can't be one of several checks").hint("give it a gate of its own")
-                }
-                other => {
-                    Problem::unknown("check", other, valid.iter().map(|name| name.as_str()).chain(["all"]))
-                }
-            };
+        let name = source.value.trim_matches(['{', '}', ' ']);
+        let id = match self.scope.resolve(name).map_err(|problem| blame(self, problem))?.as_slice() {
+            [Piece::Value(Reference::Step { id, field: Field::Tasks })] => id.clone(),
+            _ => {
+                return Err(blame(
+                    self,
+                    Problem::new("`each` needs a step's tasks").hint("as in `each: plan.tasks`"),
+                ));
+            }
+        };
+        let last = node.last.as_ref().map(|names| self.constants(names)).transpose()?.unwrap_or_default();
+        let last =
+            last.iter().map(|name| self.role(&name.value, name.referenced)).collect::<Result<_, _>>()?;
+        let mark = self.scope.mark();
+        self.scope.in_each = true;
+        let steps = self.inner(self.required(&node.steps, "steps", kind)?)?;
+        let merged =
+            node.merged.as_ref().map(|nodes| self.after_merge(nodes)).transpose()?.unwrap_or_default();
+        self.scope.in_each = false;
+        self.scope.forget_since(mark);
+        Ok(Each {
+            source: id,
+            steps,
+            merged,
+            last,
+            more: node.more.as_ref().map_or(Each::DEFAULT_MORE, |more| more.value),
+        })
+    }
+
+    fn after_merge(&mut self, nodes: &Nodes) -> Result<Vec<Step>, Problem> {
+        let steps = self.inner(nodes)?;
+        let writes = |step: &&Step| {
+            matches!(step.action, Action::Write { .. })
+                || step.agents().any(|agent| agent.access == Access::Write)
+        };
+        match steps.iter().flat_map(Step::with_inner).find(writes) {
+            Some(step) => {
+                let problem =
+                    Problem::new(format!("step {:?} writes, but its task has merged by then", step.id));
+                Err(self
+                    .blame(nodes.referenced, problem.hint("move it to `steps`, or give it `access: read`")))
+            }
+            None => Ok(steps),
+        }
+    }
+
+    fn repeat(&mut self, times: &Spanned<u32>, node: &Node, kind: Kind<'_>) -> Result<Repeat, Problem> {
+        let times = self.positive(times, "repeat")?;
+        let nodes = self.required(&node.steps, "steps", kind)?;
+        // A step may refer to what a later one said in the iteration before.
+        self.foresee(nodes.value.iter().map(|node| &node.value));
+        let outer = mem::replace(&mut self.scope.in_repeat, true);
+        let steps = self.inner(nodes)?;
+        let until = node.until.as_ref().map(|until| self.condition(until)).transpose()?;
+        self.scope.in_repeat = outer;
+        Ok(Repeat { times, until, steps })
+    }
+
+    /// Lets templates refer to steps that may not have run. Such a reference is empty.
+    fn foresee<'n>(&mut self, nodes: impl Iterator<Item = &'n Node>) {
+        for node in nodes {
+            node.id.iter().for_each(|id| self.scope.add_step(&id.value, &expects(node)));
+        }
+    }
+
+    fn used(&mut self, name: &Text, id: &str, node: &Node) -> Result<Vec<Step>, Problem> {
+        let (found, source) = self.find(name)?;
+        let using = &self.gathered.using;
+        if using.contains(&found) || using.len() > MAX_USES {
+            let problem = Problem::new(format!(
+                "workflows use each other in a circle, or over {MAX_USES} deep: {} uses {found}",
+                using.join(" uses ")
+            ));
             return Err(self.blame(name.referenced, problem));
         }
-        let names = names.iter().map(|name| name.value.clone());
-        Ok(Checks::Named(distinct(names.filter(|name| !settings.skipped_checks.contains(name)))))
+        let mut set = BTreeMap::new();
+        for (input, text) in node.with.iter().flat_map(|with| &with.value) {
+            set.insert(input.clone(), self.value(text)?);
+        }
+        let mut scope = Scope::new(format!("{}/", self.scope.full_id(id)), set);
+        (scope.in_each, scope.in_repeat) = (self.scope.in_each, self.scope.in_repeat);
+        self.gathered.using.push(found);
+        let mut inner = Compiler { source: &source, context: self.context, gathered: self.gathered, scope };
+        let (steps, unused) = (inner.file()?, inner.scope.finish("`with`"));
+        self.gathered.using.pop();
+        unused.map(|_| steps).map_err(|problem| self.blame(name.referenced, problem))
     }
 
-    fn review(&mut self, roles: &Texts, node: &Node) -> Result<Review, Problem> {
-        let roles = self.some(roles, "role")?;
-        for role in &roles {
-            self.role(role.value, role.referenced)?;
+    fn inner(&mut self, nodes: &Nodes) -> Result<Vec<Step>, Problem> {
+        if nodes.value.is_empty() {
+            return Err(self.blame(nodes.referenced, Problem::new("the list has no steps")));
         }
-        let claims = node.claims.iter().flat_map(items);
-        Ok(Review {
-            roles: distinct(roles.iter().map(|role| role.value.clone())),
-            prompt: node.prompt.as_ref().map(|prompt| self.template(prompt, Use::Prose)).transpose()?,
-            claims: claims.map(|claim| self.template(&claim, Use::Prose)).collect::<Result<_, _>>()?,
-        })
+        self.steps(&nodes.value)
     }
 
-    /// An empty list is refused, since a gate with nothing to ask would always pass.
-    fn some<'n>(&self, list: &'n Texts, what: &str) -> Result<Vec<Spanned<&'n String>>, Problem> {
-        let names = items(list);
-        if names.is_empty() {
-            return Err(self.blame(list.referenced, Problem::new(format!("the list names no {what}"))));
-        }
-        Ok(names)
+    fn required<'n, T>(&self, value: &'n Option<T>, key: &str, kind: Kind<'_>) -> Result<&'n T, Problem> {
+        let (name, location): (_, Location) = kind.key();
+        value.as_ref().ok_or_else(|| self.blame(location, Problem::new(format!("`{name}` needs `{key}`"))))
     }
 
-    /// Adds the role to the plan, and returns the access that it allows.
-    fn role(&mut self, name: &str, location: Location) -> Result<Access, Problem> {
-        if let Some(role) = self.roles.get(name) {
-            return Ok(role.access);
+    pub fn positive(&self, number: &Spanned<u32>, key: &str) -> Result<u32, Problem> {
+        match number.value {
+            0 => Err(self.blame(number.referenced, Problem::new(format!("`{key}` must be at least 1")))),
+            number => Ok(number),
         }
-        let Context { catalog, config, settings, known_backends } = self.context;
-        let role = match catalog.role(name) {
-            Ok(role) => config.adjust(role.clone()),
-            Err(problem) if problem.file.is_some() => return Err(problem),
-            Err(problem) => return Err(self.blame(location, problem)),
-        };
-        if let (Some(backend), Some(known)) = (&role.backend, known_backends) {
-            settings
-                .check_backend(backend, known)
-                .map_err(|problem| catalog.blame(name, "backend", problem))?;
-        }
-        Ok(self.roles.entry(name.to_owned()).or_insert(role).access)
-    }
-
-    fn template(&mut self, text: &Spanned<impl AsRef<str>>, usage: Use) -> Result<Template, Problem> {
-        if text.value.as_ref().trim().is_empty() {
-            return Err(self.blame(text.referenced, Problem::new("the text is empty")));
-        }
-        if usage == Use::Shell && yaml::has_bare_tag(self.source, text.defined) {
-            return Err(self.blame(text.defined, yaml::tag_problem()));
-        }
-        template::parse(text.value.as_ref(), usage, &mut self.scope).map_err(|(written, problem)| {
-            // The text may span many lines, so the problem goes where the piece stands in the file.
-            let start = yaml::offset(self.source, text.defined);
-            self.source.blame_at(start + self.source.text[start..].find(written).unwrap_or(0), problem)
-        })
     }
 }
 
-fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
+fn expects(node: &Node) -> Vec<Expect> {
+    distinct(node.expects.iter().flat_map(items).map(|expect| *expect.value))
+}
+
+pub(super) fn value<T: Copy + Default>(given: &Option<Spanned<T>>) -> T {
+    given.as_ref().map(|given| given.value).unwrap_or_default()
+}
+
+pub(super) fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
     items.fold(Vec::new(), |mut kept, item| {
         if !kept.contains(&item) {
             kept.push(item);

@@ -1,6 +1,6 @@
 //! Splits text at its `{{ references }}`.
 
-use super::scope::Scope;
+use super::scope::Value;
 use crate::{Piece, Problem, Template};
 
 pub(super) const LITERAL_HINT: &str = "write {{{{ for a literal {{";
@@ -13,11 +13,11 @@ pub(super) enum Use {
 }
 
 /// An error comes with the piece of `text` that caused it.
-pub(super) fn parse<'a>(
-    text: &'a str,
+pub(super) fn parse(
+    text: &str,
     usage: Use,
-    scope: &mut Scope,
-) -> Result<Template, (&'a str, Problem)> {
+    mut resolve: impl FnMut(&str) -> Result<Value, Problem>,
+) -> Result<Template, (&str, Problem)> {
     let mut pieces = Vec::new();
     let mut literal = String::new();
     let mut rest = text;
@@ -34,14 +34,15 @@ pub(super) fn parse<'a>(
             return Err((rest.lines().next().unwrap_or(rest), problem));
         };
         let written = &rest[..end + 2];
-        let reference = scope.resolve(rest[2..end].trim()).map_err(|problem| (written, problem))?;
+        let value = resolve(rest[2..end].trim()).map_err(|problem| (written, problem))?;
         if usage == Use::Shell && !quoting_holds_after(&text[..text.len() - rest.len()]) {
             let problem =
                 Problem::new(format!("{written} can't be quoted safely at this point of the command"));
             let hint = format!("drop the quotes around it, or begin with V={written}; and use \"$V\" here");
             return Err((written, problem.hint(hint)));
         }
-        pieces.extend([Piece::Text(std::mem::take(&mut literal)), Piece::Value(reference)]);
+        pieces.push(Piece::Text(std::mem::take(&mut literal)));
+        pieces.extend(value);
         rest = &rest[end + 2..];
     }
     pieces.push(Piece::Text(literal + rest));

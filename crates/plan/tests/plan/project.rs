@@ -56,14 +56,16 @@ impl Project {
     }
 
     pub fn compile(&self, request: Request) -> Result<Plan, Problem> {
-        compile(
-            request,
-            &self.places,
-            &Catalog::load(&self.places),
-            &self.config()?,
-            self.settings()?,
-            &KNOWN,
-        )
+        let context = gatecrew_plan::Context {
+            catalog: &Catalog::load(&self.places),
+            config: &self.config()?,
+            settings: &self.settings()?,
+            places: Some(&self.places),
+            known_backends: Some(&KNOWN),
+            stack: &|| "backend: Python".into(),
+            sketch: false,
+        };
+        compile(request, &context)
     }
 
     pub fn plan(&self, workflow: &str) -> Result<Plan, Problem> {

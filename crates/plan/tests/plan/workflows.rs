@@ -1,6 +1,6 @@
 use gatecrew_plan::{
-    Access, Action, Checks, Exhausted, Expect, Field, Gate, Judge, Piece, Plan, Problem, Reference, Request,
-    Review, Template, workflow_names,
+    Access, Action, Cast, Checks, Exhausted, Expect, Field, Gate, Judge, Piece, Plan, Problem, Reference,
+    Request, Review, Template, WasRed, workflow_names,
 };
 
 use crate::project::{CONFIG, FLOW, Project, assert_problems, brief, request};
@@ -52,8 +52,8 @@ fn gate(judge: Judge) -> Gate {
 fn build_is_a_coder_behind_checks_and_a_review() {
     let plan = Project::new().plan("build").unwrap();
     let [step] = plan.workflow.steps.as_slice() else { panic!("{plan:?}") };
-    let review = Review { roles: vec!["reviewer".into()], prompt: None, claims: vec![] };
-    assert_eq!(step.gates, [gate(Judge::Check(Checks::All)), gate(Judge::Review(review))]);
+    let review = Review { roles: vec![Cast::Role("reviewer".into())], ..Review::default() };
+    assert_eq!(step.gates, [gate(Judge::Check(Checks::All, WasRed::Ask)), gate(Judge::Review(review))]);
     assert_eq!((step.id.as_str(), plan.task.as_str()), ("coder", "Add {{ double }}"));
     assert_eq!(plan.roles.keys().collect::<Vec<_>>(), ["coder", "reviewer"]);
 }
@@ -68,19 +68,25 @@ fn every_key_is_compiled() {
     assert_eq!(reader.prompt.0, [Piece::Value(Reference::Task)]);
     assert_eq!(
         writer.prompt.0,
-        [text("{{ x }} at "), Piece::Value(Reference::Input("depth".into())), text("\n")]
+        [text("{{ x }} at "), Piece::Value(Reference::Given("3".into())), text("\n")]
     );
     assert_eq!(plan.inputs["depth"], "3");
     let question = Template(vec![text("Build "), field("spec", Field::Document), text("?")]);
     assert_eq!(spec.gates, [gate(Judge::Ask(question))]);
     let claims = vec![Template(vec![field("spec", Field::Criteria)])];
-    let review =
-        Judge::Review(Review { roles: vec!["reviewer".into(), "coder".into()], prompt: None, claims });
-    let named = Judge::Check(Checks::Named(vec!["test".into(), "lint".into()]));
+    let review = Judge::Review(Review {
+        roles: vec![Cast::Role("reviewer".into()), Cast::Role("coder".into())],
+        claims,
+        ..Review::default()
+    });
+    let named = Judge::Check(Checks::Named(vec!["test".into(), "lint".into()]), WasRed::Ask);
     assert_eq!(coder.gates, [gate(named), Gate { judge: review, rounds: 7, exhausted: Exhausted::Continue }]);
     let command = Judge::Run(Template(vec![text("test -n "), Piece::Value(Reference::Branch)]));
     assert_eq!(check.action, Action::Judge);
-    assert_eq!(check.gates, [Gate { rounds: 1, ..gate(Judge::Check(Checks::All)) }, gate(command)]);
+    assert_eq!(
+        check.gates,
+        [Gate { rounds: 1, ..gate(Judge::Check(Checks::All, WasRed::Ask)) }, gate(command)]
+    );
     assert_eq!(run.action, Action::Run(Template(vec![text("echo "), field("coder", Field::Summary)])));
 }
 
@@ -115,10 +121,13 @@ fn mistakes_in_steps_name_their_line() {
         ("- check: [all, test]", "2: `all` can't be one of several checks; give it a gate of its own"),
         ("- check: all\n  rounds: 0", "3: `rounds` must be at least 1"),
         ("- check: all\n  rounds: many", "3: expected a whole number, 1 or more"),
-        ("- check: all\n  exhausted: stop", r#"3: unknown value "stop"; expected one of: pause, continue"#),
+        (
+            "- check: all\n  exhausted: stop",
+            r#"3: unknown value "stop"; expected one of: pause, continue, fail"#,
+        ),
         (
             "- id: a",
-            "2: this step does nothing; give it one of these keys, with a value: agent, run, check, review, ask",
+            "2: this step does nothing; give it one of these keys, with a value: agent, run, check, review, ask, write, each, repeat, use, steps, gates",
         ),
         ("- check:\n  review: reviewer", "2: the key has no value"),
         ("- agent: coder\n  access:", "3: the key has no value"),
@@ -138,11 +147,11 @@ fn mistakes_in_steps_name_their_line() {
         ),
         (
             "- agent: coder\n  rounds: 2",
-            "3: `rounds` doesn't apply to this `agent` step; it takes: access, prompt, expects, id, gates",
+            "3: `rounds` doesn't apply to this `agent` step; it takes: access, prompt, expects, max_criteria, paths, optional, changes, id, gates, when, fixer, save",
         ),
         (
             "- run: x\n  gates:\n  - agent: coder",
-            "4: `agent` can't be a gate; use `review`, or make it a step",
+            "4: an `agent` gate needs `paths`, so that it can't mend what it judges; give it `paths: \"@tests\"`, or use `review`",
         ),
         (
             "- agent: reviewer\n  access: write",
@@ -159,7 +168,7 @@ fn mistakes_in_steps_name_their_line() {
         ("- run: x {{ .Id }}", r#"2: unknown reference ".Id"; write {{{{ for a literal {{"#),
         (
             "- ask: a {{ b }}\n- {run: x, id: b}",
-            r#"2: step "b" has not run yet; only its own gates and later steps can refer to a step"#,
+            r#"2: step "b" has not run yet; only its own gates and later steps can refer to a step, and a task's steps only within it"#,
         ),
         ("- agent: coder\n- ask: a {{ codr.summary }}", r#"3: unknown step "codr"; did you mean "coder"?"#),
         (
@@ -216,7 +225,7 @@ fn inputs_come_from_defaults_and_set() {
 fn only_a_workflow_that_uses_the_task_needs_one() {
     let project = Project::new().with(FLOW, "steps:\n- check: all");
     let without = |name| project.compile(Request { task: " ".into(), ..request(name, &[]) });
-    assert!(!without("flow").unwrap().workflow.needs_task());
+    assert_eq!(without("flow").unwrap().workflow.name, "flow");
     assert_eq!(without("build").unwrap_err().message, r#"workflow "build" needs a task"#);
 }
 
@@ -225,7 +234,7 @@ fn a_skipped_check_is_dropped_from_the_gates_that_name_it() {
     let mut project = Project::new().with(FLOW, "steps:\n- check: [lint, test]");
     project.overrides.skip_checks = vec!["lint".into()];
     let gates = &project.plan("flow").unwrap().workflow.steps[0].gates;
-    assert_eq!(gates[0].judge, Judge::Check(Checks::Named(vec!["test".into()])));
+    assert_eq!(gates[0].judge, Judge::Check(Checks::Named(vec!["test".into()]), WasRed::Ask));
 }
 
 #[test]

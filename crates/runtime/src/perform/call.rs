@@ -37,12 +37,21 @@ impl Performer {
             return Ok(Called { work: salvaged.map(work), ..called });
         }
         let (commit, restored) = match call.subject {
-            Some(Subject::Change { .. }) => self.for_review(&call.base, &call.start.commit)?,
+            // A reviewer that writes builds on the work itself.
+            Some(Subject::Change { .. }) if !writes => self.for_review(&call.base, &call.start.commit)?,
             _ => (call.start.commit.clone(), false),
         };
         // The writers of one task take turns, so they share a warm workspace.
         let mut site = match call.access {
-            Access::Write => self.site(ticket, Purpose::Write, &commit, &writers(call.task.as_deref()))?,
+            Access::Write if call.subject.is_some() => {
+                self.site(ticket, Purpose::Write, &commit, &call.seat)?
+            }
+            Access::Write => self.site(
+                ticket,
+                Purpose::Write,
+                &commit,
+                &writers(call.task.as_ref().map(|task| task.id.as_str())),
+            )?,
             Access::Read => self.site(ticket, Purpose::Read, &commit, &call.seat)?,
         };
         let mut prompt = Prompt::new(self, &ticket.key, call);
@@ -206,7 +215,7 @@ impl Performer {
     }
 }
 
-fn writers(task: Option<&str>) -> String {
+pub(super) fn writers(task: Option<&str>) -> String {
     format!("writers/{}", task.unwrap_or_default())
 }
 

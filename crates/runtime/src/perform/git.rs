@@ -1,7 +1,7 @@
 //! The effects on the user's repository: commits, merges and the run's branch.
 
-use gatecrew_engine::{Commit, Committed, Merge, Merged, Publish, Published, Snapshot};
-use gatecrew_workspace::BranchMove;
+use gatecrew_engine::{Commit, Committed, Merge, Merged, Publish, Published, Snapshot, Write, Written};
+use gatecrew_workspace::{BranchMove, Replacement};
 
 use super::{Performer, Ticket};
 use crate::error::Result;
@@ -19,6 +19,14 @@ impl Performer {
             ticket.note(format!("The commits are not signed, because signing failed: {cause}"));
         }
         Ok(Committed { commit: committed.id })
+    }
+
+    pub(super) fn write(&self, write: &Write) -> Result<Written> {
+        let text: String = write.text.0.iter().map(|part| self.part(part)).collect::<Result<_>>()?;
+        let file = Replacement::Bytes(format!("{}\n", text.trim_end()).into_bytes());
+        Ok(Written {
+            tree: self.repository.tree_with(&write.at.commit, &[(write.path.clone().into(), file)])?,
+        })
     }
 
     pub(super) fn merge(&self, merge: &Merge) -> Result<Merged> {

@@ -52,8 +52,22 @@ impl Performer {
             if conflict_markers(new) > conflict_markers(old) {
                 inspected.marked.push(path.clone());
             }
+            if project::is_test_path(&path)
+                || project::tests_on_base(&path, old, new).is_some_and(|tests| Some(tests.as_str()) == new)
+            {
+                inspected.only_tests.push(path.clone());
+            }
             inspected.changed.push(path);
         })?;
+        if inspected.changed.iter().any(|path| project::is_manifest(path)) {
+            for file in self.repository.files(&inspect.at.commit)? {
+                let manifest = file.path.to_string_lossy();
+                let changed = project::lockfiles_of(&manifest)
+                    .into_iter()
+                    .filter(|lock| inspected.changed.contains(lock));
+                inspected.lockfiles.extend(changed.map(|lockfile| (lockfile, manifest.to_string())));
+            }
+        }
         Ok(inspected)
     }
 

@@ -10,6 +10,7 @@ mod prompt;
 mod sandbox;
 mod shell;
 mod site;
+mod survey;
 mod teardown;
 mod tree;
 
@@ -27,7 +28,7 @@ use jiff::Timestamp;
 
 pub(crate) use sandbox::Sandbox;
 pub(crate) use teardown::Teardown;
-pub(crate) use tree::detect_commands;
+pub(crate) use tree::{detect_commands, detect_stack};
 
 use crate::blobs::Blobs;
 use crate::driver::Message;
@@ -116,6 +117,8 @@ impl Performer {
             Effect::RunChecks(checks) => self.run_checks(ticket, checks)?,
             Effect::Probe(probe) => self.probe(ticket, probe)?,
             Effect::Inspect(inspect) => self.inspect(inspect)?.into(),
+            Effect::Survey(survey) => self.survey(survey)?.into(),
+            Effect::Write(write) => self.write(write)?.into(),
             Effect::Commit(commit) => self.commit(ticket, commit)?.into(),
             Effect::Merge(merge) => self.merge(merge)?.into(),
             Effect::Publish(publish) => self.publish(publish)?.into(),
@@ -137,9 +140,13 @@ impl Performer {
         Waited {}.into()
     }
 
-    /// The ref that keeps what this effect wrote.
     fn ref_for(&self, key: &Key) -> String {
-        format!("refs/gatecrew/{}/{}", self.run, flat(&key.0))
+        ref_for(&self.run, key)
+    }
+
+    /// Lets the workspace of a task that is over go to the next one.
+    pub fn release(&self, task: &str) {
+        self.pool.release(&self.holder(&call::writers(Some(task))));
     }
 
     /// A file of this effect's in the trail's subfolder.
@@ -151,6 +158,11 @@ impl Performer {
     fn holder(&self, name: &str) -> String {
         format!("{}/{name}", self.run)
     }
+}
+
+/// The ref that keeps what an effect wrote.
+pub(crate) fn ref_for(run: &str, key: &Key) -> String {
+    format!("refs/gatecrew/{run}/{}", flat(&key.0))
 }
 
 /// `name` as one part of a ref or a path. Where that loses anything, a hash keeps different names apart.

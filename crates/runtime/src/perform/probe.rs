@@ -48,9 +48,11 @@ impl Performer {
         let files_that_ran: Vec<String> =
             tests.iter().filter(|test| named(test)).map(|test| test.file.clone()).collect();
         for test in &mut tests {
+            // Tests inside a new source file can't even exist without it.
+            let stranded = !replacements.iter().any(|(path, _)| path.as_os_str() == test.file.as_str());
             let blamed = red.iter().any(|ended| ended.result.files.contains(&test.file));
             test.fails_on_base = match () {
-                () if named(test) => Some(true),
+                () if stranded || named(test) => Some(true),
                 () if red.is_empty() || files_that_ran.contains(&test.file) => Some(false),
                 // Its file didn't load or compile.
                 () => blamed.then_some(true),

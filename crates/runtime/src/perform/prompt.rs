@@ -6,14 +6,17 @@ use std::path::PathBuf;
 
 use gatecrew_engine::{Blob, Call, CheckResult, Finding, Key, Part, Subject, Text};
 use gatecrew_plan::{Access, Check, Expect, Role};
+use gatecrew_report::Task;
 use serde_json::json;
 
 use super::Performer;
 use crate::error::{At, Result};
-use crate::view::words::{self, fenced};
+use crate::view::words::{fenced, one_line};
 
 /// A longer text is given as a file, in bytes.
 const LONG: usize = 48 << 10;
+/// The most roles that a planner is told of. It may name others that it knows.
+const ROSTER: usize = 80;
 
 pub(super) struct Prompt<'a> {
     performer: &'a Performer,
@@ -32,15 +35,16 @@ pub(super) fn instructions(role: &Role, call: &Call, project: &str) -> String {
 /// What the prompt says in prose, for programs.
 pub(super) fn brief(call: &Call) -> serde_json::Value {
     json!({
-        "role": call.role, "access": call.access, "task": call.task, "round": call.round, "attempt": call.attempt,
+        "role": call.role, "access": call.access, "task": call.task.as_ref().map(|task| &task.id), "round": call.round, "attempt": call.attempt,
         "expects": call.expects, "claims": call.claims, "findings": call.findings, "last_error": call.last_error,
+        "dismissable": call.dismissable,
     })
 }
 
 /// The placeholders keep it from being a valid report, should an agent repeat it.
 fn report_format(call: &Call) -> String {
     let mut fields = vec![r#""status": "<status>""#, r#""summary": "<a few sentences>""#];
-    if call.access == Access::Write {
+    if call.access == Access::Write && call.subject.is_none() {
         fields.push(r#""commit": "<subject>\n\n<why>""#);
     }
     for expect in &call.expects {
@@ -106,8 +110,14 @@ impl<'a> Prompt<'a> {
             call.claims.iter().map(|claim| format!("- {}: {}", claim.id, claim.text)).collect();
         self.add("Claims to answer", &claims.join("\n"));
 
+        if !call.dismissable.is_empty() {
+            let findings: String = call.dismissable.iter().map(|finding| format!("- {finding}\n")).collect();
+            let how = r#"Where your specialism shows one to be wrong, add `"dismissed": [{"id": "<id>", "reason": "<why>"}]` to your report."#;
+            self.add("A more general reviewer's findings", &format!("{findings}{how}"));
+        }
+
         let mut situation = Vec::new();
-        if call.access == Access::Write && call.start.commit != call.base {
+        if call.access == Access::Write && call.subject.is_none() && call.start.commit != call.base {
             situation.push(format!("The work so far is in this folder: `git diff {}` shows it.", call.base));
         }
         if call.interrupted {
@@ -122,18 +132,34 @@ impl<'a> Prompt<'a> {
     }
 
     fn assignment(&mut self, instructions_restored: bool) -> Result<()> {
-        let own = self.fill(&self.call.prompt)?;
-        let Some(subject) = &self.call.subject else {
-            self.add("Task", &own);
-            if self.call.access == Access::Write {
-                self.add("How to run the project's checks", &commands(&self.performer.plan.settings.checks));
-            }
+        let call = self.call;
+        let (context, own) = (self.fill(&call.context)?, self.fill(&call.prompt)?);
+        self.add("Context", &context);
+        let particulars = call.task.as_ref().map(particulars).unwrap_or_default();
+        if let Some(question) = &call.consulted {
+            self.add("Background: what another role is working on", &(own + &particulars));
+            self.add("What you are asked", &format!("{question}\n\n{CONSULTED}"));
+            return Ok(());
+        }
+        let Some(subject) = &call.subject else {
+            self.add("Task", &(own + &particulars));
+            self.add("Roles that tasks may name", &self.roster());
+            self.add(
+                "Criteria",
+                &call.max_criteria.map(|most| format!("Give at most {most}.")).unwrap_or_default(),
+            );
+            self.limits();
             return Ok(());
         };
-        let task = self.fill(&Text(vec![Part::Task]))?;
+        let task = match &call.task {
+            Some(task) => task.brief.clone() + &particulars,
+            None => self.fill(&Text(vec![Part::Task]))?,
+        };
         self.add("The task that the work was for", &task);
         self.add("What to look at", &own);
+        self.limits();
         match subject {
+            Subject::Project => self.add("What to review", "The project in this folder, as it stands."),
             Subject::Document(document) => {
                 let document = self.fill(&Text(vec![Part::Blob(document.clone())]))?;
                 self.add("The document to review", &fenced("markdown", &document));
@@ -151,13 +177,46 @@ impl<'a> Prompt<'a> {
         Ok(())
     }
 
+    fn limits(&mut self) {
+        let call = self.call;
+        if call.access == Access::Write {
+            let limits = [&call.paths].into_iter().chain(call.task.as_ref().map(|task| &task.paths));
+            let lists: Vec<String> =
+                limits.filter(|paths| !paths.is_empty()).map(|paths| paths.join(", ")).collect();
+            let lists = lists.join("\nAnd within that: ").replace("@tests", "tests (and no other code)");
+            self.add("The only paths that you may change (! excludes)", &lists);
+            self.add("How to run the project's checks", &commands(&self.performer.plan.settings.checks));
+        }
+    }
+
+    /// The roles that can do a task's work, the user's own first.
+    fn roster(&self) -> String {
+        let roles = &self.performer.plan.roles;
+        let Some(planner) = roles.get(&self.call.role).filter(|_| self.call.expects.contains(&Expect::Tasks))
+        else {
+            return String::new();
+        };
+        let offered = |role: &&Role| {
+            planner.may_name(role)
+                && role.name != planner.name
+                && (role.access == Access::Write || role.path.is_some())
+        };
+        let mut offered: Vec<&Role> = roles.values().filter(offered).collect();
+        offered.sort_by_key(|role| role.path.as_ref().map_or(2, |path| u8::from(path.starts_with('/'))));
+        let lines = offered
+            .iter()
+            .take(ROSTER)
+            .map(|role| format!("- {}: {}", role.name, one_line(&role.description, 120)));
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
     fn change(&mut self) -> Result<String> {
         let (performer, call) = (self.performer, self.call);
         let path = performer.detail(self.key, "change.diff");
         let mut file = BufWriter::new(File::create(&path).at(&path)?);
         performer.repository.write_patch(&call.base, &call.start.commit, 3, &mut file)?;
         let size = file.into_inner().at(&path)?.metadata().at(&path)?.len();
-        let applied = "It is applied in this folder, as the last commit.";
+        let applied = "It is applied in this folder.";
         if size > LONG as u64 {
             self.files.push(path.clone());
             return Ok(format!(
@@ -173,7 +232,7 @@ impl<'a> Prompt<'a> {
 
     fn finding(&mut self, finding: &Finding) -> String {
         let remark = &finding.remark;
-        let place = words::place(finding).map(|place| format!(", at {place}")).unwrap_or_default();
+        let place = finding.place().map(|place| format!(", at {place}")).unwrap_or_default();
         let mut text = format!(
             "## {}: {}\n{}, from {}{place}",
             finding.id, remark.title, remark.severity, finding.source
@@ -207,6 +266,19 @@ impl<'a> Prompt<'a> {
         self.files.push(path.clone());
         path.display().to_string()
     }
+}
+
+const CONSULTED: &str = "Its files are in this folder. Decide, and answer so that it can go on: everything that you write \
+                         before your report is passed to it. Files that you change are not kept.";
+
+/// What a task has besides its brief.
+fn particulars(task: &Task) -> String {
+    let list = |title: &str, items: &[String]| match items {
+        [] => String::new(),
+        items => format!("\n\n{title}:\n- {}", items.join("\n- ")),
+    };
+    let why = if task.why.is_empty() { String::new() } else { format!("\n\nWhy: {}", task.why) };
+    why + &list("Read first", &task.reads) + &list("It is done when", &task.criteria)
 }
 
 /// An author left to guess them misses the linter or the virtual environment, which costs a round.

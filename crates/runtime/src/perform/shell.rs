@@ -63,10 +63,6 @@ impl Performer {
     }
 
     pub(super) fn part(&self, part: &Part) -> Result<String> {
-        match part {
-            Part::Written(text) | Part::Value(text) => Ok(text.clone()),
-            Part::Blob(blob) => self.blobs.text(blob),
-            Part::Task => Ok(self.plan.task.clone()),
-        }
+        self.blobs.part(part, &self.plan.task)
     }
 }

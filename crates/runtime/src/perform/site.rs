@@ -1,12 +1,14 @@
 //! A leased workspace, made ready for work, and the project's commands that run in it.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use gatecrew_engine::{CheckResult, Work};
 use gatecrew_plan::Settings;
 use gatecrew_process::{Capture, Confinement, Deadlines, Exit, Flow, Job, Line, Lines, Stream};
-use gatecrew_project::FailureCollector;
+use gatecrew_project::{FailureCollector, Failures};
 use gatecrew_workspace::{Purpose, Snapshot, Workspace};
 
 use super::{Performer, Sandbox, Teardown, Ticket};
@@ -122,21 +124,15 @@ impl Site<'_> {
         let _ = std::fs::remove_file(&log);
         let mut all = Capture::new(16 << 10, 64 << 10).logged(&log).at(&log)?;
         let mut stdout = Capture::new(STDOUT / 2, STDOUT / 2);
-        let root = workspace.path().to_string_lossy();
-        let mut failures = FailureCollector::new(|path| workspace.path().join(path).is_file(), &root);
-        let mut collect = |line: Line<'_>| failures.push_line(&String::from_utf8_lossy(line.bytes));
-        let mut lines = [Lines::new(LINE), Lines::new(LINE)];
         let began = Instant::now();
         let exit = gatecrew_process::run(job, &mut |stream: Stream, bytes: &[u8]| {
             all.push(bytes);
             if stream == Stream::Stdout {
                 stdout.push(bytes);
             }
-            lines[stream as usize].push(bytes, &mut collect);
             Flow::Continue
         })?;
         let millis = u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX);
-        lines.iter_mut().for_each(|lines| lines.finish(&mut collect));
         all.finish().at(&log)?;
 
         let ending = match exit {
@@ -145,6 +141,8 @@ impl Site<'_> {
             Exit::Signal(signal) => format!("It was ended by signal {signal}."),
             _ => format!("It was stopped after {}, the call_timeout.", duration(millis.cast_signed())),
         };
+        let failures =
+            if exit == Exit::Code(0) { Failures::default() } else { self.failures(&log, command)? };
         let (name, command, log) = (name.to_owned(), command.to_owned(), Some(performer.blobs.link(&log)?));
         let mut result = CheckResult {
             name,
@@ -154,7 +152,6 @@ impl Site<'_> {
             millis,
             ..CheckResult::default()
         };
-        let failures = failures.finish();
         if !result.passed {
             let denials = performer.denials(ticket, &all.text(), confinement.as_ref());
             let parts = [failures.excerpt.trim_end().to_owned(), ending].into_iter().chain(denials);
@@ -162,6 +159,24 @@ impl Site<'_> {
             result.files = failures.files;
         }
         Ok(Some(Ended { result, failing_tests: failures.tests, stdout: stdout.text() }))
+    }
+
+    fn failures(&self, log: &Path, command: &str) -> Result<Failures> {
+        let workspace = &self.workspace;
+        let files = self.performer.repository.files(workspace.commit())?.into_iter();
+        let paths = files.map(|file| file.path.to_string_lossy().into_owned());
+        let root = workspace.path().to_string_lossy();
+        let mut failures =
+            FailureCollector::new(|path| workspace.path().join(path).is_file(), &root).among(paths, command);
+        let mut collect = |line: Line<'_>| failures.push_line(&String::from_utf8_lossy(line.bytes));
+        let (mut file, mut lines) = (BufReader::new(File::open(log).at(log)?), Lines::new(LINE));
+        while let bytes @ [_, ..] = file.fill_buf().at(log)? {
+            let read = bytes.len();
+            lines.push(bytes, &mut collect);
+            file.consume(read);
+        }
+        lines.finish(&mut collect);
+        Ok(failures.finish())
     }
 }
 

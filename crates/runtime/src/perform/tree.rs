@@ -1,4 +1,4 @@
-//! Shows a commit to the detection of checks.
+//! Shows a commit to the code that knows about projects.
 
 use std::cell::RefCell;
 
@@ -31,20 +31,37 @@ impl Tree for Committed<'_> {
     }
 }
 
-/// The checks and the setup command of the project at `commit`.
-pub(crate) fn detect_commands(repository: &Repository, commit: &str) -> Result<(Vec<Check>, Option<String>)> {
+pub(crate) fn with_tree<T>(
+    repository: &Repository,
+    commit: &str,
+    look: impl FnOnce(&dyn Tree) -> T,
+) -> Result<T> {
     let paths = repository
         .files(commit)?
         .into_iter()
         .filter_map(|file| file.path.into_os_string().into_string().ok());
     let tree = Committed { repository, commit, paths: paths.collect(), failure: RefCell::default() };
+    let seen = look(&tree);
+    tree.failure.take().map_or(Ok(seen), |error| Err(error.into()))
+}
+
+/// The checks and the setup command of the project at `commit`.
+pub(crate) fn detect_commands(repository: &Repository, commit: &str) -> Result<(Vec<Check>, Option<String>)> {
     let env: Vec<_> = std::env::vars_os().collect();
     let installed =
         |program: &str| gatecrew_process::find_program(program.as_ref(), &env, repository.root()).is_some();
-    let detected = gatecrew_project::detect(&tree, installed);
-    if let Some(error) = tree.failure.take() {
-        return Err(error.into());
-    }
+    let detected = with_tree(repository, commit, |tree| gatecrew_project::detect(tree, installed))?;
     let checks = detected.checks.into_iter().map(|(name, run)| Check { name, run, is_final: false });
     Ok((checks.collect(), detected.setup))
+}
+
+/// The sides that the project has, then what it is made with: `frontend, backend: TypeScript, React`.
+pub(crate) fn detect_stack(repository: &Repository, commit: &str) -> Result<String> {
+    let stack = with_tree(repository, commit, gatecrew_project::stack)?;
+    let sides = match (stack.frontend, stack.backend) {
+        (true, true) => "frontend, backend",
+        (true, false) => "frontend",
+        (false, _) => "backend",
+    };
+    Ok([sides, &stack.summary].join(": ").trim_end_matches(": ").to_owned())
 }

@@ -8,5 +8,5 @@ pub mod words;
 
 pub use next::{Next, next_commands};
 pub use overview::Overview;
-pub use report::report;
+pub use report::{findings, report};
 pub(crate) use trail::Trail;

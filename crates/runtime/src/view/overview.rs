@@ -78,7 +78,7 @@ impl Overview {
             checks: checks.collect(),
             findings: summary.open_findings().cloned().collect(),
             waived: summary.waived(),
-            unmerged: Vec::new(),
+            unmerged: record.unmerged(),
             title: gatecrew_engine::headline(&summary.start.plan.task, 100),
             started: jiff::Timestamp::from_second(summary.started_at / 1000).unwrap_or_default().to_string(),
             seconds: summary.active_millis as f64 / 1000.0,

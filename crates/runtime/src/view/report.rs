@@ -151,9 +151,15 @@ fn review(summary: &Summary) -> Vec<String> {
 }
 
 fn finding(finding: &Finding) -> String {
-    let place = words::place(finding).map(|place| format!(", {}", text(&place))).unwrap_or_default();
+    let place = finding.place().map(|place| format!(", {}", text(&place))).unwrap_or_default();
     let (id, remark) = (text(&finding.id), &finding.remark);
     format!("**{id}** {} ({:?}, {}{place})", text(&remark.title), remark.severity, text(&finding.source))
+}
+
+/// A section to add to a document, if there are any findings.
+pub fn findings(title: &str, findings: &[Finding]) -> String {
+    let all: Vec<String> = findings.iter().map(open_finding).collect();
+    if all.is_empty() { String::new() } else { format!("\n\n## {title}\n\n{}\n", all.join("\n\n")) }
 }
 
 fn open_finding(open: &Finding) -> String {

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 use gatecrew_engine::{Entry, Event, Input, Outcome};
 use gatecrew_workspace::Repository;
 
-use super::report::report;
-use super::words::{ending, fenced, printable, slug};
+use super::report::{findings, report};
+use super::words::{count, ending, fenced, printable, slug};
 use crate::blobs::write_whole;
 use crate::error::{At, Result};
 use crate::journal::{Row, Told};
@@ -41,8 +41,25 @@ impl Trail {
                     }
                 })
             }
-            Entry::Event(Event::Approved { document }) => {
-                self.add(record, "plan-approved", || record.text(document))
+            Entry::Event(Event::Approved { document, disagreements }) => {
+                self.add(record, "plan-approved", || {
+                    Ok(record.text(document)? + &findings("Open disagreements", disagreements))
+                })
+            }
+            Entry::Event(Event::Saved { name, document, findings: open }) => {
+                let time =
+                    jiff::Timestamp::from_millisecond(row.at).unwrap_or_default().strftime("%Y%m%d-%H%M%S");
+                let path = record.trail().join(format!("{name}-{time}.md"));
+                let title = format!("# {name}: {}", count(open.len(), "finding"));
+                let text = format!(
+                    "{title}{}
+
+{}
+",
+                    findings("Findings, worst first", open),
+                    record.fill(document)?.trim()
+                );
+                if path.exists() { Ok(()) } else { write_whole(&path, text.as_bytes()) }
             }
             _ => Ok(()),
         }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use gatecrew_engine::{CallRecord, Ending, Finding, headline};
+use gatecrew_engine::{CallRecord, Ending, headline};
 use gatecrew_report::{Status, Usage, Verdict};
 
 /// `text` with no control codes but line ends and tabs, and nothing that reorders what a terminal shows.
@@ -77,12 +77,6 @@ pub fn money(usd: Option<f64>) -> String {
 /// Every token that was read or written, cached or not.
 pub fn tokens(usage: &Usage) -> Option<u64> {
     [usage.input, usage.cached, usage.output].into_iter().flatten().reduce(u64::saturating_add)
-}
-
-/// `src/a.py:12`, if the finding names a place.
-pub fn place(finding: &Finding) -> Option<String> {
-    let line = finding.remark.line.map(|line| format!(":{line}")).unwrap_or_default();
-    finding.remark.file.as_ref().map(|file| format!("{file}{line}"))
 }
 
 /// How a call ended, in a few words.

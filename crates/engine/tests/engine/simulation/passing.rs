@@ -66,7 +66,7 @@ impl Oracle {
         let on = |judged: &String| tree.is_none_or(|tree| tree == judged);
         let (path, passed) = match &gate.judge {
             // Every check answers for the final tree, which is more.
-            Judge::Check(_) => return,
+            Judge::Check(..) => return,
             Judge::Run(_) => {
                 let path = path("run");
                 let green = self.green.iter().any(|(tree, name)| *name == path && on(tree));
@@ -80,7 +80,8 @@ impl Oracle {
                 let authored = self.done.iter().rfind(|done| done.call.seat == step.id);
                 let document =
                     authored.filter(|_| !writes(step)).map(|done| Subject::Document(done.document.clone()));
-                let approves = |role: &String| {
+                let approves = |cast: &gatecrew_plan::Cast| {
+                    let gatecrew_plan::Cast::Role(role) = cast else { unreachable!() };
                     let seat = format!("{}/{role}", path("review"));
                     let reviews =
                         self.done.iter().filter(|done| done.call.seat == seat && on(&done.call.start.tree));

@@ -1,0 +1,108 @@
+//! What a role can't settle goes to the role that handles it, or else to the person. The answer is kept for
+//! every later call of the lane.
+
+use gatecrew_plan::{Access, Handler};
+use gatecrew_report::{Report, Status};
+
+use crate::call::{Attempts, Reported};
+use crate::lane::Lane;
+use crate::protocol::{Call, Event, Exchange, Options, Part, Text, headline};
+use crate::run::{Flow, Reply};
+
+/// How many times the roles of one lane may turn to each other before the person is asked.
+const ESCALATIONS: u32 = 3;
+
+/// Who has raised something, and what they were doing.
+#[derive(Clone, Copy)]
+pub(crate) struct Asker<'a> {
+    pub seat: &'a str,
+    pub role: &'a str,
+    pub assignment: &'a Text,
+}
+
+impl Lane {
+    pub async fn escalate(&mut self, seat: &str, role: &str, assignment: &Text, report: &Report) -> Flow<()> {
+        let situation = match report.status {
+            Status::Blocked => "is blocked",
+            Status::DesignFlaw => "found a flaw in the design",
+            Status::SpecGap => "found a gap in the spec",
+            Status::Unclear => "finds the task unclear",
+            Status::Contradiction => "found a contradiction",
+            Status::GaveUp => "gave up",
+            Status::Question | Status::Done => "asks",
+        };
+        let (asker, mut question) =
+            (Asker { seat, role, assignment }, format!("{role} {situation}: {}", report.summary));
+        match self
+            .run
+            .plan()
+            .workflow
+            .escalate
+            .get(&report.status)
+            .filter(|handler| *handler != role)
+            .cloned()
+        {
+            Some(handler) if self.escalations < ESCALATIONS => {
+                self.escalations += 1;
+                return self.consult(asker, &Handler::Role(handler), question).await;
+            }
+            Some(_) => question.push_str(&format!(
+                "\nThe roles have used their {ESCALATIONS} escalations, so this is for you."
+            )),
+            None => {}
+        }
+        self.ask_person(asker, question, report.status != Status::GaveUp).await
+    }
+
+    pub async fn consult(&mut self, asker: Asker<'_>, handler: &Handler, question: String) -> Flow<()> {
+        let Handler::Role(handler) = handler else { return self.ask_person(asker, question, true).await };
+        self.announce(asker, Some(handler), &question);
+        let seat = format!("{}/{handler}", asker.seat);
+        let mut conversation = None;
+        loop {
+            let call = Call {
+                access: Access::Read,
+                round: 1,
+                prompt: asker.assignment.clone(),
+                consulted: Some(question.clone()),
+                conversation,
+                ..self.call(&seat, handler)
+            };
+            let mut attempts = Attempts::new(call, false);
+            let Some(Reported { report, document }) = attempts.report(&self.run).await? else {
+                unreachable!("only an optional role is skipped")
+            };
+            if report.status == Status::Done {
+                let answer = Text(vec![Part::Blob(document)]);
+                self.answers.push(Exchange { question: Some(question), answer, by: handler.clone() });
+                return Ok(());
+            }
+            conversation = attempts.conversation().cloned();
+            Box::pin(self.escalate(&seat, handler, asker.assignment, &report)).await?;
+        }
+    }
+
+    async fn ask_person(&mut self, asker: Asker<'_>, question: String, approve: bool) -> Flow<()> {
+        self.run.on_course()?;
+        self.announce(asker, None, &question);
+        let options = Options { approve, text: true, ..Options::default() };
+        if let Reply::Answer(answer) = self.run.ask(asker.seat, question.clone(), options).await? {
+            self.hear(Some(question), answer.text.unwrap_or_else(|| "Approved: go ahead.".into()));
+        }
+        Ok(())
+    }
+
+    fn announce(&self, asker: Asker<'_>, to: Option<&String>, question: &str) {
+        let question = headline(&question.replace('\n', " "), 300);
+        self.run.emit(Event::Escalated { from: asker.role.to_owned(), to: to.cloned(), question });
+    }
+
+    /// Keeps the person's words for all later calls.
+    pub fn hear(&mut self, question: Option<String>, answer: String) {
+        self.answers.push(Exchange {
+            question,
+            answer: Text(vec![Part::Value(answer)]),
+            by: "the user".into(),
+        });
+    }
+}

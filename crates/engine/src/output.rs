@@ -1,0 +1,144 @@
+//! What steps leave for later ones, and the templates and conditions that refer to it.
+
+use std::rc::Rc;
+
+use gatecrew_plan::{Condition, Field, ItemField, Piece, Reference, Template};
+use gatecrew_report::{Report, Task};
+
+use crate::lane::{Lane, bullets};
+use crate::protocol::{Blob, Finding, Part, Text};
+
+#[derive(Clone, Default)]
+pub(crate) struct Output {
+    pub document: Text,
+    pub report: Report,
+    /// The role that said it.
+    pub role: Option<String>,
+    /// Those that its gates left open.
+    pub findings: Vec<Finding>,
+}
+
+impl Output {
+    pub fn of(role: &str, report: Report, document: Blob) -> Self {
+        Self {
+            document: Text(vec![Part::Blob(document)]),
+            report,
+            role: Some(role.to_owned()),
+            findings: Vec::new(),
+        }
+    }
+
+    pub fn blob(&self) -> Option<&Blob> {
+        match self.document.0.as_slice() {
+            [Part::Blob(blob)] => Some(blob),
+            _ => None,
+        }
+    }
+
+    /// The criteria and tasks of its report, which a judge of its document must see too.
+    pub fn lists(&self) -> String {
+        let lists = [("Criteria", self.criteria()), ("Tasks", self.tasks())].into_iter();
+        lists
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(name, list)| format!("\n\n{name}:\n{list}"))
+            .collect()
+    }
+
+    fn criteria(&self) -> String {
+        bullets(self.report.criteria.iter().flatten().cloned())
+    }
+
+    fn tasks(&self) -> String {
+        let line = |task: &Task| {
+            let lists = [
+                ("paths", &task.paths),
+                ("reads", &task.reads),
+                ("after", &task.after),
+                ("criteria", &task.criteria),
+            ];
+            let lists = lists.iter().filter(|(_, list)| !list.is_empty());
+            let lists: String = lists.map(|(name, list)| format!("; {name}: {}", list.join(", "))).collect();
+            format!("{} ({}{lists}): {} Why: {}", task.id, task.agent, task.brief, task.why)
+        };
+        bullets(self.report.tasks.iter().flatten().map(line))
+    }
+}
+
+impl Lane {
+    pub fn set_output(&mut self, step: &str, output: Output) {
+        self.outputs.insert(step.to_owned(), Rc::new(output));
+    }
+
+    pub fn output_mut(&mut self, step: &str) -> &mut Output {
+        Rc::make_mut(self.outputs.entry(step.to_owned()).or_default())
+    }
+
+    pub fn fill(&self, template: &Template) -> Text {
+        let parts = template.0.iter().flat_map(|piece| match piece {
+            Piece::Text(text) => vec![Part::Written(text.clone())],
+            Piece::Value(reference) => self.look_up(reference),
+        });
+        Text(parts.collect())
+    }
+
+    /// A template as one string, for a question or a claim. A document is shown beside it, not in it.
+    pub fn say(&self, template: &Template) -> (String, Option<Blob>) {
+        let (mut said, mut document) = (String::new(), None);
+        for part in self.fill(template).0 {
+            match part {
+                Part::Written(text) | Part::Value(text) => said.push_str(&text),
+                Part::Task => said.push_str(&self.run.plan().task),
+                Part::Blob(blob) => document = Some(blob),
+            }
+        }
+        (said.trim().to_owned(), document)
+    }
+
+    /// A document counts as set. The engine can't look inside one.
+    pub fn holds(&self, condition: &Condition) -> bool {
+        let value = |template: &Template| match self.say(template) {
+            (said, Some(Blob(name))) => Some(said + &name),
+            (said, None) => Some(said),
+        };
+        condition.holds(value).unwrap_or_default()
+    }
+
+    fn look_up(&self, reference: &Reference) -> Vec<Part> {
+        let value = match reference {
+            Reference::Task => return vec![Part::Task],
+            Reference::Branch => self.run.start.branch.clone(),
+            Reference::Iteration => {
+                self.iterations.last().or(self.graph.iteration.as_ref()).unwrap_or(&1).to_string()
+            }
+            Reference::Given(text) => text.clone(),
+            Reference::Item(field) => {
+                self.task.as_ref().map(|task| self.item(task, *field)).unwrap_or_default()
+            }
+            Reference::Step { id, field } => {
+                let Some(output) = self.outputs.get(id) else { return Vec::new() };
+                match field {
+                    Field::Document => return output.document.0.clone(),
+                    Field::Summary => output.report.summary.clone(),
+                    Field::Criteria => output.criteria(),
+                    Field::Tasks => output.tasks(),
+                    Field::Findings => bullets(output.findings.iter().map(Finding::to_string)),
+                }
+            }
+        };
+        vec![Part::Value(value)]
+    }
+
+    fn item(&self, task: &Task, field: ItemField) -> String {
+        match field {
+            ItemField::Id => task.id.clone(),
+            ItemField::Agent => task.agent.clone(),
+            ItemField::Brief => task.brief.clone(),
+            ItemField::Why => task.why.clone(),
+            ItemField::Paths => bullets(task.paths.clone()),
+            ItemField::Reads => bullets(task.reads.clone()),
+            ItemField::Criteria => bullets(task.criteria.clone()),
+            ItemField::Manual => task.manual.to_string(),
+            ItemField::Files => bullets(self.graph.files.clone()),
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! The task graph: what waits for whom, and which task goes next.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+
+use gatecrew_plan::Paths;
+use gatecrew_report::Task;
+
+use crate::protocol::{Event, Planned, TaskState, Waiver, headline};
+use crate::run::State;
+
+pub(super) struct Board {
+    path: String,
+    known: Rc<RefCell<HashSet<String>>>,
+    cards: Vec<Card>,
+    by_id: HashMap<String, usize>,
+    /// The longest chain first, then the plan's order.
+    ready: BTreeSet<(Reverse<u32>, usize)>,
+    unfinished: usize,
+}
+
+struct Card {
+    task: Rc<Task>,
+    paths: Paths,
+    /// How many of the tasks that it waits for have yet to merge.
+    waits: usize,
+    dependants: Vec<usize>,
+    /// The length of the longest chain that starts with it.
+    chain: u32,
+    finished: bool,
+}
+
+impl Board {
+    pub fn new(path: &str, known: &Rc<RefCell<HashSet<String>>>) -> Self {
+        let (cards, by_id, ready) = Default::default();
+        Self { path: path.to_owned(), known: known.clone(), cards, by_id, ready, unfinished: 0 }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.unfinished == 0
+    }
+
+    pub fn task(&self, index: usize) -> Rc<Task> {
+        self.cards[index].task.clone()
+    }
+
+    pub fn path(&self, index: usize) -> String {
+        format!("{}/{}", self.path, self.cards[index].task.id)
+    }
+
+    /// Tasks of the roles in `last` that name no dependency wait for the others.
+    pub fn add(&mut self, mut tasks: Vec<Task>, last: &[String], state: &mut State) {
+        self.rename_clashes(&mut tasks);
+        // Only a waiver lets a cycle get this far. Its tasks then run in any order.
+        in_cycles(&tasks).into_iter().for_each(|index| tasks[index].after.clear());
+        let first = self.cards.len();
+        for task in tasks {
+            self.by_id.insert(task.id.clone(), self.cards.len());
+            self.known.borrow_mut().insert(task.id.clone());
+            let paths = Paths::new(&task.paths).unwrap_or_default();
+            self.cards.push(Card {
+                task: Rc::new(task),
+                paths,
+                waits: 0,
+                dependants: Vec::new(),
+                chain: 1,
+                finished: false,
+            });
+        }
+        let new = first..self.cards.len();
+        self.unfinished += new.len();
+        for index in new.clone() {
+            let after: BTreeSet<usize> =
+                self.task(index).after.iter().filter_map(|id| self.by_id.get(id).copied()).collect();
+            after.into_iter().for_each(|before| self.link(before, index));
+        }
+        let rank = |task: &Task| last.iter().position(|role| *role == task.agent);
+        for index in new.clone() {
+            let task = self.task(index);
+            if rank(&task).is_some() && task.after.is_empty() {
+                let later = self.descendants(index);
+                let before: Vec<usize> = new
+                    .clone()
+                    .filter(|other| rank(&self.cards[*other].task) < rank(&task) && !later.contains(other))
+                    .collect();
+                Rc::make_mut(&mut self.cards[index].task).after =
+                    before.iter().map(|other| self.cards[*other].task.id.clone()).collect::<Vec<_>>();
+                before.into_iter().for_each(|before| self.link(before, index));
+            }
+        }
+        let waiting: Vec<usize> =
+            std::mem::take(&mut self.ready).into_iter().map(|(_, index)| index).collect();
+        self.measure_chains();
+        for index in waiting.into_iter().chain(new.clone()) {
+            self.offer(index);
+        }
+        let planned = |index: usize| {
+            let task = &self.cards[index].task;
+            let title = headline(&task.brief, 100);
+            Planned {
+                path: self.path(index),
+                id: task.id.clone(),
+                agent: task.agent.clone(),
+                title,
+                after: task.after.clone(),
+            }
+        };
+        if !new.is_empty() {
+            state.emit(Event::Planned(new.map(planned).collect()));
+        }
+    }
+
+    /// Two tasks may each add a follow-up of one name. Neither is lost.
+    fn rename_clashes(&self, tasks: &mut [Task]) {
+        let mut taken: HashSet<String> = self.by_id.keys().map(|id| id.to_lowercase()).collect();
+        let mut renamed = HashMap::new();
+        for task in tasks.iter_mut() {
+            let wish = task.id.clone();
+            for number in 2.. {
+                if taken.insert(task.id.to_lowercase()) {
+                    break;
+                }
+                task.id = format!("{wish}-{number}");
+            }
+            if task.id != wish && self.by_id.contains_key(&wish) && !task.after.contains(&wish) {
+                renamed.insert(wish, task.id.clone());
+            }
+        }
+        for id in tasks.iter_mut().flat_map(|task| &mut task.after) {
+            renamed.get(id).into_iter().for_each(|new| id.clone_from(new));
+        }
+    }
+
+    fn link(&mut self, before: usize, after: usize) {
+        if !self.cards[before].finished {
+            self.cards[before].dependants.push(after);
+            self.cards[after].waits += 1;
+        }
+    }
+
+    fn descendants(&self, index: usize) -> BTreeSet<usize> {
+        let (mut found, mut next) = (BTreeSet::new(), vec![index]);
+        while let Some(index) = next.pop() {
+            next.extend(self.cards[index].dependants.iter().filter(|other| found.insert(**other)));
+        }
+        found
+    }
+
+    fn measure_chains(&mut self) {
+        let dependants: Vec<&[usize]> = self.cards.iter().map(|card| card.dependants.as_slice()).collect();
+        for index in in_order(&dependants).into_iter().rev() {
+            let longest = self.cards[index].dependants.iter().map(|other| self.cards[*other].chain).max();
+            self.cards[index].chain = 1 + longest.unwrap_or(0);
+        }
+    }
+
+    fn offer(&mut self, index: usize) {
+        let card = &self.cards[index];
+        if card.waits == 0 && !card.finished {
+            self.ready.insert((Reverse(card.chain), index));
+        }
+    }
+
+    /// The first ready task whose paths no running task may touch.
+    pub fn start_next(&mut self, state: &mut State) -> Option<usize> {
+        let entry = *self.ready.iter().find(|(_, index)| state.turf.is_free(&self.cards[*index].paths))?;
+        self.ready.remove(&entry);
+        let (index, path) = (entry.1, self.path(entry.1));
+        state.turf.take(&path, self.cards[index].paths.clone());
+        state.move_task(&path, TaskState::Running);
+        Some(index)
+    }
+
+    pub fn merged(&mut self, index: usize, state: &mut State) {
+        self.finish(index, TaskState::Merged, state);
+        for other in self.cards[index].dependants.clone() {
+            self.cards[other].waits -= 1;
+            self.offer(other);
+        }
+    }
+
+    /// Drops the stuck tasks that the person has waived, and all that wait for them.
+    pub fn drop_waived(&mut self, state: &mut State) {
+        let waived = state.turf.stuck().filter(|path| state.ledger.is_waived(path));
+        let waived: Vec<usize> = waived
+            .filter_map(|path| self.by_id.get(path.strip_prefix(&self.path)?.get(1..)?).copied())
+            .collect();
+        for index in waived {
+            self.finish(index, TaskState::Dropped, state);
+            for other in self.descendants(index) {
+                let what = format!("Task {}", self.cards[other].task.id);
+                let reason = format!("It comes after {}, which you waived.", self.cards[index].task.id);
+                state.list_as_waived(Waiver { id: self.path(other), what, reason });
+                self.finish(other, TaskState::Dropped, state);
+            }
+        }
+    }
+
+    fn finish(&mut self, index: usize, how: TaskState, state: &mut State) {
+        if !std::mem::replace(&mut self.cards[index].finished, true) {
+            self.unfinished -= 1;
+            state.move_task(&self.path(index), how);
+        }
+    }
+}
+
+/// The nodes in an order in which each comes before those that it points to. Cycles, and whatever they point
+/// to, are left out.
+fn in_order(edges: &[impl AsRef<[usize]>]) -> Vec<usize> {
+    let mut pointed_at = vec![0_usize; edges.len()];
+    edges.iter().flat_map(AsRef::as_ref).for_each(|to| pointed_at[*to] += 1);
+    let mut order: Vec<usize> = (0..edges.len()).filter(|node| pointed_at[*node] == 0).collect();
+    let mut next = 0;
+    while let Some(&node) = order.get(next) {
+        for &to in edges[node].as_ref() {
+            pointed_at[to] -= 1;
+            order.extend((pointed_at[to] == 0).then_some(to));
+        }
+        next += 1;
+    }
+    order
+}
+
+/// The tasks that are in a cycle, or between two.
+pub(crate) fn in_cycles(tasks: &[Task]) -> Vec<usize> {
+    let by_id: HashMap<&String, usize> =
+        tasks.iter().enumerate().map(|(index, task)| (&task.id, index)).collect();
+    let after: Vec<Vec<usize>> = tasks
+        .iter()
+        .map(|task| task.after.iter().filter_map(|id| by_id.get(id).copied()).collect())
+        .collect();
+    let mut before = vec![Vec::new(); tasks.len()];
+    for (index, others) in after.iter().enumerate() {
+        others.iter().for_each(|other| before[*other].push(index));
+    }
+    let free: HashSet<usize> = in_order(&after).into_iter().chain(in_order(&before)).collect();
+    (0..tasks.len()).filter(|index| !free.contains(index)).collect()
+}

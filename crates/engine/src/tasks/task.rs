@@ -1,0 +1,121 @@
+//! One task, from its first step to its merge.
+
+use futures::channel::oneshot;
+
+use super::queue::{Landing, Offered, Returned};
+use super::{Badge, Graph, Shared};
+use crate::flow;
+use crate::lane::{Lane, OpenCommit, bullets};
+use crate::protocol::{Options, TaskState};
+use crate::run::{Reply, Run};
+use crate::stage::Stage;
+
+/// How many times the merge queue may send a task back before the person is asked.
+const MERGE_REDOS: u32 = 3;
+
+pub(super) async fn run(run: Run, crew: Shared, index: usize) {
+    let (each, path) = (crew.borrow().each.clone(), crew.borrow().board.path(index));
+    let mut lane = begin(&run, &crew, index, &path);
+    flow::steps(&mut lane, &each.steps).await;
+
+    let mut closing = Stage::before_merge(&lane, false);
+    let (mut redos, mut allowed) = (0, MERGE_REDOS);
+    let mut lane = loop {
+        closing.settle(&mut lane).await;
+        reserve_follow_ups(&mut lane, &crew).await;
+        lane.graph.files.clone_from(&lane.inspect().await.changed.clone());
+        lane.read_changes().await;
+        lane.unreviewed().await;
+
+        let (sender, receiver) = oneshot::channel();
+        crew.borrow_mut().queue.push(Offered { index, lane, sender });
+        run.state().move_task(&path, TaskState::Queued);
+        let Ok((back, landing)) = receiver.await else { return };
+        lane = back;
+        let Landing::Returned(returned) = landing else { break lane };
+        run.state().move_task(&path, TaskState::Running);
+        redos += 1;
+        while redos > allowed || (!returned.conflicts.is_empty() && !Stage::last_writes(&lane)) {
+            allowed += ask_for_redos(&mut lane, &returned, redos - 1).await;
+        }
+        if redos == 1 {
+            closing = Stage::before_merge(&lane, true);
+        }
+        rebase(&mut lane, returned).await;
+    };
+
+    lane.tail.clear();
+    flow::steps(&mut lane, &each.merged).await;
+    crew.borrow_mut().finishing -= 1;
+    run.state().wake();
+}
+
+fn begin(run: &Run, crew: &Shared, index: usize, path: &str) -> Lane {
+    let mut crew = crew.borrow_mut();
+    let (task, origin) = (crew.board.task(index), crew.origin.clone());
+    // The scheduler looks again once this task has gone as far as it can.
+    crew.starting = false;
+    run.state().wake();
+    let run = run.for_task(Badge { path: path.to_owned(), id: task.id.clone() });
+    let mut lane = Lane::new(run, format!("{path}/"), origin.head, &task.brief);
+    lane.open.message = format!("{}\n\n{}", lane.open.message, task.why);
+    lane.graph = Graph { known: origin.known, iteration: origin.iteration, ..Graph::default() };
+    (lane.task, lane.outputs, lane.answers) = (Some(task), origin.outputs, origin.answers);
+    lane
+}
+
+/// Counts the tasks that this one adds against the bound. Past it, the person decides.
+async fn reserve_follow_ups(lane: &mut Lane, crew: &Shared) {
+    let id = lane.place("follow-ups");
+    loop {
+        let wanted = u32::try_from(lane.graph.follow_ups.len().saturating_sub(lane.graph.reserved))
+            .unwrap_or(u32::MAX);
+        let (left, bound) = (crew.borrow().more.checked_sub(wanted), crew.borrow().each.more);
+        if lane.run.state().ledger.is_waived(&id) {
+            return lane.graph.follow_ups.clear();
+        } else if let Some(left) = left {
+            crew.borrow_mut().more = left;
+            lane.graph.reserved = lane.graph.follow_ups.len();
+            return;
+        }
+        let list = bullets(lane.graph.follow_ups.iter().map(|task| format!("{}: {}", task.id, task.brief)));
+        lane.run.state().ledger.describe(&id, format!("Follow-up tasks:\n{list}"));
+        let text = format!("It adds tasks past the bound of {bound}. Approve to run them too:\n{list}");
+        let options = Options { approve: true, waive: vec![id.clone()], ..Options::default() };
+        if matches!(lane.run.ask(&id, text, options).await, Ok(Reply::Answer(answer)) if answer.waive.is_empty())
+        {
+            crew.borrow_mut().more += wanted;
+        }
+    }
+}
+
+async fn ask_for_redos(lane: &mut Lane, returned: &Returned, done: u32) -> u32 {
+    let why = match returned.conflicts.as_slice() {
+        [] => "merging it turns a check red".to_owned(),
+        files => format!("it conflicts in {}", files.join(", ")),
+    };
+    let fixable = Stage::last_writes(lane);
+    let text =
+        if fixable { format!("After {done} redos, {why}.") } else { format!("It has no author, and {why}.") };
+    let options = Options { text: fixable, rounds: fixable, ..Options::default() };
+    match lane.run.ask(&lane.place("merge"), text, options).await {
+        Ok(Reply::Resumed { rounds }) => rounds.unwrap_or(0),
+        Ok(Reply::Answer(answer)) => {
+            lane.comment(None, answer.text.unwrap_or_default());
+            1
+        }
+        _ => 0,
+    }
+}
+
+/// Moves the task onto the new base. Conflicts go to its author at once, and a red check through its gate.
+async fn rebase(lane: &mut Lane, returned: Returned) {
+    let Returned { onto, tree, conflicts } = returned;
+    lane.open = OpenCommit { parent: onto.clone(), ..lane.open.clone() };
+    lane.reviewed = (onto.clone(), Default::default());
+    lane.base = onto;
+    lane.merged(tree, &conflicts, "work that has merged since this task began").await;
+    if lane.has_told() {
+        Stage::revisit(lane, true).await;
+    }
+}

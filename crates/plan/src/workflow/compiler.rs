@@ -1,0 +1,234 @@
+//! Reads one workflow file: its head, and the texts and conditions that its steps are made of.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path};
+
+use serde_saphyr::{Location, Spanned};
+
+use super::Context;
+use super::file::{Text, Texts, WorkflowFile};
+use super::scope::{Scope, Value, given};
+use super::template::{self, Use};
+use crate::source::Source;
+use crate::yaml::{self, items};
+use crate::{Condition, Paths, Piece, Problem, Reference, Role, Sequel, Step, Template, Test, Workflow};
+
+/// What the files of one plan add to together.
+#[derive(Default)]
+pub(super) struct Gathered {
+    /// Everything but the steps.
+    pub workflow: Workflow,
+    pub roles: BTreeMap<String, Role>,
+    pub steps: usize,
+    /// The workflows that are being read, outermost first.
+    pub using: Vec<String>,
+    pub uses_task: bool,
+}
+
+pub(super) struct Compiler<'a> {
+    pub source: &'a Source,
+    pub context: &'a Context<'a>,
+    pub gathered: &'a mut Gathered,
+    pub scope: Scope,
+}
+
+impl Compiler<'_> {
+    /// The file's steps. Where a used workflow and its user both say something in their heads, the user counts.
+    pub fn file(&mut self) -> Result<Vec<Step>, Problem> {
+        let file = yaml::parse::<Option<WorkflowFile>>(self.source)?.unwrap_or_default();
+        let Some(nodes) = file.steps.as_ref().filter(|nodes| !nodes.is_empty()) else {
+            let problem = Problem::new("the workflow has no steps")
+                .hint("list them under `steps:`, as in `- agent: coder`");
+            return Err(self.source.blame(problem));
+        };
+        self.inputs(&file)?;
+        let outermost = self.gathered.using.len() == 1;
+        if outermost {
+            self.gathered.workflow.description =
+                file.description.as_deref().unwrap_or_default().trim().to_owned();
+        }
+        for (status, role) in file.escalate.iter().flatten() {
+            if let Some(role) = self.role_if_any(role)? {
+                self.gathered.workflow.escalate.entry(*status).or_insert(role);
+            }
+        }
+        if let Some(context) = &file.context {
+            let context = self.template(context, Use::Prose)?;
+            self.gathered.workflow.context.get_or_insert(context);
+        }
+        for folder in file.include.iter().flat_map(items) {
+            let folder = self.inner_path(&folder)?;
+            self.gathered.workflow.include.push(folder);
+        }
+
+        // Ids that the file gives go first, so that no default takes one.
+        let all = nodes.iter().flat_map(|node| [&node.value].into_iter().chain(node.value.descendants()));
+        for id in all.filter_map(|node| node.id.as_ref()) {
+            self.scope.declare_id(&id.value).map_err(|problem| self.blame(id.referenced, problem))?;
+        }
+        let steps = self.steps(nodes)?;
+
+        if let Some(handoff) = file.handoff.as_ref().filter(|_| outermost) {
+            self.find(&handoff.workflow)?;
+            let inputs = handoff
+                .with
+                .iter()
+                .flatten()
+                .map(|(name, text)| Ok((name.clone(), self.template(text, Use::Prose)?)));
+            let inputs = inputs.collect::<Result<_, Problem>>()?;
+            self.gathered.workflow.handoff =
+                Some(Sequel { workflow: handoff.workflow.value.clone(), inputs });
+        }
+        Ok(steps)
+    }
+
+    fn inputs(&mut self, file: &WorkflowFile) -> Result<(), Problem> {
+        for (name, default) in file.inputs.iter().flatten() {
+            let value = match default.value.as_deref() {
+                // A default that isn't needed isn't worked out.
+                Some(text) if !text.trim().is_empty() && !self.scope.is_set(name) => {
+                    Some(self.value(&Spanned::new(text, default.referenced, default.defined))?)
+                }
+                None if self.context.sketch => Some(given(name)),
+                text => text.map(given),
+            };
+            self.scope
+                .declare_input(name, value)
+                .map_err(|problem| self.blame(default.referenced, problem))?;
+        }
+        for (name, path) in file.files.iter().flatten() {
+            let inner = self.inner_path(path)?;
+            let text = self.context.places.map(|places| places.read_inside(&inner)).transpose()?.flatten();
+            let value = given(text.as_ref().map_or("", |source| source.text.trim()));
+            self.scope
+                .declare_input(name, Some(value))
+                .map_err(|problem| self.blame(path.referenced, problem))?;
+        }
+        Ok(())
+    }
+
+    /// Another workflow's name and file.
+    pub fn find(&self, name: &Text) -> Result<(String, Source), Problem> {
+        let found = match name.value.contains(['/', '.']) {
+            true => Err(Problem::new("a workflow is named here, without folder or extension")),
+            false => super::find::find(&name.value, self.context.places),
+        };
+        found.map_err(
+            |problem| if problem.file.is_some() { problem } else { self.blame(name.referenced, problem) },
+        )
+    }
+
+    pub fn blame(&self, location: Location, problem: Problem) -> Problem {
+        yaml::blame(self.source, location, problem)
+    }
+
+    fn resolve(&mut self, text: &str) -> Result<Value, Problem> {
+        match text.strip_prefix("project.") {
+            Some("stack") => Ok(given(&(self.context.stack)())),
+            Some(other) => Err(Problem::unknown("field", other, ["stack"])),
+            None => self.scope.resolve(text),
+        }
+    }
+
+    pub fn template(&mut self, text: &Spanned<impl AsRef<str>>, usage: Use) -> Result<Template, Problem> {
+        if text.value.as_ref().trim().is_empty() {
+            return Err(self.blame(text.referenced, Problem::new("the text is empty")));
+        }
+        if usage == Use::Shell && yaml::has_bare_tag(self.source, text.defined) {
+            return Err(self.blame(text.defined, yaml::tag_problem()));
+        }
+        let source = self.source;
+        let template = template::parse(text.value.as_ref(), usage, |name| self.resolve(name)).map_err(
+            |(written, problem)| {
+                // The text may span many lines, so the problem goes where the piece stands in the file.
+                let start = yaml::offset(source, text.defined);
+                source.blame_at(start + source.text[start..].find(written).unwrap_or(0), problem)
+            },
+        )?;
+        self.gathered.uses_task |= template.0.contains(&Piece::Value(Reference::Task));
+        Ok(template)
+    }
+
+    /// A template as the value of an input, in which nothing is code.
+    pub fn value(&mut self, text: &Spanned<impl AsRef<str>>) -> Result<Value, Problem> {
+        if text.value.as_ref().trim().is_empty() {
+            return Ok(given(""));
+        }
+        let pieces = self.template(text, Use::Prose)?.0.into_iter();
+        Ok(pieces
+            .flat_map(|piece| if let Piece::Text(text) = piece { given(&text) } else { vec![piece] })
+            .collect())
+    }
+
+    /// Text that may use inputs, and nothing that is known only once the run has started.
+    pub fn constant(&mut self, text: &Spanned<impl AsRef<str>>) -> Result<String, Problem> {
+        let constant = Template(self.value(text)?).constant().map(|text| text.trim().to_owned());
+        constant.ok_or_else(|| self.blame(text.referenced, Problem::new("only inputs can be used here")))
+    }
+
+    /// The items of a list, of which an input may give several, between commas, or none.
+    pub fn constants(&mut self, list: &Texts) -> Result<Vec<Text>, Problem> {
+        let mut all = Vec::new();
+        for item in items(list) {
+            let text = self.constant(&item)?;
+            let parts = text
+                .split(|c| c == ',' && item.value.contains("{{"))
+                .map(str::trim)
+                .filter(|part| !part.is_empty());
+            all.extend(parts.map(|part| Spanned::new(part.to_owned(), item.referenced, item.defined)));
+        }
+        Ok(all)
+    }
+
+    pub fn paths(&mut self, list: &Texts) -> Result<Vec<String>, Problem> {
+        let paths: Vec<String> = self.constants(list)?.into_iter().map(|path| path.value).collect();
+        match Paths::new(&paths) {
+            Ok(_) if paths.is_empty() => {
+                Err(self.blame(list.referenced, Problem::new("the list names no path")))
+            }
+            Ok(_) => Ok(paths),
+            Err(why) => Err(self.blame(list.referenced, Problem::new(why))),
+        }
+    }
+
+    /// A file or folder of the project, with `/` between its parts.
+    pub fn inner_path(&mut self, text: &Spanned<impl AsRef<str>>) -> Result<String, Problem> {
+        let path = self.constant(text)?;
+        let name = |part| match part {
+            Component::Normal(name) if !name.eq_ignore_ascii_case(".git") => name.to_str(),
+            _ => None,
+        };
+        let parts: Option<Vec<&str>> =
+            Path::new(&path).components().filter(|part| *part != Component::CurDir).map(name).collect();
+        let outside = || Problem::new(format!("{path:?} is not a path inside the project"));
+        parts
+            .filter(|parts| !parts.is_empty())
+            .map(|parts| parts.join("/"))
+            .ok_or_else(|| self.blame(text.referenced, outside()))
+    }
+
+    /// Tests joined by `and` and `or`. Each is `NAME`, `not NAME`, `NAME == PATTERN` or `NAME != PATTERN`.
+    pub fn condition(&mut self, text: &Text) -> Result<Condition, Problem> {
+        let words: Vec<&str> = text.value.split_whitespace().collect();
+        let mut test = |words: &[&str]| {
+            let (name, pattern, negated) = match *words {
+                [name] => (name, None, false),
+                ["not", name] => (name, None, true),
+                [name, sign @ ("==" | "!="), pattern] => {
+                    (name, Some(pattern.trim_matches(['"', '\'']).to_owned()), sign == "!=")
+                }
+                _ => {
+                    let hint = "write NAME, not NAME, NAME == WORD or NAME != WORD, without braces; join them with and, or";
+                    return Err(Problem::new(format!("{:?} is not a condition", words.join(" "))).hint(hint));
+                }
+            };
+            Ok(Test { value: Template(self.resolve(name)?), pattern, negated })
+        };
+        let any = words
+            .split(|word| *word == "or")
+            .map(|all| all.split(|word| *word == "and").map(&mut test).collect());
+        let any =
+            any.collect::<Result<_, Problem>>().map_err(|problem| self.blame(text.referenced, problem))?;
+        Ok(Condition { text: words.join(" "), any })
+    }
+}

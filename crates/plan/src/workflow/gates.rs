@@ -1,0 +1,126 @@
+//! Turns a file's nodes into gates.
+
+use super::compiler::Compiler;
+use super::file::{Kind, Level, Minor, Node, Text, Texts};
+use super::steps::{distinct, value};
+use super::template::Use;
+use crate::yaml::items;
+use crate::{Access, Checks, Gate, Handler, Judge, Problem, Review, Template};
+
+/// In `route`, the person and not a role.
+const PERSON: &str = "person";
+
+impl Compiler<'_> {
+    pub fn gates(&mut self, node: &Node) -> Result<Vec<Gate>, Problem> {
+        let mut gates = Vec::new();
+        for spanned in node.gates.iter().flat_map(|gates| &gates.value) {
+            let kind = self.kind(spanned, Level::Gate)?;
+            if let Some(when) = &spanned.value.when {
+                let unknown = Problem::new("a gate's `when` can use only inputs")
+                    .hint("nothing that an agent says may switch a gate off");
+                if !self
+                    .condition(when)?
+                    .holds(Template::constant)
+                    .ok_or_else(|| self.blame(when.referenced, unknown))?
+                {
+                    continue;
+                }
+            }
+            gates.push(self.gate(kind, &spanned.value)?);
+        }
+        Ok(gates)
+    }
+
+    pub fn gate(&mut self, kind: Kind<'_>, node: &Node) -> Result<Gate, Problem> {
+        let judge = match kind {
+            Kind::Check(names) => Judge::Check(self.checks(names)?, value(&node.was_red)),
+            Kind::Review(roles) => {
+                let roles = self.some(roles, "role")?;
+                Judge::Review(self.review(&roles, node)?)
+            }
+            Kind::Agent(role) => Judge::Review(self.writing_review(role, node)?),
+            Kind::Ask(question) => Judge::Ask(self.template(question, Use::Prose)?),
+            Kind::Run(command) => Judge::Run(self.template(command, Use::Shell)?),
+            other => unreachable!("`{}` is no kind of gate", other.key().0),
+        };
+        let rounds = node
+            .rounds
+            .as_ref()
+            .map_or(Ok(Gate::DEFAULT_ROUNDS), |rounds| self.positive(rounds, "rounds"))?;
+        Ok(Gate { judge, rounds, exhausted: value(&node.exhausted) })
+    }
+
+    fn checks(&mut self, names: &Texts) -> Result<Checks, Problem> {
+        let settings = self.context.settings;
+        let names = self.some(names, "check")?;
+        if matches!(names.as_slice(), [only] if only.value == "all") {
+            return Ok(Checks::All);
+        }
+        let valid: Vec<_> =
+            settings.checks.iter().map(|check| &check.name).chain(&settings.skipped_checks).collect();
+        if let Some(name) = names.iter().find(|name| !valid.contains(&&name.value)) {
+            let problem = match name.value.as_str() {
+                "all" => {
+                    Problem::new("`all` can't be one of several checks").hint("give it a gate of its own")
+                }
+                other => {
+                    Problem::unknown("check", other, valid.iter().map(|name| name.as_str()).chain(["all"]))
+                }
+            };
+            return Err(self.blame(name.referenced, problem));
+        }
+        let names = names.into_iter().map(|name| name.value);
+        Ok(Checks::Named(distinct(names.filter(|name| !settings.skipped_checks.contains(name)))))
+    }
+
+    fn review(&mut self, roles: &[Text], node: &Node) -> Result<Review, Problem> {
+        let casts = roles
+            .iter()
+            .map(|role| self.cast(&role.value, role.referenced))
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut review = Review {
+            roles: distinct(casts.into_iter()),
+            prompt: node.prompt.as_ref().map(|prompt| self.template(prompt, Use::Prose)).transpose()?,
+            optional: value(&node.optional),
+            advisory: value(&node.advisory),
+            minor_passes: node.minor.as_ref().is_some_and(|minor| minor.value == Minor::Pass),
+            ask_at: node.ask_at.as_ref().map(|severity| severity.value),
+            ..Review::default()
+        };
+        for claim in node.claims.iter().flat_map(items) {
+            review.claims.push(self.template(&claim, Use::Prose)?);
+        }
+        for (kind, name) in node.route.iter().flat_map(|route| &route.value) {
+            let role = if self.constant(name)? == PERSON { None } else { self.role_if_any(name)? };
+            review.route.insert(*kind, role.map_or(Handler::Person, Handler::Role));
+        }
+        Ok(review)
+    }
+
+    /// An `agent` among the gates: a reviewer whose files are kept, such as one that writes tests.
+    fn writing_review(&mut self, role: &Text, node: &Node) -> Result<Review, Problem> {
+        let Some(paths) = &node.paths else {
+            let problem = Problem::new("an `agent` gate needs `paths`, so that it can't mend what it judges");
+            return Err(
+                self.blame(role.referenced, problem.hint("give it `paths: \"@tests\"`, or use `review`"))
+            );
+        };
+        let name = self.constant(role)?;
+        let key = self.role(&name, role.referenced)?;
+        let mut review = self.review(&[Text::new(key, role.referenced, role.defined)], node)?;
+        let paths = self.paths(paths)?;
+        if self.access_of(&review.roles[0]) == Access::Write {
+            review.writes = paths;
+        }
+        Ok(review)
+    }
+
+    /// An empty list is refused, since a gate with nothing to ask would always pass.
+    fn some(&mut self, list: &Texts, what: &str) -> Result<Vec<Text>, Problem> {
+        let names = self.constants(list)?;
+        if names.is_empty() {
+            return Err(self.blame(list.referenced, Problem::new(format!("the list names no {what}"))));
+        }
+        Ok(names)
+    }
+}
