@@ -9,7 +9,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
 use crate::launch::{Keeper, News, launch};
-use crate::{Error, Exit, Flow, Job, Stream, Watcher, tree};
+use crate::{Error, Exit, Flow, Job, Redactor, Stream, Watcher, tree};
 
 /// A job is busy when it uses more than this share of one processor. Idle runtimes tick well below it.
 const BUSY_SHARE: f64 = 0.05;
@@ -33,6 +33,7 @@ pub fn run(mut job: Job, watcher: &mut dyn Watcher) -> Result<Exit, Error> {
             more_to_come: job.keep_stdin_open,
         },
         outputs: [(Stream::Stdout, Some(pipes.stdout)), (Stream::Stderr, Some(pipes.stderr))],
+        redactors: [(); 2].map(|()| Redactor::new(&job.secrets)),
         buffer: vec![0; 64 << 10],
         started: Instant::now(),
         activity: Activity::default(),
@@ -55,6 +56,7 @@ struct Run<'a> {
     keeper: Keeper,
     input: Input,
     outputs: [(Stream, Option<PipeReader>); 2],
+    redactors: [Redactor<'a>; 2],
     buffer: Vec<u8>,
     listener: Option<OwnedFd>,
     started: Instant,
@@ -137,7 +139,7 @@ impl Run<'_> {
 
     /// Passes one piece of output to the watcher, and returns its size.
     fn read(&mut self, index: usize) -> io::Result<usize> {
-        let (stream, Some(pipe)) = &mut self.outputs[index] else { return Ok(0) };
+        let (_, Some(pipe)) = &mut self.outputs[index] else { return Ok(0) };
         let size = match pipe.read(&mut self.buffer) {
             Ok(0) => {
                 self.outputs[index].1 = None;
@@ -146,14 +148,21 @@ impl Run<'_> {
             Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(0),
             result => result?,
         };
-        let flow = self.watcher.output(*stream, &self.buffer[..size]);
-        let now = self.started.elapsed();
-        self.activity = Activity { last: now, sample: None };
-        match flow {
+        let shown = self.redactors[index].push(&self.buffer[..size]);
+        self.show(index, &shown);
+        self.activity = Activity { last: self.started.elapsed(), sample: None };
+        Ok(size)
+    }
+
+    fn show(&mut self, index: usize, bytes: &[u8]) {
+        if bytes.is_empty() {
+            return;
+        }
+        match self.watcher.output(self.outputs[index].0, bytes) {
             Flow::Continue => {}
             Flow::Send(bytes) => self.input.send(bytes),
             Flow::Finished => {
-                self.finished_at.get_or_insert(now);
+                self.finished_at.get_or_insert(self.started.elapsed());
                 self.input.more_to_come = false;
             }
             Flow::Abort if matches!(self.exit, Some(Exit::Code(_) | Exit::Signal(_))) => {
@@ -161,20 +170,20 @@ impl Run<'_> {
             }
             Flow::Abort => self.end(Exit::Aborted),
         }
-        Ok(size)
     }
 
     /// Reads what the pipes hold now. Their end may never come: a process beyond the keeper's reach, such as
     /// an SSH control master, can have been handed one.
     fn drain(&mut self) -> io::Result<()> {
         for index in 0..self.outputs.len() {
-            let Some(pipe) = &self.outputs[index].1 else { continue };
-            let mut left = rustix::io::ioctl_fionread(pipe)?;
+            let mut left = self.outputs[index].1.as_ref().map_or(Ok(0), rustix::io::ioctl_fionread)?;
             while left > 0
                 && let size @ 1.. = self.read(index)?
             {
                 left = left.saturating_sub(size as u64);
             }
+            let rest = self.redactors[index].finish();
+            self.show(index, &rest);
         }
         Ok(())
     }

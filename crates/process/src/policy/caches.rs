@@ -66,7 +66,9 @@ impl Plan<'_> {
         // `_npx` in npm's cache holds installed programs, and a failing `npx` would stop many checks.
         self.redirect("npm_config_cache", "npm");
         self.redirect("COREPACK_HOME", "corepack");
-        self.redirect("npm_config_devdir", "node-gyp");
+        // Node's headers, for native modules. npm warns of the variable that would move them.
+        let headers = self.places.named("npm_config_devdir");
+        self.open(headers.unwrap_or_else(|| self.user_cache().join("node-gyp")));
         // pnpm, Yarn and Bun link their stores' files into projects, so a write there would change the user's.
         let store = self.redirect("PNPM_HOME", "pnpm").join("store");
         self.redirect("YARN_CACHE_FOLDER", "yarn");

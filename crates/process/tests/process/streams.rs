@@ -1,4 +1,4 @@
-use gatecrew_process::{Capture, LOG_LIMIT, Line, Lines};
+use gatecrew_process::{Capture, LOG_LIMIT, Line, Lines, Redactor};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -13,6 +13,15 @@ proptest! {
         lines.finish(keep);
         let cut = |line: &str| (line.bytes().take(limit).collect::<Vec<_>>(), line.len() > limit);
         prop_assert_eq!(found, text.lines().map(cut).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn secrets_go_wherever_the_pieces_end(text in "(a|b|x|aab|aabx){0,12}", size in 1..9usize) {
+        let secrets = ["aab".into(), "aabx".into()];
+        let mut redactor = Redactor::new(&secrets);
+        let mut shown: Vec<u8> = text.as_bytes().chunks(size).flat_map(|piece| redactor.push(piece)).collect();
+        shown.extend(redactor.finish());
+        prop_assert_eq!(shown, text.replace("aabx", "[redacted]").replace("aab", "[redacted]").into_bytes());
     }
 
     #[test]
