@@ -94,6 +94,18 @@ pub(super) fn sign(line: &str) -> Option<Sign> {
     SIGNS.iter().find(|(_, pattern)| pattern.is_match(line)).map(|(sign, _)| *sign)
 }
 
+/// Whether the line says only that tests passed, or that npm doesn't know a variable meant for pnpm.
+pub(super) fn is_noise(line: &str) -> bool {
+    static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            r"^\s*(?:[✓✔√] |\(pass\) |--- PASS: )| \.\.\. ok$|^\S+::.* PASSED(?: +\[ *[0-9]+%\])?$",
+            r"^(?:\S+\.py )?[.s]+ +\[ *[0-9]+%\]$",
+            r#"^npm warn Unknown env config "store-dir""#,
+        ])
+    });
+    NOISE.is_match(line)
+}
+
 /// Whether the line gives a failure's place or cause.
 pub(super) fn is_detail(line: &str) -> bool {
     static DETAIL: LazyLock<Regex> = LazyLock::new(|| {

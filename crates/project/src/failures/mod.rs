@@ -71,8 +71,10 @@ pub struct FailureCollector<K> {
     known_path: K,
     root: String,
     count: usize,
+    /// The number of the latest line that was dropped. Those before it are no context for a failure.
+    last_noise: usize,
     recent: VecDeque<Line>,
-    /// All lines, for as long as they fit an excerpt.
+    /// All lines but noise, for as long as they fit an excerpt.
     whole: Option<String>,
     open: Option<Block>,
     blocks: Vec<Block>,
@@ -90,6 +92,7 @@ impl<K: Fn(&str) -> bool> FailureCollector<K> {
             known_path,
             root: format!("{}/", workspace_root.trim_end_matches('/')),
             count: 0,
+            last_noise: 0,
             recent: VecDeque::new(),
             whole: Some(String::new()),
             open: None,
@@ -110,8 +113,10 @@ impl<K: Fn(&str) -> bool> FailureCollector<K> {
 
     pub fn push_line(&mut self, line: &str) {
         let text = lines::plain(line, &self.root);
-        self.whole =
-            self.whole.take().map(|whole| whole + &text + "\n").filter(|whole| whole.len() <= MOST_EXCERPT);
+        let is_noise = lines::is_noise(&text);
+        if let Some(whole) = self.whole.take_if(|_| !is_noise) {
+            self.whole = Some(whole + &text + "\n").filter(|whole| whole.len() <= MOST_EXCERPT);
+        }
         let text = self.places.follow(&text).to_owned();
         if text.is_empty() {
             return;
@@ -127,6 +132,11 @@ impl<K: Fn(&str) -> bool> FailureCollector<K> {
             && !self.tests.contains(&name)
         {
             self.tests.push(name);
+        }
+        if is_noise {
+            self.close();
+            self.last_noise = self.count;
+            return;
         }
         let sign = lines::sign(&text);
         let within = self.open.as_ref().map(|block| block.sign);
@@ -157,8 +167,10 @@ impl<K: Fn(&str) -> bool> FailureCollector<K> {
         self.close();
         let mut block = Block { sign, lines: VecDeque::new(), bytes: 0, open_for: sign.reach() };
         let before = self.recent.iter().rev().take(if wants_context { LINES_BEFORE } else { 0 });
-        let before: Vec<_> =
-            before.take_while(|(_, text)| lines::sign(text) != Some(Sign::Calm)).cloned().collect();
+        let before: Vec<_> = before
+            .take_while(|(number, text)| *number > self.last_noise && lines::sign(text) != Some(Sign::Calm))
+            .cloned()
+            .collect();
         for line in before.into_iter().rev() {
             // ESLint names the file on a line of its own, above its problems.
             if (self.known_path)(&line.1) {

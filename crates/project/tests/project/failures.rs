@@ -138,3 +138,10 @@ fn base_names_and_paths_from_subfolders_become_the_repositorys() {
         assert_eq!(collector.finish().files, [files], "{output}");
     }
 }
+
+#[test]
+fn passing_tests_are_left_out_even_of_a_short_output() {
+    let output = "npm warn Unknown env config \"store-dir\". This will stop working.\n  ✔ adds\n\
+                  tests/test_a.py ..s.   [ 50%]\ntests/test_b.py .F   [100%]\ntest t::adds ... ok\nWHY";
+    assert_eq!(failures(output, |_| false, "/ws").excerpt, "tests/test_b.py .F   [100%]\nWHY");
+}
