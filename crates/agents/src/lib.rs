@@ -17,6 +17,7 @@ mod reset;
 mod state;
 mod stream;
 mod tools;
+mod warm;
 
 pub use backend::Backend;
 pub use call::call;
@@ -25,3 +26,4 @@ pub use examine::Examined;
 pub use reply::{Activity, Ending, Reply};
 pub use request::{Access, Env, Request};
 pub use state::State;
+pub use warm::warm_up;

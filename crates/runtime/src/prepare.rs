@@ -40,6 +40,8 @@ pub struct Prepared {
     pub notes: Vec<String>,
     pub mechanism: Option<Mechanism>,
     pub start: gatecrew_workspace::Start,
+    /// Makes `start` work that the run's gates judge, as a change to this commit.
+    pub since: Option<Snapshot>,
     home: Home,
     repository: Repository,
     yes: bool,
@@ -79,7 +81,8 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
         stack: &stack,
         sketch: false,
     };
-    let plan = gatecrew_plan::compile(order.request, &context)?;
+    let request = Request { task: gatecrew_process::redact(&order.request.task), ..order.request };
+    let plan = gatecrew_plan::compile(request, &context)?;
 
     let mut notes: Vec<String> = catalog.warnings().iter().map(ToString::to_string).collect();
     let played = plan.roles.values().map(|role| role.backend.as_ref().unwrap_or(&plan.settings.backend));
@@ -95,12 +98,14 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
             "Your commit hooks ({hooks}) are not run: they would run agents' code outside the sandbox."
         ));
     }
+    let start = repository.start_including(start, &plan.workflow.include)?;
     let mechanism = mechanism(!order.no_sandbox)?;
     Ok(Prepared {
         plan,
         notes,
         mechanism,
         start,
+        since: None,
         home: home.clone(),
         repository: repository.clone(),
         yes: order.yes,
@@ -130,7 +135,10 @@ pub fn require_backend(settings: &Settings, name: &str, repository: &Repository)
 }
 
 pub(crate) fn backend(settings: &Settings, name: &str) -> Backend {
-    Backend::named(name, settings.backends.get(name).map_or(&[], |backend| &backend.command))
+    match settings.backends.get(name) {
+        Some(table) if table.protocol.is_some() => Backend::over_acp(name, &table.command),
+        table => Backend::named(name, table.map_or(&[], |table| &table.command)),
+    }
 }
 
 pub(crate) fn mechanism(wanted: bool) -> Result<Option<Mechanism>> {
@@ -142,7 +150,7 @@ pub(crate) fn mechanism(wanted: bool) -> Result<Option<Mechanism>> {
 impl Prepared {
     /// Makes the run's branch and its first journal entries.
     pub fn begin(self) -> Result<Driver> {
-        let Self { plan, notes, mechanism, start, home, repository, yes } = self;
+        let Self { plan, notes, mechanism, start, since, home, repository, yes } = self;
         let names = [slug(&plan.task, SLUG), slug(&plan.workflow.name, SLUG)];
         let slug = names.into_iter().find(|slug| !slug.is_empty()).unwrap_or_else(|| "run".into());
         let id = reserve_id(&home, &slug)?;
@@ -154,8 +162,9 @@ impl Prepared {
             under_uncommitted: start.uncommitted.then_some(start.head),
             sandbox: mechanism.map(|mechanism| mechanism.to_string()),
         };
-        let base = Snapshot { commit: start.commit, tree: start.tree };
-        let start = Start { plan: Arc::new(plan), base, head: None, branch, yes };
+        let at = Snapshot { commit: start.commit, tree: start.tree };
+        let (head, base) = (since.is_some().then(|| at.clone()), since.unwrap_or(at));
+        let start = Start { plan: Arc::new(plan), base, head, branch, yes };
         let mut driver = Driver::start(&home, repository, mechanism, &id, origin, start)?;
         notes.into_iter().try_for_each(|note| driver.note(note))?;
         Ok(driver)

@@ -93,8 +93,8 @@ impl Workspace {
                 disk::remove(&place)?;
             } else if meta.is_dir() {
                 pending.extend(disk::children(&checkout.folder, &path, &meta)?);
-            } else if self.state.purpose != Purpose::Check && !self.setup.is_intact(&whole, &meta) {
-                // An agent has changed it, so it would pass for the next one's work.
+            } else if !self.setup.is_intact(&whole, &meta) {
+                // Changed, it would pass for the next author's work, or sway the next commit's checks.
                 disk::remove(&place)?;
             }
         }

@@ -142,6 +142,8 @@ impl Lane {
         {
             return Vec::new();
         }
+        // The person may have mended a setup that failed there.
+        self.run.state().checks.doubt(&self.base.tree, &[]);
         let on_base =
             self.run.check(&self.place("base/checks"), &self.base, checks).await.unwrap_or_default();
         on_base.into_iter().filter(|old| !old.passed && red(&old.name)).collect()

@@ -161,3 +161,17 @@ fn a_workflow_opens_nothing() {
     assert_ne!(world.plain(&["run", TASK, "-w", "touch"]).code, 0);
     assert!(!world.root.join("home/x").exists());
 }
+
+#[test]
+fn a_token_that_turns_up_anyway_stays_out_of_the_trail() {
+    let (mut world, token) = (World::new(), "ghp_zebra0123456789");
+    world.env.push(("GITHUB_TOKEN".into(), token.into()));
+    world.place("spy/token", token);
+    world.configure("[checks]\ntest = 'cat $SPY/token'");
+    world.role("coder", "good; cat $SPY/token >&2; printf 'Found %s, not ghp' $(cat $SPY/token)");
+    let run = world.run(&["run", &format!("{TASK} with {token}")], "passed");
+    let all = world.command("grep", &["-rh", "", text(&run["trail"])]).output().unwrap().stdout;
+    let all = String::from_utf8(all).unwrap() + world.git(&["log", text(&run["branch"])]).as_str();
+    assert_has(&all, "Found [redacted], not ghp");
+    assert!(!all.contains(token) && !world.calls("coder")[0].prompt.contains(token), "{all}");
+}

@@ -36,6 +36,7 @@ impl Performer {
                 receipt.clone().filter(|_| !writes || salvaged.is_some()).unwrap_or_else(|| cut_short(None));
             return Ok(Called { work: salvaged.map(work), ..called });
         }
+        agents::warm_up();
         let (commit, restored) = match call.subject {
             // A reviewer that writes builds on the work itself.
             Some(Subject::Change { .. }) if !writes => self.for_review(&call.base, &call.start.commit)?,
@@ -59,6 +60,14 @@ impl Performer {
         match site.set_up(self.plan.settings.workspace.setup.as_deref())? {
             Setup::Ready => {}
             Setup::Interrupted => return Ok(cut_short(None)),
+            Setup::Failed(failed) if writes && commit == self.base && is_first_try(ticket, call) => {
+                let why = format!(
+                    "The setup command fails before any change, so no check could run: `{}`\n{}\n\
+                     Mend it and resume. If the task is to mend it, just resume.",
+                    failed.command, failed.excerpt
+                );
+                return Ok(Called { ending: Ending::Refused(why), ..cut_short(None) });
+            }
             Setup::Failed(failed) => {
                 prompt.add(
                     "Setup failed here",
@@ -73,15 +82,17 @@ impl Performer {
             .ok_or_else(|| Problem::new(format!("the plan has no role {}", call.role)))?;
         let backend = crate::prepare::backend(&self.plan.settings, &call.backend);
         let request = self.request(ticket, call, role, &backend, &site, prompt)?;
-        if writes {
-            site.workspace.begin(&saved)?;
+        let converse = || self.converse(ticket, call, &backend, request).map_err(Fault::Fatal);
+        if !writes {
+            return converse();
         }
-        let mut called = self.converse(ticket, call, &backend, request).map_err(Fault::Fatal)?;
-        if writes {
+        site.workspace.begin(&saved)?;
+        self.while_warming(ticket, &commit, || {
+            let mut called = converse()?;
             ticket.tell(Told::Receipt { key: ticket.key.clone(), called: Box::new(called.clone()) });
             called.work = Some(work(site.workspace.save().map_err(fatal)?));
-        }
-        Ok(called)
+            Ok(called)
+        })
     }
 
     fn request(
@@ -95,18 +106,23 @@ impl Performer {
     ) -> Result<Request> {
         let (workspace, settings) = (&site.workspace, &self.plan.settings);
         let state = self.home.programs().join(&self.run).join(flat(&call.seat));
-        let mut request = Request::new(prompt.text(), workspace.path().into(), workspace.tmp().into(), state);
+        let mut request = Request::new(
+            gatecrew_process::redact(&prompt.text()),
+            workspace.path().into(),
+            workspace.tmp().into(),
+            state,
+        );
         request.instructions = prompt::instructions(role, call, self.instructions()?);
         request.access =
             if call.access == Access::Write { agents::Access::Write } else { agents::Access::Read };
         request.tools.clone_from(&role.tools);
-        request.model = role.model.clone().filter(|model| model != "inherit");
-        if let Some(model) = request.model.take_if(|model| !backend.serves(model)) {
-            ticket.note(format!(
-                "{} can't serve the model {model}, so {} gets its default.",
-                backend.name(),
-                call.role
-            ));
+        request.denied_tools.clone_from(&role.denied_tools);
+        let served = role.model.iter().chain(&role.model_alternatives).find(|model| backend.serves(model));
+        request.model = served.filter(|model| !model.eq_ignore_ascii_case("inherit")).cloned();
+        let first = role.model_alternatives.first().filter(|_| served != role.model.as_ref());
+        if let Some(model) = first.or(role.model.as_ref()).filter(|model| served != Some(model)) {
+            let (name, instead) = (backend.name(), request.model.as_deref().unwrap_or("its default"));
+            ticket.note(format!("{name} can't serve the model {model}, so {} gets {instead}.", call.role));
         }
         let handle = call
             .conversation
@@ -127,6 +143,7 @@ impl Performer {
         let kept = self.detail(&ticket.key, "prompt.md");
         fs::write(&kept, format!("{}\n\n{}", request.instructions, request.prompt)).at(&kept)?;
         request.env = self.sandbox.env(&self.run, workspace);
+        request.env.extend(self.sandbox.login(backend));
         request
             .env
             .extend([("GATECREW_ROLE".into(), (&call.role).into()), ("GATECREW_BRIEF".into(), brief.into())]);
@@ -198,7 +215,8 @@ impl Performer {
 
     fn read(&self, call: &Call, told: &str, message: &str, called: &mut Called) -> Result<Ending> {
         called.message = Some(self.blobs.put(message)?);
-        let owed = Owed { verdict: call.expects.contains(&Expect::Verdict) };
+        let owes = |field| call.expects.contains(&field);
+        let owed = Owed { verdict: owes(Expect::Verdict), tasks: owes(Expect::Tasks) };
         Ok(match gatecrew_report::read_reply(told, message, owed) {
             Err(error) => Ending::Failed(shorten(&error.to_string(), SAID)),
             Ok(mut reading) => {
@@ -217,6 +235,10 @@ impl Performer {
 
 pub(super) fn writers(task: Option<&str>) -> String {
     format!("writers/{}", task.unwrap_or_default())
+}
+
+fn is_first_try(ticket: &Ticket, call: &Call) -> bool {
+    ticket.key.0 == format!("{}/r1/a1", call.seat)
 }
 
 fn cut_short(conversation: Option<Conversation>) -> Called {

@@ -13,9 +13,11 @@ mod site;
 mod survey;
 mod teardown;
 mod tree;
+mod warm;
 
 use std::fs::File;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -89,6 +91,8 @@ pub(crate) struct Performer {
     pool: Pool,
     sandbox: Sandbox,
     instructions: OnceLock<String>,
+    /// A reader's workspace has been set up ahead of need.
+    warmed: AtomicBool,
     _caches: File,
 }
 
@@ -103,9 +107,10 @@ impl Performer {
             home: home.clone(),
             blobs: record.blobs(),
             repository: repository.clone(),
-            pool: Pool::open(repository, &home.pool())?,
+            pool: Pool::open(repository, &home.pool())?.including(&start.plan.workflow.include),
             sandbox: Sandbox::new(home, repository, &start.plan.settings, mechanism),
             instructions: OnceLock::new(),
+            warmed: AtomicBool::new(false),
             _caches: home.use_caches()?,
         })
     }
