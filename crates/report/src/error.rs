@@ -19,6 +19,10 @@ pub enum ReadError {
     Claim(String),
     #[error("the line `{0}` contradicts the JSON report; remove the line or correct the report")]
     Contradiction(String),
+    #[error("the message has both a SPAWN REQUEST and FINALIZE; give only the one that you mean")]
+    SpawnAndFinalize,
+    #[error("the SPAWN REQUEST names no agent; list them under it, or say FINALIZE if no work remains")]
+    EmptySpawn,
     #[error("the message only repeats the prompt; do the work, and end with a report of your own")]
     Echo,
 }

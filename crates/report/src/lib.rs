@@ -1,12 +1,15 @@
 //! What an agent reports at the end of a call, and how it is read from the final message.
 
+mod account;
 mod error;
 mod fields;
+mod form;
 mod json;
 mod keyword;
 mod markdown;
 mod read;
 mod report;
+mod spawn;
 mod verdict;
 mod words;
 

@@ -23,7 +23,7 @@ pub(crate) struct Fence<'a> {
 /// From this indentation on, a line is code.
 pub(crate) const CODE_INDENT: usize = 4;
 
-fn indent(line: &str) -> usize {
+pub(crate) fn indent(line: &str) -> usize {
     line.chars()
         .map_while(|c| [(' ', 1), ('\t', CODE_INDENT)].iter().find(|(s, _)| *s == c).map(|(_, n)| *n))
         .sum()
@@ -66,6 +66,13 @@ impl<'a> Fence<'a> {
         ["json", "jsonc", "json5"].iter().any(|name| language.eq_ignore_ascii_case(name))
     }
 
+    /// Whether it holds words, and not code or a program's output.
+    pub fn is_text(self) -> bool {
+        ["", "markdown", "md", "text", "txt", "plaintext"]
+            .iter()
+            .any(|name| self.info.eq_ignore_ascii_case(name))
+    }
+
     pub fn is_bare(self) -> bool {
         self.info.is_empty()
     }
@@ -90,8 +97,10 @@ pub(crate) enum Part<'a> {
     /// A line in the writer's own voice, and where it starts.
     Prose(usize, &'a str),
     Fenced(Block<'a>),
-    /// A line of a quotation or of indented code.
-    Cited,
+    /// A line of indented code, with its indentation.
+    Indented(&'a str),
+    /// A line of a quotation.
+    Quoted,
 }
 
 pub(crate) fn parts(message: &str) -> impl Iterator<Item = Part<'_>> {
@@ -117,6 +126,10 @@ pub(crate) fn parts(message: &str) -> impl Iterator<Item = Part<'_>> {
         // A quotation runs on to the end of its paragraph, with or without further marks.
         let text = line.trim();
         quoting = text.starts_with('>') || (quoting && !text.starts_with('#'));
-        Some(if quoting || indent(line) >= CODE_INDENT { Part::Cited } else { Part::Prose(start, text) })
+        Some(match indent(line) {
+            _ if quoting => Part::Quoted,
+            CODE_INDENT.. => Part::Indented(line),
+            _ => Part::Prose(start, text),
+        })
     })
 }

@@ -4,10 +4,11 @@
 
 use std::borrow::Cow;
 
+use crate::form::{Message, squeeze};
 use crate::keyword::keywords;
 use crate::markdown::{Block, CODE_INDENT, Part, parts};
 use crate::verdict::{Said, verdict_lines};
-use crate::{Kind, ReadError, Remark, Report, Status, Verdict, fields, shorten};
+use crate::{Kind, ReadError, Remark, Report, Status, Verdict, account, fields, shorten, spawn};
 
 /// The most characters of a message that are repeated as its summary or reason.
 const SUMMARY_CHARS: usize = 4000;
@@ -20,6 +21,8 @@ const ECHO_BYTES: usize = 40;
 pub struct Owed {
     /// Only then do words such as `PASS` count as a verdict.
     pub verdict: bool,
+    /// Only then do `SPAWN REQUEST` and `FINALIZE` count.
+    pub tasks: bool,
 }
 
 /// A final message, understood.
@@ -43,10 +46,11 @@ pub fn read_reply(prompt: &str, message: &str, owed: Owed) -> Result<Reading, Re
         Some((_, reply)) => reply,
         None => &message,
     };
-    let (text, report) = match split(message)? {
+    let (text, mut report) = match split(message)? {
         Some((text, report)) => (text, agreeing(text, report, owed)?),
         None => (message, from_text(message, owed)),
     };
+    add_forms(&prompt, text, text.len() < message.len(), owed, &mut report)?;
     if report.verdict == Some(Verdict::Approve) && is_excerpt(&prompt, message, text) {
         return Err(ReadError::Echo);
     }
@@ -60,6 +64,28 @@ pub fn has_report(message: &str) -> bool {
     matches!(split(&tidy(message)), Ok(Some(_)))
 }
 
+/// Reads the text forms of planners and authors.
+fn add_forms(
+    prompt: &str,
+    text: &str,
+    has_json: bool,
+    owed: Owed,
+    report: &mut Report,
+) -> Result<(), ReadError> {
+    // Most messages have none, and a long one is not worth splitting into lines to find that out.
+    let hints = ["SPAWN", "FINALIZE", "Phase 5", " REPORT", "DUPLICATION"];
+    let escalates = !has_json && report.status != Status::Done;
+    if owed.verdict || escalates || !hints.iter().any(|hint| text.contains(hint)) {
+        return Ok(());
+    }
+    let message = Message::new(prompt, text);
+    if owed.tasks {
+        return spawn::add_tasks(&message, report);
+    }
+    account::add_follow_ups(&message, report);
+    account::add_account(&message, report, has_json)
+}
+
 fn tidy(text: &str) -> Cow<'_, str> {
     let text = text.trim_start_matches('\u{FEFF}').trim_end();
     if text.contains("\r\n") { text.replace("\r\n", "\n").into() } else { text.into() }
@@ -70,7 +96,6 @@ fn tidy(text: &str) -> Cow<'_, str> {
 fn is_excerpt(prompt: &str, message: &str, text: &str) -> bool {
     let lead = text.trim_end();
     let start = if text.len() == message.len() { 0 } else { lead.rfind('\n').unwrap_or(0) };
-    let squeeze = |text: &str| text.split_whitespace().collect::<String>();
     !lead.is_empty()
         && message.len() - start >= ECHO_BYTES
         && squeeze(prompt).contains(&squeeze(&message[start..]))

@@ -1,8 +1,8 @@
-use gatecrew_report::{Remark, Report, Verdict, read, read_reply};
+use gatecrew_report::{Owed, Remark, Report, Verdict, read, read_reply};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::{REVIEW, review};
+use crate::{PLAN, REVIEW, review};
 
 /// Text made of `special` pieces, the marks that matter to the reader, and anything else.
 fn text(special: &'static [&'static str]) -> impl Strategy<Value = String> {
@@ -34,6 +34,18 @@ const REFUSING: &[&str] =
     &["Verdict: ", "REVISE", "BLOCKED:", "❌", "⚠️", r#"{"verdict": "revise"}"#, r#""verdict":"#];
 const APPROVING: &[&str] = &["Verdict: APPROVE", "PASS", "✅", "```json\n{\"verdict\": \"approve\"}\n```"];
 
+const PLANNING: &[&str] = &[
+    "\nSPAWN REQUEST\n- a\n",
+    "\nSPAWN REQUEST\nAgent: a\n",
+    "- a-2\n",
+    "Run After: a\n",
+    "Scope: ",
+    "\nFINALIZE\n",
+    "\nAGENT REPORT\n",
+    "Status: ",
+    "\nDUPLICATION-PENDING: x",
+];
+
 fn approves(message: &str) -> bool {
     review(message).is_ok_and(|report| report.verdict == Some(Verdict::Approve))
 }
@@ -52,6 +64,24 @@ proptest! {
         let fence = "`".repeat(100);
         let enclosed = format!("{fence}text\n{message}\n{fence}");
         prop_assert!(!approves(&quoted) && !approves(&enclosed));
+    }
+
+    #[test]
+    fn tasks_from_text_have_unique_ids_a_brief_and_a_why(message in text(PLANNING)) {
+        for owed in [PLAN, Owed::default()] {
+            let tasks = read(&message, owed).ok().and_then(|reading| reading.report.tasks).unwrap_or_default();
+            let ids: std::collections::HashSet<_> = tasks.iter().map(|task| &task.id).collect();
+            prop_assert_eq!(ids.len(), tasks.len());
+            prop_assert!(tasks.iter().all(|task| !task.brief.trim().is_empty() && !task.why.is_empty()));
+        }
+    }
+
+    #[test]
+    fn quoted_or_echoed_text_plans_nothing(message in text(PLANNING)) {
+        let quoted: String = message.lines().map(|line| format!("> {line}\n")).collect();
+        prop_assert_eq!(read(&quoted, PLAN).unwrap().report.tasks, None);
+        let prompt = format!("Plan the work below, and ask for the agents that it needs.\n{message}");
+        prop_assert!(read_reply(&prompt, &prompt, PLAN).is_err());
     }
 
     #[test]
