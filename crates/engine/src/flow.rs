@@ -23,6 +23,7 @@ pub(crate) async fn workflow(run: Run) {
         lane.head = head.clone();
         lane.seal(&request);
     }
+    lane.open.explain(&request);
     let writes = |step: &&Step| matches!(&step.action, Action::Agent(agent) if agent.access == Access::Write);
     if plan.workflow.all_steps().iter().any(writes) {
         run.check_base_meanwhile();
@@ -61,7 +62,10 @@ async fn perform(lane: &mut Lane, step: &Step) {
     stage.settle(lane).await;
     let findings = lane.run.state().ledger.open_under(&path);
     if !findings.is_empty() {
-        lane.output_mut(&step.id).findings.extend(findings);
+        // A group starts with those of its last step, which lie under its own path too.
+        let known = &mut lane.output_mut(&step.id).findings;
+        known.retain(|finding| !findings.contains(finding));
+        known.extend(findings);
     }
     if let Some(name) = step.save.clone() {
         let Output { document, findings, .. } = lane.output_mut(&step.id).clone();

@@ -16,6 +16,8 @@ use crate::tasks::Graph;
 
 /// The width of a commit's subject.
 const SUBJECT: usize = 72;
+/// The most characters of a request that a commit's body repeats.
+const BODY: usize = 2000;
 
 pub(crate) struct Lane {
     pub run: Run,
@@ -68,7 +70,12 @@ pub(crate) struct OpenCommit {
 impl OpenCommit {
     /// A commit on `parent` that is described by `request` until an author words it better.
     pub fn on(parent: &Snapshot, request: &str) -> Self {
-        let subject = headline(request, SUBJECT);
+        let line = headline(request, BODY);
+        let is_long = line.chars().nth(SUBJECT).is_some();
+        let sentence = line.split_once(". ").filter(|(first, _)| is_long && first.len() > SUBJECT / 4);
+        let subject = headline(sentence.map_or(&line, |(first, _)| first), SUBJECT);
+        let subject =
+            subject.strip_suffix('.').filter(|rest| !rest.ends_with('.')).unwrap_or(&subject).to_owned();
         let mut letters = subject.chars();
         let starts_with_a_word =
             subject.split(' ').next().is_some_and(|word| word.chars().all(char::is_lowercase));
@@ -77,6 +84,18 @@ impl OpenCommit {
             _ => subject.clone(),
         };
         Self { parent: parent.clone(), merging: None, message, worded_by: None }
+    }
+
+    /// Adds what `request` says beyond the subject, as a paragraph of the body.
+    pub fn explain(&mut self, request: &str) {
+        let request = gatecrew_report::shorten(request.trim(), BODY);
+        let (first, rest) = request.split_once('\n').unwrap_or((&request, ""));
+        let said =
+            Self::on(&self.parent, first).message == self.message && first.chars().nth(SUBJECT).is_none();
+        let body = if said { rest.trim() } else { &request };
+        if !body.is_empty() {
+            self.message = format!("{}\n\n{}", self.message, wrapped(body));
+        }
     }
 }
 
@@ -174,6 +193,26 @@ impl Lane {
         self.demands.retain(|other| other != scope);
         self.demands.insert(0, scope.to_owned());
     }
+}
+
+/// `text` with its long lines broken between words.
+fn wrapped(text: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for line in text.lines() {
+        lines.push(String::new());
+        for word in line.split_inclusive(' ') {
+            match lines.last_mut() {
+                Some(last)
+                    if last.is_empty()
+                        || last.chars().count() + word.trim_end().chars().count() <= SUBJECT =>
+                {
+                    last.push_str(word)
+                }
+                _ => lines.push(word.to_owned()),
+            }
+        }
+    }
+    lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n")
 }
 
 pub(crate) fn bullets(items: impl IntoIterator<Item = String>) -> String {

@@ -20,8 +20,7 @@ impl Lane {
     /// Acts on every waiting redirection, and says whether any of them needs an author.
     pub async fn take_redirects(&mut self) -> bool {
         let mut due = false;
-        while self.run.on_course().is_err() {
-            let Some(redirect) = self.run.state().inbox.pop_front() else { break };
+        while let Some(redirect) = self.run.next_redirect() {
             due |= match redirect {
                 Redirect::Feedback(text) => {
                     self.feedback(text);
@@ -35,8 +34,16 @@ impl Lane {
     }
 
     fn feedback(&mut self, text: String) {
-        if self.head == self.open.parent {
-            self.open = OpenCommit::on(&self.head, &text);
+        // The run's own lane hears it too, and answers for it once the tasks have merged.
+        if self.task.is_some() {
+            return self.comment(None, text);
+        }
+        // Before there is any work, the commit to come is still about the task.
+        if self.head == self.open.parent && self.has_changed() {
+            if !self.has_told() {
+                self.open = OpenCommit::on(&self.head, &text);
+            }
+            self.open.explain(&text);
         }
         let subject = format!("feedback {}", self.answers.len());
         let claim =
@@ -113,7 +120,12 @@ impl Lane {
         if let Merged::Tree { tree, conflicts } = merged {
             self.open =
                 OpenCommit { parent: self.head.clone(), merging: Some(at.commit), message, worded_by: None };
-            self.merged(tree, &conflicts, from).await
+            let due = self.merged(tree, &conflicts, from).await;
+            // Only the resolving of conflicts belongs in a merge commit.
+            if !due {
+                self.seal(&format!("Adapt to the changes from {from}"));
+            }
+            due
         } else {
             self.open.parent = at.clone();
             self.merged(at.tree, &[], from).await

@@ -19,6 +19,16 @@ pub enum Command {
     Demo(Output),
     /// Have agents do a task, and get a branch that has passed its gates
     Run(Run),
+    /// Run a sprint from its spec, or write a new spec with `sprint new`
+    Sprint(crate::commands::sprint::Sprint),
+    /// Start one role, alone or linked to others that test, review and advise it
+    Agent(crate::commands::agent::Args),
+    /// Repair red checks, or with `heal spec` the drift between spec and code
+    Heal(crate::commands::heal::Args),
+    /// Review the code for duplicates, dead code, error handling and security, changing nothing
+    Review(crate::commands::review::Args),
+    /// Start what a run offers next, such as building an approved plan
+    Handoff(crate::commands::handoff::Args),
     /// List this repository's runs, newest first
     Runs(Runs),
     /// Show how a run stands
@@ -31,6 +41,12 @@ pub enum Command {
     Answer(Answer),
     /// Go on with a paused or interrupted run, adopting commits that you made on its branch
     Resume(Resume),
+    /// Give feedback on a run's work, which goes on on the same branch
+    Revise(crate::commands::steer::Revise),
+    /// Merge in the branch that a run started from, as it is now, and run the gates again
+    Update(crate::commands::steer::Update),
+    /// Bring a run's change into the working tree: three-way, all or nothing
+    Apply(Which),
     /// End a run. Its branch keeps the work so far
     Cancel(Which),
     /// Accept this project's settings that can run programs, open the sandbox or choose a vendor
@@ -123,6 +139,9 @@ pub struct Limits {
 /// The flags of every command that starts or continues a run.
 #[derive(clap::Args)]
 pub struct Drive {
+    /// Return at once, and leave the run going in the background
+    #[arg(long)]
+    pub detach: bool,
     /// Let agents and checks do whatever you can
     #[arg(long)]
     pub no_sandbox: bool,
@@ -225,6 +244,6 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("write it as NAME=VALUE")
 }
 
-fn words(text: &str) -> Result<String, &'static str> {
+pub fn words(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("it is blank") } else { Ok(text.to_owned()) }
 }

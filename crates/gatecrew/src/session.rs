@@ -1,11 +1,11 @@
-//! Drives a run in the foreground: narration, signals, and the result at the end.
+//! Drives a run: narration, signals, and the result at the end.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use gatecrew_engine::Status;
-use gatecrew_runtime::{CANCEL_SIGNAL, Control, Driver, Result};
+use gatecrew_runtime::{CANCEL_SIGNAL, Control, Driver, Record, Result, detach};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -16,6 +16,13 @@ use crate::terminal::{self, Narrator};
 /// Catches signals from before the run exists, so that none finds it without a handler.
 pub struct Session(Signals);
 
+/// Runs the `notify` command. Its failure changes nothing.
+pub fn notify(record: &Record) {
+    if let Err(error) = gatecrew_runtime::notify(record, || terminal::summary(record)) {
+        terminal::aside(&format!("warning: your `notify` command failed: {error}"));
+    }
+}
+
 impl Session {
     pub fn new() -> Result<Self> {
         let signals = Signals::new([SIGINT, SIGTERM, SIGHUP, CANCEL_SIGNAL.as_raw()]);
@@ -24,9 +31,19 @@ impl Session {
 
     pub fn drive(self, mut driver: Driver, output: &Output) -> Exit {
         let interrupted = self.listen(driver.control());
+        detach::let_go(|| {
+            let mut record = driver.record().clone();
+            (record.summary.status, record.summary.reason) = (Status::Running, None);
+            record.summary.questions.clear();
+            terminal::result(&record, output);
+        });
         driver.drive(&mut Narrator::live());
-        let record = driver.record();
-        terminal::result(record, output);
+        while !output.json && !interrupted.load(Ordering::Relaxed) && crate::person::ask(&mut driver) {
+            driver.drive(&mut Narrator::live());
+        }
+        let record = driver.into_record();
+        terminal::result(&record, output);
+        notify(&record);
         match record.summary.status {
             Status::Paused if interrupted.load(Ordering::Relaxed) => Exit::Interrupted,
             status => status.into(),

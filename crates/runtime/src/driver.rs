@@ -19,7 +19,7 @@ use jiff::Timestamp;
 use crate::error::{At, Error, Result};
 use crate::home::Home;
 use crate::journal::{Journal, Listed, Origin, Row, Told};
-use crate::lock::Lock;
+use crate::lock::{Lock, engine_of};
 use crate::perform::{Fault, Performer, Ticket};
 use crate::record::Record;
 use crate::view::{Trail, next_commands};
@@ -92,6 +92,9 @@ impl Driver {
 
     /// Takes hold of a stored run, and replays its inputs against the plan that it started with.
     pub fn open(home: &Home, journal: Journal, run: Listed) -> Result<Self> {
+        if engine_of(home, &run.id)?.is_some() {
+            Record::settled(home, &journal, run.clone())?;
+        }
         let lock = Lock::take(home, &run.id)?;
         let (mut engine, mut trail, mut receipts) = (None::<Engine>, Trail::default(), HashMap::new());
         let record = Record::replay(home, &journal, run, |record, row| {
@@ -145,8 +148,17 @@ impl Driver {
         &self.record
     }
 
+    /// Lets go of the run.
+    pub fn into_record(self) -> Record {
+        self.record
+    }
+
     pub fn repository(&self) -> &Repository {
         &self.repository
+    }
+
+    pub fn is_sandboxed(&self) -> bool {
+        self.mechanism.is_some()
     }
 
     pub fn control(&self) -> Control {
@@ -171,7 +183,7 @@ impl Driver {
     }
 
     /// Ends a stopped run. [`Self::drive`] then saves what a killed engine left in its workspaces.
-    pub fn cancel(&mut self) -> Result<()> {
+    pub(crate) fn cancel(&mut self) -> Result<()> {
         self.feed(Input::Halted(Stop { status: Status::Cancelled, reason: Some("You cancelled it.".into()) }))
     }
 

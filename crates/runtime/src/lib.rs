@@ -5,12 +5,15 @@
 //! caller.
 
 mod blobs;
+mod cancel;
+pub mod detach;
 mod driver;
 mod error;
 mod gc;
 mod home;
 mod journal;
 mod lock;
+mod notify;
 mod perform;
 mod prepare;
 mod record;
@@ -18,11 +21,13 @@ pub mod trust;
 mod vendors;
 pub mod view;
 
+pub use cancel::{Cancelled, cancel};
 pub use driver::{Control, Driver, Observer};
 pub use error::{Error, Result};
 pub use gc::{Freed, gc};
 pub use home::Home;
 pub use journal::{Journal, Listed, Origin, Row, Told};
 pub use lock::{CANCEL_SIGNAL, engine_of};
+pub use notify::notify;
 pub use prepare::{Order, Prepared, prepare, require_backend};
 pub use record::Record;

@@ -1,8 +1,11 @@
 //! A run as its journal tells it.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
 
-use gatecrew_engine::{Blob, Entry, Input, Status, Summary, TaskState, Text};
+use gatecrew_engine::{Blob, Entry, Event, Input, Ruling, Status, Summary, TaskState, Text};
 use gatecrew_plan::Problem;
 use gatecrew_workspace::Repository;
 
@@ -13,22 +16,40 @@ use crate::journal::{Journal, Listed, Row, Told};
 use crate::lock::engine_of;
 use crate::perform::ref_for;
 
+/// How long an engine may take to write the report of a run that has stopped.
+const WINDING_UP: Duration = Duration::from_secs(3);
+
 #[derive(Clone, Debug)]
 pub struct Record {
     pub run: Listed,
     pub summary: Summary,
     pub(crate) home: Home,
+    /// For each gate that has said no: the round in which it last did, and how many it has.
+    pub(crate) rejections: HashMap<String, (u32, u32)>,
     /// How far the journal has been read.
     position: i64,
 }
 
 impl Record {
     pub(crate) fn new(home: &Home, run: Listed, summary: Summary) -> Self {
-        Self { run, summary, home: home.clone(), position: 0 }
+        Self { run, summary, home: home.clone(), rejections: HashMap::new(), position: 0 }
     }
 
     pub fn load(home: &Home, journal: &Journal, run: Listed) -> Result<Self> {
         Self::replay(home, journal, run, |_, _| Ok(()))
+    }
+
+    /// Like [`Self::load`], but a run that has stopped also has its report, and is free to be continued.
+    pub fn settled(home: &Home, journal: &Journal, run: Listed) -> Result<Self> {
+        let (mut record, began) = (Self::load(home, journal, run)?, Instant::now());
+        while record.summary.status != Status::Running
+            && engine_of(home, &record.run.id)?.is_some()
+            && began.elapsed() < WINDING_UP
+        {
+            thread::sleep(Duration::from_millis(10));
+            record.catch_up(journal, |_, _| Ok(()))?;
+        }
+        Ok(record)
     }
 
     /// Like [`Self::load`], showing `each` every row along with the run as that row left it.
@@ -82,11 +103,21 @@ impl Record {
     pub(crate) fn apply(&mut self, row: &Row) {
         if let Told::Entry(entry) = &row.told {
             self.summary.apply(entry, row.at);
+            if let Entry::Event(Event::Ruled { gate, ruling: Ruling::Rejected { round, of }, .. }) = entry {
+                self.rejections.insert(gate.clone(), (*round, *of));
+            }
         }
     }
 
     pub fn trail(&self) -> PathBuf {
         self.home.trail(&self.run.id)
+    }
+
+    /// The trail's file for a step's result. It takes no number, so the report stays the last that has one.
+    pub fn saved_file(&self, name: &str, at: i64) -> PathBuf {
+        let time = jiff::Timestamp::from_millisecond(at).unwrap_or_default().strftime("%Y%m%d-%H%M%S");
+        let guard = if name.starts_with(|first: char| first.is_ascii_digit()) { "saved-" } else { "" };
+        self.trail().join(format!("{guard}{name}-{time}.md"))
     }
 
     pub fn repository(&self) -> Result<Repository> {

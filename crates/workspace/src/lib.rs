@@ -1,8 +1,10 @@
 //! Everything in gatecrew that touches git, through the git program.
 //!
-//! [`Repository`] is the user's repository: it is read, and gains objects and refs, and nothing else.
+//! [`Repository`] is the user's repository: it is read, and gains objects and refs, and only `apply` writes
+//! its files.
 //! [`Pool`] leases [`Workspace`]s, in which agents and checks run. Ids are plain hex strings.
 
+mod apply;
 mod checkout;
 mod clean;
 mod commit;
@@ -10,6 +12,7 @@ mod copy;
 mod disk;
 mod error;
 mod git;
+mod include;
 mod index;
 mod junk;
 mod pool;
@@ -25,6 +28,7 @@ mod start;
 mod switch;
 mod workspace;
 
+pub use apply::Applied;
 pub use commit::{Committed, Merged, Replacement};
 pub use disk::remove as remove_all;
 pub use error::{Error, Result};

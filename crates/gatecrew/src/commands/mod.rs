@@ -1,10 +1,16 @@
 //! One module for each family of commands.
 
+mod apply;
+pub mod agent;
 mod demo;
 mod gc;
+pub mod handoff;
+pub mod heal;
 mod look;
+pub mod review;
+pub mod sprint;
 mod start;
-mod steer;
+pub mod steer;
 mod trust;
 
 use std::path::Path;
@@ -19,12 +25,20 @@ pub fn dispatch(command: Command) -> Result<Exit> {
     match command {
         Command::Demo(output) => demo::demo(&output),
         Command::Run(args) => start::run(args),
+        Command::Sprint(args) => sprint::sprint(args),
+        Command::Agent(args) => agent::agent(args),
+        Command::Heal(args) => heal::heal(args),
+        Command::Review(args) => review::review(args),
+        Command::Handoff(args) => handoff::handoff(args),
         Command::Runs(args) => look::runs(&args),
         Command::Show(args) => look::show(&args),
         Command::Log(args) => look::log(&args),
         Command::Diff(args) => look::diff(&args),
         Command::Answer(args) => steer::answer(args),
         Command::Resume(args) => steer::resume(args),
+        Command::Revise(args) => steer::revise(args),
+        Command::Update(args) => steer::update(args),
+        Command::Apply(args) => apply::apply(&args),
         Command::Cancel(args) => steer::cancel(&args),
         Command::Trust => trust::trust(),
         Command::Gc(args) => gc::gc(&args),
@@ -53,6 +67,6 @@ impl Found {
     }
 
     fn record(&self) -> Result<Record> {
-        Record::load(&self.home, &self.journal, self.run.clone())
+        Record::settled(&self.home, &self.journal, self.run.clone())
     }
 }

@@ -1,17 +1,36 @@
 //! The commands that go on with a run, or end it.
 
-use std::thread;
-use std::time::Duration;
-
-use gatecrew_engine::{self as engine, Action, Decision, Status};
+use gatecrew_engine::{self as engine, Action, Decision, Snapshot};
 use gatecrew_plan::Problem;
-use gatecrew_runtime::{CANCEL_SIGNAL, Driver, Result, engine_of, require_backend};
+use gatecrew_runtime::{Cancelled, Driver, Result, require_backend};
 
 use super::Found;
-use crate::args::{Answer, Drive, Id, Resume, Which};
+use crate::args::{Answer, Drive, Id, Resume, Which, words};
 use crate::exit::Exit;
-use crate::session::Session;
+use crate::session::{Session, notify};
 use crate::terminal::{self, Narrator};
+
+#[derive(clap::Args)]
+pub struct Revise {
+    #[command(flatten)]
+    pub id: Id,
+    /// What to change. Repeat it for each point: a reviewer has to confirm every one
+    #[arg(long, required = true, value_name = "TEXT", allow_hyphen_values = true, value_parser = words)]
+    pub text: Vec<String>,
+    #[command(flatten)]
+    pub drive: Drive,
+}
+
+#[derive(clap::Args)]
+pub struct Update {
+    #[command(flatten)]
+    pub id: Id,
+    /// What to merge in [default: the branch that the run started from]
+    #[arg(long, value_name = "REF")]
+    pub from: Option<String>,
+    #[command(flatten)]
+    pub drive: Drive,
+}
 
 pub fn answer(args: Answer) -> Result<Exit> {
     let decision = [(args.approve, Decision::Approve), (args.reject, Decision::Reject)]
@@ -44,6 +63,35 @@ pub fn resume(args: Resume) -> Result<Exit> {
     })
 }
 
+pub fn revise(args: Revise) -> Result<Exit> {
+    go_on(&args.id, &args.drive, |_| Ok(Action::Revise(args.text)))
+}
+
+pub fn update(args: Update) -> Result<Exit> {
+    go_on(&args.id, &args.drive, |driver| {
+        let (repository, record) = (driver.repository(), driver.record());
+        let refuse = |why: String| Problem::new(why).hint("name what to merge in with --from REF");
+        let (commit, from) = match (args.from, &record.run.origin.branch) {
+            (Some(from), _) => (repository.resolve(&from)?, from),
+            (None, Some(branch)) => {
+                let remote = || repository.find(&format!("refs/remotes/{branch}")).transpose();
+                let tip = repository.branch_tip(branch).transpose().or_else(remote).transpose()?;
+                let gone = || refuse(format!("the run started from the branch {branch}, which is gone"));
+                (tip.ok_or_else(gone)?, branch.clone())
+            }
+            (None, None) => {
+                return Err(
+                    refuse("the run started from a detached HEAD or a commit, not a branch".into()).into()
+                );
+            }
+        };
+        if repository.merge_base(&commit, &record.summary.head.commit)?.is_none() {
+            return Err(refuse(format!("{from} has no history in common with the run")).into());
+        }
+        Ok(Action::Update { from, at: Snapshot { tree: repository.tree_of(&commit)?, commit } })
+    })
+}
+
 fn go_on(id: &Id, flags: &Drive, action: impl FnOnce(&Driver) -> Result<Action>) -> Result<Exit> {
     let Found { home, journal, run } = Found::by(id)?;
     let session = Session::new()?;
@@ -54,26 +102,11 @@ fn go_on(id: &Id, flags: &Drive, action: impl FnOnce(&Driver) -> Result<Action>)
 
 pub fn cancel(args: &Which) -> Result<Exit> {
     let Found { home, journal, run } = Found::by(&args.id)?;
-    if let Some(engine) = engine_of(&home, &run.id)? {
-        let unreachable = || Problem::new(format!("the engine of run {} can't be reached from here", run.id));
-        let hint = "cancel it as the user, and in the container, that started it";
-        let sent = engine.and_then(|pid| rustix::process::kill_process(pid, CANCEL_SIGNAL).ok());
-        while engine_of(&home, &run.id)?.is_some() {
-            sent.ok_or_else(|| unreachable().hint(hint))?;
-            thread::sleep(Duration::from_millis(20));
-        }
+    let Cancelled { record, was_idle } =
+        gatecrew_runtime::cancel(&home, journal, run, &mut Narrator::live())?;
+    terminal::result(&record, &args.output);
+    if was_idle {
+        notify(&record);
     }
-    let mut driver = Driver::open(&home, journal, run)?;
-    match driver.record().summary.status {
-        status @ (Status::Passed | Status::Failed) => {
-            return Err(Problem::new(format!("there is nothing to cancel: the run has {status}")).into());
-        }
-        Status::Cancelled => {}
-        Status::Running | Status::Paused => {
-            driver.cancel()?;
-            driver.drive(&mut Narrator::live());
-        }
-    }
-    terminal::result(driver.record(), &args.output);
     Ok(Exit::Done)
 }

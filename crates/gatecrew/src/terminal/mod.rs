@@ -1,6 +1,10 @@
 //! Everything that is printed for a person. Text from agents, files and users passes through `printable`.
 
+mod board;
+mod failure;
+mod live;
 mod narration;
+pub mod question;
 mod result;
 mod tables;
 
@@ -13,7 +17,7 @@ use gatecrew_runtime::view::words::printable;
 use serde::Serialize;
 
 pub use narration::Narrator;
-pub use result::result;
+pub use result::{result, summary};
 pub use tables::{list, patch, stat};
 
 const PLAIN: Style = Style::new();

@@ -1,24 +1,35 @@
-//! Tells a run line by line, live or from its journal. On a terminal, a last line shows what is going on now.
+//! Tells a run line by line, live or from its journal.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anstyle::Style;
-use gatecrew_engine::{Action, Checked, Effect, Ending, Entry, Event, Input, Key, Outcome, Ruling};
-use gatecrew_runtime::view::words::{self, duration, money, one_line};
+use gatecrew_engine::{
+    Action, Checked, Effect, Ending, Entry, Event, Input, Key, Outcome, Planned, Ruling, Summary, TaskState,
+};
+use gatecrew_runtime::view::words::{self, count, duration, money, one_line};
+use gatecrew_runtime::view::{blockers, task_at};
 use gatecrew_runtime::{Observer, Record, Row, Told};
-use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 
+use super::board::{Board, Column};
+use super::failure::telling_lines;
+use super::live::Live;
 use super::{BAD, DIM, GOOD, NAME, PLAIN, WARN, narrate, paint, say, style_of};
 
-/// The most lines of a failure that are narrated.
-const FAILURE_LINES: usize = 6;
 /// Without a terminal, a countdown is repeated this often, in seconds.
 const REMINDER: i64 = 60;
+/// With more tasks than this, a terminal leaves their routine to the live block.
+const FEW_TASKS: usize = 8;
 
+#[derive(Default)]
 pub struct Narrator {
-    /// `None` when the narration is the command's result, and goes to stdout.
-    status: Option<ProgressBar>,
+    /// The narration is the command's result, and goes to stdout.
+    replays: bool,
+    live: Option<Live>,
+    /// Made at the first row, since a run that is resumed has tasks already.
+    board: Option<Board>,
+    /// How many criteria each task has, by id.
+    criteria: HashMap<String, usize>,
     busy: BTreeMap<Key, Busy>,
     at: i64,
 }
@@ -26,55 +37,81 @@ pub struct Narrator {
 struct Busy {
     who: String,
     since: i64,
+    /// What it last said that it was doing.
+    doing: String,
     /// For a wait: when it ends, and when that was last said, in Unix seconds.
     countdown: Option<(i64, i64)>,
     /// It runs beside the workflow, and matters only if something asks for its result.
     quiet: bool,
 }
 
+/// `name`, after the task that `path` lies in.
+fn within(summary: &Summary, path: &str, name: &str) -> String {
+    task_at(summary, path).map_or_else(|| name.to_owned(), |record| format!("{}/{name}", record.task.id))
+}
+
 impl Narrator {
     pub fn live() -> Self {
-        let style = ProgressStyle::with_template("{wide_msg:.dim}")
-            .unwrap_or_else(|_| ProgressStyle::default_spinner());
-        Self { status: Some(ProgressBar::new_spinner().with_style(style)), busy: BTreeMap::new(), at: 0 }
+        let mut narrator = Self::default();
+        narrator.live = Live::open();
+        narrator
     }
 
     pub fn replay() -> Self {
-        Self { status: None, busy: BTreeMap::new(), at: 0 }
+        let mut narrator = Self::default();
+        narrator.replays = true;
+        narrator
     }
 
     fn line(&self, who: &str, style: Style, text: &str) {
-        let who = paint(NAME, &format!("{:10}", one_line(who, 40)));
+        let width = if self.board.as_ref().is_some_and(|board| board.total() > 0) { 14 } else { 10 };
+        let who = paint(NAME, &format!("{:width$}", one_line(who, 40)));
         let line = format!(
             "{} {who} {}",
             paint(DIM, &format!("{:>7}", duration(self.at))),
             paint(style, &one_line(text, 400))
         );
-        match &self.status {
-            Some(status) => status.suspend(|| narrate(line)),
-            None => say(line),
+        match &self.live {
+            Some(live) => live.above(|| narrate(line)),
+            None if self.replays => say(line),
+            None => narrate(line),
         }
     }
 
-    fn requested(&mut self, key: &Key, effect: &Effect, now: i64) {
-        let mut busy = Busy { who: String::new(), since: now, countdown: None, quiet: false };
+    fn is_crowded(&self) -> bool {
+        self.live.is_some() && self.board.as_ref().is_some_and(|board| board.total() > FEW_TASKS)
+    }
+
+    /// Whether what goes well at `path` is worth a line.
+    fn tells_routine(&self, summary: &Summary, path: &str) -> bool {
+        !self.is_crowded() || task_at(summary, path).is_none()
+    }
+
+    fn requested(&mut self, summary: &Summary, key: &Key, effect: &Effect, now: i64) {
+        let mut busy =
+            Busy { who: String::new(), since: now, doing: String::new(), countdown: None, quiet: false };
         match effect {
             Effect::Call(call) => {
                 busy.who =
                     call.task.as_ref().map_or(call.role.clone(), |task| format!("{}/{}", task.id, call.role));
-                let attempt =
-                    if call.attempt > 1 { format!(", attempt {}", call.attempt) } else { String::new() };
-                self.line(
-                    &busy.who,
-                    DIM,
-                    &format!("starts round {}{attempt} on {}", call.round, call.backend),
-                );
+                self.criteria.extend(call.task.as_ref().map(|task| (task.id.clone(), task.criteria.len())));
+                let mut text =
+                    format!("starts{} on {}", if call.round > 1 { " again" } else { "" }, call.backend);
+                if call.subject.is_none() && !call.findings.is_empty() {
+                    text += &format!(", with {} to address", count(call.findings.len(), "finding"));
+                }
+                if call.attempt > 1 {
+                    text += &format!(", attempt {}", call.attempt);
+                }
+                if self.tells_routine(summary, &key.0) {
+                    self.line(&busy.who, DIM, &text);
+                }
             }
             Effect::RunChecks(_) if key.0.starts_with("base/") => {
                 (busy.who, busy.quiet) = ("base".into(), true)
             }
             Effect::Probe(_) => (busy.who, busy.quiet) = ("new tests".into(), true),
-            Effect::RunChecks(_) => busy.who = "checks".into(),
+            Effect::RunChecks(_) => busy.who = within(summary, &key.0, "checks"),
             Effect::Shell(_) => busy.who = key.0.clone(),
             Effect::Wait(wait) => {
                 (busy.who, busy.countdown) = ("quota".into(), Some((wait.until, now / 1000)));
@@ -90,7 +127,7 @@ impl Narrator {
     }
 
     fn finished(&mut self, record: &Record, key: &Key, outcome: &Outcome) {
-        let busy = self.busy.remove(key);
+        let (busy, routine) = (self.busy.remove(key), self.tells_routine(&record.summary, &key.0));
         let (who, quiet) = busy.map_or_else(|| (key.0.clone(), false), |busy| (busy.who, busy.quiet));
         match outcome {
             Outcome::Called(called) => {
@@ -104,7 +141,11 @@ impl Narrator {
                 };
                 let cost =
                     called.usage.cost_usd.map(|usd| format!(" ({})", money(Some(usd)))).unwrap_or_default();
-                self.line(&call.role, style, &format!("{}{said}{cost}", words::ending(call)));
+                let who =
+                    call.task.as_ref().map_or(call.role.clone(), |task| format!("{task}/{}", call.role));
+                if routine || style == WARN {
+                    self.line(&who, style, &format!("{}{said}{cost}", words::ending(call)));
+                }
             }
             Outcome::Checked(checked) => {
                 let results = match &**checked {
@@ -113,16 +154,16 @@ impl Narrator {
                 };
                 for result in results {
                     match (result.passed, quiet) {
-                        (true, true) => {}
+                        (true, _) if quiet || !routine => {}
                         (false, true) => {
                             self.line(&who, WARN, &format!("{} is red before any change", result.name))
                         }
-                        (true, false) => self.line(&who, GOOD, &format!("✓ {} passed", result.name)),
+                        (true, _) => self.line(&who, GOOD, &format!("✓ {} passed", result.name)),
                         (false, false) => {
                             self.line(&who, BAD, &format!("✗ {} is red", result.name));
-                            let lines =
-                                result.excerpt.lines().filter(|line| line.contains(char::is_alphanumeric));
-                            lines.take(FAILURE_LINES).for_each(|line| self.line("", DIM, line));
+                            let most = if routine { usize::MAX } else { 1 };
+                            let lines = telling_lines(&result.excerpt).into_iter();
+                            lines.take(most).for_each(|line| self.line("", DIM, line));
                         }
                     }
                 }
@@ -132,18 +173,69 @@ impl Narrator {
         }
     }
 
-    fn event(&self, event: &Event) {
-        match event {
-            Event::Ruled { name, ruling: Ruling::Rejected { round, of }, .. } => {
-                self.line("gate", WARN, &format!("{name} says no (round {round} of {of})"));
+    fn planned(&mut self, summary: &Summary, tasks: &[Planned]) {
+        let board = self.board.get_or_insert_default();
+        tasks.iter().for_each(|task| board.add(summary, task, TaskState::Waiting));
+        self.line("plan", PLAIN, &count(tasks.len(), "task"));
+        for task in tasks.iter().filter(|_| !self.is_crowded()) {
+            let state = match blockers(summary, &task.after).cloned().collect::<Vec<_>>() {
+                waits if waits.is_empty() => "Ready".into(),
+                waits => format!("Blocked by {}", waits.join(", ")),
+            };
+            self.line(&task.id, PLAIN, &format!("{state}: {} ({})", task.title, task.agent));
+        }
+    }
+
+    fn moved(&mut self, summary: &Summary, path: &str, state: TaskState) {
+        let (Some(board), Some(record)) = (&mut self.board, summary.task(path)) else { return };
+        let (unblocked, id) = (board.update(path, state), &record.task.id);
+        if state == TaskState::Merged {
+            let mut text = format!("✓ merged ({} of {})", board.count(Column::Merged), board.total());
+            match self.criteria.remove(id).unwrap_or(0) {
+                0 => {}
+                1 => text += ", with 1 criterion",
+                criteria => text += &format!(", with {criteria} criteria"),
             }
-            Event::Ruled { ruling: Ruling::Waived(why), .. } => self.line("gate", WARN, why),
-            Event::Raised { finding, .. } if finding.source != "check" => {
+            if !unblocked.is_empty() {
+                text += &format!("; unblocked {}", unblocked.join(", "));
+            }
+            self.line(id, GOOD, &text);
+        } else if state == TaskState::Dropped {
+            self.line(id, WARN, "dropped");
+        }
+    }
+
+    fn event(&mut self, record: &Record, event: &Event, at: i64) {
+        let summary = &record.summary;
+        match event {
+            Event::Planned(tasks) => self.planned(summary, tasks),
+            Event::Task { path, state } => self.moved(summary, path, *state),
+            Event::Asked(question) => question
+                .task
+                .iter()
+                .for_each(|task| self.line(task, WARN, &format!("is stuck: {}", question.text))),
+            Event::Escalated { from, to, question } => {
+                self.line(from, WARN, &format!("asks {}: {question}", to.as_deref().unwrap_or("you")))
+            }
+            Event::Saved { name, .. } => {
+                self.line("saved", PLAIN, &record.saved_file(name, at).to_string_lossy())
+            }
+            Event::Ruled { gate, name, ruling: Ruling::Rejected { round, of } } => {
+                self.line(
+                    &within(summary, gate, "gate"),
+                    WARN,
+                    &format!("{name} says no (round {round} of {of})"),
+                );
+            }
+            Event::Ruled { gate, ruling: Ruling::Waived(why), .. } => {
+                self.line(&within(summary, gate, "gate"), WARN, why)
+            }
+            Event::Raised { finding, scope } if finding.source != "check" => {
                 let place = finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
                 let style = if finding.remark.severity.blocks() { BAD } else { PLAIN };
                 let text =
                     format!("✗ {} {} {}{place}", finding.id, finding.remark.severity, finding.remark.title);
-                self.line(&finding.source, style, &text);
+                self.line(&within(summary, scope, &finding.source), style, &text);
             }
             Event::Answered { claim, by, result, .. } => {
                 let met = *result == gatecrew_report::ClaimResult::Met;
@@ -153,12 +245,14 @@ impl Narrator {
                     claim.id,
                     one_line(&claim.text, 100)
                 );
-                self.line(by, if met { GOOD } else { WARN }, &text);
+                if !(met && self.is_crowded()) {
+                    self.line(by, if met { GOOD } else { WARN }, &text);
+                }
             }
             Event::Waived(waiver) => {
                 self.line("waived", WARN, &format!("{}: {}", waiver.what, waiver.reason))
             }
-            Event::Stopped(stop) if self.status.is_none() => {
+            Event::Stopped(stop) if self.replays => {
                 self.line(
                     "run",
                     style_of(stop.status),
@@ -174,6 +268,7 @@ impl Observer for Narrator {
     fn row(&mut self, record: &Record, row: &Row) {
         let summary = &record.summary;
         self.at = summary.active_millis + row.at - summary.updated_at;
+        self.board.get_or_insert_with(|| Board::of(summary));
         match &row.told {
             Told::Entry(Entry::Input(Input::Started(start))) => {
                 let sandbox = record.run.origin.sandbox.as_deref().unwrap_or("none");
@@ -199,42 +294,56 @@ impl Observer for Narrator {
             Told::Entry(Entry::Input(Input::Finished { key, outcome })) => {
                 self.finished(record, key, outcome)
             }
-            Told::Entry(Entry::Requested { key, effect }) => self.requested(key, effect, row.at),
-            Told::Entry(Entry::Event(event)) => self.event(event),
-            Told::Activity { key, text } => match self.busy.get(key) {
-                Some(busy) if !busy.quiet => self.line(&busy.who, DIM, text),
-                _ => {}
-            },
+            Told::Entry(Entry::Requested { key, effect }) => self.requested(summary, key, effect, row.at),
+            Told::Entry(Entry::Event(event)) => self.event(record, event, row.at),
+            Told::Activity { key, text } => {
+                self.busy.get_mut(key).into_iter().for_each(|busy| busy.doing = one_line(text, 200));
+                if let Some(busy) = self.busy.get(key).filter(|busy| !busy.quiet)
+                    && self.tells_routine(summary, &key.0)
+                {
+                    self.line(&busy.who, DIM, text);
+                }
+            }
             Told::Receipt { .. } => {}
         }
-        self.tick(record);
+        // What has just started may be the last news for a while.
+        let started =
+            matches!(row.told, Told::Entry(Entry::Requested { .. })) && self.busy.len() <= FEW_TASKS;
+        if self.live.as_ref().is_some_and(|live| started || live.is_due()) {
+            self.tick(record);
+        }
     }
 
     fn tick(&mut self, record: &Record) {
-        let Some(status) = self.status.clone() else { return };
         let now = Timestamp::now().as_millisecond();
         self.at = record.summary.active_millis + now - record.summary.updated_at;
-        let (mut doing, mut reminders) = (Vec::new(), Vec::new());
-        for busy in self.busy.values_mut() {
-            let Some((until, said)) = &mut busy.countdown else {
-                doing.push(format!("{} {}", one_line(&busy.who, 40), duration(now - busy.since)));
-                continue;
-            };
-            doing.push(format!("next try in {}", duration(*until * 1000 - now)));
-            if status.is_hidden() && now / 1000 - *said >= REMINDER {
+        let next_try = |until: i64| format!("next try in {}", duration(until * 1000 - now));
+        if let Some(live) = &mut self.live {
+            let mut busy: Vec<&Busy> = self.busy.values().collect();
+            busy.sort_by_key(|busy| busy.since);
+            let running = busy.into_iter().map(|busy| {
+                let doing = busy.countdown.map_or_else(|| busy.doing.clone(), |(until, _)| next_try(until));
+                format!("{:>7} {:14} {doing}", duration(now - busy.since), one_line(&busy.who, 40))
+            });
+            return live
+                .draw(running, self.board.iter().flat_map(|board| board.lines(&record.summary)).collect());
+        }
+        let mut reminders = Vec::new();
+        for (until, said) in self.busy.values_mut().filter_map(|busy| busy.countdown.as_mut()) {
+            if now / 1000 - *said >= REMINDER {
                 *said = now / 1000;
-                reminders.extend(doing.last().cloned());
+                reminders.push(next_try(*until));
             }
         }
         reminders.iter().for_each(|reminder| self.line("quota", WARN, reminder));
-        status.set_message(doing.join(" · "));
     }
 }
 
 impl Drop for Narrator {
+    /// A blank line sets the narration apart from the result.
     fn drop(&mut self) {
-        if let Some(status) = &self.status {
-            status.finish_and_clear();
+        self.live = None;
+        if !self.replays && self.board.is_some() {
             narrate("");
         }
     }

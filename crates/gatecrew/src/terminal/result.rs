@@ -1,48 +1,55 @@
 //! How a run stands, in a screenful.
 
+use gatecrew_engine::{Finding, TaskState};
 use gatecrew_runtime::Record;
-use gatecrew_runtime::view::Overview;
 use gatecrew_runtime::view::words::{count, duration, money, one_line};
+use gatecrew_runtime::view::{Next, Overview, Progress};
 
 use super::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint, say, say_json, style_of};
 use crate::args::Output;
 
+/// The most lines of a list. The report and `--json` have the rest.
+const LINES: usize = 10;
+/// The column in which a field's value starts.
+const INDENT: usize = 13;
+
 pub fn result(record: &Record, output: &Output) {
-    let run = Overview::of(record);
-    if output.json {
-        return say_json(&run);
-    }
-    say(format!(
+    if output.json { say_json(&Overview::of(record)) } else { say(lines(record).join("\n")) }
+}
+
+/// The result without colours.
+pub fn summary(record: &Record) -> String {
+    format!("{}\n", anstream::adapter::strip_str(&lines(record).join("\n")))
+}
+
+fn lines(record: &Record) -> Vec<String> {
+    let (run, mut lines) = (Overview::of(record), Vec::new());
+    lines.push(format!(
         "{}  {}",
         paint(style_of(run.status).bold(), &run.status.to_string()),
         paint(BOLD, &run.title)
     ));
     for document in run.questions.iter().filter_map(|question| question.document.as_ref()) {
-        say(format!(
+        lines.push(format!(
             "\n{}",
             paint(PLAIN, record.text(document).unwrap_or_else(|error| error.to_string()).trim_end())
         ));
     }
-    if let Some(reason) = &run.reason {
-        say(format!("\n{}", paint(PLAIN, reason)));
+    let disagreements: Vec<_> = run.questions.iter().flat_map(|question| &question.disagreements).collect();
+    if !disagreements.is_empty() {
+        lines.push(format!("\n{}", paint(WARN, "Open disagreements:")));
+        lines.extend(disagreements.iter().map(|open| format!("- {}", one_line(&open.to_string(), 500))));
     }
-    say("");
+    if let Some(reason) = &run.reason {
+        lines.push(format!("\n{}", paint(PLAIN, reason)));
+    }
+    lines.push(String::new());
     let checks = run.checks.iter().map(|check| match check.passed {
         true => paint(GOOD, &format!("{} passed", check.name)),
         false => paint(
             BAD,
             &format!("{} red{}", check.name, if check.red_on_base { " (as on the base)" } else { "" }),
         ),
-    });
-    let findings = run.findings.iter().map(|finding| {
-        let place = finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
-        paint(
-            PLAIN,
-            &one_line(
-                &format!("{} {} {}{place}", finding.id, finding.remark.severity, finding.remark.title),
-                200,
-            ),
-        )
     });
     let waived = run.waived.iter().map(|w| paint(WARN, &one_line(&format!("{}: {}", w.what, w.reason), 200)));
     let mut spent = vec![count(run.calls, "call"), duration(record.summary.active_millis)];
@@ -51,31 +58,106 @@ pub fn result(record: &Record, output: &Output) {
     let unreviewed = (!run.unreviewed.is_empty())
         .then(|| format!("the last change to {}", count(run.unreviewed.len(), "file")));
 
-    field("run", [paint(PLAIN, &run.run)]);
-    field("branch", [paint(BOLD, &run.branch)]);
-    field("checks", (!run.checks.is_empty()).then(|| checks.collect::<Vec<_>>().join(", ")));
-    field("findings", findings);
-    field("waived", waived);
-    field("unreviewed", unreviewed);
-    field("unmerged", run.unmerged.iter().map(|name| paint(PLAIN, name)));
-    field("notes", run.notes.iter().map(|note| paint(WARN, &one_line(note, 500))));
-    field("spent", [spent.join(", ")]);
-    field("trail", [paint(PLAIN, &run.trail.display().to_string())]);
-    let width = run.next.iter().map(|next| next.command.chars().count()).max().unwrap_or(0).min(80);
+    field(&mut lines, "run", [paint(PLAIN, &run.run)]);
+    field(&mut lines, "branch", [paint(BOLD, &run.branch)]);
+    let progress = &run.progress;
     field(
-        "next",
-        run.next.iter().map(|next| {
-            format!(
-                "{}  {}",
-                paint(PLAIN, &format!("{:width$}", next.command)),
-                paint(DIM, &format!("# {}", next.does))
-            )
-        }),
+        &mut lines,
+        "roles",
+        (!progress.roles.is_empty()).then(|| one_line(&progress.roles.join(", "), 200)),
     );
+    field(&mut lines, "step", progress.steps.last().map(|step| one_line(step, 100)));
+    field(&mut lines, "tasks", tasks(progress));
+    field(&mut lines, "history", history(progress));
+    let escalations = progress.escalations.iter().map(|raised| {
+        let to = raised.to.as_deref().unwrap_or("you");
+        one_line(&format!("{} → {to}: {}", raised.from, raised.question), 200)
+    });
+    field(&mut lines, "escalated", some(escalations));
+    field(&mut lines, "rounds", rounds(progress));
+    field(&mut lines, "checks", (!run.checks.is_empty()).then(|| checks.collect::<Vec<_>>().join(", ")));
+    field(&mut lines, "findings", run.findings.iter().map(finding));
+    field(&mut lines, "waived", waived);
+    field(&mut lines, "unreviewed", unreviewed);
+    field(&mut lines, "unmerged", some(run.unmerged.iter().map(|name| paint(PLAIN, name))));
+    field(&mut lines, "notes", run.notes.iter().map(|note| paint(WARN, &one_line(note, 500))));
+    field(&mut lines, "spent", [spent.join(", ")]);
+    field(&mut lines, "trail", [paint(PLAIN, &run.trail.display().to_string())]);
+    field(&mut lines, "next", next(&run.next));
+    lines
 }
 
-fn field(name: &str, lines: impl IntoIterator<Item = String>) {
-    for (index, line) in lines.into_iter().enumerate() {
-        say(format!("  {} {line}", paint(DIM, &format!("{:10}", if index == 0 { name } else { "" }))));
+fn finding(finding: &Finding) -> String {
+    let place = finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
+    one_line(&format!("{} {} {}{place}", finding.id, finding.remark.severity, finding.remark.title), 200)
+}
+
+/// How many have merged, then the others: first those that need the person.
+fn tasks(progress: &Progress) -> Vec<String> {
+    let mut open: Vec<_> = progress.tasks.iter().filter(|task| task.state != TaskState::Merged).collect();
+    open.sort_by_key(|task| (task.state != TaskState::Stuck, task.state == TaskState::Waiting));
+    let all = progress.tasks.len();
+    let merged =
+        progress.tasks.iter().filter(|task| task.state == TaskState::Merged).map(|task| task.id.as_str());
+    let merged = merged.collect::<Vec<_>>().join(", ");
+    let names = if merged.is_empty() { merged } else { format!(": {}", one_line(&merged, 60)) };
+    let open_lines = open.iter().map(|task| {
+        let style = if task.state == TaskState::Stuck { WARN } else { PLAIN };
+        paint(style, &one_line(&format!("{}: {}", task.id, task.standing()), 100))
+    });
+    (all > 0)
+        .then(|| format!("{} of {all} merged{names}", all - open.len()))
+        .into_iter()
+        .chain(some(open_lines))
+        .collect()
+}
+
+/// A task's gates are listed only while they say no.
+fn rounds(progress: &Progress) -> Vec<String> {
+    let gates = progress.gates.iter().filter(|gate| gate.task.is_none() || gate.ruling == "rejected");
+    some(gates.map(|gate| {
+        let task = gate.task.as_ref().map(|task| format!("{task}/")).unwrap_or_default();
+        one_line(&format!("{task}{} {}", gate.name, gate.standing()), 100)
+    }))
+}
+
+/// The latest calls. With tasks, their order says nothing.
+fn history(progress: &Progress) -> Option<String> {
+    let skipped = progress.history.len().saturating_sub(LINES);
+    let turns = progress.history.iter().skip(skipped).map(|turn| match turn.result.as_str() {
+        "done" => one_line(&turn.role, 40),
+        result => format!("{} ({})", one_line(&turn.role, 40), one_line(result, 30)),
+    });
+    let turns: Vec<String> = (skipped > 0).then(|| "…".to_owned()).into_iter().chain(turns).collect();
+    (progress.tasks.is_empty() && !turns.is_empty()).then(|| turns.join(" → "))
+}
+
+/// Each command with what it does: beside it, or above it where a terminal is too narrow for that.
+fn next(ways: &[Next]) -> Vec<String> {
+    let widest =
+        |part: fn(&Next) -> &String| ways.iter().map(|way| part(way).chars().count()).max().unwrap_or(0);
+    let width = widest(|way| &way.command);
+    let columns = console::Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
+    let fits = INDENT + width + 4 + widest(|way| &way.does) <= columns;
+    let lines = ways.iter().flat_map(|way| match paint(DIM, &format!("# {}", way.does)) {
+        does if fits => vec![format!("{}  {does}", paint(PLAIN, &format!("{:width$}", way.command)))],
+        does => vec![does, paint(PLAIN, &way.command)],
+    });
+    lines.collect()
+}
+
+fn some(lines: impl Iterator<Item = String>) -> Vec<String> {
+    let mut lines: Vec<String> = lines.collect();
+    if lines.len() > LINES + 1 {
+        let more = lines.split_off(LINES).len();
+        lines.push(paint(DIM, &format!("and {more} more")));
+    }
+    lines
+}
+
+fn field(lines: &mut Vec<String>, name: &str, values: impl IntoIterator<Item = String>) {
+    for (index, value) in values.into_iter().enumerate() {
+        lines
+            .push(format!("  {} {value}", paint(DIM, &format!("{:10}", if index == 0 { name } else { "" }))));
     }
 }

@@ -1,6 +1,8 @@
 //! The real binary, in a sealed home, with shell scripts for agents.
 
 mod answers;
+mod apply;
+mod background;
 mod build;
 mod claims;
 mod feature;
@@ -13,11 +15,13 @@ mod looking;
 mod person;
 mod programs;
 mod reactive;
+mod revising;
 mod sandbox;
 mod setup;
 mod soak;
 mod sprint;
 mod supervision;
+mod task_views;
 mod trust;
 mod usage;
 mod workflows;

@@ -2,11 +2,13 @@
 
 mod next;
 mod overview;
+mod progress;
 mod report;
 mod trail;
 pub mod words;
 
 pub use next::{Next, next_commands};
 pub use overview::Overview;
+pub use progress::{Progress, blockers, task_at};
 pub use report::{findings, report};
 pub(crate) use trail::Trail;

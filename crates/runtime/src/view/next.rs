@@ -1,77 +1,119 @@
 //! The commands that make sense next, ready to paste.
 
-use gatecrew_engine::{Limit, Status};
+use gatecrew_engine::{Limit, Offer, Question, Status, Summary};
 use serde::Serialize;
 
-use super::words::quoted;
+use super::words::{one_line, quoted};
 use crate::record::Record;
+
+/// The most questions whose answers are spelled out.
+const QUESTIONS: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Next {
     pub command: String,
-    pub does: &'static str,
+    pub does: String,
 }
 
+#[derive(Default)]
+struct Ways(Vec<Next>);
+
 pub fn next_commands(record: &Record) -> Vec<Next> {
-    let summary = &record.summary;
-    let id = quoted(&record.run.id);
-    let mut all = Vec::new();
-    let mut add = |command: String, does| {
-        if !all.iter().any(|next: &Next| next.command == command) {
-            all.push(Next { command, does });
-        }
-    };
-    let changed = summary.head.tree != summary.base.tree;
+    let (summary, id, mut ways) = (&record.summary, quoted(&record.run.id), Ways::default());
     match summary.status {
-        Status::Running => add(format!("gatecrew log -f {id}"), "follow it"),
-        Status::Paused if summary.questions.is_empty() => add(format!("gatecrew resume {id}"), "go on"),
-        Status::Paused => {
-            for options in summary.questions.iter().map(|question| &question.options) {
-                if options.approve {
-                    add(format!("gatecrew answer {id} --approve"), "approve and go on");
-                }
-                if options.retry {
-                    add(format!("gatecrew resume {id}"), "try again");
-                }
-                if options.rounds {
-                    add(format!("gatecrew resume {id} --rounds 2"), "allow more rounds");
-                }
-                match options.limit {
-                    Some(Limit::Calls) => {
-                        let calls = summary.calls.len() + 20;
-                        add(format!("gatecrew resume {id} --max-calls {calls}"), "raise the limit");
-                    }
-                    Some(Limit::Usd) => {
-                        let spent: f64 =
-                            summary.calls.iter().filter_map(|c| c.called.as_ref()?.usage.cost_usd).sum();
-                        add(
-                            format!("gatecrew resume {id} --max-usd {}", (spent * 2.0).ceil().max(1.0)),
-                            "raise the limit",
-                        );
-                    }
-                    None => {}
-                }
-                if options.text {
-                    add(format!("gatecrew answer {id} --text \"...\""), "answer in words");
-                }
-                if !(options.waive.is_empty() || options.approve && options.text) {
-                    let flags: String =
-                        options.waive.iter().map(|id| format!(" --waive={}", quoted(id))).collect();
-                    add(format!("gatecrew answer {id}{flags}"), "go on without");
-                }
-            }
-            add(format!("gatecrew answer {id} --reject"), "end the run as failed");
+        Status::Running => {
+            ways.add(format!("gatecrew log -f {id}"), "follow it");
+            ways.add(format!("gatecrew cancel {id}"), "end it");
         }
-        Status::Passed | Status::Failed | Status::Cancelled => {}
+        Status::Paused if summary.questions.is_empty() => ways.add(format!("gatecrew resume {id}"), "go on"),
+        Status::Paused => {
+            summary.questions.iter().take(QUESTIONS).for_each(|question| ways.answer(&id, question, summary));
+            ways.add(format!("gatecrew answer {id} --reject"), "end the run as failed");
+        }
+        Status::Passed => ways.hand_off(&id, &summary.offers),
+        Status::Failed | Status::Cancelled => {}
     }
-    if changed && summary.status != Status::Running {
-        add(format!("gatecrew diff {id}"), "read the change");
+    if summary.head.tree != summary.base.tree && summary.status != Status::Running {
+        ways.add(format!("gatecrew diff {id}"), "read the change");
+        if summary.status == Status::Passed {
+            ways.take(&id, record);
+        }
+        if summary.status != Status::Paused {
+            ways.add(format!("gatecrew revise {id} --text \"...\""), "ask for changes");
+        }
     }
-    if changed && summary.status == Status::Passed {
-        add(format!("git merge {}", quoted(&summary.start.branch)), "take it");
+    if ways.0.is_empty() {
+        ways.add(format!("gatecrew log {id}"), "see what happened");
     }
-    if all.is_empty() {
-        all.push(Next { command: format!("gatecrew log {id}"), does: "see what happened" });
+    ways.0
+}
+
+impl Ways {
+    fn add(&mut self, command: String, does: &str) {
+        if !self.0.iter().any(|next| next.command == command) {
+            self.0.push(Next { command, does: one_line(does, 100) });
+        }
     }
-    all
+
+    fn answer(&mut self, id: &str, question: &Question, summary: &Summary) {
+        let task = question.task.as_ref().map(|task| format!(" --task {}", quoted(task))).unwrap_or_default();
+        let (options, answer) = (&question.options, format!("gatecrew answer {id}{task}"));
+        if options.approve {
+            self.add(format!("{answer} --approve"), "approve and go on");
+        }
+        if options.retry {
+            self.add(format!("gatecrew resume {id}"), "try again");
+        }
+        if options.rounds {
+            self.add(format!("gatecrew resume {id} --rounds 2"), "allow more rounds");
+        }
+        if let Some(limit) = options.limit {
+            let spent: f64 =
+                summary.calls.iter().filter_map(|call| call.called.as_ref()?.usage.cost_usd).sum();
+            let flag = match limit {
+                Limit::Calls => format!("--max-calls {}", summary.calls.len() + 20),
+                Limit::Usd => format!("--max-usd {}", (spent * 2.0).ceil().max(1.0)),
+            };
+            self.add(format!("gatecrew resume {id} {flag}"), "raise the limit");
+        }
+        if options.text {
+            self.add(format!("{answer} --text \"...\""), "answer in words");
+        }
+        if !(options.waive.is_empty() || options.approve && options.text) {
+            let flags: String = options.waive.iter().map(|id| format!(" --waive={}", quoted(id))).collect();
+            self.add(format!("{answer}{flags}"), "go on without");
+        }
+        if let Some(drop) = &options.drop {
+            self.add(
+                format!("{answer} --waive={}", quoted(drop)),
+                "go on without the task and those after it",
+            );
+        }
+    }
+
+    fn hand_off(&mut self, id: &str, offers: &[Offer]) {
+        for (index, offer) in offers.iter().enumerate() {
+            let number = if offers.len() > 1 { format!(" {}", index + 1) } else { String::new() };
+            let does = match offer {
+                Offer::Workflow { name, .. } => format!("go on with the workflow {name}"),
+                Offer::Role { label, role, .. } => format!("{label} ({role})"),
+            };
+            self.add(format!("gatecrew handoff {id}{number}"), &does);
+        }
+    }
+
+    fn take(&mut self, id: &str, record: &Record) {
+        let origin = &record.run.origin;
+        let is_here = std::env::current_dir().is_ok_and(|here| here.starts_with(&origin.root));
+        let go = if is_here {
+            String::new()
+        } else {
+            format!("cd {} && ", quoted(&origin.root.to_string_lossy()))
+        };
+        self.add(format!("{go}gatecrew apply {id}"), "bring it into your working tree");
+        // Otherwise the branch holds a copy of changes that git won't merge over.
+        if is_here && origin.under_uncommitted.is_none() {
+            self.add(format!("git merge {}", quoted(&record.summary.start.branch)), "or take its commits");
+        }
+    }
 }

@@ -7,6 +7,7 @@ use gatecrew_report::Usage;
 use serde::Serialize;
 
 use super::next::{Next, next_commands};
+use super::progress::Progress;
 use super::words::tokens;
 use crate::record::Record;
 
@@ -36,6 +37,8 @@ pub struct Overview {
     pub unreviewed: Vec<String>,
     pub new_tests: Vec<NewTest>,
     pub notes: Vec<String>,
+    #[serde(flatten)]
+    pub progress: Progress,
     pub next: Vec<Next>,
 }
 
@@ -88,6 +91,7 @@ impl Overview {
             unreviewed: summary.unreviewed.clone(),
             new_tests: summary.new_tests.clone(),
             notes: summary.notes.clone(),
+            progress: Progress::of(record),
             next: next_commands(record),
         }
     }

@@ -4,6 +4,7 @@ use gatecrew_engine::{Ending, Finding, Status, Summary};
 use gatecrew_workspace::Repository;
 
 use super::next::next_commands;
+use super::progress::Progress;
 use super::words::{self, count, duration, fenced, money, one_line, printable};
 use crate::record::Record;
 
@@ -12,17 +13,21 @@ const ROWS: usize = 100;
 
 /// Without the repository, the list of changed files is left out.
 pub fn report(record: &Record, repository: Option<&Repository>) -> String {
-    let summary = &record.summary;
+    let (summary, progress) = (&record.summary, Progress::of(record));
     let sections = [
-        (None, outcome(record)),
+        (None, outcome(record, &progress)),
         (Some("Waived"), waived(summary)),
         (Some("What changed"), repository.map(|repository| changes(summary, repository)).unwrap_or_default()),
+        (Some("Tasks"), tasks(&progress)),
+        (Some("Unmerged work"), list(record.unmerged().iter().map(|name| code(name)))),
         (Some("Checks"), checks(summary)),
         (Some("New tests"), new_tests(summary)),
         (Some("Review"), review(summary)),
         (Some("Open findings"), summary.open_findings().map(open_finding).collect()),
         (Some("Fixed findings"), fixed(summary)),
         (Some("Claims"), claims(summary)),
+        (Some("Rounds"), rounds(&progress)),
+        (Some("Escalations"), escalations(&progress)),
         (Some("Calls"), calls(summary)),
         (Some("Notes"), notes(record)),
         (Some("Next"), next(record)),
@@ -35,7 +40,7 @@ pub fn report(record: &Record, repository: Option<&Repository>) -> String {
     blocks.join("\n\n") + "\n"
 }
 
-fn outcome(record: &Record) -> Vec<String> {
+fn outcome(record: &Record, progress: &Progress) -> Vec<String> {
     let summary = &record.summary;
     let (plan, usage) = (&summary.start.plan, summary.usage());
     let status = match (summary.status, summary.waived().len()) {
@@ -48,11 +53,11 @@ fn outcome(record: &Record) -> Vec<String> {
     let facts = [
         format!(
             "Branch: {} at {}, from {}",
-            text(&summary.start.branch),
+            code(&summary.start.branch),
             short(&summary.head.commit),
             short(&summary.base.commit)
         ),
-        format!("Run: {}, workflow {}", text(&record.run.id), text(&plan.workflow.name)),
+        format!("Run: {}, workflow {}", code(&record.run.id), text(&plan.workflow.name)),
         format!(
             "Time: {}. Calls: {}. Tokens: {tokens}. Cost: {}",
             duration(summary.active_millis),
@@ -61,6 +66,8 @@ fn outcome(record: &Record) -> Vec<String> {
         ),
         format!("Sandbox: {}", record.run.origin.sandbox.as_deref().unwrap_or("none (--no-sandbox)")),
     ];
+    let step = progress.steps.last().map(|step| format!("Step: {}", code(step)));
+    let facts = facts.into_iter().chain(step);
     let heading = format!("# {status}: {}", text(&title.unwrap_or_else(|| plan.workflow.name.clone())));
     [heading].into_iter().chain(summary.reason.as_deref().map(block)).chain(list(facts)).collect()
 }
@@ -89,10 +96,33 @@ fn changes(summary: &Summary, repository: &Repository) -> Vec<String> {
     let rows = files.iter().map(|file| {
         let lines =
             if file.binary { "binary".into() } else { format!("+{} −{}", file.added, file.removed) };
-        vec![text(&file.path.to_string_lossy()), lines]
+        vec![code(&file.path.to_string_lossy()), lines]
     });
     blocks.extend(table(&["File", "Lines"], rows, ROWS));
     blocks
+}
+
+fn tasks(progress: &Progress) -> Vec<String> {
+    let rows = progress.tasks.iter();
+    let rows =
+        rows.map(|task| vec![code(&task.id), text(&task.agent), text(&task.standing()), text(&task.title)]);
+    table(&["Task", "Agent", "State", "Title"], rows, ROWS)
+}
+
+/// A task's gates are listed only if they have said no.
+fn rounds(progress: &Progress) -> Vec<String> {
+    let gates = progress.gates.iter().filter(|gate| gate.task.is_none() || gate.rounds.is_some());
+    list(gates.take(ROWS).map(|gate| {
+        let task = gate.task.as_ref().map(|task| format!(" for {}", code(task))).unwrap_or_default();
+        format!("{}{task}: {}", text(&gate.name), gate.standing())
+    }))
+}
+
+fn escalations(progress: &Progress) -> Vec<String> {
+    list(progress.escalations.iter().map(|raised| {
+        let to = raised.to.as_deref().unwrap_or("you");
+        format!("{} → {}: {}", text(&raised.from), text(to), text(&raised.question))
+    }))
 }
 
 fn checks(summary: &Summary) -> Vec<String> {
@@ -103,7 +133,7 @@ fn checks(summary: &Summary) -> Vec<String> {
             (false, false) => "**red**",
         };
         let time = duration(i64::try_from(result.millis).unwrap_or(i64::MAX));
-        vec![text(&result.name), verdict.into(), text(&result.command), time]
+        vec![text(&result.name), verdict.into(), code(&result.command), time]
     });
     let table = table(&["Check", "Result", "Command", "Time"], rows, usize::MAX);
     if table.is_empty() { vec!["None has run on this commit.".into()] } else { table }
@@ -116,7 +146,7 @@ fn new_tests(summary: &Summary) -> Vec<String> {
             Some(false) => "**passes too**",
             None => "not known",
         };
-        vec![text(&test.name), text(&test.file), without.into()]
+        vec![code(&test.name), code(&test.file), without.into()]
     });
     table(&["Test", "File", "Without the change"], rows, ROWS)
 }
@@ -143,7 +173,7 @@ fn review(summary: &Summary) -> Vec<String> {
     }
     let mut blocks = list(last.into_iter().map(|(_, said)| said));
     if !summary.unreviewed.is_empty() {
-        let files: Vec<String> = summary.unreviewed.iter().take(ROWS).map(|file| text(file)).collect();
+        let files: Vec<String> = summary.unreviewed.iter().take(ROWS).map(|file| code(file)).collect();
         let all = count(summary.unreviewed.len(), "file");
         blocks.push(format!("**No reviewer saw the last change to {all}:** {}", files.join(", ")));
     }
@@ -151,7 +181,7 @@ fn review(summary: &Summary) -> Vec<String> {
 }
 
 fn finding(finding: &Finding) -> String {
-    let place = finding.place().map(|place| format!(", {}", text(&place))).unwrap_or_default();
+    let place = finding.place().map(|place| format!(", {}", code(&place))).unwrap_or_default();
     let (id, remark) = (text(&finding.id), &finding.remark);
     format!("**{id}** {} ({:?}, {}{place})", text(&remark.title), remark.severity, text(&finding.source))
 }
@@ -185,9 +215,10 @@ fn calls(summary: &Summary) -> Vec<String> {
     let rows = summary.calls.iter().map(|call| {
         let usage = call.called.as_ref().map(|called| called.usage).unwrap_or_default();
         let model = call.called.as_ref().and_then(|called| called.model.as_ref());
+        let task = call.task.as_ref().map(|task| format!(" for {task}")).unwrap_or_default();
         let figure = |tokens: Option<u64>| tokens.map_or("?".into(), |tokens| tokens.to_string());
         vec![
-            text(&format!("{} v{}", call.role, call.version)),
+            text(&format!("{} v{}{task}", call.role, call.version)),
             text(&model.map_or(call.backend.clone(), |model| format!("{} ({model})", call.backend))),
             text(&one_line(&words::ending(call), 80)),
             call.ended_at.map(|ended| duration(ended - call.started_at)).unwrap_or_default(),
@@ -217,16 +248,37 @@ fn short(commit: &str) -> &str {
     commit.get(..10).unwrap_or(commit)
 }
 
-/// Anyone's words on one line, where Markdown can make nothing of them.
+/// Anyone's words on one line, where Markdown can make nothing of them but the code spans that they had.
 fn text(words: &str) -> String {
-    let letters: Vec<char> = one_line(words, 500).chars().collect();
+    let line = one_line(words, 500);
+    let parts: Vec<&str> = line.split('`').collect();
+    if parts.len().is_multiple_of(2) || line.contains("``") {
+        return escaped(&line);
+    }
+    parts.iter().enumerate().map(|(at, part)| if at % 2 == 1 { code(part) } else { escaped(part) }).collect()
+}
+
+/// A path or a command, in a span that nothing in it can close.
+fn code(words: &str) -> String {
+    let line = one_line(words, 500);
+    // In a table, renderers disagree on where a cell with `\|` ends.
+    if line.is_empty() || line.contains("\\|") {
+        return escaped(&line);
+    }
+    let longest = line.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let (fence, gap) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    format!("{fence}{gap}{line}{gap}{fence}")
+}
+
+fn escaped(line: &str) -> String {
+    let letters: Vec<char> = line.chars().collect();
     let in_word = |at: usize| {
         at > 0 && [at - 1, at + 1].iter().all(|&at| letters.get(at).is_some_and(|c| c.is_alphanumeric()))
     };
     let mut escaped = String::new();
     for (at, &letter) in letters.iter().enumerate() {
         let opens_block = at == 0 && "#+-=>".contains(letter);
-        if opens_block || "\\`*[]<|~&$".contains(letter) || (letter == '_' && !in_word(at)) {
+        if opens_block || "\\`*[]<~&$".contains(letter) || (letter == '_' && !in_word(at)) {
             escaped.push('\\');
         }
         escaped.push(letter);
@@ -244,7 +296,10 @@ fn list(items: impl IntoIterator<Item = String>) -> Vec<String> {
 }
 
 fn table(heads: &[&str], rows: impl ExactSizeIterator<Item = Vec<String>>, most: usize) -> Vec<String> {
-    let (all, line) = (rows.len(), |cells: Vec<String>| format!("| {} |", cells.join(" | ")));
+    let line = |cells: Vec<String>| {
+        format!("| {} |", cells.iter().map(|cell| cell.replace('|', "\\|")).collect::<Vec<_>>().join(" | "))
+    };
+    let all = rows.len();
     if all == 0 {
         return Vec::new();
     }
@@ -256,11 +311,13 @@ fn table(heads: &[&str], rows: impl ExactSizeIterator<Item = Vec<String>>, most:
 
 #[cfg(test)]
 mod tests {
-    use super::text;
+    use super::{code, text};
 
     #[test]
     fn markup_stays_text() {
-        assert_eq!(text("![x](http://a) <b> | `c`\n# d"), "!\\[x\\](http://a) \\<b> \\| \\`c\\` # d");
+        assert_eq!(text("![x](http://a) <b> | `c`\n# d"), "!\\[x\\](http://a) \\<b> | `c` # d");
+        assert_eq!(text("an odd ` <b>"), "an odd \\` \\<b>");
+        assert_eq!(code("a`<b>__c__"), "`` a`<b>__c__ ``");
         assert_eq!(text("tests/test_add.py and __init__"), "tests/test_add.py and \\_\\_init\\_\\_");
     }
 }

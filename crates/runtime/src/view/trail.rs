@@ -47,15 +47,10 @@ impl Trail {
                 })
             }
             Entry::Event(Event::Saved { name, document, findings: open }) => {
-                let time =
-                    jiff::Timestamp::from_millisecond(row.at).unwrap_or_default().strftime("%Y%m%d-%H%M%S");
-                let path = record.trail().join(format!("{name}-{time}.md"));
+                let path = record.saved_file(name, row.at);
                 let title = format!("# {name}: {}", count(open.len(), "finding"));
                 let text = format!(
-                    "{title}{}
-
-{}
-",
+                    "{title}{}\n\n{}\n",
                     findings("Findings, worst first", open),
                     record.fill(document)?.trim()
                 );

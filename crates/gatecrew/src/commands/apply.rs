@@ -1,0 +1,71 @@
+//! `apply`: brings a run's change into the working tree.
+
+use std::path::Path;
+
+use gatecrew_engine::Status;
+use gatecrew_plan::Problem;
+use gatecrew_runtime::Result;
+use gatecrew_runtime::view::words::{count, one_line, quoted};
+use gatecrew_workspace::Applied;
+use serde_json::json;
+
+use super::{Found, repository};
+use crate::args::Which;
+use crate::exit::Exit;
+use crate::terminal::{self, aside, say, say_json};
+
+pub fn apply(args: &Which) -> Result<Exit> {
+    let record = Found::by(&args.id)?.record()?;
+    let (id, summary, own) = (&record.run.id, &record.summary, record.repository()?);
+    let elsewhere = || {
+        let hint = format!("go there first: cd {}", quoted(&own.root().to_string_lossy()));
+        Problem::new(format!("run {id} belongs to another repository")).hint(hint)
+    };
+    let here = repository().ok().filter(|here| here.id() == own.id()).ok_or_else(elsewhere)?;
+    let mark = format!("refs/gatecrew/{id}/applied");
+    let (paths, refusal) = match here.apply(&summary.base.commit, &summary.head.commit, &mark)? {
+        Applied::Written(paths) => (paths, None),
+        Applied::Conflicts(paths) => (
+            paths,
+            Some((
+                "the run's change conflicts with yours in",
+                format!("commit yours, and `gatecrew update {id}` has the author resolve it"),
+            )),
+        ),
+        Applied::InTheWay(paths) => (
+            paths,
+            Some((
+                "it would overwrite what git doesn't watch (ignored, assume-unchanged, sparse or a submodule)",
+                format!("move that away, or merge the branch {} yourself", summary.start.branch),
+            )),
+        ),
+    };
+    let list: String = paths.iter().map(|path| format!("\n  {}", line(path))).collect();
+    if let Some((why, hint)) = &refusal {
+        terminal::error(&Problem::new(format!("nothing was applied: {why}:{list}")).hint(hint));
+    } else if summary.status != Status::Passed {
+        aside(&format!(
+            "warning: this run has not passed (it is {}), so its work is unverified.",
+            summary.status
+        ));
+    }
+    if args.output.json {
+        let files: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+        say_json(&json!({"run": id, "status": summary.status, "applied": refusal.is_none(), "files": files}));
+    } else if refusal.is_none() {
+        say(match paths.len() {
+            0 if summary.base.tree == summary.head.tree => {
+                "Nothing to apply: the run has changed nothing.".into()
+            }
+            0 => "Nothing to apply: the working tree has the change already.".into(),
+            files => {
+                format!("Changed {} in the working tree, and staged nothing:{list}", count(files, "file"))
+            }
+        });
+    }
+    Ok(if refusal.is_none() { Exit::Done } else { Exit::Failed })
+}
+
+fn line(path: &Path) -> String {
+    one_line(&path.to_string_lossy(), 4096)
+}

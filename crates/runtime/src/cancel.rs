@@ -1,0 +1,46 @@
+//! Ends a run, whether or not an engine holds it.
+
+use std::thread;
+use std::time::Duration;
+
+use gatecrew_engine::Status;
+use gatecrew_plan::Problem;
+
+use crate::driver::{Driver, Observer};
+use crate::error::Result;
+use crate::home::Home;
+use crate::journal::{Journal, Listed};
+use crate::lock::{CANCEL_SIGNAL, engine_of};
+use crate::record::Record;
+
+pub struct Cancelled {
+    pub record: Record,
+    /// No engine was live, so none has told the person.
+    pub was_idle: bool,
+}
+
+/// Returns once the work in hand is saved.
+pub fn cancel(home: &Home, journal: Journal, run: Listed, observer: &mut dyn Observer) -> Result<Cancelled> {
+    if let Some(engine) = engine_of(home, &run.id)? {
+        let unreachable = || Problem::new(format!("the engine of run {} can't be reached from here", run.id));
+        let hint = "cancel it as the user, and in the container, that started it";
+        let sent = engine.and_then(|pid| rustix::process::kill_process(pid, CANCEL_SIGNAL).ok());
+        while engine_of(home, &run.id)?.is_some() {
+            sent.ok_or_else(|| unreachable().hint(hint))?;
+            thread::sleep(Duration::from_millis(20));
+        }
+    }
+    let mut driver = Driver::open(home, journal, run)?;
+    let was_idle = match driver.record().summary.status {
+        status @ (Status::Passed | Status::Failed) => {
+            return Err(Problem::new(format!("there is nothing to cancel: the run has {status}")).into());
+        }
+        Status::Cancelled => false,
+        Status::Running | Status::Paused => {
+            driver.cancel()?;
+            driver.drive(observer);
+            true
+        }
+    };
+    Ok(Cancelled { record: driver.into_record(), was_idle })
+}
