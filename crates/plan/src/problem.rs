@@ -57,7 +57,8 @@ pub(crate) fn nearest<'a>(name: &str, valid: &[&'a str]) -> Option<&'a str> {
         .iter()
         .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), *candidate))
         .filter(|(distance, _)| *distance <= slips)
-        .min_by_key(|(distance, _)| *distance)
+        // A dropped letter is a likelier slip than an added one.
+        .min_by_key(|(distance, candidate)| (*distance, std::cmp::Reverse(candidate.len())))
         .map(|(_, candidate)| candidate)
 }
 
@@ -98,3 +99,11 @@ impl fmt::Display for Problem {
 }
 
 impl std::error::Error for Problem {}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn of_two_near_names_the_longer_is_meant() {
+        assert_eq!(super::nearest("reviewr", &["review", "reviewer"]), Some("reviewer"));
+    }
+}
