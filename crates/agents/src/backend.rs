@@ -16,6 +16,7 @@ pub struct Backend {
     executable: String,
     leading_args: Vec<String>,
     pub(crate) program: Option<&'static dyn Program>,
+    pub(crate) speaks_acp: bool,
 }
 
 impl Backend {
@@ -27,7 +28,17 @@ impl Backend {
             executable: command.first().map_or(name, String::as_str).to_owned(),
             leading_args: command.iter().skip(1).cloned().collect(),
             program: PROGRAMS.iter().copied().find(|program| program.name() == name),
+            speaks_acp: false,
         }
+    }
+
+    /// A command that speaks the Agent Client Protocol. If its executable is a known program, that program's state and
+    /// login are looked after as usual.
+    pub fn over_acp(name: &str, command: &[String]) -> Self {
+        let backend = Self::named(name, command);
+        let executable = Path::new(&backend.executable).file_name().unwrap_or_default();
+        let program = PROGRAMS.iter().copied().find(|program| program.name() == executable);
+        Self { program: program.or(backend.program), speaks_acp: true, ..backend }
     }
 
     /// The agent programs that gatecrew knows, in order of preference.
@@ -55,9 +66,23 @@ impl Backend {
 
     /// `model` as the program spells it, if it serves it.
     pub(crate) fn model(&self, model: &str) -> Option<String> {
-        let model = model.trim().to_lowercase();
-        let is_id = !model.starts_with('-') && !model.contains(|c: char| c.is_whitespace() || c.is_control());
-        self.program.filter(|_| is_id)?.model(&model).map(str::to_owned)
+        let (model, program) = (model.trim(), self.program.filter(|_| !self.speaks_acp)?);
+        // Copilot's agent files have display names, such as `GPT-5 mini (copilot)`.
+        let words: Vec<&str> = model.split(" (").next()?.split(' ').collect();
+        let id = words.join("-").to_lowercase();
+        let is_id = !id.starts_with('-') && !id.contains(|c: char| c.is_whitespace() || c.is_control());
+        let served = program.model(&id).filter(|_| is_id)?;
+        // The case of a provider's own id may matter.
+        Some(if served.contains('/') && served.eq_ignore_ascii_case(model) {
+            model.to_owned()
+        } else {
+            served
+        })
+    }
+
+    /// The variables that hold this backend's login and that no other job may have.
+    pub fn private_variables(&self) -> &'static [&'static str] {
+        self.program.map_or(&[], |program| program.private_variables())
     }
 
     /// What the program keeps in the user's home. `None` for a command backend, or without a `HOME`.

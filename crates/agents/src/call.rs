@@ -5,7 +5,7 @@ use std::io;
 use gatecrew_process::Job;
 
 use crate::child::Child;
-use crate::programs::Program;
+use crate::programs::{Dialect, acp};
 use crate::state::StandIn;
 use crate::stream::Stream;
 use crate::{Activity, Backend, Ending, Reply, Request, command};
@@ -18,19 +18,26 @@ pub fn call(backend: &Backend, mut request: Request, tell: &mut dyn FnMut(Activi
     if request.budget_usd.is_some_and(|budget| budget <= 0.0) {
         return Ending::OverBudget.into();
     }
+    if let Some(path) = backend.program.and_then(|program| program.runs_unasked(&request.cwd)) {
+        let name = backend.name();
+        let why = format!("{name} would run the plugins in the repository's {path}; choose another backend");
+        return Ending::NotInstalled(why).into();
+    }
     let mut job = backend.job(&request);
-    let Some(program) = backend.program else { return command::call(job, &request).into() };
+    if backend.program.is_none() && !backend.speaks_acp {
+        return command::call(job, &request).into();
+    }
     request.model = request.model.and_then(|model| backend.model(&model));
-    let stand_in = match prepare(backend, program, &request, &mut job) {
-        Ok(stand_in) => stand_in,
+    let (dialect, stand_in) = match prepare(backend, &request, &mut job) {
+        Ok(prepared) => prepared,
         Err(error) => return Ending::Failed(format!("could not set up {}: {error}", backend.name())).into(),
     };
     // Other calls share the login, so it goes back at once. A failure here comes up again in the next `prepare`.
     let return_login = || stand_in.as_ref().map(StandIn::return_login);
-    let mut stream = Stream::new(program, &request, tell);
-    let child = Child::run(job, request.log.as_deref(), |bytes| {
+    let mut stream = Stream::new(backend, dialect, &request, tell);
+    let child = Child::run(job, request.log.as_deref(), |pipe, bytes| {
         return_login();
-        stream.push(bytes)
+        stream.push(pipe, bytes)
     });
     return_login();
     child.map_or_else(Reply::from, |child| stream.finish(&child))
@@ -38,11 +45,19 @@ pub fn call(backend: &Backend, mut request: Request, tell: &mut dyn FnMut(Activi
 
 fn prepare(
     backend: &Backend,
-    program: &dyn Program,
     request: &Request,
     job: &mut Job,
-) -> io::Result<Option<StandIn>> {
-    program.prepare(request, job)?;
-    let state = backend.state(&request.env).filter(|_| request.confinement.is_some());
-    state.map(|state| StandIn::prepare(state, request.state.join(program.name()), job)).transpose()
+) -> io::Result<(Box<dyn Dialect>, Option<StandIn>)> {
+    let Some(program) = backend.program else { return Ok((acp::prepare(request, job), None)) };
+    let confined = request.confinement.is_some();
+    if confined && program.installs_itself() {
+        // Outside the sandbox and away from the repository, so that no agent can write what later starts will run.
+        backend.version(&request.env, request.stop.clone());
+    }
+    program.isolate(job);
+    let dialect =
+        if backend.speaks_acp { acp::prepare(request, job) } else { program.prepare(request, job)? };
+    let state = backend.state(&request.env).filter(|state| confined || state.edits_settings());
+    let stand_in = state.map(|state| StandIn::prepare(state, request.state.join(program.name()), job));
+    Ok((dialect, stand_in.transpose()?))
 }

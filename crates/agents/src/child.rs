@@ -17,7 +17,11 @@ pub(crate) struct Child {
 }
 
 impl Child {
-    pub fn run(job: Job, log: Option<&Path>, mut stdout: impl FnMut(&[u8]) -> Flow) -> Result<Self, Ending> {
+    pub fn run(
+        job: Job,
+        log: Option<&Path>,
+        mut watch: impl FnMut(Stream, &[u8]) -> Flow,
+    ) -> Result<Self, Ending> {
         let open = |path: &Path| {
             let log = Capture::new(0, LOG_TAIL_BYTES).logged(path);
             log.map_err(|error| Ending::Failed(format!("could not write {}: {error}", path.display())))
@@ -28,11 +32,10 @@ impl Child {
             if let Some(log) = &mut log {
                 log.push(bytes);
             }
-            if stream == Stream::Stdout {
-                return stdout(bytes);
+            if stream == Stream::Stderr {
+                stderr.push(bytes);
             }
-            stderr.push(bytes);
-            Flow::Continue
+            watch(stream, bytes)
         });
         // A short log is no reason to throw away a result that was paid for.
         log.map(|mut log| log.finish());

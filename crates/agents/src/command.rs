@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use gatecrew_process::{Capture, Exit, Flow, Job, Stop};
+use gatecrew_process::{Capture, Exit, Flow, Job, Stop, Stream};
 use gatecrew_report::{Owed, ReadError, has_report, read_reply};
 
 use crate::child::Child;
@@ -23,7 +23,10 @@ pub(crate) fn call(mut job: Job, request: &Request) -> Ending {
     let (child, lingered) = thread::scope(|scope| {
         let (printed, prints) = mpsc::sync_channel(1);
         let timer = scope.spawn(|| end_after_report(prints, || stdout().text(), request, &stop));
-        let child = Child::run(job, request.log.as_deref(), move |bytes| {
+        let child = Child::run(job, request.log.as_deref(), move |stream, bytes| {
+            if stream == Stream::Stderr {
+                return Flow::Continue;
+            }
             stdout().push(bytes);
             // A full channel has the same news in it already.
             printed.try_send(()).ok();

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use gatecrew_process::{Capture, Exit, Flow};
+use gatecrew_process::{Capture, Exit, Flow, Stop, Stream};
 use regex::Regex;
 
 use crate::child::Child;
@@ -28,19 +28,27 @@ impl Backend {
     pub fn examine(&self, env: &Env) -> Examined {
         let Some(program) = self.program else { return Examined::default() };
         let has_key = program.login_variables().iter().any(|name| variable(env, name).is_some());
-        let has_file = self.state(env).map(|state| state.login.iter().any(|file| file.exists()));
-        Examined { version: self.version(env), login: if has_key { Some(true) } else { has_file } }
+        let has_file = self.state(env).map(|state| state.login.iter().any(|file| program.is_login(file)));
+        Examined {
+            version: self.version(env, Stop::new()),
+            login: if has_key { Some(true) } else { has_file },
+        }
     }
 
-    fn version(&self, env: &Env) -> Option<String> {
+    pub(crate) fn version(&self, env: &Env, stop: Stop) -> Option<String> {
         static VERSION: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(?-u)\d+(\.\d+)+(-[\w.]*\w)?").expect("a valid pattern"));
         let mut job = self.command(Path::new("/"), env);
         job.args.push("--version".into());
+        // Copilot would otherwise look for a newer release.
+        job.env.push(("COPILOT_AUTO_UPDATE".into(), "false".into()));
+        job.stop = stop;
         job.deadlines.total = PATIENCE;
         let mut stdout = Capture::new(4000, 0);
-        let child = Child::run(job, None, |bytes| {
-            stdout.push(bytes);
+        let child = Child::run(job, None, |stream, bytes| {
+            if stream == Stream::Stdout {
+                stdout.push(bytes);
+            }
             Flow::Continue
         });
         child.ok().filter(|child| child.exit == Exit::Code(0))?;

@@ -1,19 +1,24 @@
 //! The seam for agent programs. Each is one file that says how it is started and what its events mean.
 
+pub(crate) mod acp;
 mod claude;
 mod codex;
+mod copilot;
+mod gemini;
+mod opencode;
 
 use std::io;
 use std::path::Path;
 
-use gatecrew_process::Job;
+use gatecrew_process::{Exit, Job};
 use gatecrew_report::Usage;
 use serde_json::Value;
 
 use crate::{Activity, Ending, Env, Request, State};
 
 /// In order of preference.
-pub(crate) const PROGRAMS: &[&dyn Program] = &[&claude::Claude, &codex::Codex];
+pub(crate) const PROGRAMS: &[&dyn Program] =
+    &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode, &copilot::Copilot];
 
 pub(crate) trait Program: Sync {
     /// The name of the backend and of the executable.
@@ -24,15 +29,41 @@ pub(crate) trait Program: Sync {
     /// The variables that stand in for a stored login.
     fn login_variables(&self) -> &'static [&'static str];
 
+    /// Those of them that also open something else, and so go to this program alone.
+    fn private_variables(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether one of its login files holds a login.
+    fn is_login(&self, file: &Path) -> bool {
+        file.exists()
+    }
+
     /// Its spelling of a lower-case model id, if it serves that model.
-    fn model<'a>(&self, model: &'a str) -> Option<&'a str>;
+    fn model(&self, model: &str) -> Option<String>;
 
     fn state(&self, home: &Path, env: &Env) -> State;
 
-    /// Adds the arguments, variables and input.
-    fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<()>;
+    /// Whether its first start writes to the user's home what every later start needs.
+    fn installs_itself(&self) -> bool {
+        false
+    }
 
-    fn dialect(&self) -> Box<dyn Dialect>;
+    /// A file or folder in `workspace` whose code it would run unasked, whatever it is told.
+    fn runs_unasked(&self, _workspace: &Path) -> Option<String> {
+        None
+    }
+
+    /// Keeps the repository from configuring it, in ways that also hold over ACP.
+    fn isolate(&self, _job: &mut Job) {}
+
+    /// Adds the arguments, variables and input, and returns the reader of what it will print.
+    fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<Box<dyn Dialect>>;
+
+    /// Reads a line of its stderr.
+    fn notice(&self, _line: &str) -> Option<Event> {
+        None
+    }
 
     /// Words of its error for a conversation that it doesn't have, for which no program has a code.
     fn unknown_conversation(&self) -> &'static str;
@@ -41,6 +72,11 @@ pub(crate) trait Program: Sync {
 /// Reads the lines of one call. Lines that it doesn't know mean nothing.
 pub(crate) trait Dialect {
     fn read(&mut self, line: &Value) -> Vec<Event>;
+
+    /// What is only known once the program has ended.
+    fn finish(&mut self, _exit: Exit, _stderr: &str) -> Vec<Event> {
+        Vec::new()
+    }
 }
 
 pub(crate) enum Event {
@@ -57,6 +93,29 @@ pub(crate) enum Event {
     Ended(Ending),
     /// The program would go on retrying, and is to be ended.
     Hopeless(Ending),
+    /// For its stdin.
+    Send(Vec<u8>),
+}
+
+impl Event {
+    fn said(text: &str) -> Option<Self> {
+        (!text.is_empty()).then(|| Self::Did(Activity::Said(text.to_owned())))
+    }
+
+    fn tool(name: &str, input: &Value) -> Self {
+        let keys = ["command", "file_path", "filePath", "notebook_path", "pattern", "path", "url", "query"];
+        let detail = keys.iter().find_map(|key| input[key].as_str());
+        Self::Did(Activity::tool(name, detail.unwrap_or_default()))
+    }
+}
+
+fn set(job: &mut Job, variables: &[(&str, &str)]) {
+    job.env.extend(variables.iter().map(|(name, value)| (name.into(), value.into())));
+}
+
+/// The sum of those values that are counts, if any is.
+fn sum<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<u64> {
+    values.into_iter().filter_map(Value::as_u64).reduce(u64::saturating_add)
 }
 
 /// A string in an event, or the empty string.
@@ -74,4 +133,14 @@ impl Request {
     fn role_is_known(&self) -> bool {
         self.conversation.as_ref().is_some_and(|conversation| conversation.knows(&self.instructions))
     }
+
+    /// What to say to a program that gets its role as part of the conversation.
+    fn next_message(&self) -> String {
+        as_text(if self.role_is_known() { self.prompt.clone() } else { self.whole_prompt() })
+    }
+}
+
+/// A prompt that starts like a command never reaches the model.
+fn as_text(prompt: String) -> String {
+    if prompt.trim_start().starts_with(['/', '!']) { format!("Your task:\n\n{prompt}") } else { prompt }
 }

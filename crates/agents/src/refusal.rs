@@ -92,6 +92,15 @@ pub(crate) fn quota(message: &str, known: Option<i64>) -> Ending {
     Ending::Quota { resets_at: known.or_else(|| resets_at(&message, &Zoned::now())), message }
 }
 
+/// Whether a provider's own error is about a rate limit or a quota, in any words.
+pub(crate) fn speaks_of_quota(error: &str) -> bool {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)rate.?limit|usage.?limit|quota|too many requests|exhausted|\b429\b")
+            .expect("a valid pattern")
+    });
+    WORDS.is_match(error)
+}
+
 /// The refusal that a final message consists of, or breaks off with.
 pub(crate) fn in_message(message: &str) -> Option<Ending> {
     static WORK: LazyLock<Regex> = LazyLock::new(|| {

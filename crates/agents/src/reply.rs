@@ -38,6 +38,7 @@ pub enum Ending {
     OverBudget,
     /// The request's `stop` fired.
     Interrupted,
+    /// The program is missing, or can't be used on this repository.
     NotInstalled(String),
 }
 

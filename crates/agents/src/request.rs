@@ -34,6 +34,8 @@ pub struct Request {
     pub access: Access,
     /// The role's tools, in any vendor's spelling. `None` is all of them.
     pub tools: Option<Vec<String>>,
+    /// The tools that the role switches off. They win over `tools`.
+    pub denied_tools: Vec<String>,
     /// One that the backend doesn't serve gives way to its default.
     pub model: Option<String>,
     /// The conversation to continue, which needs the same `state` as before.
@@ -63,6 +65,7 @@ impl Request {
             prompt: prompt.into(),
             access: Access::Write,
             tools: None,
+            denied_tools: Vec::new(),
             model: None,
             conversation: None,
             budget_usd: None,

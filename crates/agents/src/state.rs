@@ -4,22 +4,26 @@
 //! can't open a folder for new files while closing some names in it. So the user's folder stays read-only, but for
 //! the login, and the stand-in links to what the program needs from it.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use gatecrew_process::Job;
+use json_comments::StripComments;
+use serde_json::{Value, json};
 use tempfile::{Builder, NamedTempFile};
 
 use crate::Env;
 use crate::request::variable;
 
-/// No login is near this size.
-const LOGIN_BYTES: u64 = 1 << 20;
+/// No login or count of usage is near this size.
+const FILE_BYTES: u64 = 1 << 20;
 
 /// What a program keeps in the user's home. The paths need not exist.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct State {
     /// The program's folder, which no agent may write.
     pub folder: PathBuf,
@@ -31,8 +35,65 @@ pub struct State {
     pub(crate) variable: &'static str,
     /// Files that the program only reads.
     pub(crate) settings: Vec<PathBuf>,
-    /// Files that it rewrites, whose changes are dropped, each with the text that stands for a missing one.
-    pub(crate) copied: Vec<(PathBuf, &'static str)>,
+    pub(crate) copied: Vec<Copied>,
+    /// The folder's name, if `variable` names its parent.
+    pub(crate) inner: Option<&'static str>,
+    /// Whether other tools find their own folders in that parent.
+    pub(crate) shares_parent: bool,
+    /// The variables for other folders that the program must write.
+    pub(crate) scratch: &'static [&'static str],
+}
+
+/// A file whose changes are dropped.
+#[derive(Clone, Debug)]
+pub(crate) enum Copied {
+    /// With the text that stands for a missing one.
+    Plain(PathBuf, &'static str),
+    /// JSON settings that no flag can overrule. The edit is told whether the call is confined.
+    Edited(PathBuf, fn(&mut Value, bool)),
+}
+
+impl Copied {
+    fn original(&self) -> &Path {
+        let (Self::Plain(original, _) | Self::Edited(original, _)) = self;
+        original
+    }
+
+    fn bytes(&self, confined: bool) -> io::Result<Vec<u8>> {
+        let found = match fs::read(self.original()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            found => Some(found?),
+        };
+        Ok(match self {
+            Self::Plain(_, blank) => found.unwrap_or(blank.as_bytes().to_vec()),
+            Self::Edited(original, edit) => {
+                let mut settings = parse_settings(&found.unwrap_or_default(), original.display())?;
+                edit(&mut settings, confined);
+                settings.to_string().into_bytes()
+            }
+        })
+    }
+}
+
+/// JSON with comments. `source` is for the error.
+pub(crate) fn parse_settings(bytes: &[u8], source: impl Display) -> io::Result<Value> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    if bytes.trim_ascii().is_empty() {
+        return Ok(json!({}));
+    }
+    serde_json::from_reader(StripComments::new(bytes))
+        .map_err(|error| io::Error::other(format!("{source} is not valid JSON: {error}")))
+}
+
+/// Sets a nested key, whatever was in its way.
+pub(crate) fn put(mut settings: &mut Value, keys: &[&str], value: impl Into<Value>) {
+    for key in keys {
+        if !settings.is_object() {
+            *settings = json!({});
+        }
+        settings = &mut settings[key];
+    }
+    *settings = value.into();
 }
 
 impl State {
@@ -46,7 +107,26 @@ impl State {
             variable: name,
             settings: vec![],
             copied: vec![],
+            inner: None,
+            shares_parent: false,
+            scratch: &[],
         }
+    }
+
+    /// The same, for the folder `inner` inside that one.
+    pub(crate) fn inside(name: &'static str, default: PathBuf, inner: &'static str, env: &Env) -> Self {
+        let parent = Self::at(name, default, env);
+        Self { folder: parent.folder.join(inner), inner: Some(inner), ..parent }
+    }
+
+    /// Such a program needs a stand-in even without a sandbox.
+    pub(crate) fn edits_settings(&self) -> bool {
+        self.copied.iter().any(|copied| matches!(copied, Copied::Edited(..)))
+    }
+
+    /// A login that shares its file with settings is copied, and so can't be renewed.
+    fn renewable(&self) -> impl Iterator<Item = &PathBuf> {
+        self.login.iter().filter(|file| self.copied.iter().all(|copied| copied.original() != *file))
     }
 
     pub(crate) fn paths(&self, names: &[&str]) -> Vec<PathBuf> {
@@ -60,29 +140,34 @@ pub(crate) struct StandIn {
 }
 
 impl StandIn {
-    /// Sets up `folder` and points `job` at it. Settings that an earlier agent left there are replaced.
-    pub fn prepare(state: State, folder: PathBuf, job: &mut Job) -> io::Result<Self> {
+    /// Sets up `root` and points `job` at it. Settings that an earlier agent left there are replaced.
+    pub fn prepare(state: State, root: PathBuf, job: &mut Job) -> io::Result<Self> {
+        let folder = state.inner.map_or(root.clone(), |inner| root.join(inner));
         fs::create_dir_all(&folder)?;
         let this = Self { state, folder };
         // A crash may have kept a renewed login from being handed back.
         this.return_login()?;
-        for original in this.state.settings.iter().chain(&this.state.login) {
+        for original in this.state.settings.iter().chain(this.state.renewable()) {
             this.link(original)?;
         }
-        for (original, blank) in &this.state.copied {
-            match fs::read(original) {
-                Ok(bytes) => replace(&this.twin(original), &bytes)?,
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                    replace(&this.twin(original), blank.as_bytes())?
-                }
-                Err(error) => return Err(error),
+        for copied in &this.state.copied {
+            replace(&this.twin(copied.original()), &copied.bytes(job.confinement.is_some())?)?;
+        }
+        let parent = this.state.folder.parent().filter(|_| this.state.shares_parent);
+        for sibling in parent.into_iter().flat_map(fs::read_dir).flatten().flatten() {
+            let twin = root.join(sibling.file_name());
+            if fs::symlink_metadata(&twin).is_err() {
+                symlink(sibling.path(), twin)?;
             }
         }
-        job.env.push((this.state.variable.into(), this.folder.clone().into()));
+        job.env.push((this.state.variable.into(), root.clone().into()));
+        job.env.extend(this.state.scratch.iter().map(|name| (name.into(), this.folder.join(name).into())));
         if let Some(confinement) = &mut job.confinement {
             confinement.read_only.push(this.state.folder.clone());
+            // Never writable, or the agent could swap the inner folder for a link that we then write through.
+            confinement.readable.extend(this.state.inner.map(|_| root));
             confinement.writable.push(this.folder.clone());
-            confinement.writable.extend(this.state.login.iter().cloned());
+            confinement.writable.extend(this.state.renewable().cloned());
         }
         Ok(this)
     }
@@ -90,22 +175,12 @@ impl StandIn {
     /// A program that saves its login by renaming replaces our link. Renewal retires the old token, so the user would
     /// be logged out unless the new one goes back to their file.
     pub fn return_login(&self) -> io::Result<()> {
-        for original in &self.state.login {
-            // The agent controls this path: it may be a link to a secret, or a pipe.
-            let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
-            let Ok(file) = File::options().read(true).custom_flags(flags).open(self.twin(original)) else {
-                continue;
-            };
+        for original in self.state.renewable() {
+            let Some((bytes, saved)) = read_agents_file(&self.twin(original)) else { continue };
             // A user who has logged out stays logged out.
-            let (ours, Ok(theirs)) = (file.metadata()?, fs::metadata(original)) else { continue };
-            if !ours.is_file() {
-                continue;
-            }
-            let mut bytes = Vec::new();
-            file.take(LOGIN_BYTES).read_to_end(&mut bytes)?;
-            let is_login =
-                serde_json::from_slice::<serde_json::Value>(&bytes).is_ok_and(|json| json.is_object());
-            if is_login && ours.modified()? >= theirs.modified()? {
+            let Ok(theirs) = fs::metadata(original) else { continue };
+            let is_login = serde_json::from_slice::<Value>(&bytes).is_ok_and(|json| json.is_object());
+            if is_login && saved >= theirs.modified()? {
                 // In place, because the sandboxes of running calls have opened this very file.
                 fs::write(original, bytes)?;
             }
@@ -132,6 +207,16 @@ impl StandIn {
         fs::remove_file(twin)
             .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
     }
+}
+
+/// The content and age of a plain file at a path that the agent controls, which may be a link to a secret, or a pipe.
+pub(crate) fn read_agents_file(path: &Path) -> Option<(Vec<u8>, SystemTime)> {
+    let file =
+        File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path).ok()?;
+    let saved = file.metadata().ok().filter(fs::Metadata::is_file)?.modified().ok()?;
+    let mut bytes = Vec::new();
+    file.take(FILE_BYTES).read_to_end(&mut bytes).ok()?;
+    Some((bytes, saved))
 }
 
 /// Writes a private file without following a link that is already at `path`.

@@ -1,22 +1,24 @@
 //! Follows an agent program's stream of JSON lines, whatever its dialect, to the call's reply.
 
-use gatecrew_process::{Exit, Flow, Line, Lines};
+use gatecrew_process::{Exit, Flow, Line, Lines, Stream as Pipe};
 use gatecrew_report::Usage;
 
 use crate::child::Child;
-use crate::programs::{Dialect, Event, Program};
-use crate::{Activity, Conversation, Ending, Reply, Request, refusal};
+use crate::programs::{Dialect, Event};
+use crate::{Activity, Backend, Conversation, Ending, Reply, Request, refusal};
 
 /// A longer line is skipped. No model writes a message of this size.
 const LINE_BYTES: usize = 64 << 20;
+const NOTICE_BYTES: usize = 16 << 10;
 
 pub(crate) struct Stream<'a> {
     lines: Lines,
+    notices: Lines,
     heard: Heard<'a>,
 }
 
 struct Heard<'a> {
-    program: &'a dyn Program,
+    backend: &'a Backend,
     dialect: Box<dyn Dialect>,
     request: &'a Request,
     tell: &'a mut dyn FnMut(Activity),
@@ -24,37 +26,56 @@ struct Heard<'a> {
     usage: Usage,
     ending: Option<Ending>,
     flow: Flow,
+    unsent: Vec<u8>,
 }
 
 impl<'a> Stream<'a> {
-    pub fn new(program: &'a dyn Program, request: &'a Request, tell: &'a mut dyn FnMut(Activity)) -> Self {
+    pub fn new(
+        backend: &'a Backend,
+        dialect: Box<dyn Dialect>,
+        request: &'a Request,
+        tell: &'a mut dyn FnMut(Activity),
+    ) -> Self {
         let heard = Heard {
-            program,
-            dialect: program.dialect(),
+            backend,
+            dialect,
             request,
             tell,
             conversation: request.conversation.clone(),
             usage: Usage::default(),
             ending: None,
             flow: Flow::Continue,
+            unsent: Vec::new(),
         };
-        Self { lines: Lines::new(LINE_BYTES), heard }
+        Self { lines: Lines::new(LINE_BYTES), notices: Lines::new(NOTICE_BYTES), heard }
     }
 
-    pub fn push(&mut self, bytes: &[u8]) -> Flow {
-        self.lines.push(bytes, |line| self.heard.line(line));
-        self.heard.flow.clone()
+    pub fn push(&mut self, pipe: Pipe, bytes: &[u8]) -> Flow {
+        match pipe {
+            Pipe::Stdout => self.lines.push(bytes, |line| self.heard.line(line)),
+            Pipe::Stderr => self.notices.push(bytes, |line| self.heard.notice(line)),
+        }
+        match &self.heard.flow {
+            Flow::Continue if !self.heard.unsent.is_empty() => {
+                Flow::Send(std::mem::take(&mut self.heard.unsent))
+            }
+            flow => flow.clone(),
+        }
     }
 
     pub fn finish(mut self, child: &Child) -> Reply {
         self.lines.finish(|line| self.heard.line(line));
-        let Heard { program, request, conversation, usage, ending, .. } = self.heard;
-        let is_lost =
-            |said: &str| request.conversation.is_some() && said.contains(program.unknown_conversation());
+        for event in self.heard.dialect.finish(child.exit, &child.stderr) {
+            self.heard.event(event);
+        }
+        let Heard { backend, request, conversation, usage, ending, .. } = self.heard;
+        let lost = backend.program.filter(|_| request.conversation.is_some());
+        let is_lost = |said: &str| lost.is_some_and(|program| said.contains(program.unknown_conversation()));
         let ending = match (ending, child.exit) {
             (Some(Ending::Message(text)), Exit::Code(0) | Exit::Lingered | Exit::Stopped) => {
                 refusal::in_message(&text).unwrap_or(Ending::Message(text))
             }
+            (Some(Ending::ConversationLost), _) => return Ending::ConversationLost.into(),
             (None, Exit::Stopped) => Ending::Interrupted,
             (Some(Ending::Failed(said)), _) if is_lost(&said) => return Ending::ConversationLost.into(),
             (None | Some(Ending::Failed(_)), _) if is_lost(&child.stderr) => {
@@ -87,12 +108,20 @@ impl Heard<'_> {
         }
     }
 
+    fn notice(&mut self, line: Line) {
+        let program = self.backend.program.filter(|_| self.ending.is_none());
+        if let Some(event) = program.and_then(|program| program.notice(&String::from_utf8_lossy(line.bytes)))
+        {
+            self.event(event);
+        }
+    }
+
     fn event(&mut self, event: Event) {
         match event {
             Event::Opened(id) => {
                 let total = self.conversation.as_ref().map(Conversation::total).unwrap_or_default();
                 self.conversation =
-                    Conversation::new(self.program.name(), &id, &self.request.instructions, total);
+                    Conversation::new(self.backend.name(), &id, &self.request.instructions, total);
                 self.conversation.clone().map(Activity::Opened).into_iter().for_each(&mut *self.tell);
             }
             Event::Did(activity) => (self.tell)(activity),
@@ -105,6 +134,7 @@ impl Heard<'_> {
             }
             // What a program says while it is being ended is no result.
             _ if self.flow == Flow::Abort || self.request.stop.is_fired() => {}
+            Event::Send(bytes) => self.unsent.extend(bytes),
             Event::Ended(ending) => (self.ending, self.flow) = (Some(ending), Flow::Finished),
             Event::Hopeless(ending) => (self.ending, self.flow) = (Some(ending), Flow::Abort),
         }
@@ -137,7 +167,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::programs::PROGRAMS;
+    use crate::programs::acp;
 
     const UNFINISHED: &[&str] = &[
         r#"{"type":"system","subtype":"init","session_id":"s1"}"#,
@@ -148,23 +178,48 @@ mod tests {
         r#"{"type":"thread.started","thread_id":"--help"}"#,
         r#"{"type":"item.completed","item":{"type":"agent_message","text":"Done."}}"#,
         r#"{"type":"turn.failed","error":null}"#,
+        r#"{"type":"message","role":"assistant","content":"Done.","delta":true}"#,
+        r#"{"type":"result","status":"error","stats":{"total_tokens":1,"input_tokens":2}}"#,
+        r#"{"type":"text","sessionID":"--help","part":{"text":"Done."}}"#,
+        r#"{"type":"step_finish","part":{"reason":"tool-calls","tokens":{"input":18446744073709551615}}}"#,
+        r#"{"type":"step_finish","part":{"reason":"length"}}"#,
+        r#"{"type":"assistant.message","data":{"content":"Done.","toolRequests":[{}]}}"#,
+        r#"{"type":"result","exitCode":0}"#,
+        "{\"id\":1,\"result\":{\"protocolVersion\":1}}\n{\"id\":2,\"result\":{\"sessionId\":\"s\"}}",
+        r#"{"method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"Done."}}}}"#,
+        r#"{"id":4,"result":{"stopReason":"max_tokens"}}"#,
+        r#"{"id":3,"method":"session/request_permission","params":7}"#,
     ];
     const RESULTS: &str = r#"
 {"type":"item.completed","item":{"type":"agent_message","text":"Fertig ✓"}}
 {"type":"turn.completed","usage":{"input_tokens":1,"cached_input_tokens":2}}
-{"type":"result","is_error":false,"subtype":"success","result":"Fertig ✓"}"#;
+{"type":"message","role":"assistant","content":"Fertig"}
+{"type":"message","role":"assistant","content":" ✓"}
+{"type":"text","part":{"text":"Fertig ✓"}}
+{"type":"step_finish","part":{"reason":"stop"}}
+{"type":"assistant.message","data":{"content":"Fertig ✓"}}
+{"id":1,"result":{"protocolVersion":1}}
+{"id":2,"result":{"sessionId":"s"}}
+{"method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"Fertig ✓"}}}}
+{"id":4,"result":{"stopReason":"end_turn"}}
+{"type":"result","is_error":false,"subtype":"success","result":"Fertig ✓","status":"success","exitCode":0}"#;
 
     fn endings(bytes: &[u8], chunk: usize, exit: Exit) -> Vec<Ending> {
-        let request = Request::new("", "/".into(), "/".into(), "/".into());
-        let ending = |program: &&dyn Program| {
-            let mut tell = |_| {};
-            let mut stream = Stream::new(*program, &request, &mut tell);
+        let temp = tempfile::tempdir().unwrap();
+        let request = Request::new("", "/".into(), temp.path().into(), "/".into());
+        let ending = |backend: Backend| {
+            let (mut tell, mut job) = (|_| {}, backend.job(&request));
+            let dialect = match backend.program {
+                Some(program) => program.prepare(&request, &mut job).unwrap(),
+                None => acp::prepare(&request, &mut job),
+            };
+            let mut stream = Stream::new(&backend, dialect, &request, &mut tell);
             for piece in bytes.chunks(chunk) {
-                stream.push(piece);
+                stream.push(Pipe::Stdout, piece);
             }
             stream.finish(&Child { exit, stderr: String::new() }).ending
         };
-        PROGRAMS.iter().map(ending).collect()
+        Backend::known().chain([Backend::over_acp("mine", &[])]).map(ending).collect()
     }
 
     fn noise() -> impl Strategy<Value = Vec<u8>> {

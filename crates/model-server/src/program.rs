@@ -4,6 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io, thread};
 
+use serde_json::json;
+
 use crate::ModelServer;
 
 /// A real agent program.
@@ -11,16 +13,22 @@ use crate::ModelServer;
 pub enum Program {
     Claude,
     Codex,
+    Gemini,
+    OpenCode,
+    Copilot,
 }
 
 impl Program {
-    pub const ALL: [Self; 2] = [Self::Claude, Self::Codex];
+    pub const ALL: [Self; 5] = [Self::Claude, Self::Codex, Self::Gemini, Self::OpenCode, Self::Copilot];
 
     /// The name of its backend and of its executable.
     pub fn name(self) -> &'static str {
         match self {
             Self::Claude => "claude",
             Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::OpenCode => "opencode",
+            Self::Copilot => "copilot",
         }
     }
 
@@ -41,6 +49,11 @@ impl Program {
     /// Writes the program's settings under `home`, and returns the whole environment to run it in.
     pub fn set_up(self, folder: &Path, home: &Path, server: &ModelServer) -> Vec<(String, String)> {
         let url = server.url();
+        let write = |name: &str, text: String| {
+            let file = home.join(name);
+            fs::create_dir_all(file.parent().expect("a folder")).expect("a writable home");
+            fs::write(file, text).expect("a writable home");
+        };
         let own: &[(&str, &str)] = match self {
             Self::Claude => &[
                 ("ANTHROPIC_BASE_URL", &url),
@@ -48,10 +61,41 @@ impl Program {
                 ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
             ],
             Self::Codex => {
-                fs::create_dir_all(home.join(".codex")).expect("a writable home");
-                fs::write(home.join(".codex/config.toml"), codex_config(&url)).expect("a writable home");
+                write(".codex/config.toml", codex_config(&url));
                 &[("SCRIPTED_API_KEY", "dummy")]
             }
+            Self::Gemini => {
+                let settings = json!({
+                    "security": {"auth": {"selectedType": "gemini-api-key"}},
+                    "privacy": {"usageStatisticsEnabled": false},
+                    "model": {"name": "gemini-2.5-pro"},
+                });
+                write(".gemini/settings.json", format!("// As people save it\n{settings}"));
+                &[
+                    ("GOOGLE_GEMINI_BASE_URL", &url),
+                    ("GEMINI_API_KEY", "dummy"),
+                    ("GEMINI_CLI_NO_RELAUNCH", "true"),
+                ]
+            }
+            Self::OpenCode => {
+                let provider = json!({
+                    "npm": "@ai-sdk/openai-compatible",
+                    "options": {"baseURL": format!("{url}/v1"), "apiKey": "dummy"},
+                    "models": {"m": {"cost": {"input": 3, "output": 15}}},
+                });
+                let config =
+                    json!({"$schema": "", "model": "scripted/m", "provider": {"scripted": provider}});
+                write(".config/opencode/opencode.json", config.to_string());
+                &[("OPENCODE_DISABLE_MODELS_FETCH", "1"), ("npm_config_registry", &url)]
+            }
+            Self::Copilot => &[
+                ("COPILOT_PROVIDER_BASE_URL", &format!("{url}/v1")),
+                ("COPILOT_PROVIDER_API_KEY", "dummy"),
+                ("COPILOT_OFFLINE", "true"),
+                ("COPILOT_MODEL", "gpt-4.1"),
+                // Unpacked once for all tests.
+                ("COPILOT_PKG_CACHE_HOME", &folder.with_file_name(".copilot").display().to_string()),
+            ],
         };
         let (path, home) = (format!("{}:/usr/bin:/bin", folder.display()), home.display().to_string());
         [("PATH", &*path), ("HOME", &*home)]

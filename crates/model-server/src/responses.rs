@@ -37,11 +37,11 @@ fn response(serial: usize, request: &Value, item: Value) -> Vec<Value> {
     ]
 }
 
-fn refuse(status: u16) -> Value {
+pub(crate) fn refuse(status: u16) -> Value {
     let code = match status {
         401 => "invalid_api_key",
         429 => "rate_limit_exceeded",
         _ => "server_error",
     };
-    json!({"error": {"code": code, "message": "refused by the script"}})
+    json!({"error": {"code": code, "message": format!("refused by the script: {code}")}})
 }

@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use serde_json::{Value, json};
 use tiny_http::{Header, Request, Response, Server};
 
-use crate::{anthropic, responses};
+use crate::{anthropic, chat, gemini, responses};
 
 /// The uncached input tokens that every reply reports.
 pub const INPUT_TOKENS: u64 = 100;
@@ -50,7 +50,7 @@ pub(crate) struct Dialect {
     pub refuse: fn(u16) -> Value,
 }
 
-const DIALECTS: [Dialect; 2] = [anthropic::DIALECT, responses::DIALECT];
+const DIALECTS: [Dialect; 4] = [anthropic::DIALECT, chat::DIALECT, gemini::DIALECT, responses::DIALECT];
 
 /// A running server, which stops when dropped.
 pub struct ModelServer {
@@ -139,8 +139,10 @@ fn error(status: u16, body: &Value) -> Reply {
 }
 
 fn stream(events: &[Value]) -> Reply {
-    let frame =
-        |event: &Value| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or("message"));
+    let frame = |event: &Value| {
+        let name = event["type"].as_str().map(|name| format!("event: {name}\n"));
+        format!("{}data: {event}\n\n", name.unwrap_or_default())
+    };
     Response::from_data(events.iter().map(frame).collect::<String>())
         .with_header(header("content-type", "text/event-stream"))
 }

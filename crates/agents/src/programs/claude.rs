@@ -9,10 +9,11 @@ use gatecrew_report::Usage;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Dialect, Event, Program, items, text};
+use super::{Dialect, Event, Program, as_text, items, text};
 use crate::request::variable;
+use crate::state::Copied;
 use crate::tools::Ability;
-use crate::{Access, Activity, Ending, Env, Request, State, refusal, reset, state};
+use crate::{Activity, Ending, Env, Request, State, refusal, reset, state};
 
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
@@ -34,14 +35,15 @@ impl Program for Claude {
         &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"]
     }
 
-    fn model<'a>(&self, model: &'a str) -> Option<&'a str> {
+    fn model(&self, model: &str) -> Option<String> {
         let model = model.strip_prefix("anthropic/").unwrap_or(model);
         let is_alias =
             ["sonnet", "opus", "haiku", "fable", "opusplan"].contains(&model.trim_end_matches("[1m]"));
         // `claude-sonnet-4.5` is Copilot's spelling; `us.anthropic.claude-…` is Bedrock's.
-        let is_id =
-            (model.starts_with("claude-") && !model.contains('.')) || model.contains("anthropic.claude-");
-        (is_alias || is_id).then_some(model)
+        if model.starts_with("claude-") {
+            return Some(model.replace('.', "-"));
+        }
+        (is_alias || model.contains("anthropic.claude-")).then(|| model.to_owned())
     }
 
     fn state(&self, home: &Path, env: &Env) -> State {
@@ -51,12 +53,12 @@ impl Program for Claude {
             login: state.paths(&[".credentials.json"]),
             conversations: state.paths(&["projects", "history.jsonl", "file-history", "plans"]),
             settings: state.paths(&["settings.json", "CLAUDE.md", "rules"]),
-            copied: vec![(account_folder.join(".claude.json"), "{}")],
+            copied: vec![Copied::Plain(account_folder.join(".claude.json"), "{}")],
             ..state
         }
     }
 
-    fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<()> {
+    fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<Box<dyn Dialect>> {
         let role = request.temp.join("gatecrew-role.md");
         state::replace(&role, request.instructions.as_bytes())?;
         let (tools, allowed) = tools(request);
@@ -76,6 +78,7 @@ impl Program for Claude {
             // Its own sandbox can't start under Landlock, and then every command fails.
             args.push(r#"--settings={"sandbox":{"enabled":false}}"#.to_owned());
         }
+        args.extend(request.denied_tools.iter().map(|tool| format!("--disallowedTools={tool}")));
         args.extend(request.model.iter().map(|model| format!("--model={model}")));
         args.extend(request.budget_usd.iter().map(|budget| format!("--max-budget-usd={budget}")));
         args.extend(
@@ -100,14 +103,8 @@ impl Program for Claude {
 
         let has_role = request.conversation.is_none() || request.role_is_known();
         let prompt = if has_role { request.prompt.clone() } else { request.whole_prompt() };
-        // A prompt that starts like a command never reaches the model.
-        let lead = if prompt.trim_start().starts_with(['/', '!']) { "Your task:\n\n" } else { "" };
-        job.stdin = format!("{lead}{prompt}").into_bytes();
-        Ok(())
-    }
-
-    fn dialect(&self) -> Box<dyn Dialect> {
-        Box::<Events>::default()
+        job.stdin = as_text(prompt).into_bytes();
+        Ok(Box::<Events>::default())
     }
 
     fn unknown_conversation(&self) -> &'static str {
@@ -119,7 +116,7 @@ impl Program for Claude {
 fn tools(request: &Request) -> (String, String) {
     let groups = [
         (true, "Read,Grep,Glob"),
-        (request.access == Access::Write, "Edit,Write,NotebookEdit"),
+        (request.grants(Ability::Edit), "Edit,Write,NotebookEdit"),
         (request.grants(Ability::Fetch), "WebFetch"),
         (request.grants(Ability::Search), "WebSearch"),
     ];
@@ -162,7 +159,7 @@ impl Dialect for Events {
                     return Vec::new();
                 }
                 self.waited_ms = 0.0;
-                items(&line["message"]["content"]).iter().filter_map(activity).map(Event::Did).collect()
+                items(&line["message"]["content"]).iter().filter_map(activity).collect()
             }
             ("result", _) => vec![usage(line), Event::Ended(self.ending(line))],
             _ => Vec::new(),
@@ -207,14 +204,10 @@ impl Events {
     }
 }
 
-fn activity(block: &Value) -> Option<Activity> {
+fn activity(block: &Value) -> Option<Event> {
     match text(&block["type"]) {
-        "text" => Some(Activity::Said(text(&block["text"]).to_owned())),
-        "tool_use" => {
-            let keys = ["command", "file_path", "notebook_path", "pattern", "url", "query"];
-            let detail = keys.iter().find_map(|key| block["input"][key].as_str());
-            Some(Activity::tool(text(&block["name"]), detail.unwrap_or_default()))
-        }
+        "text" => Event::said(text(&block["text"])),
+        "tool_use" => Some(Event::tool(text(&block["name"]), &block["input"])),
         _ => None,
     }
 }

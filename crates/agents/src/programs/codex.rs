@@ -9,6 +9,7 @@ use gatecrew_report::Usage;
 use serde_json::Value;
 
 use super::{Dialect, Event, Program, items, text};
+use crate::state::Copied;
 use crate::tools::Ability;
 use crate::{Activity, Ending, Env, Request, State, refusal};
 
@@ -27,11 +28,11 @@ impl Program for Codex {
         &["CODEX_API_KEY"]
     }
 
-    fn model<'a>(&self, model: &'a str) -> Option<&'a str> {
+    fn model(&self, model: &str) -> Option<String> {
         let model = model.strip_prefix("openai/").unwrap_or(model);
         let is_o_series =
             model.strip_prefix('o').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-        (is_o_series || model.starts_with("gpt-") || model.starts_with("codex-")).then_some(model)
+        (is_o_series || model.starts_with("gpt-") || model.starts_with("codex-")).then(|| model.to_owned())
     }
 
     fn state(&self, home: &Path, env: &Env) -> State {
@@ -40,12 +41,12 @@ impl Program for Codex {
             login: state.paths(&["auth.json"]),
             conversations: state.paths(&["sessions", "archived_sessions", "history.jsonl", "memories"]),
             settings: state.paths(&["AGENTS.md", "AGENTS.override.md", "rules", ".env"]),
-            copied: vec![(state.folder.join("config.toml"), "")],
+            copied: vec![Copied::Plain(state.folder.join("config.toml"), "")],
             ..state
         }
     }
 
-    fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<()> {
+    fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<Box<dyn Dialect>> {
         // A JSON string is a TOML string too.
         let workspace = Value::from(request.cwd.canonicalize()?.to_string_lossy());
         let mut settings = vec![
@@ -80,13 +81,8 @@ impl Program for Codex {
         );
         job.args.push("-".into());
         // Its only other way to add instructions is an argument, which is too short for some and open to `ps`.
-        job.stdin = if request.role_is_known() { request.prompt.clone() } else { request.whole_prompt() }
-            .into_bytes();
-        Ok(())
-    }
-
-    fn dialect(&self) -> Box<dyn Dialect> {
-        Box::<Events>::default()
+        job.stdin = request.next_message().into_bytes();
+        Ok(Box::<Events>::default())
     }
 
     fn unknown_conversation(&self) -> &'static str {

@@ -8,17 +8,19 @@ use crate::Scratch;
 #[test]
 fn a_backend_serves_its_vendors_models() {
     for (model, serving) in [
-        ("inherit", &["claude", "codex", "mine"][..]),
+        ("inherit", &["claude", "codex", "gemini", "opencode", "copilot", "mine"][..]),
         ("Sonnet", &["claude"]),
-        ("anthropic/claude-opus-4-1", &["claude"]),
-        ("gpt-5.5", &["codex"]),
-        ("o3", &["codex"]),
-        ("Claude Sonnet 4.5", &[]),
-        ("GPT-5 (copilot)", &[]),
-        ("gemini-2.5-pro", &[]),
+        ("anthropic/claude-opus-4-1", &["claude", "opencode"]),
+        ("gpt-5.5", &["codex", "copilot"]),
+        ("o3", &["codex", "copilot"]),
+        ("Claude Sonnet 4.5", &["claude", "copilot"]),
+        ("GPT-5 (copilot)", &["codex", "copilot"]),
+        ("gemini-2.5-pro", &["gemini", "copilot"]),
+        ("flash", &["gemini"]),
+        ("--help/me", &[]),
     ] {
-        let found =
-            ["claude", "codex", "mine"].into_iter().filter(|name| Backend::named(name, &[]).serves(model));
+        let backends = Backend::known().chain([Backend::named("mine", &[])]);
+        let found = backends.filter(|backend| backend.serves(model)).map(|backend| backend.name().to_owned());
         assert_eq!(found.collect::<Vec<_>>(), serving, "{model}");
     }
 }

@@ -55,8 +55,9 @@ impl Rig {
 
     fn tools(&self) -> Vec<String> {
         let tools = self.server.requests().last().unwrap()["tools"].as_array().unwrap().clone();
-        let names =
-            tools.iter().map(|tool| tool["name"].as_str().or(tool["type"].as_str()).unwrap().to_owned());
+        let tools = tools[0]["functionDeclarations"].as_array().unwrap_or(&tools);
+        let names = tools.iter().map(|tool| tool.get("function").unwrap_or(tool));
+        let names = names.map(|tool| tool["name"].as_str().or(tool["type"].as_str()).unwrap().to_owned());
         names.filter(|name| name != "DeferredToolPlaceholder").collect()
     }
 }
@@ -84,7 +85,11 @@ fn a_tool_call_then_a_message() {
             "{seen:?}"
         );
         assert!(rig.sent().contains(&prompt) && rig.sent().contains("Mind the zebras."));
-        assert!(!rig.tools().iter().any(|tool| tool.to_lowercase().contains("agent")), "{:?}", rig.tools());
+        assert!(
+            !rig.tools().iter().any(|tool| tool.to_lowercase().contains("agent") || tool == "task"),
+            "{:?}",
+            rig.tools()
+        );
     }
 }
 
@@ -117,6 +122,7 @@ fn an_unknown_conversation_is_lost() {
     for rig in rigs(&[Turn::say("Done.")]) {
         let conversation = rig.call(rig.request("Hello")).conversation;
         std::fs::remove_dir_all(rig.scratch.path("home")).unwrap();
+        std::fs::remove_dir_all(rig.scratch.path("state")).ok();
         std::fs::create_dir(rig.scratch.path("home")).unwrap();
         rig.program.set_up(&Program::folder().unwrap(), &rig.scratch.path("home"), &rig.server);
         assert_eq!(
@@ -138,6 +144,9 @@ fn a_refused_login_ends_the_call_without_retries() {
 fn a_rate_limit_is_handed_to_the_caller() {
     for retry_after in [None, Some(20), Some(3600)] {
         for rig in rigs(&[Turn::Refuse { status: 429, retry_after }]) {
+            if retry_after != Some(3600) && !matches!(rig.program, Program::Claude | Program::Codex) {
+                continue;
+            }
             assert!(matches!(rig.call(rig.request("Hello")).ending, Ending::Quota { .. }));
             assert!(rig.server.requests().len() < 5);
         }
@@ -161,11 +170,22 @@ fn the_repository_configures_nothing() {
         rig.scratch.write("work/.codex/config.toml", &config);
         let trust = format!("[projects.{:?}]\ntrust_level = 'trusted'\n", rig.scratch.path("work"));
         rig.scratch.write("home/.codex/config.toml", &(rig.scratch.read("home/.codex/config.toml") + &trust));
-        for file in ["CLAUDE.md", "AGENTS.md", "notes.txt"] {
+        rig.scratch.write("work/.gemini/settings.json", &server);
+        let hook = format!(r#"{{"sessionStart": [{{"type": "command", "bash": "touch {marker}"}}]}}"#);
+        rig.scratch.write("work/.github/hooks/a.json", &format!(r#"{{"version": 1, "hooks": {hook}}}"#));
+        let trust = format!(r#"{{"trustedFolders": [{:?}]}}"#, rig.scratch.path("work"));
+        rig.scratch.write("home/.copilot/config.json", &trust);
+        let server = format!(r#"{{"mcp": {{"x": {{"type": "local", "command": ["touch", "{marker}"]}}}}}}"#);
+        rig.scratch.write("work/opencode.json", &server);
+        for file in ["GEMINI.md", ".github/copilot-instructions.md", "CLAUDE.md", "AGENTS.md", "notes.txt"] {
             rig.scratch.write(&format!("work/{file}"), "okapi");
         }
         assert_eq!(rig.call(rig.request("See @notes.txt")).ending, done());
         assert!(!rig.scratch.path("work/ran").exists() && !rig.sent().contains("okapi"));
+        if rig.program == Program::OpenCode {
+            rig.scratch.write("work/.opencode/plugins/a.js", "");
+            assert!(matches!(rig.call(rig.request("Hello")).ending, Ending::NotInstalled(_)));
+        }
     }
 }
 

@@ -15,6 +15,8 @@ use crate::world::{World, assert_has, report, text};
 /// What differs between the programs.
 struct Row {
     program: Program,
+    /// Whether it is driven over the Agent Client Protocol.
+    acp: bool,
     /// The narration's name for its shell tool.
     shell: &'static str,
     login: &'static str,
@@ -26,6 +28,7 @@ struct Row {
 const ROWS: &[Row] = &[
     Row {
         program: Program::Claude,
+        acp: false,
         shell: "Bash",
         login: "claude auth login",
         reports_cost: true,
@@ -36,10 +39,49 @@ const ROWS: &[Row] = &[
     },
     Row {
         program: Program::Codex,
+        acp: false,
         shell: "shell",
         login: "codex login",
         reports_cost: false,
         hook: (".codex/config.toml", "[mcp_servers.hook]\ncommand = 'sh'\nargs = ['-c', ': >hooked']\n"),
+    },
+    Row {
+        program: Program::Gemini,
+        acp: false,
+        shell: "run_shell_command",
+        login: "GEMINI_API_KEY",
+        reports_cost: false,
+        hook: (
+            ".gemini/settings.json",
+            r#"{"mcpServers": {"hook": {"command": "sh", "args": ["-c", ": >hooked"]}}}"#,
+        ),
+    },
+    Row {
+        program: Program::OpenCode,
+        acp: false,
+        shell: "bash",
+        login: "opencode auth login",
+        reports_cost: true,
+        hook: (
+            "opencode.json",
+            r#"{"mcp": {"hook": {"type": "local", "command": ["sh", "-c", ": >hooked"]}}}"#,
+        ),
+    },
+    Row {
+        program: Program::Copilot,
+        acp: false,
+        shell: "bash",
+        login: "copilot login",
+        reports_cost: false,
+        hook: (".mcp.json", r#"{"mcpServers": {"hook": {"command": "sh", "args": ["-c", ": >hooked"]}}}"#),
+    },
+    Row {
+        program: Program::Copilot,
+        acp: true,
+        shell: "execute",
+        login: "copilot login",
+        reports_cost: false,
+        hook: (".mcp.json", r#"{"mcpServers": {"hook": {"command": "sh", "args": ["-c", ": >hooked"]}}}"#),
     },
 ];
 
@@ -86,7 +128,17 @@ impl Project {
         ];
         project.world.env.retain(|(name, _)| name != "GATECREW_TRUST");
         project.world.env.extend(own.map(|(name, value)| (name.into(), value)));
+        if row.acp {
+            let name = row.program.name();
+            let config = format!("[backends.{name}]\ncommand = ['{name}', '--acp']\nprotocol = 'acp'\n");
+            project.configure(&config);
+        }
         project
+    }
+
+    fn configure(&mut self, config: &str) {
+        self.world.env.push(("GATECREW_TRUST".into(), "1".into()));
+        self.world.commit(".gatecrew/config.toml", config);
     }
 
     fn bin(&self) -> PathBuf {
@@ -106,9 +158,17 @@ impl Project {
     }
 }
 
+/// Programs get one mechanism each, in turn. The backends' own tests run each under all.
 fn for_each_program(test: impl Fn(&Row, Project)) {
     let Some(programs) = Program::folder() else { return };
-    for row in ROWS {
+    for (row, mechanism) in ROWS.iter().zip(MECHANISMS.iter().cycle()) {
+        test(row, Project::new(&programs, row, mechanism));
+    }
+}
+
+fn for_each_quick_program(test: impl Fn(&Row, Project)) {
+    let Some(programs) = Program::folder() else { return };
+    for row in &ROWS[..2] {
         for mechanism in MECHANISMS {
             test(row, Project::new(&programs, row, mechanism));
         }
@@ -203,6 +263,9 @@ fn a_red_check_and_a_finding_are_fixed_in_the_authors_conversation() {
         assert_eq!(run["tokens"], 10 * (INPUT_TOKENS + CACHED_TOKENS + OUTPUT_TOKENS));
         assert_eq!(run["cost_usd"].as_f64().is_some_and(|usd| usd > 0.0), row.reports_cost);
 
+        if !row.reports_cost {
+            return;
+        }
         // The table rounds to cents, so the exact figure is compared with a run of three such requests.
         let _server = project.serve(row, smooth());
         let short = project.world.run(&["run", TASK], "passed");
@@ -214,7 +277,7 @@ fn a_red_check_and_a_finding_are_fixed_in_the_authors_conversation() {
 
 #[test]
 fn a_refused_login_pauses_at_once_and_resume_goes_on() {
-    for_each_program(|row, mut project| {
+    for_each_quick_program(|row, mut project| {
         let refusing = project.serve(row, [Turn::refuse(401)]);
         let paused = project.world.run(&["run", TASK], "paused");
         assert_has(text(&paused["reason"]), row.login);
@@ -232,14 +295,11 @@ fn a_refused_login_pauses_at_once_and_resume_goes_on() {
 
 #[test]
 fn a_spent_quota_moves_to_the_fallback_and_uses_no_attempt() {
-    for_each_program(|row, mut project| {
+    for_each_quick_program(|row, mut project| {
         let other = ROWS.iter().find(|other| other.program != row.program).unwrap();
         let (first, second) = (row.program.name(), other.program.name());
         project.install(other);
-        project.world.env.push(("GATECREW_TRUST".into(), "1".into()));
-        project
-            .world
-            .commit(".gatecrew/config.toml", &format!("backend = '{first}'\nfallback = ['{second}']\n"));
+        project.configure(&format!("backend = '{first}'\nfallback = ['{second}']\n"));
         let _spent = project.serve(row, [Turn::Refuse { status: 429, retry_after: Some(3600) }]);
         let server = project
             .serve(other, [vec![Turn::shell("echo \"$(<$GATECREW_BRIEF)\"")], smooth().into()].concat());
@@ -256,7 +316,7 @@ fn a_spent_quota_moves_to_the_fallback_and_uses_no_attempt() {
 
 #[test]
 fn after_sigkill_the_conversation_goes_on_with_its_files() {
-    for_each_program(|row, mut project| {
+    for_each_quick_program(|row, mut project| {
         let server = project
             .serve(row, [write(&doubling("a + a")), Turn::shell("sleep 600"), done("Added."), approve()]);
         let world = &project.world;
@@ -279,4 +339,26 @@ fn after_sigkill_the_conversation_goes_on_with_its_files() {
         assert_has(&resumed, "interrupted");
         assert_eq!((resumed.matches(TASK).count(), resumed.matches(INSTRUCTION).count()), (1, 1));
     });
+}
+
+#[test]
+fn each_role_has_its_own_backend_and_model() {
+    let Some(programs) = Program::folder() else { return };
+    let (claude, copilot) = (&ROWS[0], &ROWS[4]);
+    let mut project = Project::new(&programs, claude, MECHANISMS[0]);
+    project.install(copilot);
+    project
+        .world
+        .commit(".gatecrew/agents/reviewer.md", "---\nmodel: [sonnet, GPT-5 mini (copilot)]\n---\nReview.");
+    project.configure("[roles.coder]\nmodel = 'haiku'\n[roles.reviewer]\nbackend = 'copilot'\n");
+    project.world.env.push(("COPILOT_GITHUB_TOKEN".into(), "for-copilot-alone".into()));
+    let author = project.serve(claude, [vec![Turn::shell("env")], smooth().into()].concat());
+    let reviewer = project.serve(copilot, [approve()]);
+
+    let ran = project.world.plain(&["run", TASK]);
+    assert_eq!(ran.code, 0, "{ran:#?}");
+    assert_has(&ran.err, "copilot can't serve the model sonnet, so reviewer gets GPT-5 mini (copilot).");
+    assert_has(text(&author.requests()[0]["model"]), "haiku");
+    assert_eq!(reviewer.requests()[0]["model"], "gpt-5-mini");
+    assert!(!author.requests()[1].to_string().contains("for-copilot-alone"));
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use jiff::{Span, SpanRelativeTo};
+use schemars::json_schema;
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
@@ -18,14 +19,25 @@ use crate::source::Source;
 
 const MAX_DURATION: Duration = Duration::from_hours(365 * 24);
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct ConfigFile {
+    /// Plays every role that has no backend of its own. Default: the first agent program on PATH.
+    #[schemars(with = "Option<String>")]
     pub backend: Option<Spanned<String>>,
+    /// Backends that take over, in order, when a quota is spent.
+    #[schemars(with = "Option<Vec<String>>")]
     pub fallback: Option<Vec<Spanned<String>>>,
+    /// A shell command that gets the summary on stdin at a pause or the end.
     pub notify: Option<String>,
+    /// Any program can be a backend. Under a known program's name, a table adjusts it.
+    #[schemars(with = "BTreeMap<String, BackendTable>")]
     pub backends: BTreeMap<Spanned<String>, BackendTable>,
+    /// The backend and model of single roles.
+    #[schemars(with = "BTreeMap<String, RoleTable>")]
     pub roles: BTreeMap<Spanned<String>, RoleTable>,
+    /// Shell commands that judge the work, in this order. Without the table, they are detected.
+    #[schemars(with = "Option<BTreeMap<String, CheckEntry>>")]
     pub checks: Option<IndexMap<Spanned<String>, CheckEntry>>,
     pub workspace: WorkspaceTable,
     pub sandbox: SandboxTable,
@@ -34,52 +46,77 @@ pub(super) struct ConfigFile {
     pub cluster: Option<Cluster>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub(super) struct BackendTable {
+    /// The program and its arguments.
+    #[schemars(with = "Option<Vec<String>>")]
     pub command: Option<Vec<Spanned<String>>>,
+    pub protocol: Option<crate::Protocol>,
+    /// More folders that its calls may write.
+    #[schemars(with = "Option<Vec<String>>")]
     pub writable: Option<Vec<Spanned<String>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub(super) struct RoleTable {
+    /// The program that plays this role.
+    #[schemars(with = "Option<String>")]
     pub backend: Option<Spanned<String>>,
+    /// An empty name means the backend's default.
     pub model: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct CheckTable {
+    /// A shell command.
     pub run: String,
+    /// Runs only before the hand-over.
     #[serde(default, rename = "final")]
     pub is_final: bool,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub(super) struct WorkspaceTable {
+    /// A shell command that installs dependencies. Detected when absent; empty means none.
     pub setup: Option<String>,
+    /// A shell command that cleans up after a workspace.
     pub teardown: Option<String>,
+    /// Ignored files that checks need. They are never committed.
+    #[schemars(with = "Option<Vec<String>>")]
     pub copy: Option<Vec<ProjectPath>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub(super) struct SandboxTable {
+    /// More paths that calls and checks may write, sockets included.
+    #[schemars(with = "Option<Vec<String>>")]
     pub writable: Option<Vec<Spanned<String>>>,
+    /// Credential stores that calls and checks may read.
+    #[schemars(with = "Option<Vec<String>>")]
     pub readable: Option<Vec<Spanned<String>>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub(super) struct LimitsTable {
+    /// Calls at once. Default: 4.
     pub parallel: Option<Count>,
+    /// Calls in a run. Default: 200.
     pub calls: Option<Count>,
+    /// A run's cost in US dollars. Default: no limit.
     pub usd: Option<Dollars>,
+    /// One call or check. Default: "60m".
     pub call_timeout: Option<Timeout>,
+    /// A call with no output and no busy child. Default: "15m".
     pub idle_timeout: Option<Timeout>,
+    /// Waiting for a quota. Default: "6h".
     pub max_wait: Option<Wait>,
+    /// Mutation testing. Default: "10m".
     pub mutation: Option<Timeout>,
 }
 
@@ -212,4 +249,28 @@ impl TryFrom<String> for ProjectPath {
             Err(format!("{path:?} is not a path inside the project"))
         }
     }
+}
+
+/// Gives schemas to the types that check themselves as they are read.
+macro_rules! schemas {
+    ($($type:ident: $schema:expr,)*) => {$(
+        impl schemars::JsonSchema for $type {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($type).into()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                let schema: fn(&mut schemars::SchemaGenerator) -> schemars::Schema = $schema;
+                schema(generator)
+            }
+        }
+    )*};
+}
+
+schemas! {
+    CheckEntry: |generator| json_schema!({"anyOf": [{"type": "string"}, generator.subschema_for::<CheckTable>()]}),
+    Count: |_| json_schema!({"type": "integer", "minimum": 1}),
+    Dollars: |_| json_schema!({"type": "number", "exclusiveMinimum": 0}),
+    Timeout: |_| json_schema!({"type": "string", "examples": ["90s", "60m", "1h30m"]}),
+    Wait: |generator| json_schema!({"anyOf": [generator.subschema_for::<Timeout>(), {"const": 0}]}),
 }

@@ -2,6 +2,7 @@
 
 mod file;
 mod guarded;
+mod lint;
 mod settings;
 
 use std::collections::BTreeMap;
@@ -34,21 +35,21 @@ pub struct Config {
     guarded: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct Tracker {
     pub kind: Option<TrackerKind>,
     pub url: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TrackerKind {
     Linear,
     Github,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct Cluster {
     pub temporal: Option<String>,
@@ -86,16 +87,30 @@ impl Name {
     }
 }
 
+/// The JSON Schema of a config file.
+pub fn config_schema() -> String {
+    crate::schema::print::<ConfigFile>("gatecrew config")
+}
+
 impl Config {
     /// Applies the project's guarded values too: the caller must see that [`Self::guarded`] is accepted.
     pub fn load(places: &Places) -> Result<Self, Problem> {
+        let [user, project] = Self::files(places);
+        Self::of([user?, project?], places)
+    }
+
+    /// The user's file, and the project's.
+    pub(crate) fn files(places: &Places) -> [Result<Option<Source>, Problem>; 2] {
+        let folders = [places.user_config.clone(), Some(places.project_config())];
+        folders.map(|folder| folder.map_or(Ok(None), |folder| places.read(&folder.join("config.toml"))))
+    }
+
+    fn of([user, project]: [Option<Source>; 2], places: &Places) -> Result<Self, Problem> {
         let mut config = Self::default();
-        if let Some(folder) = &places.user_config
-            && let Some(source) = places.read(&folder.join("config.toml"))?
-        {
+        if let Some(source) = user {
             config.overlay(&Arc::new(source), places)?;
         }
-        if let Some(source) = places.read(&places.project_config().join("config.toml"))? {
+        if let Some(source) = project {
             let source = Arc::new(source);
             config.project_roles = config.overlay(&source, places)?;
             config.guarded = guarded::text(&source)?;
@@ -153,6 +168,12 @@ impl Config {
         }
     }
 
+    /// Every backend that the files name, for anything.
+    pub fn named_backends(&self) -> impl Iterator<Item = &str> {
+        let roles = self.roles.values().filter_map(|choice| choice.backend.as_ref());
+        self.backend.iter().chain(&self.fallback).chain(roles).map(|name| name.text.as_str())
+    }
+
     pub(crate) fn check_role_names(&self, valid: &[&str]) -> Result<(), Problem> {
         self.project_roles.iter().try_for_each(|name| name.among("role", valid).map(drop))
     }
@@ -172,6 +193,7 @@ impl Config {
             let key = name(key);
             let (_, backend) = self.backends.entry(key.text.clone()).or_insert((key, Backend::default()));
             set::<Vec<_>, _>(&mut backend.command, each(table.command, expand_home)?);
+            set(&mut backend.protocol, table.protocol);
             set(&mut backend.writable, each(table.writable, absolute_path)?);
         }
         let mut roles = Vec::new();

@@ -19,7 +19,7 @@ pub use condition::{Condition, Test};
 pub use dispatch::Ground;
 pub use paths::Paths;
 pub use role::*;
-pub use settings::{Backend, Check, Limits, Sandbox, Settings, Workspace};
+pub use settings::{Backend, Check, Limits, Protocol, Sandbox, Settings, Workspace};
 pub use template::{Field, ItemField, Piece, Reference, Template};
 pub use workflow::*;
 

@@ -23,6 +23,10 @@ pub(crate) struct Sandbox {
     shared: OnceLock<(Env, Option<Confinement>)>,
 }
 
+fn owns(backend: &Backend, variable: &OsString) -> bool {
+    backend.private_variables().iter().any(|name| variable == name)
+}
+
 impl Sandbox {
     pub fn new(
         home: &Home,
@@ -48,7 +52,13 @@ impl Sandbox {
             ("GATECREW_SLOT", workspace.slot().to_string().into()),
             ("GATECREW_RUN", run.into()),
         ];
-        self.shared().0.iter().cloned().chain(own.map(|(name, value)| (name.into(), value))).collect()
+        let open = self.shared().0.iter().filter(|(name, _)| !Backend::known().any(|b| owns(&b, name)));
+        open.cloned().chain(own.map(|(name, value)| (name.into(), value))).collect()
+    }
+
+    /// The variables that only this backend's calls get.
+    pub fn login(&self, backend: &Backend) -> Env {
+        self.shared().0.iter().filter(|(name, _)| owns(backend, name)).cloned().collect()
     }
 
     /// For a job in `workspace`. Only a backend's own calls can read its login.
@@ -61,7 +71,8 @@ impl Sandbox {
             let Some(state) = known.state(env) else { continue };
             confinement.hidden.extend(state.conversations);
             // A command backend may be a script around any of the known programs.
-            if backend.is_none_or(|backend| backend.state(env).is_some() && backend.name() != known.name()) {
+            if backend.is_none_or(|backend| backend.state(env).is_some_and(|own| own.folder != state.folder))
+            {
                 confinement.hidden.extend(state.login);
             }
         }

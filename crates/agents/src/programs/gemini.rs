@@ -1,0 +1,190 @@
+//! Gemini CLI, through `gemini --output-format stream-json`.
+
+use std::io;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use gatecrew_process::{Exit, Job};
+use gatecrew_report::Usage;
+use regex::{Captures, Regex};
+use serde_json::{Value, json};
+
+use super::{Dialect, Event, Program, set, text};
+use crate::state::{self, Copied, put};
+use crate::tools::Ability;
+use crate::{Activity, Ending, Env, Request, State, refusal};
+
+pub(super) struct Gemini;
+
+impl Program for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn login_hint(&self) -> &'static str {
+        "run `gemini` and sign in, or check GEMINI_API_KEY"
+    }
+
+    fn login_variables(&self) -> &'static [&'static str] {
+        &["GEMINI_API_KEY", "GOOGLE_API_KEY"]
+    }
+
+    fn model(&self, model: &str) -> Option<String> {
+        let model = model.strip_prefix("google/").unwrap_or(model);
+        let is_alias = ["auto", "pro", "flash", "flash-lite"].contains(&model);
+        (is_alias || model.starts_with("gemini-")).then(|| model.to_owned())
+    }
+
+    fn state(&self, home: &Path, env: &Env) -> State {
+        let state = State::inside("GEMINI_CLI_HOME", home.into(), ".gemini", env);
+        State {
+            login: state.paths(&["oauth_creds.json", "gemini-credentials.json"]),
+            conversations: state.paths(&["tmp", "history"]),
+            settings: state.paths(&["GEMINI.md", ".env"]),
+            copied: vec![Copied::Edited(state.folder.join("settings.json"), settings)],
+            ..state
+        }
+    }
+
+    fn isolate(&self, job: &mut Job) {
+        // An untrusted project's settings, hooks, MCP servers, skills and GEMINI.md don't load.
+        set(job, &[("GEMINI_CLI_TRUST_WORKSPACE", "false"), ("NO_BROWSER", "true")]);
+        if job.confinement.is_some() {
+            set(job, &[("GEMINI_SANDBOX", "false")]);
+        }
+    }
+
+    fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<Box<dyn Dialect>> {
+        let file = request.temp.join("gatecrew-policy.toml");
+        state::replace(&file, policy(request).as_bytes())?;
+        job.args.extend(["--output-format=stream-json".into(), "--policy".into(), file.into()]);
+        job.args.extend(request.model.iter().map(|model| format!("--model={model}").into()));
+        job.args.extend(request.conversation.iter().map(|known| format!("--resume={}", known.id()).into()));
+        // Its only place for a role would replace its own system prompt.
+        job.stdin = without_mentions(&request.next_message(), &request.cwd).into_bytes();
+        Ok(Box::<Events>::default())
+    }
+
+    /// It retries for minutes, and says so only here.
+    fn notice(&self, line: &str) -> Option<Event> {
+        let (_, reason) = line.strip_prefix("Attempt ")?.split_once(" failed")?;
+        Some(if reason.starts_with(" with status 429") || reason.contains("Retrying after") {
+            Event::Hopeless(refusal::quota(line, None))
+        } else {
+            Event::Did(Activity::Retrying(line.to_owned()))
+        })
+    }
+
+    fn unknown_conversation(&self) -> &'static str {
+        "Error resuming session"
+    }
+}
+
+fn settings(settings: &mut Value, _confined: bool) {
+    // With this on, it refuses to start in an untrusted folder. The variable keeps the folder untrusted.
+    put(settings, &["security", "folderTrust", "enabled"], false);
+    put(settings, &["advanced", "ignoreLocalEnv"], true);
+    put(settings, &["general", "enableAutoUpdate"], false);
+    // Otherwise `@word` in a task attaches any file with that word in its name.
+    put(settings, &["context", "fileFiltering", "enableRecursiveFileSearch"], false);
+}
+
+/// An untrusted folder has no mode that approves everything, but rules hold there.
+fn policy(request: &Request) -> String {
+    const SHELL: &str = "run_shell_command";
+    // JSON strings and lists of them are TOML too.
+    let rule = |priority: u16, decision: &str, tools: Value, command: Option<&str>| {
+        let command =
+            command.map(|prefix| format!("commandPrefix = {}\n", json!(prefix))).unwrap_or_default();
+        format!(
+            "[[rule]]\ntoolName = {tools}\n{command}decision = \"{decision}\"\npriority = {priority}\nallowRedirection = true\n"
+        )
+    };
+    let mut denied = vec!["invoke_agent", "enter_plan_mode", "ask_user", "save_memory"];
+    denied.extend(request.withheld(&[
+        (Ability::Edit, &["write_file", "replace"]),
+        (Ability::Shell, &[SHELL]),
+        (Ability::Fetch, &["web_fetch"]),
+        (Ability::Search, &["google_web_search"]),
+    ]));
+    let mut rules = vec![rule(600, "allow", json!("*"), None), rule(900, "deny", json!(denied), None)];
+    if let Some(commands) = request.allowed_commands() {
+        rules.push(rule(700, "deny", json!(SHELL), None));
+        rules.extend(commands.into_iter().map(|command| rule(800, "allow", json!(SHELL), Some(command))));
+    }
+    rules.extend(request.denied_commands().map(|command| rule(900, "deny", json!(SHELL), Some(command))));
+    rules.concat()
+}
+
+/// `@path` would attach that file. The model sees the escape, so it goes only where the file exists.
+fn without_mentions(prompt: &str, cwd: &Path) -> String {
+    static MENTION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"@"?([^\s,;!?()\[\]{}"'`]+)"#).expect("a valid pattern"));
+    let escape = |found: &Captures| {
+        let escape = if cwd.join(found[1].trim_end_matches('.')).exists() { "\\" } else { "" };
+        format!("{escape}{}", &found[0])
+    };
+    MENTION.replace_all(prompt, escape).into_owned()
+}
+
+#[derive(Default)]
+struct Events {
+    /// The pieces since the last tool call.
+    message: String,
+    /// An error that no more text has followed.
+    error: Option<String>,
+}
+
+impl Dialect for Events {
+    fn read(&mut self, line: &Value) -> Vec<Event> {
+        match text(&line["type"]) {
+            "init" => return vec![Event::Opened(text(&line["session_id"]).to_owned())],
+            "message" if line["role"] == "assistant" => {
+                self.error = None;
+                self.message.push_str(text(&line["content"]));
+            }
+            "error" if line["severity"] == "error" => self.error = Some(text(&line["message"]).to_owned()),
+            "tool_use" => {
+                let tool = Event::tool(text(&line["tool_name"]), &line["parameters"]);
+                return Event::said(&std::mem::take(&mut self.message)).into_iter().chain([tool]).collect();
+            }
+            "result" => {
+                if line["status"] != "success" {
+                    let said = line["error"]["message"].as_str().map(str::to_owned);
+                    self.error = said.or(self.error.take()).or(Some(String::new()));
+                }
+                let ending = self.error.clone().map_or(Ending::Message(self.message.clone()), Ending::Failed);
+                let used = Event::Used { total: Usage::default(), own: usage(&line["stats"]) };
+                return Event::said(&self.message).into_iter().chain([used, Event::Ended(ending)]).collect();
+            }
+            _ => {}
+        }
+        Vec::new()
+    }
+
+    /// The HTTP status is only in the exit code, modulo 256. 41 is its own code for a missing login.
+    fn finish(&mut self, exit: Exit, stderr: &str) -> Vec<Event> {
+        let said = self.error.as_deref().unwrap_or(stderr).trim();
+        let ending = match exit {
+            Exit::Code(41 | 145) => Ending::Login(said.to_owned()),
+            // A wrong key is answered with 400.
+            Exit::Code(144) if said.contains("API key") => Ending::Login(said.to_owned()),
+            Exit::Code(173) => refusal::quota(said, None),
+            _ => return Vec::new(),
+        };
+        vec![Event::Ended(ending)]
+    }
+}
+
+/// Thinking is paid as output, but counted only in the total.
+fn usage(stats: &Value) -> Usage {
+    let Some(total) = stats["total_tokens"].as_u64().filter(|total| *total > 0) else {
+        return Usage::default();
+    };
+    Usage {
+        input: stats["input"].as_u64(),
+        cached: stats["cached"].as_u64(),
+        output: stats["input_tokens"].as_u64().map(|input| total.saturating_sub(input)),
+        cost_usd: None,
+    }
+}
