@@ -5,7 +5,6 @@ use std::fs::{File, Metadata};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::disk;
 use crate::error::{At, Result};
 
 const MIB: u64 = 1 << 20;
@@ -117,7 +116,6 @@ pub(crate) fn objection(place: &Path, meta: &Metadata) -> Result<Option<Why>> {
     if name == ".env" || name.starts_with(".env.") && !name.split('.').any(|part| samples.contains(&part)) {
         return Ok(Some(Why::Secret));
     }
-    disk::open_up(place, meta)?;
     // As far as git looks to tell binary from text.
     let mut head = Vec::new();
     File::open(place).and_then(|file| file.take(8000).read_to_end(&mut head)).at(place)?;

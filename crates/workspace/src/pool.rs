@@ -22,6 +22,7 @@ const MOST_IDLE: usize = 8;
 pub struct Pool {
     repository: Repository,
     folder: PathBuf,
+    include: Vec<String>,
     /// The workspace that each author will come back to.
     holds: Arc<Mutex<HashMap<String, Lock>>>,
 }
@@ -39,7 +40,12 @@ impl Pool {
     pub fn open(repository: &Repository, folder: &Path) -> Result<Self> {
         fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).at(folder)?;
         let folder = folder.canonicalize().at(folder)?;
-        Ok(Self { repository: repository.clone(), folder, holds: Arc::default() })
+        Ok(Self { repository: repository.clone(), folder, include: Vec::new(), holds: Arc::default() })
+    }
+
+    /// Has snapshots record these folders even where git ignores them.
+    pub fn including(self, folders: &[String]) -> Self {
+        Self { include: folders.to_vec(), ..self }
     }
 
     /// A clean workspace at `commit`. It never waits for a free one: the pool grows instead.
@@ -66,6 +72,7 @@ impl Pool {
                     continue;
                 }
             }
+            workspace.state.include.clone_from(&self.include);
             workspace.prepare(commit, holder)?;
             if purpose == Purpose::Write {
                 let hold = Lock::share(&workspace.slot.hold_lock())?;
@@ -204,6 +211,7 @@ impl Pool {
             repository: self.repository.common_dir().into(),
             purpose,
             holder: None,
+            include: Vec::new(),
             commit: commit.to_owned(),
             leased: SystemTime::now(),
             mark: None,

@@ -47,6 +47,9 @@ pub(crate) struct State {
     pub copies: HashSet<OsString>,
     /// Build caches that were here before this holder.
     pub inherited: HashSet<OsString>,
+    /// Folders that are recorded even where git ignores them. Whoever salvages the work needs them too.
+    #[serde(default)]
+    pub include: Vec<String>,
 }
 
 /// An flock. It dies with the process, and programs that we start don't inherit it.

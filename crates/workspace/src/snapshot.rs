@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::index::Index;
 use crate::junk::{self, LeftOut, Why};
 use crate::scan::Scan;
-use crate::{Workspace, disk, git};
+use crate::{Workspace, disk, git, include};
 
 /// The files of a workspace at one moment.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,6 +67,7 @@ impl Workspace {
         // Git is asked twice: about what was found, then about everything in the folders that remain.
         let mut candidates = Vec::new();
         let top = self.noteworthy(checkout, extra)?;
+        let included = self.included(checkout, &top)?;
         let ignored = checkout.ignored(top.iter().map(|(path, _)| path))?;
         let (mut folders, mut inner) = (Vec::new(), Vec::new());
         for (path, meta) in top.into_iter().filter(|(path, _)| !ignored.contains(path)) {
@@ -90,7 +91,10 @@ impl Workspace {
             let objection = match meta.file_type() {
                 kind if kind.is_dir() && ignores_itself(&place) => continue,
                 kind if kind.is_dir() => Some(Why::Dependencies),
-                kind if kind.is_file() => junk::objection(&place, &meta)?,
+                kind if kind.is_file() => {
+                    disk::open_up(&place, &meta)?;
+                    junk::objection(&place, &meta)?
+                }
                 _ => None,
             };
             match objection {
@@ -99,7 +103,23 @@ impl Workspace {
                 None => sorted.work.push(path),
             }
         }
+        sorted.work.extend(included);
+        sorted.work.sort();
+        sorted.work.dedup();
         Ok(sorted)
+    }
+
+    /// The files of the included folders that are among or below the `untracked` paths.
+    fn included(&self, checkout: &Checkout, untracked: &[(PathBuf, Metadata)]) -> Result<Vec<PathBuf>> {
+        if self.state.include.is_empty() || !checkout.prefix.as_os_str().is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut files = include::files(&checkout.folder, &self.state.include, checkout.git("check-ignore"))?;
+        files.retain(|file| {
+            untracked.iter().any(|(path, _)| file.starts_with(path))
+                && !file.ancestors().any(|path| self.state.copies.contains(path.as_os_str()))
+        });
+        Ok(files)
     }
 
     /// Drops what is left out in silence, and deletes special files that git would try to read.
