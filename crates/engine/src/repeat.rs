@@ -58,9 +58,15 @@ impl Loop {
             return Ok(false);
         }
         let outputs = self.repeat.steps.iter().filter_map(|step| lane.outputs.get(&step.id));
+        let said: Vec<&str> = outputs.clone().flat_map(|output| output.report.summary.lines()).collect();
         let tasks = outputs.flat_map(|output| output.report.tasks.iter().flatten());
         let tasks = tasks.map(|task| {
-            format!("its last plan still had {}: {}", task.id, crate::protocol::headline(&task.brief, 200))
+            // The summary of an `each` has a line for every task.
+            let lead = format!("- {} ({}): ", task.id, task.agent);
+            let report = said.iter().rev().find_map(|line| line.strip_prefix(&lead));
+            let report = report.map(|report| format!("\n  It reported: {report}")).unwrap_or_default();
+            let brief = crate::protocol::headline(&task.brief, 200);
+            format!("its last plan still had {}: {brief}{report}", task.id)
         });
         let blockers = bullets(lane.demanded().into_iter().map(|finding| finding.remark.title).chain(tasks));
         let options = Options { text: true, rounds: true, waive: vec![id], ..Options::default() };

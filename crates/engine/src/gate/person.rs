@@ -6,7 +6,6 @@ use gatecrew_plan::Template;
 
 use super::{Judged, Judgment, Paper};
 use crate::lane::{Lane, bullets};
-use crate::output::Output;
 use crate::protocol::{Answer, Claim, Decision, Event, Options, Part, Question, Text};
 use crate::run::{Flow, Reply};
 
@@ -67,8 +66,9 @@ impl Approval {
             return Ok(Judgment::Commented);
         }
         if !lane.outputs.contains_key(step) {
-            let said = Text(vec![Part::Value(answer.text.clone().unwrap_or_else(|| "Approved.".into()))]);
-            lane.set_output(step, Output { document: said, ..Output::default() });
+            let said = answer.text.clone().unwrap_or_else(|| "Approved.".into());
+            let output = lane.output_mut(step);
+            (output.document, output.report.summary) = (Text(vec![Part::Value(said.clone())]), said);
         }
         if let Some(note) = answer.text {
             lane.hear(Some(text), note);
