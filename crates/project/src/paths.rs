@@ -50,8 +50,9 @@ pub fn is_instructions(path: &str) -> bool {
         ".github/hooks",
     ];
     let path = path.to_ascii_lowercase();
+    // A sprint's plans and its architect's map of the project are documents that no program loads.
     let path = path.strip_prefix(".claude/sprint/").unwrap_or(&path);
-    PLACES.iter().any(|place| within(path, place))
+    path != ".claude/project-map.md" && PLACES.iter().any(|place| within(path, place))
 }
 
 /// Whether this is a test file, or a fixture, snapshot or helper of tests.

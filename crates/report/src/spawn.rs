@@ -59,6 +59,10 @@ pub(crate) fn add_tasks(message: &Message, report: &mut Report) -> Result<(), Re
             Err(ReadError::Contradiction(shorten(message.lines[*first].text, 120)))
         }
         _ => {
+            // A message that opens with the request has no words of its own to sum it up.
+            if report.summary.lines().any(|line| is_request(line.trim())) {
+                report.summary = format!("Asks for {}.", Vec::from_iter(agents(&tasks)).join(", "));
+            }
             report.tasks.get_or_insert(tasks);
             Ok(())
         }

@@ -40,6 +40,7 @@ fn a_request_with_bullets_ends_with_its_list() {
     let seen: Vec<_> = tasks.iter().map(|task| (&*task.agent, task.manual)).collect();
     assert_eq!(seen, [("qa", false), ("ui", true), ("dev", false)]);
     assert_eq!(tasks[2].brief, "fix login");
+    assert_eq!(read(message, PLAN).unwrap().report.summary, "Asks for dev, qa, ui.");
     assert_eq!(read(message, Owed::default()).unwrap().report.tasks, None);
 }
 

@@ -1,0 +1,102 @@
+//! `sprint` and `sprint new`: the numbered folders in `.claude/sprint`, and the workflow that runs one.
+
+mod spec;
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use gatecrew_plan::Problem;
+use gatecrew_runtime::Result;
+
+use self::spec::Spec;
+use super::{repository, start};
+use crate::args::Start;
+use crate::exit::Exit;
+use crate::terminal::{aside, say, say_json};
+
+const FOLDER: &str = ".claude/sprint";
+
+#[derive(clap::Args)]
+pub struct Sprint {
+    /// The sprint's number, or `new` to write the next one's spec from a template [default: the latest]
+    #[arg(value_name = "N|new", value_parser = which)]
+    which: Option<Which>,
+    #[command(flatten)]
+    start: Start,
+}
+
+#[derive(Clone, Copy)]
+enum Which {
+    New,
+    Number(u32),
+}
+
+fn which(text: &str) -> Result<Which, &'static str> {
+    if text == "new" {
+        Ok(Which::New)
+    } else {
+        text.parse().map(Which::Number).or(Err("give a number, or `new`"))
+    }
+}
+
+pub fn sprint(args: Sprint) -> Result<Exit> {
+    let repository = repository()?;
+    let (root, mut flags) = (repository.root(), args.start);
+    let mut sprints = sprints(root)?;
+    match args.which {
+        Some(Which::New) => {
+            let number = sprints.last().map_or(1, |(last, _)| last.saturating_add(1));
+            return Ok(create(root, number, flags.drive.output.json)?);
+        }
+        Some(Which::Number(wanted)) => sprints.retain(|(number, _)| *number == wanted),
+        None => {}
+    }
+    let Some((_, folder)) = sprints.pop() else {
+        let which =
+            if let Some(Which::Number(number)) = args.which { format!(" {number}") } else { String::new() };
+        let problem = Problem::new(format!("there is no sprint{which} in {FOLDER}"));
+        return Err(problem.hint("start one with `gatecrew sprint new`").into());
+    };
+    let name = format!("{FOLDER}/{folder}/specs.md");
+    if !root.join(&name).is_file() {
+        let problem = Problem::new(format!("{name} is missing"));
+        return Err(problem.hint("write it, or start another sprint with `gatecrew sprint new`").into());
+    }
+    let spec = Spec::read(&name, &start::read_task(&root.join(&name))?)?;
+    // The user's own `--set` comes later, and so wins.
+    flags.set.splice(..0, spec.testing.into_iter().chain([("number".to_owned(), folder)]));
+    start::start("sprint".into(), spec.goal, flags)
+}
+
+/// The number and folder name of each sprint, in order.
+fn sprints(root: &Path) -> Result<Vec<(u32, String)>, Problem> {
+    let entries = match fs::read_dir(root.join(FOLDER)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.map_err(|error| Problem::new(format!("{FOLDER} can't be read: {error}")))?,
+    };
+    let folders = entries.flatten().filter(|entry| entry.path().is_dir());
+    let names = folders.filter_map(|entry| entry.file_name().into_string().ok());
+    let mut sprints: Vec<_> = names.filter_map(|name| Some((name.parse().ok()?, name))).collect();
+    sprints.sort();
+    Ok(sprints)
+}
+
+fn create(root: &Path, number: u32, json: bool) -> Result<Exit, Problem> {
+    let folder = root.join(FOLDER).join(number.to_string());
+    let (path, text) = (folder.join("specs.md"), include_str!("sprint/specs.md"));
+    let write = || -> io::Result<()> {
+        fs::create_dir_all(root.join(FOLDER))?;
+        // This fails if the folder is there, so no spec is ever overwritten.
+        fs::create_dir(&folder)?;
+        fs::write(&path, text.replace("{number}", &number.to_string()))
+    };
+    write().map_err(|error| Problem::new(format!("{} can't be written: {error}", path.display())))?;
+    if json {
+        say_json(&serde_json::json!({ "sprint": number, "spec": path.to_string_lossy() }));
+    } else {
+        say(path.display());
+        aside("Write the goal in it, then run `gatecrew sprint`.");
+    }
+    Ok(Exit::Done)
+}

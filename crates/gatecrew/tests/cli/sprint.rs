@@ -1,0 +1,102 @@
+//! `sprint`, from the template to the pause after five iterations.
+
+use crate::world::{World, assert_has, text};
+
+const STATUS: &str = ".claude/sprint/1/status.md";
+
+/// A sprint whose architect runs `first` in the first iteration, and finalizes in the others.
+fn sprint(testing: &str, first: &str) -> World {
+    let world = World::new();
+    world.write(".claude/sprint/1/specs.md", &format!("## Goal\r\nDouble things\r\n## Testing\r\n{testing}"));
+    let ask = "spawn() { echo '## SPAWN REQUEST'; printf -- '- %s\\n' \"$@\"; }";
+    world.role("project-architect", &format!("{ask}\nif [ $n = 1 ]; then\n{first}\nelse echo FINALIZE; fi"));
+    world
+}
+
+#[test]
+fn new_takes_the_next_number_and_must_be_filled_in() {
+    let world = World::new();
+    let refusal = |args: &[&str]| Some(world.plain(args)).filter(|done| done.code == 2).unwrap().err;
+    assert_has(&refusal(&["sprint"]), "gatecrew sprint new");
+    world.write(".claude/sprint/9/specs.md", "## Goal\nMine\n## Testing\n- QA: sometimes\n");
+    assert_has(&world.plain(&["sprint", "new"]).out, ".claude/sprint/10/specs.md");
+    assert_has(&refusal(&["sprint"]), "10/specs.md has no goal yet");
+    assert_has(&refusal(&["sprint", "9"]), "required, optional, skip");
+    assert_has(&refusal(&["sprint", "3"]), "no sprint 3");
+    assert!(world.calls("").is_empty());
+}
+
+#[test]
+fn an_ignored_folder_reaches_the_agents_without_its_secrets() {
+    let world = sprint(
+        "",
+        "cd .claude/sprint/1; echo Doubling >api-contract.md; echo x | tee .env >b.local; echo x >../../other.md
+         spawn backend-engineer",
+    );
+    world.commit(".gitignore", ".claude/\n*.local\n");
+    world.write(".claude/sprint/1/a.local", "x");
+    world.write(".claude/sprint/1/key", "-----BEGIN RSA PRIVATE KEY-----\n");
+    world.role("backend-engineer", "cat .claude/sprint/1/api-contract.md >seen.txt; echo Done");
+    let before = world.checkout();
+    let run = world.run(&["sprint", "--base", "HEAD"], "passed");
+    assert_eq!(
+        (text(&run["branch"]), &*world.file(&run, "seen.txt")),
+        ("gatecrew/double-things", "Doubling\n")
+    );
+    let files = world.files(&run).into_iter().filter(|file| file.starts_with(".claude"));
+    let expected =
+        ["api-contract.md", "specs.md", "status.md"].map(|name| format!(".claude/sprint/1/{name}"));
+    assert_eq!(files.collect::<Vec<_>>(), expected);
+    assert_eq!(world.checkout(), before);
+    assert_has(&world.git(&["log", "-1", text(&run["branch"])]), &format!("Update {STATUS}"));
+}
+
+#[test]
+fn testers_come_last_and_a_manual_test_is_asked_for() {
+    let world = sprint(
+        "- UI Testing Mode: manual",
+        "mkdir -p .claude; echo Map >.claude/project-map.md; spawn ui-test-agent qa-test-agent back",
+    );
+    world.role("qa-test-agent", "printf '## QA REPORT\\n### API CONFORMITY STATUS: NO\\n'");
+    assert_has(text(&world.run(&["sprint"], "paused")["reason"]), "Manual testing");
+    let run = world.run(&["answer", "--text", "The button is upside down"], "passed");
+    assert_eq!(
+        world.roles(),
+        ["project-architect", "backend-engineer", "qa-test-agent", "project-architect"]
+    );
+    for said in ["The button is upside down", "Conformity: NO", "back/done.txt"] {
+        assert_has(&world.calls("project-architect")[1].prompt, said);
+        assert_has(&world.file(&run, STATUS), said);
+    }
+}
+
+#[test]
+fn the_testing_section_overrules_the_architect() {
+    let world = sprint("- QA: required\n- **UI Testing:** skip", "spawn back ui-test-agent");
+    let run = world.run(&["sprint"], "passed");
+    let architect = "project-architect";
+    assert_eq!(world.roles(), [architect, "backend-engineer", architect, "qa-test-agent", architect]);
+    assert_has(&world.calls(architect)[2].prompt, "Notes from qa-test-agent");
+    assert_has(&world.file(&run, STATUS), "ui-test-agent (ui-test-agent): Skipped");
+}
+
+#[test]
+fn it_pauses_after_five_iterations_and_names_what_blocks_it() {
+    let world = sprint("", "");
+    world.role("project-architect", "printf 'SPAWN REQUEST\\nAgent: coder\\nScope: Halving\\n'");
+    world.role("coder", "printf 'AGENT REPORT\\nStatus: FAILED\\nNotes: Odd numbers\\n'");
+    let run = world.run(&["run", "-w", "sprint", "--set", "number=1"], "paused");
+    assert_eq!(world.calls("project-architect").len(), 5);
+    for said in ["Halving", "Status: FAILED; Notes: Odd numbers"] {
+        assert_has(text(&run["reason"]), said);
+        assert_has(&world.file(&run, STATUS), said);
+    }
+}
+
+#[test]
+fn finalize_with_a_red_check_goes_back_to_the_architect() {
+    let world = sprint("", "echo FINALIZE");
+    world.commit("add.sh", "echo 0\n");
+    world.run(&["sprint"], "paused");
+    assert_has(&world.calls("project-architect")[1].prompt, "add.sh 2 3 is not 5");
+}
