@@ -95,6 +95,8 @@ impl Lane {
                 self.turns_written += 1;
                 if !author.agent.may_change_nothing {
                     self.explanation = Some(report.summary.clone());
+                } else if before.tree == self.preamble {
+                    self.preamble = self.head.tree.clone();
                 }
             }
             return Ok(Some(Output::of(&author.role, report, document)));

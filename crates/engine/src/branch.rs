@@ -11,11 +11,13 @@ pub(crate) struct Branch {
     moving_to: Option<String>,
     /// Where it is checked out, and the commit that this has kept it from.
     pub held: Option<(String, Snapshot)>,
+    /// The person has been here since it was held.
+    pub may_be_free: bool,
 }
 
 impl Branch {
     pub fn at(tip: &Snapshot) -> Self {
-        Self { tip: tip.clone(), moving_to: None, held: None }
+        Self { tip: tip.clone(), moving_to: None, held: None, may_be_free: false }
     }
 }
 
@@ -53,6 +55,7 @@ impl Run {
 
     /// Tries again a move that was held up: the person may have switched to another branch.
     pub async fn catch_up(&self) {
+        self.state().branch.may_be_free = false;
         let held = self.state().branch.held.take();
         if let Some((_, head)) = held {
             self.publish(&head).await;

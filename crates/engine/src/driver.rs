@@ -172,6 +172,9 @@ fn go_on(state: &mut State, action: Action, tip: Option<Snapshot>) {
     if let Some(tip) = tip {
         state.see_branch(tip);
     }
+    state.branch.may_be_free = state.branch.held.is_some();
+    let over = state.halt.as_ref().is_some_and(|halt| halt.status != Status::Paused);
+    let reaches_tasks = over || matches!(action, Action::Revise(_));
     match action {
         Action::Resume(resume) => {
             state.spending.resume(&resume);
@@ -190,12 +193,20 @@ fn go_on(state: &mut State, action: Action, tip: Option<Snapshot>) {
             }
         }
         Action::Answer(answer) => deliver(state, &answer),
-        Action::Revise(comments) => state.inbox.extend(comments.into_iter().map(Redirect::Feedback)),
+        Action::Revise(comments) => {
+            state.turf.give_feedback(&comments);
+            state.inbox.extend(comments.into_iter().map(Redirect::Feedback));
+        }
         Action::Update { from, at } => state.inbox.push_back(Redirect::Update { from, at }),
     }
     let redirected = !state.inbox.is_empty();
     if redirected {
         for (question, sender) in mem::take(&mut state.questions) {
+            // A task keeps its base until it merges, so new commits leave its question as it was.
+            if question.task.is_some() && !reaches_tasks {
+                state.questions.push((question, sender));
+                continue;
+            }
             state.emit(Event::Settled { key: question.key });
             let _ = sender.send(Reply::Redirected);
         }

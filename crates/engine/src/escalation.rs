@@ -10,7 +10,7 @@ use crate::protocol::{Call, Event, Exchange, Options, Part, Text, headline};
 use crate::run::{Flow, Reply};
 
 /// How many times the roles of one lane may turn to each other before the person is asked.
-const ESCALATIONS: u32 = 3;
+pub(crate) const ESCALATIONS: u32 = 3;
 
 /// Who has raised something, and what they were doing.
 #[derive(Clone, Copy)]

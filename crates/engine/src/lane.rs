@@ -40,6 +40,8 @@ pub(crate) struct Lane {
     pub escalations: u32,
     /// The last word of an author that was expected to change something, if there has been one.
     pub explanation: Option<String>,
+    /// The tree for as long as only authors that needn't change anything have changed it.
+    pub preamble: String,
     pub left_out: Vec<(String, String)>,
     pub outputs: BTreeMap<String, Rc<Output>>,
     pub answers: Vec<Exchange>,
@@ -108,6 +110,7 @@ impl Lane {
             task: None,
             graph: Graph::default(),
             head: base.clone(),
+            preamble: base.tree.clone(),
             open: OpenCommit::on(&base, request),
             reviewed: (base.clone(), BTreeSet::new()),
             base,

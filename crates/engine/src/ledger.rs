@@ -12,6 +12,7 @@ use crate::run::State;
 pub(crate) struct Ledger {
     finding_ids: HashMap<(String, Option<String>, String), String>,
     claim_ids: HashMap<String, String>,
+    claims: HashSet<String>,
     /// What each id stands for, in a line.
     titles: HashMap<String, String>,
     /// A scope is one judge of one line of work.
@@ -20,6 +21,7 @@ pub(crate) struct Ledger {
     answers: HashMap<String, HashMap<String, (ClaimResult, String)>>,
     check_names: Vec<String>,
     waivers: Vec<Waiver>,
+    waived: HashSet<String>,
 }
 
 impl Ledger {
@@ -50,6 +52,7 @@ impl Ledger {
         let next = self.id('c', self.claim_ids.len() + 1);
         let id = self.claim_ids.entry(subject.to_owned()).or_insert(next).clone();
         self.titles.insert(id.clone(), text.clone());
+        self.claims.insert(id.clone());
         Claim { id, text }
     }
 
@@ -58,7 +61,7 @@ impl Ledger {
     }
 
     pub fn is_claim(&self, id: &str) -> bool {
-        self.claim_ids.values().any(|claim| claim == id)
+        self.claims.contains(id)
     }
 
     pub fn open(&self, scope: &str) -> &[Finding] {
@@ -77,7 +80,7 @@ impl Ledger {
     }
 
     pub fn is_waived(&self, id: &str) -> bool {
-        self.waivers.iter().any(|waiver| waiver.id == id)
+        self.waived.contains(id)
     }
 
     /// Whether it has been answered, and `met` is the last word of every role that did.
@@ -135,7 +138,7 @@ impl State {
     }
 
     pub fn list_as_waived(&mut self, waiver: Waiver) {
-        if !self.ledger.is_waived(&waiver.id) {
+        if self.ledger.waived.insert(waiver.id.clone()) {
             self.ledger.open.values_mut().for_each(|open| open.retain(|finding| finding.id != waiver.id));
             self.ledger.waivers.push(waiver.clone());
             self.emit(Event::Waived(waiver));

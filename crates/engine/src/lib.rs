@@ -6,6 +6,7 @@
 //! only `feed` advances.
 
 mod author;
+mod bound;
 mod branch;
 mod call;
 mod driver;
@@ -25,6 +26,7 @@ mod stage;
 mod summary;
 mod tasks;
 
+pub use bound::CallBounds;
 pub use driver::{Engine, Refusal};
 pub use protocol::*;
 pub use summary::{CallRecord, ClaimRecord, FindingRecord, GateRecord, Summary, TaskRecord};

@@ -26,9 +26,9 @@ impl Ownership {
         self.owners.insert(file.to_owned(), owner);
     }
 
-    /// After a merge, earlier commits say nothing about what is out of place.
+    /// A file in conflict can't simply be put back, so it is no longer out of place.
     pub fn merged(&mut self, conflicts: &[String]) {
-        self.strays.clear();
+        self.strays.retain(|(file, ..)| !conflicts.contains(file));
         self.conflicts = conflicts.to_vec();
     }
 }

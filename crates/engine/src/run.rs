@@ -2,7 +2,7 @@
 
 use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::future::poll_fn;
+use std::future::{pending, poll_fn};
 use std::rc::Rc;
 use std::task::{Poll, Waker};
 
@@ -107,8 +107,9 @@ pub(crate) struct Run {
 
 #[derive(Clone, PartialEq)]
 enum Kind {
-    /// The workflow itself. A person's redirections reach only this.
+    /// The workflow itself. All of a person's redirections reach this.
     Main,
+    /// Of the redirections, it hears only feedback.
     Task(Rc<Badge>),
     /// Doesn't keep the run from pausing.
     Background,
@@ -172,7 +173,31 @@ impl Run {
     }
 
     pub fn is_redirected(&self, state: &State) -> bool {
-        self.kind == Kind::Main && !state.inbox.is_empty()
+        match &self.kind {
+            Kind::Main => !state.inbox.is_empty(),
+            Kind::Task(badge) => state.turf.has_feedback(&badge.path),
+            Kind::Background => false,
+        }
+    }
+
+    pub fn next_redirect(&self) -> Option<Redirect> {
+        match &self.kind {
+            Kind::Main => self.state().inbox.pop_front(),
+            Kind::Task(badge) => self.state().turf.take_feedback(&badge.path).map(Redirect::Feedback),
+            Kind::Background => None,
+        }
+    }
+
+    /// Whether this is a task that the person has chosen to go on without.
+    pub fn is_dropped(&self, state: &State) -> bool {
+        matches!(&self.kind, Kind::Task(badge) if state.ledger.is_waived(&badge.path))
+    }
+
+    /// A task that has been dropped goes no further.
+    pub async fn end_if_dropped(&self) {
+        if self.is_dropped(&self.state()) {
+            pending::<()>().await;
+        }
     }
 
     /// Waits while the run is stopped.
@@ -241,6 +266,7 @@ impl Run {
     }
 
     async fn put(&self, place: &str, mut question: Question) -> Flow<Reply> {
+        self.end_if_dropped().await;
         let (sender, receiver) = oneshot::channel();
         let text = question.text.clone();
         {

@@ -48,6 +48,7 @@ pub struct Summary {
     /// The latest task of each id.
     task_ids: HashMap<String, usize>,
     finding_index: HashMap<(String, String), usize>,
+    claim_index: HashMap<(String, String), usize>,
     versions: HashMap<String, u32>,
 }
 
@@ -129,6 +130,7 @@ impl Summary {
             call_index: HashMap::new(),
             gate_index: HashMap::new(),
             finding_index: HashMap::new(),
+            claim_index: HashMap::new(),
             versions: HashMap::new(),
         }
     }
@@ -195,9 +197,8 @@ impl Summary {
                 }
             }
             Event::Answered { claim, by, result, evidence } => {
-                let earlier =
-                    self.claims.iter().position(|record| record.claim.id == claim.id && record.by == by);
-                let index = earlier.unwrap_or(self.claims.len());
+                let index =
+                    *self.claim_index.entry((claim.id.clone(), by.clone())).or_insert(self.claims.len());
                 put(&mut self.claims, index, ClaimRecord { claim, by, result, evidence });
             }
             Event::Waived(waiver) => self.waivers.push(waiver),

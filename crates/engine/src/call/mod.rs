@@ -12,7 +12,7 @@ pub(crate) use spending::Spending;
 use crate::protocol::{Blob, Call, Conversation, Ending, Snapshot, Waiver, Work};
 use crate::run::{Flow, Run};
 
-const ATTEMPTS: u32 = 3;
+pub(crate) const ATTEMPTS: u32 = 3;
 
 pub(crate) struct Reported {
     pub report: Report,

@@ -1,6 +1,6 @@
 //! Whether a call may start, and on which backend: the limits on calls, money, parallelism and waiting.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use gatecrew_plan::{Limits, Settings};
 use jiff::Timestamp;
@@ -16,8 +16,8 @@ pub(crate) struct Spending {
     backend: String,
     calls: u32,
     calling: u32,
-    /// Calls that are waiting to start.
-    wanting: u32,
+    /// The seats whose calls are waiting to start.
+    wanting: HashSet<String>,
     /// Backends that only the person can put right, each with the reason. No other call tries them.
     refused: HashMap<String, String>,
     usd: f64,
@@ -58,7 +58,7 @@ impl Spending {
             backend: settings.backend.clone(),
             calls: 0,
             calling: 0,
-            wanting: 0,
+            wanting: HashSet::new(),
             refused: HashMap::new(),
             usd: 0.0,
             unpriced: None,
@@ -81,7 +81,13 @@ impl Spending {
 
     /// Whether one more call would start at once.
     pub fn has_room(&self) -> bool {
-        self.calling + self.wanting < self.limits.parallel.max(1)
+        self.calling as usize + self.wanting.len() < self.limits.parallel.max(1) as usize
+    }
+
+    /// A task that has been dropped keeps no room for the calls that it was waiting to make.
+    pub fn forget(&mut self, task: &str) {
+        let prefix = format!("{task}/");
+        self.wanting.retain(|seat| !seat.starts_with(&prefix));
     }
 
     /// `None` while as many calls are running as may.
@@ -126,9 +132,10 @@ impl Spending {
 impl Run {
     /// Waits, or asks the person, until `role` may be called. `waited` adds up the seconds spent on quotas.
     pub(super) async fn permit(&self, seat: &str, role: &str, waited: &mut i64) -> Flow<Permit> {
-        self.state().spending.wanting += 1;
+        self.end_if_dropped().await;
+        self.state().spending.wanting.insert(seat.to_owned());
         let permit = self.seek_permit(seat, role, waited).await;
-        self.state().spending.wanting -= 1;
+        self.state().spending.wanting.remove(seat);
         permit
     }
 
@@ -138,6 +145,7 @@ impl Run {
         loop {
             let verdict = self.until(|state| match state.halt {
                 Some(_) => None,
+                None if self.is_dropped(state) => None,
                 None if self.is_redirected(state) => Some(Verdict::Redirected),
                 None => state.spending.judge(own, fallback, state.now),
             });

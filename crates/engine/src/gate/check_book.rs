@@ -35,7 +35,8 @@ pub(crate) struct CheckBook {
     /// Red results that were set aside so that the check would run again.
     doubted: HashMap<Trial, CheckResult>,
     failed_setups: HashMap<String, CheckResult>,
-    meanwhile: Option<(String, Background<()>)>,
+    /// The trees that are being checked. Whoever else needs one waits for its results.
+    running: HashMap<String, Background<()>>,
 }
 
 impl CheckBook {
@@ -49,7 +50,7 @@ impl CheckBook {
             results: HashMap::new(),
             doubted: HashMap::new(),
             failed_setups: HashMap::new(),
-            meanwhile: None,
+            running: HashMap::new(),
         }
     }
 
@@ -66,8 +67,8 @@ impl CheckBook {
         self.checks.iter().filter_map(|check| self.results.get(&trial(tree, check))).cloned().collect()
     }
 
-    pub fn take_background(&mut self) -> Option<Background<()>> {
-        self.meanwhile.take().map(|(_, work)| work)
+    pub fn take_background(&mut self) -> HashMap<String, Background<()>> {
+        std::mem::take(&mut self.running)
     }
 
     pub(super) fn select(&self, selection: &Selection, stayed: &[String]) -> Vec<Check> {
@@ -115,9 +116,8 @@ impl CheckBook {
 impl Run {
     /// Checks the base while the first agent works, which warms the caches and shows what was red already.
     pub fn check_base_meanwhile(&self) {
-        let (base, (_, checks)) = (self.start.base.clone(), self.state().checks.usual());
-        let work = self.spawn(async move |run| run.run_missing("base/checks", &base, &checks).await);
-        self.state().checks.meanwhile = Some((self.start.base.tree.clone(), work));
+        let (_, checks) = self.state().checks.usual();
+        self.start_missing("base/checks", &self.start.base, &checks);
     }
 
     /// The results of `checks` at a commit, running only those that its tree has not had.
@@ -127,11 +127,14 @@ impl Run {
         at: &Snapshot,
         checks: &[Check],
     ) -> Result<Vec<CheckResult>, CheckResult> {
-        let meanwhile = self.state().checks.meanwhile.clone().filter(|(tree, _)| *tree == at.tree);
-        if let Some((_, work)) = meanwhile {
+        let running = || self.state().checks.running.get(&at.tree).cloned();
+        while let Some(work) = running() {
             self.join(work).await;
         }
-        self.run_missing(place, at, checks).await;
+        self.start_missing(place, at, checks);
+        if let Some(work) = running() {
+            self.join(work).await;
+        }
         let book = &self.state().checks;
         let lacking = checks.iter().any(|check| !book.results.contains_key(&trial(&at.tree, check)));
         if let Some(failed) = book.failed_setups.get(&at.tree).filter(|_| lacking) {
@@ -147,7 +150,8 @@ impl Run {
         Ok(checks.iter().map(result).collect())
     }
 
-    async fn run_missing(&self, place: &str, at: &Snapshot, checks: &[Check]) {
+    /// The checks run beside the task that asked, which may be dropped while others wait for them.
+    fn start_missing(&self, place: &str, at: &Snapshot, checks: &[Check]) {
         let request = {
             let book = &self.state().checks;
             let known = |check: &&Check| book.results.contains_key(&trial(&at.tree, check));
@@ -157,8 +161,15 @@ impl Run {
             }
             RunChecks { at: at.clone(), setup: book.setup.clone(), checks }
         };
+        let place = place.to_owned();
+        let work = self.spawn(async move |run| run.run_checks(&place, request).await);
+        self.state().checks.running.insert(at.tree.clone(), work);
+    }
+
+    async fn run_checks(&self, place: &str, request: RunChecks) {
         let checked = self.perform(place, request.clone()).await;
-        let book = &mut self.state().checks;
+        let (book, at) = (&mut self.state().checks, &request.at);
+        book.running.remove(&at.tree);
         match checked {
             Checked::Ran(results) => {
                 for check in &request.checks {

@@ -160,12 +160,12 @@ impl Gate {
     }
 
     /// What a task passes before it joins the merge queue. The queue runs the checks, until it sends it back.
-    pub fn before_merge(step: &str, returns: bool, sent_back: bool) -> Vec<Self> {
+    pub fn before_merge(step: &str, sent_back: bool) -> Vec<Self> {
         let mut gates = Self::for_writers(step, true, true);
         gates.extend(
             sent_back.then(|| Self::rule(step, "check", true, Kind::Checks(Selection::Merging, WasRed::Ask))),
         );
-        gates.into_iter().map(|gate| Self { returns, ..gate }).collect()
+        gates.into_iter().map(|gate| Self { returns: false, ..gate }).collect()
     }
 
     pub fn for_hand_over(step: &str, returns: bool) -> Vec<Self> {
@@ -204,6 +204,11 @@ impl Gate {
 
     pub fn is_check(&self) -> bool {
         matches!(self.kind, Kind::Checks(..))
+    }
+
+    /// Tasks that can't be run are not made fit by a waiver.
+    pub fn is_waivable(&self) -> bool {
+        !matches!(self.kind, Kind::Tasks(_))
     }
 
     pub fn asks(&self) -> bool {

@@ -70,13 +70,12 @@ impl Panel {
             return Ok(Judgment::Passed);
         }
         let (rejection, unsure) = self.tally(lane, &case);
-        if rejection.blockers.is_empty() && !unsure.is_empty() {
+        let minor =
+            self.review.minor_passes && !rejection.blockers.iter().any(|f| f.remark.severity.blocks());
+        if (minor || rejection.blockers.is_empty()) && !unsure.is_empty() {
             return lane.ask_about_claims(path, "The review cannot tell whether this holds", &unsure).await;
         }
-        if self.review.minor_passes
-            && !rejection.blockers.is_empty()
-            && !rejection.blockers.iter().any(|f| f.remark.severity.blocks())
-        {
+        if minor && !rejection.blockers.is_empty() {
             lane.demands.retain(|scope| !rejection.scopes.contains(scope));
             return Ok(Judgment::Waived("It asked for changes, but all of its findings are minor.".into()));
         }

@@ -43,7 +43,9 @@ impl Lane {
     }
 
     pub(super) async fn judge_change(&mut self, path: &str) -> Flow<Judgment> {
-        let Some(said) = self.explanation.clone().filter(|_| !self.has_changed()) else {
+        // A spec or a test that another role wrote doesn't do the author's job.
+        let idle = !self.has_changed() || self.head.tree == self.preamble;
+        let Some(said) = self.explanation.clone().filter(|_| idle) else {
             return Ok(Judgment::Passed);
         };
         let id = self.place(NO_CHANGE);

@@ -1,6 +1,6 @@
 //! Tasks are validated before any starts. What is wrong with them goes back to the role that reported them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use gatecrew_plan::{Action, Cast, Paths, Plan, Role};
 use gatecrew_report::{Remark, Severity, Task};
@@ -26,32 +26,7 @@ impl Lane {
             task.agent = plan.role_named(agent).cloned().unwrap_or_else(|| agent.to_owned());
         }
         let mut faults = faults(&tasks, &plan, plan.roles.get(role), &self.graph.known.borrow());
-        let needed: Vec<String> = tasks
-            .iter()
-            .flat_map(|task| task.reads.clone())
-            .collect::<std::collections::BTreeSet<_>>()
-            .into_iter()
-            .collect();
-        if !needed.is_empty() {
-            let survey = Survey { at: self.head.clone(), within: None, needed };
-            for (file, near) in self.run.perform(&self.place("survey"), survey).await.missing {
-                let near = near.map(|near| format!(" Did you mean {near:?}?")).unwrap_or_default();
-                // A task may read what one before it is going to write.
-                let comes = |task: &Task| {
-                    !task.after.is_empty()
-                        && tasks.iter().any(|other| {
-                            other.id != task.id
-                                && !other.paths.is_empty()
-                                && Paths::new(&other.paths).is_ok_and(|paths| paths.allows(&file, false))
-                        })
-                };
-                let readers = tasks.iter().filter(|task| task.reads.contains(&file) && !comes(task));
-                faults.extend(
-                    readers
-                        .map(|task| format!("Task {} reads {file:?}, which doesn't exist.{near}", task.id)),
-                );
-            }
-        }
+        faults.extend(self.missing_reads(&tasks).await);
         let mut state = self.run.state();
         let remarks = faults.into_iter().take(MOST_FAULTS).map(|title| Remark {
             severity: Severity::S4,
@@ -71,6 +46,33 @@ impl Lane {
             self.output_mut(step).report.tasks = Some(tasks);
         }
         Ok(rejection.or(Judgment::Passed))
+    }
+
+    async fn missing_reads(&self, tasks: &[Task]) -> Vec<String> {
+        let mut readers: BTreeMap<&String, Vec<&Task>> = BTreeMap::new();
+        for task in tasks {
+            task.reads.iter().for_each(|file| readers.entry(file).or_default().push(task));
+        }
+        if readers.is_empty() {
+            return Vec::new();
+        }
+        let needed = readers.keys().copied().cloned().collect();
+        let survey = Survey { at: self.head.clone(), within: None, needed };
+        let missing = self.run.perform(&self.place("survey"), survey).await.missing;
+        let scoped = tasks.iter().filter(|task| !task.paths.is_empty());
+        let scopes: Vec<(&String, Paths)> =
+            scoped.filter_map(|task| Some((&task.id, Paths::new(&task.paths).ok()?))).collect();
+        // A task may read what one before it is going to write.
+        let comes = |task: &Task, file: &str| {
+            !task.after.is_empty()
+                && scopes.iter().any(|(id, paths)| **id != task.id && paths.allows(file, false))
+        };
+        let faults = missing.iter().flat_map(|(file, near)| {
+            let near = near.as_ref().map(|near| format!(" Did you mean {near:?}?")).unwrap_or_default();
+            let lacking = readers.get(file).into_iter().flatten().filter(|task| !comes(task, file));
+            lacking.map(move |task| format!("Task {} reads {file:?}, which doesn't exist.{near}", task.id))
+        });
+        faults.take(MOST_FAULTS).collect()
     }
 }
 
@@ -111,7 +113,8 @@ fn faults(tasks: &[Task], plan: &Plan, planner: Option<&Role>, known: &HashSet<S
             faults.extend(text.trim().is_empty().then(|| format!("Task {id} has no `{field}`.")));
         }
         faults.extend(Paths::new(&task.paths).err().map(|why| format!("In task {id}, {why}.")));
-        for other in task.after.iter().filter(|other| !ids.contains(other) && !known.contains(*other)) {
+        let unknown = task.after.iter().filter(|other| !ids.contains(other) && !known.contains(*other));
+        for other in unknown.take(MOST_FAULTS) {
             let others = tasks.iter().map(|task| &task.id).filter(|other| *other != id);
             faults
                 .push(format!("Task {id} comes after the unknown task {other:?}.{}", nearest(other, others)));

@@ -26,6 +26,7 @@ pub(crate) struct Stage {
     /// Each fixer, and the author that it became when it was first needed.
     fixers: Vec<(Agent, Option<AuthorId>)>,
     gates: Vec<Counted>,
+    fixes: Option<u32>,
     /// The worker has to act before the gates do.
     due: bool,
 }
@@ -35,6 +36,7 @@ impl Stage {
         let path = lane.step_path(&step.id);
         let mut stage = Self::with(step.id.clone(), path.clone(), Vec::new());
         stage.worker = Worker::new(&step.action);
+        stage.fixes = step.fixes;
         stage.due = !matches!(stage.worker, Worker::Nobody);
         stage.fixers = step.fixers.iter().map(|fixer| (fixer.clone(), None)).collect();
         let (gated, mut gates) = (!step.gates.is_empty(), Vec::new());
@@ -42,6 +44,8 @@ impl Stage {
             Action::Agent(agent) => {
                 let id = lane.enlist(path.clone(), agent).await;
                 stage.authors.push(id);
+                // If it is skipped, what it said in an earlier iteration must not be acted on again.
+                lane.outputs.remove(&step.id);
                 if lane.authors[id].writes() {
                     gates = Gate::for_writers(&path, gated, !agent.may_change_nothing);
                 }
@@ -74,17 +78,34 @@ impl Stage {
         Self::with(path.clone(), path.clone(), Gate::before_script(&path, Self::is_fixable(lane)))
     }
 
+    /// What comes back from the merge queue goes to whichever of the task's authors owns the file.
     pub fn before_merge(lane: &Lane, sent_back: bool) -> Self {
         let path = lane.place("merge");
-        Self::with(path.clone(), path.clone(), Gate::before_merge(&path, Self::last_writes(lane), sent_back))
+        let authors = (0..lane.authors.len()).filter(|id| lane.authors[*id].writes()).collect();
+        let stage = Self::with(path.clone(), path.clone(), Gate::before_merge(&path, sent_back));
+        Self { authors, ..stage }
+    }
+
+    /// Has an author take a turn before the gates look again, if it has been told anything.
+    pub fn hear_told(&mut self, lane: &Lane) {
+        self.due |= self.has_author() && lane.has_told();
     }
 
     fn with(id: String, path: String, gates: Vec<Gate>) -> Self {
         let gates = gates.into_iter().map(Counted::new).collect();
-        Self { id, path, worker: Worker::Nobody, authors: Vec::new(), fixers: Vec::new(), gates, due: false }
+        Self {
+            id,
+            path,
+            worker: Worker::Nobody,
+            authors: Vec::new(),
+            fixers: Vec::new(),
+            gates,
+            fixes: None,
+            due: false,
+        }
     }
 
-    fn has_author(&self) -> bool {
+    pub fn has_author(&self) -> bool {
         !self.authors.is_empty() || !self.fixers.is_empty()
     }
 
@@ -92,14 +113,14 @@ impl Stage {
         !self.fixers.is_empty() || self.authors.iter().any(|id| lane.authors[*id].writes())
     }
 
-    pub fn last_writes(lane: &Lane) -> bool {
+    fn last_writes(lane: &Lane) -> bool {
         lane.tail.first().is_some_and(|last| last.writes(lane))
     }
 
     /// A lone agent without gates of its own does its work once, with no loop.
     fn is_fixable(lane: &Lane) -> bool {
         let loops = |stage: &Self| {
-            stage.worker.has_tasks() || stage.gates.iter().any(|counted| counted.gate.is_declared())
+            stage.worker.loops() || stage.gates.iter().any(|counted| counted.gate.is_declared())
         };
         Self::last_writes(lane) && lane.tail.first().is_some_and(loops)
     }

@@ -16,6 +16,8 @@ use crate::run::{Flow, Redirected, Reply};
 pub(super) struct Counted {
     pub gate: Gate,
     rounds: u32,
+    /// The rounds that the person has added, which the step's `fixes` grow by.
+    granted: u32,
     /// Everything that it has rejected.
     rejected: HashSet<Judged>,
     ruling: Option<(Judged, Ruling)>,
@@ -23,11 +25,11 @@ pub(super) struct Counted {
 
 impl Counted {
     pub fn new(gate: Gate) -> Self {
-        Self { rounds: gate.rounds, gate, rejected: HashSet::new(), ruling: None }
+        Self { rounds: gate.rounds, granted: 0, gate, rejected: HashSet::new(), ruling: None }
     }
 
     pub fn refill(&mut self) {
-        self.rounds = self.gate.rounds;
+        (self.rounds, self.granted) = (self.gate.rounds, 0);
         self.rejected.clear();
     }
 
@@ -48,7 +50,8 @@ impl Counted {
 
     /// Asks the person about a gate that can't go on by itself. True if the author is to have another turn.
     async fn ask(&mut self, lane: &mut Lane, text: String, blockers: &[Finding], round: u32) -> Flow<bool> {
-        let waive = blockers.iter().map(|finding| finding.id.clone()).collect();
+        let waive =
+            blockers.iter().filter(|_| self.gate.is_waivable()).map(|finding| finding.id.clone()).collect();
         let options =
             Options { text: true, rounds: true, retry: self.gate.is_check(), waive, ..Options::default() };
         let more = match lane.run.ask(&self.gate.path, text, options).await? {
@@ -66,6 +69,7 @@ impl Counted {
         };
         let own = round.saturating_add(more).saturating_sub(lane.run.state().spare_rounds);
         self.rounds = self.rounds.max(own);
+        self.granted = self.granted.saturating_add(more);
         Ok(true)
     }
 
@@ -94,6 +98,16 @@ impl Counted {
 }
 
 impl Stage {
+    /// The fixes that the step has had, if this rejection would be one more than it allows.
+    fn spent_fixes(&self, index: usize, judged: &Judged, spare_rounds: u32) -> Option<usize> {
+        let declared = || self.gates.iter().filter(|counted| counted.gate.is_declared());
+        let added = declared().map(|counted| counted.granted).fold(spare_rounds, u32::saturating_add);
+        let own = &self.gates[index];
+        let had = declared().map(|counted| counted.rejected.len()).sum::<usize>()
+            - usize::from(own.gate.is_declared() && own.rejected.contains(judged));
+        (own.gate.is_declared() && had >= self.fixes?.saturating_add(added) as usize).then_some(had)
+    }
+
     /// Whether the work may go on to the next gate all the same.
     pub(super) async fn reject(
         &mut self,
@@ -105,6 +119,7 @@ impl Stage {
         let returns = self.has_author() || self.gates[index].gate.returns;
         let assignment =
             self.authors.first().map_or(Text(vec![Part::Task]), |id| lane.authors[*id].prompt.clone());
+        let spent = self.spent_fixes(index, &judged, lane.run.state().spare_rounds);
         let counted = &mut self.gates[index];
         let (name, exhausted, blockers) = (counted.gate.name(), counted.gate.exhausted, &rejection.blockers);
         let list =
@@ -114,6 +129,10 @@ impl Stage {
         let of = counted.rounds.saturating_add(lane.run.state().spare_rounds);
         let stuck = if round >= of {
             Some(format!("{name} has rejected the work in {round} of {of} rounds"))
+        } else if let Some(fixes) = spent {
+            Some(format!(
+                "{name} has rejected the work after {fixes} fixes, which is all that the step allows"
+            ))
         } else {
             repeated.then(|| format!("The work came back the same as what {name} had already rejected"))
         };
@@ -123,7 +142,7 @@ impl Stage {
             counted.rule(lane, judged, Ruling::Waived(format!("{why}, and the workflow goes on.")));
             return Ok(true);
         }
-        counted.rule(lane, judged, Ruling::Rejected { round, of });
+        counted.rule(lane, judged.clone(), Ruling::Rejected { round, of });
         rejection.scopes.iter().for_each(|scope| lane.demand(scope));
         if !returns || (stuck.is_some() && exhausted == Exhausted::Fail) {
             lane.run.on_course()?;
@@ -131,18 +150,23 @@ impl Stage {
         }
         let ask_at = counted.gate.review().and_then(|review| review.ask_at);
         let grave = ask_at.filter(|least| blockers.iter().any(|finding| finding.remark.severity >= *least));
-        let due = match stuck
-            .or_else(|| grave.map(|least| format!("{name} found something of {least} or worse")))
-        {
-            Some(why) => {
-                let said = lane
-                    .explanation
-                    .as_deref()
-                    .filter(|said| repeated && round < of && grave.is_none() && !said.is_empty());
+        let due = match (stuck, grave) {
+            (Some(why), _) => {
+                let said =
+                    lane.explanation.as_deref().filter(|said| repeated && round < of && !said.is_empty());
                 let said = said.map(|said| format!("\nThe author said: {said}")).unwrap_or_default();
                 counted.ask(lane, format!("{why}. Open:\n{list}{said}"), blockers, round).await?
             }
-            None => counted.consult(lane, blockers, &assignment).await?,
+            (None, Some(least)) => {
+                let text = format!("{name} found something of {least} or worse. Open:\n{list}");
+                let due = counted.ask(lane, text, blockers, round).await;
+                // What a waiver leaves open has yet to reach the author, so the work has not come back.
+                if !matches!(due, Ok(true)) {
+                    counted.rejected.remove(&judged);
+                }
+                due?
+            }
+            (None, None) => counted.consult(lane, blockers, &assignment).await?,
         };
         if due {
             self.send_back(lane).await;

@@ -46,7 +46,11 @@ impl Worker {
         }
     }
 
-    pub fn has_tasks(&self) -> bool {
+    pub fn loops(&self) -> bool {
+        self.has_tasks() || matches!(self, Self::Repeat(_))
+    }
+
+    fn has_tasks(&self) -> bool {
         matches!(self, Self::Team { tasks: true })
     }
 
@@ -67,6 +71,9 @@ impl Stage {
                 let write = Write { at: lane.head.clone(), path: path.clone(), text: lane.fill(text) };
                 let (document, tree) = (write.text.clone(), lane.run.perform(&self.path, write).await.tree);
                 if tree != lane.head.tree {
+                    if lane.head == lane.open.parent && lane.open.message == flow::FOLLOW_UP {
+                        lane.open.message = format!("Update {path}");
+                    }
                     lane.commit(tree).await;
                 }
                 Output { document, ..Default::default() }
@@ -145,11 +152,15 @@ impl Stage {
                 return Some(main);
             }
             // A task's author is bound to its task's paths, so the same role is called for the whole work.
-            let role = Cast::Role(lane.authors[main].role.clone());
-            self.fixers.push((
-                Agent { role, prompt: Template(vec![Piece::Value(Reference::Task)]), ..Agent::default() },
-                None,
-            ));
+            let main = &lane.authors[main];
+            let agent = Agent {
+                role: Cast::Role(main.role.clone()),
+                prompt: Template(vec![Piece::Value(Reference::Task)]),
+                paths: main.agent.paths.clone(),
+                may_change_nothing: main.agent.may_change_nothing,
+                ..Agent::default()
+            };
+            self.fixers.push((agent, None));
         }
         let roles = &lane.run.plan().roles;
         let fits = |(fixer, _): &(Agent, _), file| matches!(&fixer.role, Cast::Role(role) if roles[role].looks_after(file));

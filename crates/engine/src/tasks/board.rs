@@ -18,7 +18,11 @@ pub(super) struct Board {
     by_id: HashMap<String, usize>,
     /// The longest chain first, then the plan's order.
     ready: BTreeSet<(Reverse<u32>, usize)>,
+    /// Every ready task was in another's way when the turf had seen this many releases.
+    blocked_at: Option<u64>,
     unfinished: usize,
+    /// How many of the run's waivers have been looked at.
+    waivers_read: usize,
 }
 
 struct Card {
@@ -29,13 +33,15 @@ struct Card {
     dependants: Vec<usize>,
     /// The length of the longest chain that starts with it.
     chain: u32,
-    finished: bool,
+    /// Merged or dropped.
+    ending: Option<TaskState>,
 }
 
 impl Board {
     pub fn new(path: &str, known: &Rc<RefCell<HashSet<String>>>) -> Self {
         let (cards, by_id, ready) = Default::default();
-        Self { path: path.to_owned(), known: known.clone(), cards, by_id, ready, unfinished: 0 }
+        let (path, known) = (path.to_owned(), known.clone());
+        Self { path, known, cards, by_id, ready, blocked_at: None, unfinished: 0, waivers_read: 0 }
     }
 
     pub fn is_done(&self) -> bool {
@@ -53,7 +59,7 @@ impl Board {
     /// Tasks of the roles in `last` that name no dependency wait for the others.
     pub fn add(&mut self, mut tasks: Vec<Task>, last: &[String], state: &mut State) {
         self.rename_clashes(&mut tasks);
-        // Only a waiver lets a cycle get this far. Its tasks then run in any order.
+        // Follow-ups from different turns are validated apart. Any cycle between them runs in any order.
         in_cycles(&tasks).into_iter().for_each(|index| tasks[index].after.clear());
         let first = self.cards.len();
         for task in tasks {
@@ -66,7 +72,7 @@ impl Board {
                 waits: 0,
                 dependants: Vec::new(),
                 chain: 1,
-                finished: false,
+                ending: None,
             });
         }
         let new = first..self.cards.len();
@@ -108,8 +114,12 @@ impl Board {
             }
         };
         if !new.is_empty() {
-            state.emit(Event::Planned(new.map(planned).collect()));
+            state.emit(Event::Planned(new.clone().map(planned).collect()));
         }
+        let before = new.flat_map(|index| &self.cards[index].task.after).filter_map(|id| self.by_id.get(id));
+        let dropped: BTreeSet<usize> =
+            before.copied().filter(|index| self.cards[*index].ending == Some(TaskState::Dropped)).collect();
+        dropped.into_iter().for_each(|index| self.drop_with_dependants(index, state));
     }
 
     /// Two tasks may each add a follow-up of one name. Neither is lost.
@@ -124,7 +134,7 @@ impl Board {
                 }
                 task.id = format!("{wish}-{number}");
             }
-            if task.id != wish && self.by_id.contains_key(&wish) && !task.after.contains(&wish) {
+            if task.id != wish {
                 renamed.insert(wish, task.id.clone());
             }
         }
@@ -134,7 +144,7 @@ impl Board {
     }
 
     fn link(&mut self, before: usize, after: usize) {
-        if !self.cards[before].finished {
+        if self.cards[before].ending != Some(TaskState::Merged) {
             self.cards[before].dependants.push(after);
             self.cards[after].waits += 1;
         }
@@ -158,14 +168,23 @@ impl Board {
 
     fn offer(&mut self, index: usize) {
         let card = &self.cards[index];
-        if card.waits == 0 && !card.finished {
+        if card.waits == 0 && card.ending.is_none() {
+            self.blocked_at = None;
             self.ready.insert((Reverse(card.chain), index));
         }
     }
 
     /// The first ready task whose paths no running task may touch.
     pub fn start_next(&mut self, state: &mut State) -> Option<usize> {
-        let entry = *self.ready.iter().find(|(_, index)| state.turf.is_free(&self.cards[*index].paths))?;
+        let releases = Some(state.turf.releases());
+        if self.blocked_at == releases {
+            return None;
+        }
+        let Some(&entry) = self.ready.iter().find(|(_, index)| state.turf.is_free(&self.cards[*index].paths))
+        else {
+            self.blocked_at = releases;
+            return None;
+        };
         self.ready.remove(&entry);
         let (index, path) = (entry.1, self.path(entry.1));
         state.turf.take(&path, self.cards[index].paths.clone());
@@ -183,23 +202,31 @@ impl Board {
 
     /// Drops the stuck tasks that the person has waived, and all that wait for them.
     pub fn drop_waived(&mut self, state: &mut State) {
-        let waived = state.turf.stuck().filter(|path| state.ledger.is_waived(path));
-        let waived: Vec<usize> = waived
-            .filter_map(|path| self.by_id.get(path.strip_prefix(&self.path)?.get(1..)?).copied())
-            .collect();
+        let waivers = state.ledger.waivers();
+        let news = &waivers[std::mem::replace(&mut self.waivers_read, waivers.len())..];
+        let ids = news.iter().filter_map(|waiver| waiver.id.strip_prefix(&self.path)?.strip_prefix('/'));
+        let waived: Vec<usize> = ids.filter_map(|id| self.by_id.get(id).copied()).collect();
         for index in waived {
-            self.finish(index, TaskState::Dropped, state);
-            for other in self.descendants(index) {
-                let what = format!("Task {}", self.cards[other].task.id);
-                let reason = format!("It comes after {}, which you waived.", self.cards[index].task.id);
-                state.list_as_waived(Waiver { id: self.path(other), what, reason });
-                self.finish(other, TaskState::Dropped, state);
+            if self.cards[index].ending.is_none() {
+                self.drop_with_dependants(index, state);
             }
         }
     }
 
+    fn drop_with_dependants(&mut self, index: usize, state: &mut State) {
+        self.finish(index, TaskState::Dropped, state);
+        state.spending.forget(&self.path(index));
+        for other in self.descendants(index) {
+            let what = format!("Task {}", self.cards[other].task.id);
+            let reason = format!("It comes after {}, which you waived.", self.cards[index].task.id);
+            state.list_as_waived(Waiver { id: self.path(other), what, reason });
+            self.finish(other, TaskState::Dropped, state);
+        }
+    }
+
     fn finish(&mut self, index: usize, how: TaskState, state: &mut State) {
-        if !std::mem::replace(&mut self.cards[index].finished, true) {
+        if self.cards[index].ending.is_none() {
+            self.cards[index].ending = Some(how);
             self.unfinished -= 1;
             state.move_task(&self.path(index), how);
         }

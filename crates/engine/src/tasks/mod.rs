@@ -6,7 +6,7 @@ mod task;
 mod turf;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use futures::future::join;
@@ -21,7 +21,7 @@ use crate::flow::FOLLOW_UP;
 use crate::lane::Lane;
 use crate::output::Output;
 use crate::protocol::{Exchange, Part, Snapshot, Text};
-use crate::run::Run;
+use crate::run::{Run, State};
 
 /// What a lane knows about tasks.
 #[derive(Default)]
@@ -36,13 +36,15 @@ pub(crate) struct Graph {
     pub files: Vec<String>,
     /// The iteration that its `each` is in.
     pub iteration: Option<u32>,
+    /// How many of the task's answers it began with.
+    inherited: usize,
 }
 
 /// What the scheduler, the merge queue and the tasks of one `each` share.
 struct Crew {
     each: Rc<Each>,
     board: Board,
-    queue: Vec<Offered>,
+    queue: VecDeque<Offered>,
     /// What a task starts from.
     origin: Origin,
     /// A task has been let in and has not asked for its first call yet.
@@ -53,6 +55,8 @@ struct Crew {
     more: u32,
     /// A line and a report for each task that has merged.
     results: Vec<(String, Text)>,
+    /// What merged tasks asked and were told. Other tasks are spared it; those who judge the whole are not.
+    answers: Vec<Exchange>,
 }
 
 type Shared = Rc<RefCell<Crew>>;
@@ -64,6 +68,7 @@ struct Origin {
     answers: Vec<Exchange>,
     known: Rc<RefCell<HashSet<String>>>,
     iteration: Option<u32>,
+    went_on_unpassed: bool,
 }
 
 impl Origin {
@@ -74,6 +79,7 @@ impl Origin {
             answers: lane.answers.clone(),
             known: lane.graph.known.clone(),
             iteration: lane.iterations.last().copied(),
+            went_on_unpassed: lane.went_on_unpassed,
         }
     }
 }
@@ -81,6 +87,13 @@ impl Origin {
 impl Crew {
     fn is_done(&self) -> bool {
         self.board.is_done() && self.finishing == 0
+    }
+
+    fn add_follow_ups(&mut self, task: &mut Graph, state: &mut State) {
+        task.reserved = 0;
+        if !task.follow_ups.is_empty() {
+            self.board.add(std::mem::take(&mut task.follow_ups), &self.each.last, state);
+        }
     }
 }
 
@@ -93,12 +106,13 @@ pub(crate) async fn run(lane: &mut Lane, each: &Rc<Each>, path: &str, step: &str
     let crew = Crew {
         each: each.clone(),
         board,
-        queue: Vec::new(),
+        queue: VecDeque::new(),
         origin: Origin::of(lane),
         starting: false,
         finishing: 0,
         more: each.more,
         results: Vec::new(),
+        answers: Vec::new(),
     };
     let crew = Rc::new(RefCell::new(crew));
     let (run, before) = (lane.run.clone(), lane.head.clone());
@@ -106,6 +120,7 @@ pub(crate) async fn run(lane: &mut Lane, each: &Rc<Each>, path: &str, step: &str
     if lane.head != before {
         lane.seal(FOLLOW_UP);
     }
+    lane.answers.append(&mut crew.borrow_mut().answers);
 
     let (lines, reports): (Vec<String>, Vec<Text>) =
         std::mem::take(&mut crew.borrow_mut().results).into_iter().unzip();

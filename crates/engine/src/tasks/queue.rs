@@ -1,13 +1,14 @@
 //! The merge queue. Tasks that are ready together are checked as one batch, and no merge turns a green check red.
 
-use std::mem;
-
 use futures::channel::oneshot;
 
 use super::{Origin, Shared};
 use crate::flow::{self, FOLLOW_UP};
 use crate::lane::Lane;
 use crate::protocol::{CheckResult, Commit, Event, Merge, Merged, Part, Snapshot, Text, headline};
+
+/// The most tasks in a batch. Those behind a red one are stacked again, so a long queue is taken in parts.
+const BATCH: usize = 64;
 
 /// A task that has passed its gates. Its lane is lent to the queue.
 pub(super) struct Offered {
@@ -41,15 +42,20 @@ pub(super) async fn serve(lane: &mut Lane, crew: &Shared) {
         let run = lane.run.clone();
         let batch = run.until(|state| {
             let mut crew = crew.borrow_mut();
-            let wanted = state.halt.is_none() && (run.is_redirected(state) || !crew.queue.is_empty());
-            if crew.is_done() { Some(None) } else { wanted.then(|| Some(mem::take(&mut crew.queue))) }
+            let called = run.is_redirected(state) || state.branch.may_be_free;
+            let size = crew.queue.len().min(BATCH);
+            let wanted = state.halt.is_none() && (called || size > 0);
+            if crew.is_done() { Some(None) } else { wanted.then(|| Some(crew.queue.drain(..size).collect())) }
         });
         let Some(batch) = batch.await else { return };
         lane.take_redirects().await;
+        crew.borrow_mut().origin = Origin::of(lane);
+        if run.state().branch.may_be_free {
+            run.catch_up().await;
+        }
         let later = merge(lane, crew, batch).await;
         let mut crew = crew.borrow_mut();
-        crew.queue.splice(..0, later);
-        crew.origin = Origin::of(lane);
+        later.into_iter().rev().for_each(|offered| crew.queue.push_front(offered));
         run.state().wake();
     }
 }
@@ -169,13 +175,17 @@ fn land(lane: &mut Lane, crew: &Shared, mut offered: Offered) {
     lane.turns += task.turns;
     lane.turns_written += task.turns_written;
     lane.went_on_unpassed |= task.went_on_unpassed;
+    let answers = task.answers[task.graph.inherited..].iter();
+    crew.answers.extend(answers.filter(|exchange| exchange.question.is_some()).cloned());
 
     let (item, each) = (crew.board.task(offered.index), crew.each.clone());
     let output = flow::last_output(task, &each.steps);
     let files = if task.graph.files.is_empty() { "none".to_owned() } else { task.graph.files.join(", ") };
-    let said = Some(&output.report.summary).filter(|said| !said.is_empty()).unwrap_or(&item.brief);
+    let skipped = each.steps.iter().all(|step| step.when.is_some() && !task.outputs.contains_key(&step.id));
+    let silent = if skipped { "Skipped, since no step applies to it." } else { &item.brief };
+    let said = if output.report.summary.is_empty() { silent } else { &output.report.summary };
     let line =
-        format!("- {} ({}): {} Files: {}", item.id, item.agent, headline(said, 200), headline(&files, 400));
+        format!("- {} ({}): {} Files: {}", item.id, item.agent, headline(said, 600), headline(&files, 400));
     let title =
         Part::Value(format!("## Task {} ({})\n\nFiles changed, from git: {files}\n\n", item.id, item.agent));
     let report = [title].into_iter().chain(output.document.0).chain([Part::Value("\n\n".into())]);
@@ -183,9 +193,7 @@ fn land(lane: &mut Lane, crew: &Shared, mut offered: Offered) {
 
     let mut state = lane.run.state();
     crew.board.merged(offered.index, &mut state);
-    if !task.graph.follow_ups.is_empty() {
-        crew.board.add(mem::take(&mut task.graph.follow_ups), &each.last, &mut state);
-    }
+    crew.add_follow_ups(&mut task.graph, &mut state);
     crew.finishing += 1;
     drop(state);
     offered.send(Landing::Merged);

@@ -7,7 +7,7 @@ use super::{Badge, Graph, Shared};
 use crate::flow;
 use crate::lane::{Lane, OpenCommit, bullets};
 use crate::protocol::{Options, TaskState};
-use crate::run::{Reply, Run};
+use crate::run::{Flow, Reply, Run};
 use crate::stage::Stage;
 
 /// How many times the merge queue may send a task back before the person is asked.
@@ -19,33 +19,44 @@ pub(super) async fn run(run: Run, crew: Shared, index: usize) {
     flow::steps(&mut lane, &each.steps).await;
 
     let mut closing = Stage::before_merge(&lane, false);
-    let (mut redos, mut allowed) = (0, MERGE_REDOS);
+    let (mut redos, mut allowed, turns) = (0, MERGE_REDOS, lane.turns);
     let mut lane = loop {
         closing.settle(&mut lane).await;
-        reserve_follow_ups(&mut lane, &crew).await;
+        // Work that has changed since, or is on a new base, passes the task's own gates again.
+        let settled = lane.head.tree.clone();
+        if redos > 0 || lane.turns > turns {
+            Stage::revisit(&mut lane, false).await;
+        }
+        if lane.head.tree != settled || reserve_follow_ups(&mut lane, &crew).await.is_err() {
+            continue;
+        }
         lane.graph.files.clone_from(&lane.inspect().await.changed.clone());
         lane.read_changes().await;
         lane.unreviewed().await;
 
         let (sender, receiver) = oneshot::channel();
-        crew.borrow_mut().queue.push(Offered { index, lane, sender });
+        crew.borrow_mut().queue.push_back(Offered { index, lane, sender });
         run.state().move_task(&path, TaskState::Queued);
         let Ok((back, landing)) = receiver.await else { return };
         lane = back;
         let Landing::Returned(returned) = landing else { break lane };
         run.state().move_task(&path, TaskState::Running);
         redos += 1;
-        while redos > allowed || (!returned.conflicts.is_empty() && !Stage::last_writes(&lane)) {
-            allowed += ask_for_redos(&mut lane, &returned, redos - 1).await;
+        while redos > allowed || (!returned.conflicts.is_empty() && !closing.has_author()) {
+            let more = ask_for_redos(&mut lane, &returned, redos - 1, closing.has_author()).await;
+            allowed = allowed.saturating_add(more);
         }
         if redos == 1 {
             closing = Stage::before_merge(&lane, true);
         }
         rebase(&mut lane, returned).await;
+        closing.hear_told(&lane);
     };
 
     lane.tail.clear();
     flow::steps(&mut lane, &each.merged).await;
+    while reserve_follow_ups(&mut lane, &crew).await.is_err() {}
+    crew.borrow_mut().add_follow_ups(&mut lane.graph, &mut run.state());
     crew.borrow_mut().finishing -= 1;
     run.state().wake();
 }
@@ -59,42 +70,48 @@ fn begin(run: &Run, crew: &Shared, index: usize, path: &str) -> Lane {
     let run = run.for_task(Badge { path: path.to_owned(), id: task.id.clone() });
     let mut lane = Lane::new(run, format!("{path}/"), origin.head, &task.brief);
     lane.open.message = format!("{}\n\n{}", lane.open.message, task.why);
-    lane.graph = Graph { known: origin.known, iteration: origin.iteration, ..Graph::default() };
+    lane.graph = Graph {
+        known: origin.known,
+        iteration: origin.iteration,
+        inherited: origin.answers.len(),
+        ..Graph::default()
+    };
+    lane.went_on_unpassed = origin.went_on_unpassed;
     (lane.task, lane.outputs, lane.answers) = (Some(task), origin.outputs, origin.answers);
     lane
 }
 
 /// Counts the tasks that this one adds against the bound. Past it, the person decides.
-async fn reserve_follow_ups(lane: &mut Lane, crew: &Shared) {
+async fn reserve_follow_ups(lane: &mut Lane, crew: &Shared) -> Flow<()> {
     let id = lane.place("follow-ups");
     loop {
         let wanted = u32::try_from(lane.graph.follow_ups.len().saturating_sub(lane.graph.reserved))
             .unwrap_or(u32::MAX);
         let (left, bound) = (crew.borrow().more.checked_sub(wanted), crew.borrow().each.more);
         if lane.run.state().ledger.is_waived(&id) {
-            return lane.graph.follow_ups.clear();
+            lane.graph.follow_ups.clear();
+            return Ok(());
         } else if let Some(left) = left {
             crew.borrow_mut().more = left;
             lane.graph.reserved = lane.graph.follow_ups.len();
-            return;
+            return Ok(());
         }
         let list = bullets(lane.graph.follow_ups.iter().map(|task| format!("{}: {}", task.id, task.brief)));
         lane.run.state().ledger.describe(&id, format!("Follow-up tasks:\n{list}"));
         let text = format!("It adds tasks past the bound of {bound}. Approve to run them too:\n{list}");
         let options = Options { approve: true, waive: vec![id.clone()], ..Options::default() };
-        if matches!(lane.run.ask(&id, text, options).await, Ok(Reply::Answer(answer)) if answer.waive.is_empty())
+        if matches!(lane.run.ask(&id, text, options).await?, Reply::Answer(answer) if answer.waive.is_empty())
         {
-            crew.borrow_mut().more += wanted;
+            lane.graph.reserved = lane.graph.follow_ups.len();
         }
     }
 }
 
-async fn ask_for_redos(lane: &mut Lane, returned: &Returned, done: u32) -> u32 {
+async fn ask_for_redos(lane: &mut Lane, returned: &Returned, done: u32, fixable: bool) -> u32 {
     let why = match returned.conflicts.as_slice() {
         [] => "merging it turns a check red".to_owned(),
         files => format!("it conflicts in {}", files.join(", ")),
     };
-    let fixable = Stage::last_writes(lane);
     let text =
         if fixable { format!("After {done} redos, {why}.") } else { format!("It has no author, and {why}.") };
     let options = Options { text: fixable, rounds: fixable, ..Options::default() };
@@ -104,7 +121,7 @@ async fn ask_for_redos(lane: &mut Lane, returned: &Returned, done: u32) -> u32 {
             lane.comment(None, answer.text.unwrap_or_default());
             1
         }
-        _ => 0,
+        _ => u32::from(lane.take_redirects().await),
     }
 }
 
@@ -115,7 +132,4 @@ async fn rebase(lane: &mut Lane, returned: Returned) {
     lane.reviewed = (onto.clone(), Default::default());
     lane.base = onto;
     lane.merged(tree, &conflicts, "work that has merged since this task began").await;
-    if lane.has_told() {
-        Stage::revisit(lane, true).await;
-    }
 }

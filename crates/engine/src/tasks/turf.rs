@@ -1,6 +1,6 @@
 //! Keeps tasks whose paths may overlap from running at the same time. A stuck task steps aside meanwhile.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use gatecrew_plan::Paths;
 
@@ -16,39 +16,63 @@ pub(crate) struct Badge {
 
 /// The tasks that have started and not merged, by path.
 #[derive(Default)]
-pub(crate) struct Turf(BTreeMap<String, Claimant>);
+pub(crate) struct Turf {
+    tasks: BTreeMap<String, Claimant>,
+    /// Those that are neither stuck nor queued.
+    working: BTreeSet<String>,
+    /// How often a task has let go of its paths.
+    releases: u64,
+}
 
 struct Claimant {
     paths: Paths,
     /// Its open questions. With any, it isn't running.
     questions: u32,
-    queued: bool,
+    feedback: VecDeque<String>,
 }
 
 impl Turf {
     pub fn is_free(&self, paths: &Paths) -> bool {
-        !self.0.values().any(|other| other.questions == 0 && other.paths.may_overlap(paths))
+        !self.tasks.values().any(|other| other.questions == 0 && other.paths.may_overlap(paths))
     }
 
     pub fn working(&self) -> usize {
-        self.0.values().filter(|task| task.questions == 0 && !task.queued).count()
+        self.working.len()
     }
 
-    pub fn stuck(&self) -> impl Iterator<Item = &String> {
-        self.0.iter().filter(|(_, task)| task.questions > 0).map(|(path, _)| path)
+    pub fn releases(&self) -> u64 {
+        self.releases
     }
 
     pub fn take(&mut self, task: &str, paths: Paths) {
-        self.0.insert(task.to_owned(), Claimant { paths, questions: 0, queued: false });
+        self.tasks.insert(task.to_owned(), Claimant { paths, questions: 0, feedback: VecDeque::new() });
+    }
+
+    pub fn give_feedback(&mut self, comments: &[String]) {
+        self.tasks.values_mut().for_each(|task| task.feedback.extend(comments.iter().cloned()));
+    }
+
+    pub fn has_feedback(&self, task: &str) -> bool {
+        self.tasks.get(task).is_some_and(|task| !task.feedback.is_empty())
+    }
+
+    pub fn take_feedback(&mut self, task: &str) -> Option<String> {
+        self.tasks.get_mut(task)?.feedback.pop_front()
     }
 }
 
 impl State {
     pub fn move_task(&mut self, path: &str, state: TaskState) {
-        match (state, self.turf.0.get_mut(path)) {
-            (TaskState::Merged | TaskState::Dropped, _) => drop(self.turf.0.remove(path)),
-            (_, Some(task)) => task.queued = state == TaskState::Queued,
-            (_, None) => {}
+        let turf = &mut self.turf;
+        turf.working.remove(path);
+        match state {
+            TaskState::Running => drop(turf.working.insert(path.to_owned())),
+            TaskState::Stuck => turf.releases += 1,
+            TaskState::Merged | TaskState::Dropped => {
+                turf.tasks.remove(path);
+                turf.releases += 1;
+            }
+            TaskState::Waiting | TaskState::Queued => {}
         }
         self.emit(Event::Task { path: path.to_owned(), state });
         self.wake();
@@ -57,7 +81,7 @@ impl State {
     /// Notes that a task is about to ask the person, who may also choose to go on without it.
     pub fn step_aside(&mut self, badge: &Badge, question: &mut Question) {
         question.task = Some(badge.id.clone());
-        if let Some(task) = self.turf.0.get_mut(&badge.path) {
+        if let Some(task) = self.turf.tasks.get_mut(&badge.path) {
             task.questions += 1;
             question.options.drop = Some(badge.path.clone());
             self.ledger.describe(&badge.path, format!("Task {}", badge.id));
@@ -69,15 +93,17 @@ impl State {
 impl Run {
     /// Waits until a task that has its answer may run again. One that was dropped never does.
     pub async fn come_back(&self, badge: &Badge) {
+        self.end_if_dropped().await;
         self.until(|state| {
-            let Some(task) = state.turf.0.get(&badge.path) else {
-                return (!state.ledger.is_waived(&badge.path)).then_some(());
-            };
-            let last = task.questions == 1;
-            if state.ledger.is_waived(&badge.path) || (last && !state.turf.is_free(&task.paths)) {
+            if self.is_dropped(state) {
                 return None;
             }
-            state.turf.0.entry(badge.path.clone()).and_modify(|task| task.questions -= 1);
+            let Some(task) = state.turf.tasks.get(&badge.path) else { return Some(()) };
+            let last = task.questions == 1;
+            if last && !state.turf.is_free(&task.paths) {
+                return None;
+            }
+            state.turf.tasks.entry(badge.path.clone()).and_modify(|task| task.questions -= 1);
             if last {
                 state.move_task(&badge.path, TaskState::Running);
             }

@@ -46,10 +46,11 @@ impl Paths {
 
     /// Whether some file could be in both. In doubt, yes. A list that declares nothing overlaps with none.
     pub fn may_overlap(&self, other: &Self) -> bool {
-        let declares = |paths: &Self| paths.tests || !paths.include.is_empty();
+        let declares = |paths: &Self| paths.tests || !paths.include.is_empty() || !paths.exclude.is_empty();
+        let anywhere = |paths: &Self| paths.tests || paths.include.is_empty();
         let meet =
             || self.include.iter().any(|one| other.include.iter().any(|another| one.may_overlap(another)));
-        declares(self) && declares(other) && (self.tests || other.tests || meet())
+        declares(self) && declares(other) && (anywhere(self) || anywhere(other) || meet())
     }
 }
 
@@ -172,6 +173,7 @@ mod tests {
             "{a,c}/b.py",
             "c/*/d.js",
             ".",
+            "!a",
         ];
         let files = ["a/b.py", "a/b.js", "ab/b.py", "c/b.py", "c/x/d.js", "b.py"];
         for (one, another) in lists.iter().flat_map(|one| lists.map(|another| (paths(one), paths(another)))) {

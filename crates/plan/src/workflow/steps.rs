@@ -11,15 +11,24 @@ use super::scope::{Scope, require_id};
 use super::template::Use;
 use crate::yaml::{OneOrList, items};
 use crate::{
-    Access, Action, Agent, Each, Expect, Field, ItemField, Piece, Problem, Reference, Repeat, Step, Template,
+    Access, Action, Agent, Each, Expect, Field, ItemField, Judge, Piece, Problem, Reference, Repeat, Step, Template,
 };
 
 const MAX_STEPS: usize = 1000;
+const MAX_ITERATIONS: u32 = 1000;
 const MAX_USES: usize = 8;
 
 impl Compiler<'_> {
     pub fn steps(&mut self, nodes: &[Spanned<Node>]) -> Result<Vec<Step>, Problem> {
-        nodes.iter().filter_map(|node| self.step(node).transpose()).collect()
+        let mut steps = Vec::new();
+        for node in nodes {
+            let step = self.step(node);
+            match self.tolerate(step)? {
+                Some(step) => steps.extend(step),
+                None => self.foresee([&node.value].into_iter()),
+            }
+        }
+        Ok(steps)
     }
 
     /// `None` for a step whose `when` the inputs have already ruled out.
@@ -33,6 +42,9 @@ impl Compiler<'_> {
         let mut when = node.when.as_ref().map(|when| self.condition(when)).transpose()?;
         match when.as_ref().and_then(|when| when.holds(Template::constant)) {
             Some(false) => {
+                let name = node.id.as_ref().or(node.agent.as_ref()).filter(|name| !name.value.contains("{{"));
+                let (name, when) = (name.map_or(kind.key().0, |name| &name.value), when.unwrap_or_default().text);
+                self.gathered.workflow.ruled_out.push(format!("{name}, which runs if {when}"));
                 self.foresee([node].into_iter().chain(node.descendants()));
                 return Ok(None);
             }
@@ -52,7 +64,10 @@ impl Compiler<'_> {
                 gates.push(self.gate(Kind::Review(&roles), node)?);
                 Action::Judge
             }
-            Kind::Agent(role) => Action::Agent(self.agent(role, node)?),
+            Kind::Agent(role) => match self.listed(role).unwrap_or_default().as_slice() {
+                several @ [_, _, ..] => Action::Group(self.in_turn(several, node)?),
+                _ => Action::Agent(self.agent(role, node)?),
+            },
             Kind::Run(command) => Action::Run(self.template(command, Use::Shell)?),
             Kind::Write(path) => {
                 let text = self.required(&node.text, "text", kind)?;
@@ -81,6 +96,7 @@ impl Compiler<'_> {
             gates,
             when,
             fixers: self.fixers(node)?,
+            fixes: node.fixes.as_ref().map(|fixes| fixes.value),
             save: save.transpose()?,
         }))
     }
@@ -114,6 +130,18 @@ impl Compiler<'_> {
             return Err(self.blame(location, problem.hint(format!("it takes: {}", allowed.join(", ")))));
         }
         Ok(kind)
+    }
+
+    /// A step for each of the roles that an input lists.
+    fn in_turn(&mut self, roles: &[Text], node: &Node) -> Result<Vec<Step>, Problem> {
+        let step = |role: &Text| {
+            let id = self.scope.default_id(&role.value);
+            // The name is a value by now, and must not be read as a template again.
+            let role = Text::new(role.value.replace("{{", "{{{{"), role.referenced, role.defined);
+            let action = Action::Agent(self.agent(&role, node)?);
+            Ok(Step { id: self.scope.full_id(&id), action, ..Step::default() })
+        };
+        roles.iter().map(step).collect()
     }
 
     fn agent(&mut self, name: &Text, node: &Node) -> Result<Agent, Problem> {
@@ -177,6 +205,7 @@ impl Compiler<'_> {
 
     fn fixers(&mut self, node: &Node) -> Result<Vec<Agent>, Problem> {
         let names = node.fixer.as_ref().map(|names| self.constants(names)).transpose()?.unwrap_or_default();
+        let paths = node.paths.as_ref().map(|paths| self.paths(paths)).transpose()?.unwrap_or_default();
         let fixer = |name: &Text| {
             let role = self.cast(&name.value, name.referenced)?;
             if self.access_of(&role) == Access::Read {
@@ -186,7 +215,7 @@ impl Compiler<'_> {
                 ));
                 return Err(self.blame(name.referenced, problem));
             }
-            Ok(Agent { role, prompt: self.assignment(), ..Agent::default() })
+            Ok(Agent { role, prompt: self.assignment(), paths: paths.clone(), ..Agent::default() })
         };
         names.iter().map(fixer).collect()
     }
@@ -233,6 +262,7 @@ impl Compiler<'_> {
         let writes = |step: &&Step| {
             matches!(step.action, Action::Write { .. })
                 || step.agents().any(|agent| agent.access == Access::Write)
+                || step.gates.iter().any(|gate| matches!(&gate.judge, Judge::Review(r) if !r.writes.is_empty()))
         };
         match steps.iter().flat_map(Step::with_inner).find(writes) {
             Some(step) => {
@@ -246,6 +276,10 @@ impl Compiler<'_> {
     }
 
     fn repeat(&mut self, times: &Spanned<u32>, node: &Node, kind: Kind<'_>) -> Result<Repeat, Problem> {
+        if times.value > MAX_ITERATIONS {
+            let problem = Problem::new(format!("`repeat` can be at most {MAX_ITERATIONS}"));
+            return Err(self.blame(times.referenced, problem));
+        }
         let times = self.positive(times, "repeat")?;
         let nodes = self.required(&node.steps, "steps", kind)?;
         // A step may refer to what a later one said in the iteration before.
