@@ -20,6 +20,8 @@ pub struct Workflow {
     /// Folders that are part of the work even where git ignores them.
     pub include: Vec<String>,
     pub handoff: Option<Sequel>,
+    /// The steps that the inputs have ruled out, in words.
+    pub ruled_out: Vec<String>,
 }
 
 /// The workflow that `handoff` starts once this one has passed.
@@ -41,6 +43,8 @@ pub struct Step {
     /// Who gets the findings that belong to none of the step's authors: the first that `owns` the file, or
     /// else the first.
     pub fixers: Vec<Agent>,
+    /// How many rejections its gates may send back between them, within their own rounds.
+    pub fixes: Option<u32>,
     /// Writes the step's document and open findings to the trail, under this name.
     pub save: Option<String>,
 }
@@ -131,7 +135,7 @@ pub struct Repeat {
 }
 
 /// A report field that a call owes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Expect {
     Verdict,
@@ -171,7 +175,7 @@ pub enum Checks {
 }
 
 /// What becomes of a check that was red on the base too.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum WasRed {
     /// It goes to the author once, and then to the person.
@@ -211,7 +215,7 @@ pub enum Handler {
     Person,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Exhausted {
     #[default]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
+use indexmap::IndexMap;
 use serde_saphyr::{Location, Spanned};
 
 use super::Context;
@@ -23,6 +24,11 @@ pub(super) struct Gathered {
     /// The workflows that are being read, outermost first.
     pub using: Vec<String>,
     pub uses_task: bool,
+    /// While linting, the problems so far.
+    pub problems: Option<Vec<Problem>>,
+    /// In a sketch, the required inputs that stand for themselves.
+    pub placeholders: Vec<String>,
+    pub default_task: Option<String>,
 }
 
 pub(super) struct Compiler<'a> {
@@ -44,11 +50,13 @@ impl Compiler<'_> {
         self.inputs(&file)?;
         let outermost = self.gathered.using.len() == 1;
         if outermost {
+            self.gathered.default_task = file.task.clone();
             self.gathered.workflow.description =
                 file.description.as_deref().unwrap_or_default().trim().to_owned();
         }
         for (status, role) in file.escalate.iter().flatten() {
-            if let Some(role) = self.role_if_any(role)? {
+            let role = self.role_if_any(role);
+            if let Some(role) = self.tolerate(role)?.flatten() {
                 self.gathered.workflow.escalate.entry(*status).or_insert(role);
             }
         }
@@ -89,7 +97,10 @@ impl Compiler<'_> {
                 Some(text) if !text.trim().is_empty() && !self.scope.is_set(name) => {
                     Some(self.value(&Spanned::new(text, default.referenced, default.defined))?)
                 }
-                None if self.context.sketch => Some(given(name)),
+                None if self.context.sketch => {
+                    self.gathered.placeholders.push(name.clone());
+                    Some(given(name))
+                }
                 text => text.map(given),
             };
             self.scope
@@ -104,7 +115,27 @@ impl Compiler<'_> {
                 .declare_input(name, Some(value))
                 .map_err(|problem| self.blame(path.referenced, problem))?;
         }
+        for (name, cases) in file.choices.iter().flatten() {
+            let value = self.choice(cases)?;
+            self.scope.declare_input(name, Some(value)).map_err(|problem| self.source.blame(problem))?;
+        }
         Ok(())
+    }
+
+    /// The value after the first condition that holds, or after `else`. With neither, it is empty.
+    fn choice(&mut self, cases: &IndexMap<String, Text>) -> Result<Value, Problem> {
+        for (when, value) in cases {
+            let unknown = Problem::new("a choice can use only inputs");
+            if when == "else"
+                || self
+                    .condition(&Text::new(when.clone(), value.referenced, value.defined))?
+                    .holds(Template::constant)
+                    .ok_or_else(|| self.blame(value.referenced, unknown))?
+            {
+                return self.value(value);
+            }
+        }
+        Ok(given(""))
     }
 
     /// Another workflow's name and file.
@@ -166,18 +197,21 @@ impl Compiler<'_> {
         constant.ok_or_else(|| self.blame(text.referenced, Problem::new("only inputs can be used here")))
     }
 
-    /// The items of a list, of which an input may give several, between commas, or none.
     pub fn constants(&mut self, list: &Texts) -> Result<Vec<Text>, Problem> {
         let mut all = Vec::new();
         for item in items(list) {
-            let text = self.constant(&item)?;
-            let parts = text
-                .split(|c| c == ',' && item.value.contains("{{"))
-                .map(str::trim)
-                .filter(|part| !part.is_empty());
-            all.extend(parts.map(|part| Spanned::new(part.to_owned(), item.referenced, item.defined)));
+            all.extend(self.listed(&item)?);
         }
         Ok(all)
+    }
+
+    /// An input may give several items, between commas, or none. A `!` before it applies to each.
+    pub fn listed(&mut self, item: &Spanned<impl AsRef<str>>) -> Result<Vec<Text>, Problem> {
+        let (text, written) = (self.constant(item)?, item.value.as_ref());
+        let (sign, text) = text.split_at(usize::from(written.starts_with('!')));
+        let parts = text.split(|c| c == ',' && written.contains("{{")).map(str::trim);
+        let parts = parts.filter(|part| !part.is_empty());
+        Ok(parts.map(|part| Spanned::new(format!("{sign}{part}"), item.referenced, item.defined)).collect())
     }
 
     pub fn paths(&mut self, list: &Texts) -> Result<Vec<String>, Problem> {

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, de};
 use serde_saphyr::{Location, Spanned};
 
+use crate::schema::Scalar;
 use crate::yaml::OneOrList;
 use crate::{Access, Exhausted, Expect, WasRed};
 
@@ -14,44 +15,82 @@ pub(super) type Text = Spanned<String>;
 pub(super) type Texts = Spanned<OneOrList<String>>;
 pub(super) type Nodes = Spanned<Vec<Spanned<Node>>>;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct WorkflowFile {
+    /// What the workflow does, in a line.
     pub description: Option<String>,
+    /// Each input's default, or nothing if it is required. `--set` gives a value.
+    #[schemars(with = "Option<BTreeMap<String, Scalar>>")]
     pub inputs: Option<IndexMap<String, Spanned<Option<String>>>>,
     /// Inputs whose default is a file of the project.
+    #[schemars(with = "Option<BTreeMap<String, Scalar>>")]
     pub files: Option<IndexMap<String, Text>>,
+    /// Inputs whose default depends on other inputs: the value after the first condition that holds.
+    #[schemars(with = "Option<BTreeMap<String, BTreeMap<String, Scalar>>>")]
+    pub choices: Option<IndexMap<String, IndexMap<String, Text>>>,
+    /// The task, where the user gives none.
+    pub task: Option<String>,
+    /// Every call is told this.
+    #[schemars(with = "Option<String>")]
     pub context: Option<Text>,
+    /// Folders that are part of the work even where git ignores them.
+    #[schemars(with = "Option<OneOrList<String>>")]
     pub include: Option<Texts>,
+    /// The role that answers each status. Any other goes to the person.
+    #[schemars(with = "Option<BTreeMap<Status, String>>")]
     pub escalate: Option<BTreeMap<Status, Text>>,
+    /// The workflow that `gatecrew handoff` starts once this one has passed.
     pub handoff: Option<HandoffNode>,
+    /// The steps, in order.
+    #[schemars(with = "Vec<Node>")]
     pub steps: Option<Vec<Spanned<Node>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct HandoffNode {
+    #[schemars(with = "String")]
     pub workflow: Text,
+    /// Its inputs.
+    #[schemars(with = "Option<BTreeMap<String, Scalar>>")]
     pub with: Option<IndexMap<String, Text>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Changes {
     Required,
     Optional,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Minor {
     Reject,
     Pass,
 }
 
-/// Declares the keys once, for serde and for telling which a node has.
+/// Declares the keys once: for serde, for the schema, and for telling which a node has. A type that keeps
+/// locations inside it names its plain form after `as`. The description for editors follows `=>`.
 macro_rules! node {
-    ($($field:ident $key:literal: $type:ty,)*) => {
+    (@plain $type:ty $(, $written:ty)?) => { $type };
+    ($($field:ident $key:literal: $type:ty $(as $plain:ty)? $(=> $about:literal)?,)*) => {
+        impl schemars::JsonSchema for Node {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                "Step".into()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                let mut keys = serde_json::Map::new();
+                $(
+                    keys.insert($key.into(), generator.subschema_for::<node!(@plain $($plain,)? $type)>().into());
+                    $(keys[$key]["description"] = $about.into();)?
+                )*
+                schemars::json_schema!({"type": "object", "properties": keys, "additionalProperties": false})
+            }
+        }
+
         /// A step or a gate. One flat shape serves both, because serde's untagged enums lose locations.
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
@@ -68,42 +107,43 @@ macro_rules! node {
 }
 
 node! {
-    agent "agent": String,
-    run "run": String,
-    check "check": OneOrList<String>,
-    review "review": OneOrList<String>,
-    ask "ask": String,
-    write "write": String,
-    each "each": String,
-    repeat "repeat": u32,
-    uses "use": String,
-    steps "steps": Vec<Spanned<Node>>,
-    gates "gates": Vec<Spanned<Node>>,
-    id "id": String,
-    when "when": String,
-    fixer "fixer": OneOrList<String>,
-    save "save": String,
-    access "access": Access,
-    prompt "prompt": String,
-    expects "expects": OneOrList<Expect>,
-    max_criteria "max_criteria": u32,
-    paths "paths": OneOrList<String>,
-    optional "optional": bool,
-    changes "changes": Changes,
-    text "text": String,
-    merged "merged": Vec<Spanned<Node>>,
-    last "last": OneOrList<String>,
-    more "more": u32,
-    until "until": String,
-    with "with": IndexMap<String, Text>,
-    claims "claims": OneOrList<String>,
-    route "route": BTreeMap<FindingKind, Text>,
-    advisory "advisory": bool,
-    minor "minor": Minor,
-    ask_at "ask_at": Severity,
-    was_red "was_red": WasRed,
-    rounds "rounds": u32,
-    exhausted "exhausted": Exhausted,
+    agent "agent": String => "Calls this role. A pattern such as `*coder` picks the most specific one.",
+    run "run": String => "Runs a shell command. As a gate, it must exit 0.",
+    check "check": OneOrList<String> => "These checks must pass, or `all`.",
+    review "review": OneOrList<String> => "These roles must approve. A pattern picks all that match.",
+    ask "ask": String => "The person must approve.",
+    write "write": String => "Writes `text` to this file of the work.",
+    each "each": String => "Runs `steps` for each task of an earlier step, as in `plan.tasks`.",
+    repeat "repeat": u32 => "Runs `steps` this many times, or at most so many with `until`.",
+    uses "use": String => "Runs another workflow here.",
+    steps "steps": Vec<Spanned<Node>> as Vec<Node> => "The steps inside this one.",
+    gates "gates": Vec<Spanned<Node>> as Vec<Node> => "What the work must pass, in order.",
+    id "id": String => "A name by which later steps refer to this one.",
+    when "when": String => "A condition without which it is skipped.",
+    fixer "fixer": OneOrList<String> => "Who gets the findings that belong to no author.",
+    fixes "fixes": u32,
+    save "save": String => "Writes the step's document to the trail under this name.",
+    access "access": Access => "The most that the role may do here.",
+    prompt "prompt": String => "What the role is asked.",
+    expects "expects": OneOrList<Expect> => "The report fields that the call owes.",
+    max_criteria "max_criteria": u32 => "The most criteria that the report may have.",
+    paths "paths": OneOrList<String> => "What the work may change.",
+    optional "optional": bool => "Skips the role once its attempts are used up.",
+    changes "changes": Changes => "Whether changing nothing is a fair result.",
+    text "text": String => "What `write` writes.",
+    merged "merged": Vec<Spanned<Node>> as Vec<Node> => "Steps for each task after its merge.",
+    last "last": OneOrList<String> => "Roles whose tasks run after all others.",
+    more "more": u32 => "How many tasks may be added while `each` runs.",
+    until "until": String => "The condition that ends `repeat`.",
+    with "with": IndexMap<String, Text> as BTreeMap<String, Scalar> => "The inputs of the used workflow.",
+    claims "claims": OneOrList<String> => "Statements that the reviewers must answer.",
+    route "route": BTreeMap<FindingKind, Text> as BTreeMap<FindingKind, String> => "Who hears a finding of each kind: a role, or `person`.",
+    advisory "advisory": bool => "Findings are reported, and block nothing.",
+    minor "minor": Minor => "What becomes of a rejection with nothing worse than S2.",
+    ask_at "ask_at": Severity => "A finding this severe goes to the person first.",
+    was_red "was_red": WasRed => "What becomes of a check that was red on the base too.",
+    rounds "rounds": u32 => "The number of rejections that exhausts the gate. Default: 4.",
+    exhausted "exhausted": Exhausted => "What happens when the rounds are used up.",
 }
 
 /// A key left without a value must not read as an absent one, where that drops a gate or widens access.
@@ -182,9 +222,10 @@ impl Kind<'_> {
             (Self::Each(_), _) => "steps merged last more",
             (Self::Repeat(_), _) => "steps until",
             (Self::Use(_), _) => "with",
-            (Self::Run(_), Level::Step) | (Self::Group(_) | Self::Gates(_), _) => "",
+            (Self::Gates(_), _) => "paths",
+            (Self::Run(_), Level::Step) | (Self::Group(_), _) => "",
         };
-        let shared = if level == Level::Step { "id gates when fixer save" } else { "when" };
+        let shared = if level == Level::Step { "id gates when fixer fixes save" } else { "when" };
         own.split_whitespace().chain(shared.split(' ')).collect()
     }
 }

@@ -5,6 +5,8 @@ mod compiler;
 mod file;
 mod find;
 mod gates;
+mod lint;
+mod listing;
 mod scope;
 mod steps;
 mod template;
@@ -13,6 +15,8 @@ use std::collections::BTreeMap;
 
 use self::compiler::{Compiler, Gathered};
 pub use self::find::workflow_names;
+pub(crate) use self::lint::problems;
+pub use self::listing::WorkflowText;
 use self::scope::{Scope, given};
 use crate::source::Source;
 use crate::{Catalog, Config, Places, Plan, Problem, Role, Settings, Template, Workflow};
@@ -40,6 +44,11 @@ pub struct Context<'a> {
     pub stack: &'a dyn Fn() -> String,
     /// The plan is only to be looked at, so it needs no task, and a required input stands for itself.
     pub sketch: bool,
+}
+
+/// The JSON Schema of a workflow file.
+pub fn workflow_schema() -> String {
+    crate::schema::print::<file::WorkflowFile>("gatecrew workflow")
 }
 
 pub fn compile(request: Request, context: &Context<'_>) -> Result<Plan, Problem> {
@@ -78,6 +87,7 @@ fn plan(request: Request, source: &Source, context: &Context<'_>) -> Result<Plan
     let steps = compiler.file()?;
     let inputs = compiler.scope.finish("--set")?.into_iter();
     let inputs = inputs.filter_map(|(name, value)| Some((name, Template(value).constant()?))).collect();
+    let task = gathered.default_task.filter(|_| task.trim().is_empty()).unwrap_or(task);
     if gathered.uses_task && task.trim().is_empty() && !context.sketch {
         return Err(Problem::new(format!("workflow {name:?} needs a task"))
             .hint("give it as an argument, or in a file with -f"));

@@ -11,7 +11,8 @@ use super::scope::{Scope, require_id};
 use super::template::Use;
 use crate::yaml::{OneOrList, items};
 use crate::{
-    Access, Action, Agent, Each, Expect, Field, ItemField, Judge, Piece, Problem, Reference, Repeat, Step, Template,
+    Access, Action, Agent, Each, Expect, Field, ItemField, Judge, Piece, Problem, Reference, Repeat, Step,
+    Template,
 };
 
 const MAX_STEPS: usize = 1000;
@@ -43,7 +44,8 @@ impl Compiler<'_> {
         match when.as_ref().and_then(|when| when.holds(Template::constant)) {
             Some(false) => {
                 let name = node.id.as_ref().or(node.agent.as_ref()).filter(|name| !name.value.contains("{{"));
-                let (name, when) = (name.map_or(kind.key().0, |name| &name.value), when.unwrap_or_default().text);
+                let (name, when) =
+                    (name.map_or(kind.key().0, |name| &name.value), when.unwrap_or_default().text);
                 self.gathered.workflow.ruled_out.push(format!("{name}, which runs if {when}"));
                 self.foresee([node].into_iter().chain(node.descendants()));
                 return Ok(None);
@@ -262,7 +264,10 @@ impl Compiler<'_> {
         let writes = |step: &&Step| {
             matches!(step.action, Action::Write { .. })
                 || step.agents().any(|agent| agent.access == Access::Write)
-                || step.gates.iter().any(|gate| matches!(&gate.judge, Judge::Review(r) if !r.writes.is_empty()))
+                || step
+                    .gates
+                    .iter()
+                    .any(|gate| matches!(&gate.judge, Judge::Review(r) if !r.writes.is_empty()))
         };
         match steps.iter().flat_map(Step::with_inner).find(writes) {
             Some(step) => {

@@ -1,0 +1,45 @@
+description: Lists the drift between spec and code. With mend=spec or mend=code, changes that side alone.
+task: Bring the spec and the code into line
+inputs:
+  mend: ""
+  spec: specs, docs/specs, docs/spec, docs/spec.md, SPEC.md, spec.md
+  stack: "{{ project.stack }}"
+files:
+  notes: .clean-claude/context.json
+choices:
+  developer:
+    stack == *back* or stack == *full*: backend-engineer
+    stack == *front* or stack == *react* or stack == *vue* or stack == *svelte* or stack == *angular*: frontend-engineer
+    else: backend-engineer
+context: |
+  The stack: {{ stack }}
+
+  {{ notes }}
+steps:
+  - id: drift
+    when: mend != spec and mend != code
+    review: architect
+    advisory: true
+    save: drift
+    prompt: &compare |
+      Compare the project's spec with its code. The spec is in whichever of these exist: {{ spec }}. Where it has
+      numbered versions, the latest counts. If there is no spec, that is the one finding.
+
+      Give one finding, S3 or worse, for each thing that is promised and missing, built and not promised, or built
+      differently, with the place in the spec and in the code. Judge nothing else.
+  - id: sync
+    when: mend == spec
+    fixer: product-owner
+    paths: "{{ spec }}"
+    gates:
+      - review: architect
+        prompt: *compare
+  - id: impl
+    when: mend == code
+    fixer: ["{{ developer }}", backend-engineer, frontend-engineer, devops-engineer]
+    fixes: 3
+    paths: "!{{ spec }}"
+    gates:
+      - review: architect
+        prompt: *compare
+      - check: all
