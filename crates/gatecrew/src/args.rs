@@ -17,6 +17,10 @@ pub struct Args {
 pub enum Command {
     /// Watch a whole run on a sample project, with scripted agents
     Demo(Output),
+    /// Write this project's config, from what is detected
+    Init,
+    /// Test git, the sandbox, the config, backends and logins, and run the checks. Calls no agent
+    Doctor(crate::commands::doctor::Doctor),
     /// Have agents do a task, and get a branch that has passed its gates
     Run(Run),
     /// Run a sprint from its spec, or write a new spec with `sprint new`
@@ -53,6 +57,19 @@ pub enum Command {
     Trust,
     /// Free disk: idle workspaces, tool caches and old conversations. Work, runs and trails stay
     Gc(Gc),
+    /// List the roles: the project's, yours, those of plugins and the built-ins
+    Agents(crate::commands::agents::Agents),
+    /// List the workflows, or print, draw or copy one
+    Workflows(crate::commands::workflows::Workflows),
+    /// Find the mistakes in the config, workflows and agent files
+    Lint(crate::commands::lint::Lint),
+    /// Print the JSON Schema of the config or of workflow files, for editors
+    Schema(crate::commands::generate::Schema),
+    /// Print the script that completes gatecrew's commands in a shell
+    Completions(crate::commands::generate::Completions),
+    /// Print the command reference, as Markdown
+    #[command(hide = true)]
+    Reference,
 }
 
 #[derive(clap::Args)]
@@ -114,6 +131,9 @@ pub struct Start {
     /// Approve the workflow's own questions when the gates before them have passed
     #[arg(short, long)]
     pub yes: bool,
+    /// Show the steps, roles, checks and the most calls that the run could make, and start nothing
+    #[arg(long)]
+    pub dry_run: bool,
     #[command(flatten)]
     pub limits: Limits,
     #[command(flatten)]
@@ -238,7 +258,7 @@ impl Limits {
     }
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')
         .map(|(name, value)| (name.to_owned(), value.to_owned()))
         .ok_or("write it as NAME=VALUE")

@@ -11,6 +11,7 @@ use signal_hook::iterator::Signals;
 
 use crate::args::Output;
 use crate::exit::Exit;
+use crate::person;
 use crate::terminal::{self, Narrator};
 
 /// Catches signals from before the run exists, so that none finds it without a handler.
@@ -38,12 +39,24 @@ impl Session {
             terminal::result(&record, output);
         });
         driver.drive(&mut Narrator::live());
-        while !output.json && !interrupted.load(Ordering::Relaxed) && crate::person::ask(&mut driver) {
+        let mut left_paused = false;
+        while !output.json
+            && !interrupted.load(Ordering::Relaxed)
+            && let Some(question) = person::open_question(driver.record())
+        {
+            // The person may have walked away from the terminal.
+            notify(driver.record());
+            left_paused = !person::ask(&mut driver, &question, &interrupted);
+            if left_paused {
+                break;
+            }
             driver.drive(&mut Narrator::live());
         }
         let record = driver.into_record();
         terminal::result(&record, output);
-        notify(&record);
+        if !left_paused {
+            notify(&record);
+        }
         match record.summary.status {
             Status::Paused if interrupted.load(Ordering::Relaxed) => Exit::Interrupted,
             status => status.into(),
@@ -58,6 +71,7 @@ impl Session {
         thread::spawn(move || {
             for signal in self.0.forever() {
                 if signal == CANCEL_SIGNAL.as_raw() {
+                    flag.store(true, Ordering::Relaxed);
                     control.halt(Status::Cancelled, "You cancelled it.");
                 } else if flag.swap(true, Ordering::Relaxed) {
                     std::process::exit(Exit::Interrupted as i32);

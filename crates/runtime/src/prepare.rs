@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use gatecrew_agents::Backend;
 use gatecrew_engine::{Snapshot, Start};
@@ -20,7 +20,7 @@ use crate::home::Home;
 use crate::journal::Origin;
 use crate::perform::{detect_commands, detect_stack};
 use crate::view::words::slug;
-use crate::{trust, vendors};
+use crate::trust;
 
 /// The most characters of the task that name a run and its branch.
 const SLUG: usize = 26;
@@ -48,11 +48,7 @@ pub struct Prepared {
 }
 
 pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Order) -> Result<Prepared> {
-    if home.path().starts_with(repository.root()) {
-        let message =
-            format!("gatecrew keeps its workspaces in {}, inside this checkout", home.path().display());
-        return Err(Problem::new(message).hint("set GATECREW_HOME to a folder outside it").into());
-    }
+    require_outside(home, repository)?;
     let config = Config::load(places)?;
     trust::require(home, repository, &config)?;
     let catalog = Catalog::load(places);
@@ -66,9 +62,8 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
     if config.backend().is_none() {
         detected.backend = Backend::first_on_path(&env).map(|backend| backend.name().to_owned());
     }
-    let known: Vec<Backend> = Backend::known().collect();
-    let known: Vec<&str> = known.iter().map(Backend::name).collect();
-    let settings = config.settings(detected, &order.overrides, &known)?;
+    let known = known_backends();
+    let settings = config.settings(detected, &order.overrides, known)?;
     // A repository that can't be read fails the run's first effect, with the cause.
     let stack = || detect_stack(repository, &start.commit).unwrap_or_default();
     let (catalog, config, settings) = (&catalog, &config, &settings);
@@ -77,7 +72,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
         config,
         settings,
         places: Some(places),
-        known_backends: Some(&known),
+        known_backends: Some(known),
         stack: &stack,
         sketch: false,
     };
@@ -85,12 +80,10 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
     let plan = gatecrew_plan::compile(request, &context)?;
 
     let mut notes: Vec<String> = catalog.warnings().iter().map(ToString::to_string).collect();
-    let played = plan.roles.values().map(|role| role.backend.as_ref().unwrap_or(&plan.settings.backend));
-    for name in played.chain(&plan.settings.fallback).collect::<BTreeSet<_>>() {
+    for name in backends_of(&plan) {
         require_backend(&plan.settings, name, repository)?;
     }
-    let unchosen = vendors::unchosen_in(&plan, order.overrides.backend.as_deref(), home, places)?;
-    trust::require_vendors(home, repository, unchosen)?;
+    trust::require_vendors(home, repository, places, &plan, order.overrides.backend.as_deref())?;
     let hooks = repository.commit_hooks()?;
     if !hooks.is_empty() {
         let hooks = hooks.join(", ");
@@ -112,18 +105,38 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
     })
 }
 
+pub(crate) fn require_outside(home: &Home, repository: &Repository) -> Result<()> {
+    if home.path().starts_with(repository.root()) {
+        let message =
+            format!("gatecrew keeps its workspaces in {}, inside this checkout", home.path().display());
+        return Err(Problem::new(message).hint("set GATECREW_HOME to a folder outside it").into());
+    }
+    Ok(())
+}
+
+/// The agent programs that need no `[backends.NAME]` table, in order of preference.
+pub(crate) fn known_backends() -> &'static [&'static str] {
+    static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| Backend::known().collect());
+    static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| BACKENDS.iter().map(Backend::name).collect());
+    &NAMES
+}
+
+/// The backends that the plan can call.
+pub(crate) fn backends_of(plan: &Plan) -> BTreeSet<&String> {
+    let played = plan.roles.values().map(|role| role.backend.as_ref().unwrap_or(&plan.settings.backend));
+    played.chain(&plan.settings.fallback).collect()
+}
+
 /// The config's settings for a command that calls no agent, and so needs none installed.
 pub(crate) fn settings_without_run(config: &Config) -> Result<Settings> {
-    let known: Vec<Backend> = Backend::known().collect();
-    let known: Vec<&str> = known.iter().map(Backend::name).collect();
+    let known = known_backends();
     let detected = Detected { backend: known.first().map(|&name| name.into()), ..Detected::default() };
-    Ok(config.settings(detected, &Overrides::default(), &known)?)
+    Ok(config.settings(detected, &Overrides::default(), known)?)
 }
 
 /// Refuses a backend that is unknown, or whose program is missing.
 pub fn require_backend(settings: &Settings, name: &str, repository: &Repository) -> Result<()> {
-    let known: Vec<Backend> = Backend::known().collect();
-    settings.check_backend(name, &known.iter().map(Backend::name).collect::<Vec<_>>())?;
+    settings.check_backend(name, known_backends())?;
     if backend(settings, name).is_installed(&std::env::vars_os().collect::<Vec<_>>(), repository.root()) {
         return Ok(());
     }

@@ -2,8 +2,13 @@
 
 mod apply;
 pub mod agent;
+pub mod agents;
 mod demo;
+pub mod doctor;
 mod gc;
+pub mod generate;
+mod init;
+pub mod lint;
 pub mod handoff;
 pub mod heal;
 mod look;
@@ -12,6 +17,7 @@ pub mod sprint;
 mod start;
 pub mod steer;
 mod trust;
+pub mod workflows;
 
 use std::path::Path;
 
@@ -40,6 +46,14 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Update(args) => steer::update(args),
         Command::Apply(args) => apply::apply(&args),
         Command::Cancel(args) => steer::cancel(&args),
+        Command::Init => init::init(),
+        Command::Doctor(args) => doctor::doctor(&args),
+        Command::Agents(args) => agents::agents(&args),
+        Command::Workflows(args) => workflows::workflows(args),
+        Command::Lint(args) => lint::lint(&args),
+        Command::Schema(args) => Ok(generate::schema(&args)),
+        Command::Completions(args) => Ok(generate::completions(&args)),
+        Command::Reference => Ok(generate::reference()),
         Command::Trust => trust::trust(),
         Command::Gc(args) => gc::gc(&args),
     }

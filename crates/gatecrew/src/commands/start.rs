@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use gatecrew_plan::{Overrides, Places, Problem, Request};
-use gatecrew_runtime::{Home, Order, Result, prepare};
+use gatecrew_runtime::{Home, Order, Prepared, Result, prepare};
 
 use super::repository;
 use crate::args::{Run, Start};
@@ -23,21 +23,32 @@ pub fn run(args: Run) -> Result<Exit> {
     start(args.workflow, task, args.start)
 }
 
-fn start(workflow: String, task: String, flags: Start) -> Result<Exit> {
+pub(super) fn start(workflow: String, task: String, flags: Start) -> Result<Exit> {
+    launch(prepared(workflow, task, &flags)?, flags)
+}
+
+pub(super) fn prepared(workflow: String, task: String, flags: &Start) -> Result<Prepared> {
     let order = Order {
-        request: Request { workflow, task, set: flags.set.into_iter().collect() },
-        overrides: Overrides { skip_checks: flags.skip_check, ..flags.limits.overrides() },
-        base: flags.base,
+        request: Request { workflow, task, set: flags.set.iter().cloned().collect() },
+        overrides: Overrides { skip_checks: flags.skip_check.clone(), ..flags.limits.overrides() },
+        base: flags.base.clone(),
         yes: flags.yes,
         no_sandbox: flags.drive.no_sandbox,
     };
     let repository = repository()?;
-    let prepared = prepare(&Home::from_env()?, &repository, &Places::from_env(repository.root()), order)?;
+    prepare(&Home::from_env()?, &repository, &Places::from_env(repository.root()), order)
+}
+
+pub(super) fn launch(prepared: Prepared, flags: Start) -> Result<Exit> {
+    if flags.dry_run {
+        crate::terminal::preview(&gatecrew_runtime::view::Preview::of(&prepared), &flags.drive.output);
+        return Ok(Exit::Done);
+    }
     let session = Session::new()?;
     Ok(session.drive(prepared.begin()?, &flags.drive.output))
 }
 
-fn read_task(file: &Path) -> Result<String, Problem> {
+pub(super) fn read_task(file: &Path) -> Result<String, Problem> {
     let problem = |why: &str| Problem::new(format!("the task in {} {why}", file.display()));
     let unreadable = |error: io::Error| problem(&format!("can't be read: {error}"));
     let source: Box<dyn Read> = if file == Path::new("-") {

@@ -1,9 +1,12 @@
 //! Everything that is printed for a person. Text from agents, files and users passes through `printable`.
 
 mod board;
+mod columns;
+mod diagnosis;
 mod failure;
 mod live;
 mod narration;
+mod preview;
 pub mod question;
 mod result;
 mod tables;
@@ -16,7 +19,10 @@ use gatecrew_engine::Status;
 use gatecrew_runtime::view::words::printable;
 use serde::Serialize;
 
+pub use columns::columns;
+pub use diagnosis::diagnosis;
 pub use narration::Narrator;
+pub use preview::preview;
 pub use result::{result, summary};
 pub use tables::{list, patch, stat};
 
@@ -47,12 +53,32 @@ pub fn aside(text: &str) {
     narrate(paint(WARN, text));
 }
 
+pub fn warning(warning: &impl Display) {
+    narrate(format!("{} {}", paint(WARN.bold(), "warning:"), printable(&warning.to_string())));
+}
+
 pub fn error(error: &impl Display) {
     narrate(format!("{} {}", paint(BAD.bold(), "error:"), printable(&error.to_string())));
 }
 
 fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
+}
+
+/// `line`, which starts in the column `indent`, broken between words where it would leave a terminal's screen.
+fn folded(line: &str, terminal: &console::Term, indent: usize) -> String {
+    let Some((_, columns)) = terminal.size_checked() else { return line.to_owned() };
+    let (mut folded, mut column) = (String::new(), indent);
+    for word in line.split_inclusive(' ') {
+        let width = console::measure_text_width(word);
+        if column > indent && column + width > usize::from(columns) {
+            folded += &format!("\n{:indent$}", "");
+            column = indent;
+        }
+        folded += word;
+        column += width;
+    }
+    folded
 }
 
 fn style_of(status: Status) -> Style {

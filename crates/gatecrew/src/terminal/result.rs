@@ -1,11 +1,11 @@
 //! How a run stands, in a screenful.
 
-use gatecrew_engine::{Finding, TaskState};
+use gatecrew_engine::{Ending, Finding, Status, TaskState};
 use gatecrew_runtime::Record;
 use gatecrew_runtime::view::words::{count, duration, money, one_line};
 use gatecrew_runtime::view::{Next, Overview, Progress};
 
-use super::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint, say, say_json, style_of};
+use super::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, folded, paint, say, say_json, style_of};
 use crate::args::Output;
 
 /// The most lines of a list. The report and `--json` have the rest.
@@ -35,6 +35,7 @@ fn lines(record: &Record) -> Vec<String> {
             paint(PLAIN, record.text(document).unwrap_or_else(|error| error.to_string()).trim_end())
         ));
     }
+    lines.extend(answer(record).map(|text| format!("\n{}", paint(PLAIN, text.trim_end()))));
     let disagreements: Vec<_> = run.questions.iter().flat_map(|question| &question.disagreements).collect();
     if !disagreements.is_empty() {
         lines.push(format!("\n{}", paint(WARN, "Open disagreements:")));
@@ -76,7 +77,11 @@ fn lines(record: &Record) -> Vec<String> {
     field(&mut lines, "escalated", some(escalations));
     field(&mut lines, "rounds", rounds(progress));
     field(&mut lines, "checks", (!run.checks.is_empty()).then(|| checks.collect::<Vec<_>>().join(", ")));
-    field(&mut lines, "findings", run.findings.iter().map(finding));
+    field(
+        &mut lines,
+        "findings",
+        severities(&run.findings).into_iter().chain(run.findings.iter().map(finding)),
+    );
     field(&mut lines, "waived", waived);
     field(&mut lines, "unreviewed", unreviewed);
     field(&mut lines, "unmerged", some(run.unmerged.iter().map(|name| paint(PLAIN, name))));
@@ -85,6 +90,23 @@ fn lines(record: &Record) -> Vec<String> {
     field(&mut lines, "trail", [paint(PLAIN, &run.trail.display().to_string())]);
     field(&mut lines, "next", next(&run.next));
     lines
+}
+
+/// Where one role has passed and changed nothing, its words are the result.
+fn answer(record: &Record) -> Option<String> {
+    let summary = &record.summary;
+    let last = summary.calls.last().filter(|last| summary.calls.iter().all(|call| call.role == last.role))?;
+    let Ending::Reported { document, .. } = &last.called.as_ref()?.ending else { return None };
+    let only_words = summary.status == Status::Passed && summary.head.tree == summary.base.tree;
+    record.text(document).ok().filter(|text| only_words && !text.trim().is_empty())
+}
+
+/// How many there are of each severity, the worst first.
+fn severities(findings: &[Finding]) -> Option<String> {
+    let mut all: Vec<_> = findings.iter().map(|finding| finding.remark.severity).collect();
+    all.sort_by(|one, other| other.cmp(one));
+    let counts = all.chunk_by(PartialEq::eq).map(|same| format!("{} {}", same.len(), same[0]));
+    (all.len() > 1).then(|| paint(BOLD, &counts.collect::<Vec<_>>().join(", ")))
 }
 
 fn finding(finding: &Finding) -> String {
@@ -157,6 +179,9 @@ fn some(lines: impl Iterator<Item = String>) -> Vec<String> {
 
 fn field(lines: &mut Vec<String>, name: &str, values: impl IntoIterator<Item = String>) {
     for (index, value) in values.into_iter().enumerate() {
+        // Commands and paths stay whole, to be copied.
+        let is_prose = !["next", "trail"].contains(&name);
+        let value = if is_prose { folded(&value, &console::Term::stdout(), INDENT) } else { value };
         lines
             .push(format!("  {} {value}", paint(DIM, &format!("{:10}", if index == 0 { name } else { "" }))));
     }

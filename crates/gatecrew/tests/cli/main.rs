@@ -7,6 +7,7 @@ mod build;
 mod claims;
 mod feature;
 mod gc;
+mod generated;
 mod git;
 mod interruptions;
 mod limits;

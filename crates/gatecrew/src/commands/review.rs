@@ -1,0 +1,19 @@
+//! `review`: the advisory code review.
+
+use gatecrew_runtime::Result;
+
+use super::start::{launch, prepared};
+use crate::args::Start;
+use crate::exit::Exit;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The files or the subject to look at [default: the whole project]
+    focus: Vec<String>,
+    #[command(flatten)]
+    start: Start,
+}
+
+pub fn review(Args { focus, start }: Args) -> Result<Exit> {
+    launch(prepared("review".into(), focus.join(" "), &start)?, start)
+}

@@ -1,0 +1,143 @@
+//! The feature pipeline with its limits, `handoff`, `guide` and `review`.
+
+use std::fs;
+use std::path::Path;
+
+use crate::world::{TASK, World, assert_has, report, text, trail};
+
+const FEATURE: [&str; 4] = ["run", TASK, "-w", "feature"];
+const UNATTENDED: [&str; 5] = ["run", TASK, "-w", "feature", "--yes"];
+
+/// The default agent rewrites the code, which `test` may not.
+fn world() -> World {
+    let world = World::new();
+    world.role("test", "echo No gaps.");
+    world
+}
+
+#[test]
+fn no_code_is_written_before_the_plan_is_approved() {
+    let world = world();
+    world.run(&FEATURE, "paused");
+    let run = world.run(&["answer", "--text", "Mind the zebras."], "paused");
+    assert_eq!(world.roles(), ["design", "critic", "api-perf"].repeat(2));
+    assert_eq!(run["commit"], run["base"]);
+    assert_has(&world.calls("design")[1].prompt, "Mind the zebras.");
+    let run = world.run(&["answer", "--approve"], "passed");
+    assert_eq!(world.roles()[6..], ["implement", "test", "review"][..]);
+    assert_has(&world.calls("implement")[0].prompt, "Notes from design, call 2.");
+    assert!(trail(&run).iter().any(|name| name.ends_with("-plan-approved.md")));
+}
+
+#[test]
+fn after_seven_rounds_the_disagreements_go_with_the_plan() {
+    let world = world();
+    world.role("critic", "revise 'Zebras are ignored'");
+    assert_has(&world.plain(&UNATTENDED).out, "Open disagreements:\n- Zebras are ignored");
+    assert_eq!((world.calls("design").len(), world.calls("critic").len()), (7, 7));
+    world.run(&["answer", "--approve"], "passed");
+    assert_eq!(world.calls("implement")[0].prompt.matches("Zebras are ignored").count(), 1);
+}
+
+#[test]
+fn minor_findings_end_the_critics_rounds() {
+    let world = world();
+    world.role(
+        "critic",
+        r#"report '"verdict": "revise", "findings": [{"severity": "S2", "title": "Wordy"}]'"#,
+    );
+    world.run(&FEATURE, "paused");
+    assert_eq!(world.roles(), ["design", "critic", "api-perf"]);
+}
+
+#[test]
+fn api_perf_has_three_rounds() {
+    let world = world();
+    world.role("api-perf", "revise 'It fetches everything'");
+    world.run(&FEATURE, "paused");
+    assert_eq!(world.roles(), ["design", "critic", "api-perf"].repeat(3));
+}
+
+#[test]
+fn the_review_allows_two_fixes() {
+    let world = world();
+    world.role("implement", "good $n; echo Done.");
+    world.role("review", "revise Zebras");
+    world.run(&UNATTENDED, "paused");
+    assert_eq!(
+        world.roles()[3..],
+        ["implement", "test", "review", "implement", "review", "implement", "review"][..]
+    );
+}
+
+#[test]
+fn after_three_attempts_an_optional_role_is_skipped_and_another_pauses() {
+    let world = world();
+    for role in ["api-perf", "test", "review"] {
+        world.role(role, "exit 1");
+    }
+    let run = world.run(&UNATTENDED, "paused");
+    for role in ["api-perf", "test", "review"] {
+        assert_eq!(world.calls(role).len(), 3);
+    }
+    assert_eq!(run["waived"].as_array().unwrap().len(), 2, "{}", run["waived"]);
+    assert_has(&report(&run), "skipped");
+}
+
+#[test]
+fn handoff_builds_the_plan_that_design_stopped_at() {
+    let world = world();
+    world.run(&["run", TASK, "-w", "design"], "paused");
+    assert_eq!(world.plain(&["handoff"]).code, 2);
+    assert_has(&world.run(&["answer", "--approve"], "passed")["next"].to_string(), "gatecrew handoff");
+    assert_eq!(world.run(&["handoff"], "passed")["workflow"], "feature");
+    assert_eq!(world.roles(), ["design", "critic", "api-perf", "implement", "test", "review"]);
+    assert_has(&world.calls("implement")[0].prompt, "Notes from design, call 1.");
+    assert_has(&world.plain(&["handoff"]).err, "offers nothing");
+}
+
+#[test]
+fn an_agent_files_handoffs_go_on_from_its_work() {
+    let world = world();
+    let handoffs =
+        "handoffs:\n- {label: Check, agent: review}\n- {label: Build it, agent: agent, prompt: Go ahead.}";
+    world.commit(".github/agents/scout.agent.md", &format!("---\ndescription: x\n{handoffs}\n---\nScout.\n"));
+    world.role("scout", "echo map >map.txt; echo The way is north.");
+    let scouted = world.run(&["agent", "scout", TASK], "passed");
+    let run = world.run(&["handoff", text(&scouted["run"]), "2"], "passed");
+    assert_eq!(world.file(&run, "map.txt"), "map\n");
+    for part in [TASK, "Go ahead.", "The way is north."] {
+        assert_has(&world.calls("coder")[0].prompt, part);
+    }
+}
+
+#[test]
+fn guides_are_written_only_in_their_folder() {
+    let world = world();
+    world.role(
+        "guide",
+        "if [ $n = 1 ]; then mkdir help; touch help/use.md stray.md; else rm stray.md; fi; echo Done.",
+    );
+    let files = world.files(&world.run(&["run", "-w", "guide", "--set", "folder=help"], "passed"));
+    assert!(files.contains(&"help/use.md".into()) && !files.contains(&"stray.md".into()), "{files:?}");
+}
+
+#[test]
+fn review_merges_and_sorts_what_the_analyzers_find() {
+    let world = world();
+    let minor =
+        r#"report '"verdict": "approve", "findings": [{"severity": "S1", "title": "A stale comment"}]'"#;
+    world.role("duplicates-analyzer", minor);
+    world.role("dead-code-analyzer", "exit 1");
+    world.role("error-handling-analyzer", "revise 'Input reaches the shell' add.sh");
+    world.role("security-analyzer", "revise 'Input reaches the shell' add.sh");
+    let done = world.plain(&["review", "add.sh"]);
+    assert_eq!(done.code, 0, "{done:#?}");
+    assert_has(&done.out, "1 S4, 1 S1");
+    assert_has(&world.calls("security-analyzer")[0].prompt, "add.sh");
+    let run = world.run(&["show"], "passed");
+    let name = trail(&run).into_iter().find(|name| name.starts_with("code-review-")).unwrap();
+    let saved = fs::read_to_string(Path::new(text(&run["trail"])).join(name)).unwrap();
+    assert_has(&saved, "2 findings");
+    assert!(saved.find("Input reaches").unwrap() < saved.find("A stale comment").unwrap());
+}
