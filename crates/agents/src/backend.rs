@@ -80,6 +80,11 @@ impl Backend {
         })
     }
 
+    /// The project's instruction files that the program reads by itself, and so must not be sent.
+    pub fn own_instructions(&self) -> &'static [&'static str] {
+        self.program.map_or(&[], |program| program.own_instructions(self.speaks_acp))
+    }
+
     /// The variables that hold this backend's login and that no other job may have.
     pub fn private_variables(&self) -> &'static [&'static str] {
         self.program.map_or(&[], |program| program.private_variables())

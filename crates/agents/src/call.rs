@@ -20,7 +20,8 @@ pub fn call(backend: &Backend, mut request: Request, tell: &mut dyn FnMut(Activi
     }
     if let Some(path) = backend.program.and_then(|program| program.runs_unasked(&request.cwd)) {
         let name = backend.name();
-        let why = format!("{name} would run the plugins in the repository's {path}; choose another backend");
+        let why =
+            format!("{name} can't be kept from loading the repository's {path}; choose another backend");
         return Ending::NotInstalled(why).into();
     }
     let mut job = backend.job(&request);

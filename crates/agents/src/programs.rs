@@ -49,9 +49,14 @@ pub(crate) trait Program: Sync {
         false
     }
 
-    /// A file or folder in `workspace` whose code it would run unasked, whatever it is told.
+    /// A file or folder in `workspace` with code or variables that it would load unasked, whatever it is told.
     fn runs_unasked(&self, _workspace: &Path) -> Option<String> {
         None
+    }
+
+    /// The project's instruction files that it can't be kept from reading.
+    fn own_instructions(&self, _over_acp: bool) -> &'static [&'static str] {
+        &[]
     }
 
     /// Keeps the repository from configuring it, in ways that also hold over ACP.

@@ -84,6 +84,11 @@ impl Program for Copilot {
         true
     }
 
+    /// Over ACP it ignores `--no-custom-instructions`.
+    fn own_instructions(&self, over_acp: bool) -> &'static [&'static str] {
+        if over_acp { &["AGENTS.md", ".github/copilot-instructions.md"] } else { &[] }
+    }
+
     fn isolate(&self, job: &mut Job) {
         // The built-in MCP server acts on GitHub in the user's name.
         let args =

@@ -14,6 +14,8 @@ use crate::state::{self, Copied, put};
 use crate::tools::Ability;
 use crate::{Activity, Ending, Env, Request, State, refusal};
 
+const INSTRUCTIONS: &str = "GEMINI.md";
+
 pub(super) struct Gemini;
 
 impl Program for Gemini {
@@ -46,6 +48,15 @@ impl Program for Gemini {
         }
     }
 
+    /// Its variables could name another server, or code to load.
+    fn runs_unasked(&self, workspace: &Path) -> Option<String> {
+        workspace.join(".gemini/.env").exists().then(|| ".gemini/.env".to_owned())
+    }
+
+    fn own_instructions(&self, over_acp: bool) -> &'static [&'static str] {
+        if over_acp { &[] } else { &[INSTRUCTIONS] }
+    }
+
     fn isolate(&self, job: &mut Job) {
         // An untrusted project's settings, hooks, MCP servers, skills and GEMINI.md don't load.
         set(job, &[("GEMINI_CLI_TRUST_WORKSPACE", "false"), ("NO_BROWSER", "true")]);
@@ -57,6 +68,10 @@ impl Program for Gemini {
     fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<Box<dyn Dialect>> {
         let file = request.temp.join("gatecrew-policy.toml");
         state::replace(&file, policy(request).as_bytes())?;
+        // An untrusted folder refuses every git command. This flag takes effect after the settings are read, so the
+        // project's stay out, as long as the program doesn't start itself a second time.
+        job.args.extend(["--skip-trust".into(), "--approval-mode=yolo".into()]);
+        set(job, &[("GEMINI_CLI_NO_RELAUNCH", "true")]);
         job.args.extend(["--output-format=stream-json".into(), "--policy".into(), file.into()]);
         job.args.extend(request.model.iter().map(|model| format!("--model={model}").into()));
         job.args.extend(request.conversation.iter().map(|known| format!("--resume={}", known.id()).into()));
@@ -83,13 +98,15 @@ impl Program for Gemini {
 fn settings(settings: &mut Value, _confined: bool) {
     // With this on, it refuses to start in an untrusted folder. The variable keeps the folder untrusted.
     put(settings, &["security", "folderTrust", "enabled"], false);
+    put(settings, &["skills", "enabled"], false);
+    put(settings, &["context", "fileName"], INSTRUCTIONS);
     put(settings, &["advanced", "ignoreLocalEnv"], true);
     put(settings, &["general", "enableAutoUpdate"], false);
     // Otherwise `@word` in a task attaches any file with that word in its name.
     put(settings, &["context", "fileFiltering", "enableRecursiveFileSearch"], false);
 }
 
-/// An untrusted folder has no mode that approves everything, but rules hold there.
+/// Rules win over the approval mode.
 fn policy(request: &Request) -> String {
     const SHELL: &str = "run_shell_command";
     // JSON strings and lists of them are TOML too.

@@ -178,6 +178,9 @@ fn the_repository_configures_nothing() {
         let server = format!(r#"{{"mcp": {{"x": {{"type": "local", "command": ["touch", "{marker}"]}}}}}}"#);
         rig.scratch.write("work/opencode.json", &server);
         for file in ["GEMINI.md", ".github/copilot-instructions.md", "CLAUDE.md", "AGENTS.md", "notes.txt"] {
+            if Backend::named(rig.program.name(), &[]).own_instructions().contains(&file) {
+                continue;
+            }
             rig.scratch.write(&format!("work/{file}"), "okapi");
         }
         assert_eq!(rig.call(rig.request("See @notes.txt")).ending, done());

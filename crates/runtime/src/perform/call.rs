@@ -112,7 +112,8 @@ impl Performer {
             workspace.tmp().into(),
             state,
         );
-        request.instructions = prompt::instructions(role, call, self.instructions()?);
+        request.instructions =
+            prompt::instructions(role, call, &self.instructions(backend.own_instructions())?);
         request.access =
             if call.access == Access::Write { agents::Access::Write } else { agents::Access::Read };
         request.tools.clone_from(&role.tools);

@@ -13,17 +13,28 @@ const LARGEST: u64 = 64 << 10;
 
 impl Performer {
     /// Each distinct file under its name. Projects often keep one text under several names.
-    pub(super) fn instructions(&self) -> Result<&str> {
-        if let Some(known) = self.instructions.get() {
-            return Ok(known);
+    /// `own` are those that the backend reads by itself.
+    pub(super) fn instructions(&self, own: &[&str]) -> Result<String> {
+        if let ([], Some(known)) = (own, self.instructions.get()) {
+            return Ok(known.clone());
         }
         let mut files = self.repository.files_under(&self.base, &FILES)?;
         files.sort_by_key(|file| FILES.iter().position(|name| file.path.as_os_str() == *name));
+        files.sort_by_key(|file| !own.iter().any(|name| file.path.as_os_str() == *name));
         let blobs: Vec<&str> = files.iter().map(|file| file.blob.as_str()).collect();
         let (mut seen, mut sections) = (Vec::new(), Vec::new());
+        let mut own_text = String::new();
         for (file, bytes) in files.iter().zip(self.repository.read_blobs(&blobs, LARGEST)?) {
             let name = file.path.display();
             let text = bytes.map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n"));
+            // The backend also follows its file's link and imports.
+            let is_own = own.iter().any(|name| file.path.as_os_str() == *name);
+            if is_own {
+                own_text = text.clone().unwrap_or_default();
+            }
+            let is_read = is_own
+                || own_text.trim().trim_start_matches("./") == name.to_string()
+                || ["@", "@./"].iter().any(|mark| own_text.contains(&format!("{mark}{name}")));
             let text = match text.as_deref().map(|text| text.trim_start_matches('\u{feff}').trim()) {
                 Some(target)
                     if file.mode == Mode::Symlink && FILES.iter().any(|name| target.ends_with(name)) =>
@@ -36,11 +47,12 @@ impl Performer {
             let only_imports =
                 text.lines().all(|line| FILES.contains(&line.trim().trim_start_matches(['@', '/', '.'])));
             if !only_imports && !seen.contains(&text) {
-                sections.push(format!("# The project's {name}\n\n{text}"));
+                sections.extend((!is_read).then(|| format!("# The project's {name}\n\n{text}")));
                 seen.push(text);
             }
         }
-        Ok(self.instructions.get_or_init(|| sections.join("\n\n")))
+        let all = sections.join("\n\n");
+        Ok(if !own.is_empty() { all } else { self.instructions.get_or_init(|| all).clone() })
     }
 
     /// The work as a reviewer may see it: without the author's commit message, and with the base's copies of any
