@@ -1,17 +1,22 @@
 //! Roles, workflows and config, parsed and validated into a [`Plan`].
 
 mod config;
+mod describe;
+mod lint;
 mod model;
 mod places;
 mod problem;
 mod roles;
+mod schema;
 mod source;
 mod workflow;
 mod yaml;
 
-pub use config::{Cluster, Config, Detected, Overrides, Tracker, TrackerKind};
+pub use config::{Cluster, Config, Detected, Overrides, Tracker, TrackerKind, config_schema};
+pub use describe::{Member, Pick};
+pub use lint::{Findings, lint};
 pub use model::*;
 pub use places::{Places, UserHome};
 pub use problem::{Position, Problem};
 pub use roles::{Catalog, Listing, Origin};
-pub use workflow::{Context, Request, compile, compile_text, workflow_names};
+pub use workflow::{Context, Request, WorkflowText, compile, compile_text, workflow_names, workflow_schema};

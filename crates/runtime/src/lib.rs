@@ -7,6 +7,7 @@
 mod blobs;
 mod cancel;
 pub mod detach;
+mod doctor;
 mod driver;
 mod error;
 mod gc;
@@ -16,12 +17,14 @@ mod lock;
 mod notify;
 mod perform;
 mod prepare;
+mod project;
 mod record;
 pub mod trust;
 mod vendors;
 pub mod view;
 
 pub use cancel::{Cancelled, cancel};
+pub use doctor::{Diagnosis, Doctor, Health};
 pub use driver::{Control, Driver, Observer};
 pub use error::{Error, Result};
 pub use gc::{Freed, gc};
@@ -30,4 +33,5 @@ pub use journal::{Journal, Listed, Origin, Row, Told};
 pub use lock::{CANCEL_SIGNAL, engine_of};
 pub use notify::notify;
 pub use prepare::{Order, Prepared, prepare, require_backend};
+pub use project::{Project, installed_programs};
 pub use record::Record;

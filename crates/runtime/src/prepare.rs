@@ -19,8 +19,8 @@ use crate::error::{At, Result};
 use crate::home::Home;
 use crate::journal::Origin;
 use crate::perform::{detect_commands, detect_stack};
-use crate::view::words::slug;
 use crate::trust;
+use crate::view::words::slug;
 
 /// The most characters of the task that name a run and its branch.
 const SLUG: usize = 26;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use gatecrew_plan::{Config, Places, Problem};
+use gatecrew_plan::{Config, Places, Plan, Problem};
 use gatecrew_workspace::Repository;
 
 use crate::blobs::write_whole;
@@ -37,10 +37,21 @@ pub fn require(home: &Home, repository: &Repository, config: &Config) -> Result<
 }
 
 /// Refuses the agent programs that only the project chose, unless the user has accepted them.
-pub(crate) fn require_vendors(home: &Home, repository: &Repository, mut unchosen: Vendors) -> Result<()> {
-    let accepted = fs::read_to_string(vendors_file(home, repository)).unwrap_or_default();
-    unchosen.retain(|name| !accepted.lines().any(|line| line == name));
-    if unchosen.is_empty() || trusts_all() {
+/// `flag` is the value of `--backend`.
+pub(crate) fn require_vendors(
+    home: &Home,
+    repository: &Repository,
+    places: &Places,
+    plan: &Plan,
+    flag: Option<&str>,
+) -> Result<()> {
+    if trusts_all() {
+        return Ok(());
+    }
+    let mut accepted = accepted_vendors(home, repository);
+    accepted.extend(flag.map(str::to_owned));
+    let unchosen = vendors::unchosen_in(plan, &accepted, home, places)?;
+    if unchosen.is_empty() {
         return Ok(());
     }
     let message = format!(
@@ -53,13 +64,35 @@ pub(crate) fn require_vendors(home: &Home, repository: &Repository, mut unchosen
 /// Accepts the project as it is now, and returns what that covers, for the user to read.
 pub fn accept(home: &Home, repository: &Repository, places: &Places) -> Result<String> {
     let config = Config::load(places)?;
-    let vendors = Vec::from_iter(vendors::unchosen_anywhere(&config, home, places)?);
+    let vendors = vendors::unchosen_anywhere(&config, home, places)?;
+    store(home, repository, &config, vendors.clone())?;
+    let sent: String = vendors.iter().map(|name| format!("\nYour code may go to {name}.")).collect();
+    Ok(format!("{}{sent}", config.guarded()))
+}
+
+/// Accepts the config and these agent programs, but none that only the project's agent files name.
+pub fn accept_own(
+    home: &Home,
+    repository: &Repository,
+    config: &Config,
+    chosen: impl IntoIterator<Item = String>,
+) -> Result<()> {
+    store(home, repository, config, accepted_vendors(home, repository).into_iter().chain(chosen).collect())
+}
+
+fn store(home: &Home, repository: &Repository, config: &Config, vendors: Vendors) -> Result<()> {
     let path = home.trust(repository.id());
     fs::create_dir_all(path.parent().unwrap_or(&path)).at(&path)?;
     write_whole(&path, config.guarded().as_bytes())?;
-    write_whole(&vendors_file(home, repository), vendors.join("\n").as_bytes())?;
-    let sent: String = vendors.iter().map(|name| format!("\nYour code may go to {name}.")).collect();
-    Ok(format!("{}{sent}", config.guarded()))
+    write_whole(&vendors_file(home, repository), Vec::from_iter(vendors).join("\n").as_bytes())
+}
+
+fn accepted_vendors(home: &Home, repository: &Repository) -> Vendors {
+    fs::read_to_string(vendors_file(home, repository))
+        .unwrap_or_default()
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
 fn vendors_file(home: &Home, repository: &Repository) -> PathBuf {

@@ -6,7 +6,7 @@ const CONFIG: &str = ".gatecrew/config.toml";
 
 /// A world that trusts nothing, where these agent programs are installed and no other. Its workflow `ask` pauses
 /// before any call.
-fn with_programs(programs: &[&str]) -> World {
+pub fn with_programs(programs: &[&str]) -> World {
     let mut world = World::new();
     world.set("GATECREW_TRUST", "");
     let path = std::env::var("PATH").unwrap();

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Template;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Condition {
     /// As the file wrote it.
     pub text: String,

@@ -35,7 +35,7 @@ pub struct Backend {
 }
 
 /// How gatecrew talks to a backend's command.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Protocol {
     /// The Agent Client Protocol.

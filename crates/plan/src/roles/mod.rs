@@ -6,6 +6,7 @@ mod definition;
 mod folders;
 mod header;
 mod keys;
+mod lint;
 mod load;
 mod markdown;
 mod meaning;

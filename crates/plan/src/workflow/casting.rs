@@ -16,6 +16,9 @@ impl Compiler<'_> {
             Ok(role) if self.gathered.roles.contains_key(&role.name) => return Ok(role.name.clone()),
             Ok(role) => config.adjust(role.clone()),
             Err(problem) if problem.file.is_some() => return Err(problem),
+            Err(_) if self.gathered.placeholders.iter().any(|input| input == name) => {
+                crate::Role { name: name.to_owned(), ..Default::default() }
+            }
             Err(problem) => return Err(self.blame(location, problem)),
         };
         if let (Some(backend), Some(known)) = (&role.backend, known_backends) {

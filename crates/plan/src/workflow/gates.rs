@@ -26,7 +26,8 @@ impl Compiler<'_> {
                     continue;
                 }
             }
-            gates.push(self.gate(kind, &spanned.value)?);
+            let gate = self.gate(kind, &spanned.value);
+            gates.extend(self.tolerate(gate)?);
         }
         Ok(gates)
     }

@@ -7,6 +7,7 @@ mod inspect;
 mod instructions;
 mod probe;
 mod prompt;
+mod rehearsal;
 mod sandbox;
 mod shell;
 mod site;
@@ -28,9 +29,11 @@ use gatecrew_process::{Mechanism, Stop};
 use gatecrew_workspace::{Pool, Repository};
 use jiff::Timestamp;
 
+pub(crate) use rehearsal::Rehearsal;
 pub(crate) use sandbox::Sandbox;
+pub(crate) use survey::ground;
 pub(crate) use teardown::Teardown;
-pub(crate) use tree::{detect_commands, detect_stack};
+pub(crate) use tree::{detect_commands, detect_stack, with_tree};
 
 use crate::blobs::Blobs;
 use crate::driver::Message;

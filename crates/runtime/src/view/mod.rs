@@ -2,6 +2,7 @@
 
 mod next;
 mod overview;
+mod preview;
 mod progress;
 mod report;
 mod trail;
@@ -9,6 +10,7 @@ pub mod words;
 
 pub use next::{Next, next_commands};
 pub use overview::Overview;
+pub use preview::{Preview, RolePreview, StepPreview};
 pub use progress::{Progress, blockers, task_at};
 pub use report::{findings, report};
 pub(crate) use trail::Trail;

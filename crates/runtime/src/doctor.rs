@@ -1,0 +1,223 @@
+//! Tries everything that a run needs, short of calling an agent.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use gatecrew_engine::{CheckResult, Checked, Snapshot};
+use gatecrew_plan::{Config, Plan, Problem};
+use gatecrew_process::Stop;
+use gatecrew_workspace::Repository;
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::home::Home;
+use crate::perform::Rehearsal;
+use crate::prepare::{backend, backends_of, known_backends, mechanism, require_backend, require_outside};
+use crate::project::{Project, installed_programs};
+use crate::trust;
+use crate::view::words::{count, duration};
+
+/// One thing that was tried. Scripts rely on the names.
+#[derive(Clone, Debug, Serialize)]
+pub struct Diagnosis {
+    pub name: String,
+    pub status: Health,
+    pub detail: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    Ok,
+    /// A run works, but the user should know.
+    Warning,
+    Failed,
+    /// An earlier failure kept it from being tried.
+    Skipped,
+}
+
+pub struct Doctor<'a> {
+    /// The workflow whose roles and backends are tried.
+    pub workflow: &'a str,
+    pub no_sandbox: bool,
+    pub stop: &'a Stop,
+    pub found: &'a mut dyn FnMut(Diagnosis),
+    /// Hears of each of the project's commands as it starts.
+    pub busy: &'a mut dyn FnMut(&str),
+}
+
+impl Doctor<'_> {
+    pub fn examine(mut self) {
+        let mechanism = self.attempt("sandbox", mechanism(!self.no_sandbox));
+        match mechanism {
+            Some(Some(mechanism)) => self.ok("sandbox", mechanism.to_string()),
+            Some(None) => {
+                self.say("sandbox", Health::Warning, "none: agents and checks can do whatever you can", None)
+            }
+            None => {}
+        }
+        let ready = self.git().and_then(|(repository, at)| {
+            let (home, plan) = self.project(&repository)?;
+            Some((repository, at, home, plan))
+        });
+        let Some(((repository, at, home, plan), mechanism)) = ready.zip(mechanism) else {
+            return self.say("checks", Health::Skipped, "not run, because of a failure above", None);
+        };
+        let checks = plan.settings.checks.clone();
+        if checks.is_empty() {
+            let hint = "name yours under [checks] in .gatecrew/config.toml";
+            self.say(
+                "checks",
+                Health::Warning,
+                "there are none, so only reviewers would judge the work",
+                Some(hint),
+            );
+        }
+        let setup = plan.settings.workspace.setup.clone();
+        if checks.is_empty() && setup.is_none() {
+            return;
+        }
+        let rehearsal = Rehearsal { home: &home, repository: &repository, mechanism, stop: self.stop };
+        let checked = rehearsal.run(plan, at, &mut *self.busy);
+        match self.attempt("checks", checked) {
+            Some(Some(Checked::SetupFailed(result))) => {
+                self.command(
+                    "setup",
+                    &result,
+                    "mend it, or set `setup` under [workspace] in .gatecrew/config.toml",
+                );
+                self.say("checks", Health::Skipped, "not run, because setup failed", None);
+            }
+            Some(Some(Checked::Ran(results))) => {
+                setup.into_iter().for_each(|setup| self.ok("setup", setup));
+                let hint = "mend it, or change it under [checks] in .gatecrew/config.toml. If it passes in your \
+                            checkout, it may need an ignored file (workspace.copy) or a path outside (sandbox.writable)";
+                results
+                    .iter()
+                    .for_each(|result| self.command(&format!("check {}", result.name), result, hint));
+            }
+            Some(None) => self.say("checks", Health::Skipped, "interrupted", None),
+            None => {}
+        }
+    }
+
+    fn git(&mut self) -> Option<(Repository, Snapshot)> {
+        let repository = self.attempt("git", Repository::discover(Path::new(".")))?;
+        let start = self.attempt("git", repository.start(None))?;
+        let changes = if start.uncommitted { ", plus uncommitted changes" } else { "" };
+        let branch = start.branch.as_deref().unwrap_or("HEAD");
+        self.ok("git", format!("a run starts from {branch} at {:.8}{changes}", start.head));
+        Some((repository, Snapshot { commit: start.commit, tree: start.tree }))
+    }
+
+    /// `None` if the project's commands can't or mustn't be run.
+    fn project(&mut self, repository: &Repository) -> Option<(Home, Plan)> {
+        let home = Home::from_env().and_then(|home| require_outside(&home, repository).map(|()| home));
+        let (home, project) = (self.attempt("state", home)?, self.attempt("git", Project::here())?);
+        let config = self.attempt("config", Config::load(&project.places))?;
+        let plan = self.attempt("workflow", project.sketch(self.workflow, BTreeMap::new()))?;
+        let roles = Vec::from_iter(plan.roles.keys().map(String::as_str));
+        self.ok("workflow", format!("{}, with {}", plan.workflow.name, count(roles.len(), "role")));
+        let found = self.attempt("files", project.lint(&[]))?;
+        if found.errors.is_empty() {
+            self.ok("files", "the config, workflows and agent files are valid");
+        } else {
+            let detail =
+                format!("{} in files that this workflow doesn't need", count(found.errors.len(), "error"));
+            self.say("files", Health::Warning, detail, Some("`gatecrew lint` names them"));
+        }
+        // An untrusted config could name any program, so not even its version is asked.
+        self.attempt("trust", trust::require(&home, repository, &config))?;
+        if config.backend().is_none() && installed_programs().is_empty() {
+            let hint =
+                format!("install one of {}, or set `backend` in the config", known_backends().join(", "));
+            self.say("backend", Health::Failed, "no agent program was found", Some(&hint));
+            return Some((home, plan));
+        }
+        if self
+            .attempt("trust", trust::require_vendors(&home, repository, &project.places, &plan, None))
+            .is_some()
+        {
+            self.ok("trust", "nothing is waiting for you to accept it");
+        }
+        self.backends(&plan, repository);
+        Some((home, plan))
+    }
+
+    fn backends(&mut self, plan: &Plan, repository: &Repository) {
+        let env: Vec<_> = std::env::vars_os().collect();
+        let mut names: BTreeSet<_> = backends_of(plan);
+        names.extend(plan.roles.is_empty().then_some(&plan.settings.backend));
+        for name in names {
+            let label = format!("backend {name}");
+            if self.attempt(&label, require_backend(&plan.settings, name, repository)).is_none() {
+                continue;
+            }
+            let backend = backend(&plan.settings, name);
+            if !known_backends().contains(&name.as_str()) {
+                self.ok(&label, "its program is installed; it was not started");
+                continue;
+            }
+            let examined = backend.examine(&env);
+            let Some(version) = examined.version else {
+                let hint = format!("run `{name} --version` yourself, and reinstall it if that fails too");
+                self.say(&label, Health::Failed, "it doesn't say its version", Some(&hint));
+                continue;
+            };
+            match examined.login {
+                Some(true) => self.ok(&label, format!("version {version}, with a login")),
+                None => self.ok(&label, format!("version {version}; its login can't be seen from here")),
+                Some(false) => {
+                    // There, logins are usually in the keychain.
+                    let status = if cfg!(target_os = "macos") { Health::Warning } else { Health::Failed };
+                    let hint = format!(
+                        "{}. A login in a keyring isn't seen here, and may work",
+                        backend.login_hint()
+                    );
+                    self.say(
+                        &label,
+                        status,
+                        format!("version {version}, but no login was found"),
+                        Some(&hint),
+                    );
+                }
+            }
+        }
+    }
+
+    fn command(&mut self, name: &str, result: &CheckResult, hint: &str) {
+        let ran = format!("{} ({})", result.command, duration(result.millis.cast_signed()));
+        if result.passed {
+            self.ok(name, ran);
+        } else {
+            self.say(name, Health::Failed, format!("{ran}\n{}", result.excerpt), Some(hint));
+        }
+    }
+
+    /// Tells only of a failure.
+    fn attempt<T>(&mut self, name: &str, result: Result<T, impl Into<Error>>) -> Option<T> {
+        let (detail, hint) = match result.map_err(Into::into) {
+            Ok(value) => return Some(value),
+            Err(Error::Problem(problem)) => {
+                (Problem { hint: None, ..*problem.clone() }.to_string(), problem.hint)
+            }
+            Err(other) => (other.to_string(), None),
+        };
+        self.say(name, Health::Failed, detail, hint.as_deref());
+        None
+    }
+
+    fn ok(&mut self, name: &str, detail: impl Into<String>) {
+        self.say(name, Health::Ok, detail, None);
+    }
+
+    fn say(&mut self, name: &str, status: Health, detail: impl Into<String>, hint: Option<&str>) {
+        (self.found)(Diagnosis {
+            name: name.into(),
+            status,
+            detail: detail.into(),
+            hint: hint.map(Into::into),
+        });
+    }
+}

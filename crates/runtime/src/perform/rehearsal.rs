@@ -1,0 +1,61 @@
+//! Runs setup and the checks just as a run would, but outside any run.
+
+use std::fs;
+use std::sync::{Arc, mpsc};
+
+use gatecrew_engine::{Checked, Effect, Key, Outcome, Request, RunChecks, Snapshot, Start, Summary};
+use gatecrew_plan::Plan;
+use gatecrew_process::{Mechanism, Stop};
+use gatecrew_workspace::Repository;
+
+use super::{Fault, Performer, Ticket};
+use crate::driver::Message;
+use crate::error::{At, Result};
+use crate::home::Home;
+use crate::journal::{Listed, Origin, Told};
+use crate::record::Record;
+
+pub(crate) struct Rehearsal<'a> {
+    pub home: &'a Home,
+    pub repository: &'a Repository,
+    pub mechanism: Option<Mechanism>,
+    pub stop: &'a Stop,
+}
+
+impl Rehearsal<'_> {
+    /// `None` if it was stopped. `busy` hears of each command as it starts. Only the warm workspace stays.
+    pub fn run(&self, plan: Plan, at: Snapshot, mut busy: impl FnMut(&str)) -> Result<Option<Checked>> {
+        let (all_blobs, all_trails) = (self.home.blobs(""), self.home.trail(""));
+        for folder in [&all_blobs, &all_trails] {
+            fs::create_dir_all(folder).at(folder)?;
+        }
+        let blobs = tempfile::TempDir::with_prefix_in("doctor-", &all_blobs).at(&all_blobs)?;
+        let id = blobs.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let _trail =
+            tempfile::Builder::new().prefix(&id).rand_bytes(0).tempdir_in(&all_trails).at(&all_trails)?;
+        fs::create_dir(self.home.details(&id)).at(&all_trails)?;
+
+        let (setup, checks) = (plan.settings.workspace.setup.clone(), plan.settings.checks.clone());
+        let effect = Effect::from(RunChecks { at: at.clone(), setup, checks });
+        let root = self.repository.root().to_owned();
+        let origin = Origin { root, branch: None, under_uncommitted: None, sandbox: None };
+        let start = Start { plan: Arc::new(plan), base: at, head: None, branch: String::new(), yes: false };
+        let record = Record::new(self.home, Listed { number: 0, id, origin }, Summary::new(start, 0));
+        let mut performer = Performer::new(&record, self.repository, self.mechanism)?;
+        performer.stop = self.stop.clone();
+
+        let (sender, receiver) = mpsc::channel();
+        let ticket = Ticket::new(Key("checks".into()), None, sender);
+        let performed = std::thread::scope(|scope| {
+            let job = scope.spawn(move || performer.perform(&ticket, &effect));
+            for message in receiver {
+                if let Message::Told(Told::Activity { text, .. }) = message {
+                    busy(&text);
+                }
+            }
+            job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        let outcome: Outcome = performed.map_err(|(Fault::Broken(error) | Fault::Fatal(error))| error)?;
+        Ok(RunChecks::expect(outcome))
+    }
+}
