@@ -1,10 +1,9 @@
 //! Tells the person that a run has stopped, through their `notify` command.
 
-use std::ffi::OsString;
 use std::time::Duration;
 
 use gatecrew_plan::Problem;
-use gatecrew_process::{Exit, Flow, Job, Stream, policy};
+use gatecrew_process::{Exit, Flow, Job, Stream, policy, redact};
 
 use crate::error::Result;
 use crate::record::Record;
@@ -16,13 +15,11 @@ const DESKTOP: [&str; 5] = ["DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "STY", 
 /// Runs the command, if there is one, with `summary` on its stdin.
 pub fn notify(record: &Record, summary: impl FnOnce() -> String) -> Result<()> {
     let Some(command) = &record.summary.start.plan.settings.notify else { return Ok(()) };
-    let env: Vec<(OsString, OsString)> = std::env::vars_os().collect();
-    let hide = |text: String, secret: &OsString| text.replace(&*secret.to_string_lossy(), "[secret]");
     let mut job = Job::new("/bin/sh", &record.run.origin.root);
     job.args = vec!["-c".into(), command.into()];
-    job.stdin = policy::secrets(&env).iter().fold(summary(), hide).into_bytes();
+    job.stdin = redact(&summary()).into_bytes();
     job.deadlines.total = DEADLINE;
-    job.env = policy::scrub(env);
+    job.env = policy::scrub(std::env::vars_os());
     job.env.extend(DESKTOP.iter().filter_map(|name| Some((name.into(), std::env::var_os(name)?))));
     job.env.push(("GATECREW_RUN".into(), record.run.id.clone().into()));
     job.env.push(("GATECREW_STATUS".into(), record.summary.status.to_string().into()));

@@ -2,6 +2,7 @@
 
 use gatecrew_engine::{self as engine, Action, Decision, Snapshot};
 use gatecrew_plan::Problem;
+use gatecrew_process::redact;
 use gatecrew_runtime::{Cancelled, Driver, Result, require_backend};
 
 use super::Found;
@@ -38,7 +39,7 @@ pub fn answer(args: Answer) -> Result<Exit> {
         .find(|(given, _)| *given);
     let answer = engine::Answer {
         decision: decision.map(|(_, decision)| decision),
-        text: args.text,
+        text: args.text.as_deref().map(redact),
         waive: args.waive,
         task: args.task,
         document: None,
@@ -64,7 +65,7 @@ pub fn resume(args: Resume) -> Result<Exit> {
 }
 
 pub fn revise(args: Revise) -> Result<Exit> {
-    go_on(&args.id, &args.drive, |_| Ok(Action::Revise(args.text)))
+    go_on(&args.id, &args.drive, |_| Ok(Action::Revise(args.text.iter().map(|text| redact(text)).collect())))
 }
 
 pub fn update(args: Update) -> Result<Exit> {

@@ -94,6 +94,11 @@ impl Board {
         self.columns.get(&column).map_or(0, BTreeMap::len)
     }
 
+    /// Whether any task has yet to merge.
+    pub fn is_open(&self) -> bool {
+        self.count(Column::Merged) + self.count(Column::Dropped) < self.total()
+    }
+
     /// A line for each column whose tasks are waiting for something, then how many have merged.
     pub fn lines(&self, summary: &Summary) -> Vec<String> {
         let columns = [
@@ -114,8 +119,7 @@ impl Board {
             Some(format!("{:>7} {label:8}{}{more}", paths.len(), names.collect::<Vec<_>>().join(", ")))
         };
         let merged = self.count(Column::Merged);
-        let open = merged + self.count(Column::Dropped) < self.total();
-        let merged = open.then(|| format!("{merged:>7} merged  of {} tasks", self.total()));
+        let merged = self.is_open().then(|| format!("{merged:>7} merged  of {} tasks", self.total()));
         columns.into_iter().filter_map(line).chain(merged).collect()
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anstyle::Style;
+use console::Term;
 use gatecrew_engine::{
     Action, Checked, Effect, Ending, Entry, Event, Input, Key, Outcome, Planned, Ruling, Summary, TaskState,
 };
@@ -14,7 +15,7 @@ use jiff::Timestamp;
 use super::board::{Board, Column};
 use super::failure::telling_lines;
 use super::live::Live;
-use super::{BAD, DIM, GOOD, NAME, PLAIN, WARN, narrate, paint, say, style_of};
+use super::{BAD, DIM, GOOD, NAME, PLAIN, WARN, folded, narrate, paint, say, style_of};
 
 /// Without a terminal, a countdown is repeated this often, in seconds.
 const REMINDER: i64 = 60;
@@ -66,25 +67,24 @@ impl Narrator {
     fn line(&self, who: &str, style: Style, text: &str) {
         let width = if self.board.as_ref().is_some_and(|board| board.total() > 0) { 14 } else { 10 };
         let who = paint(NAME, &format!("{:width$}", one_line(who, 40)));
-        let line = format!(
-            "{} {who} {}",
-            paint(DIM, &format!("{:>7}", duration(self.at))),
-            paint(style, &one_line(text, 400))
-        );
+        let start = format!("{} {who} ", paint(DIM, &format!("{:>7}", duration(self.at))));
+        let text = one_line(text, 400);
+        let line = format!("{start}{}", paint(style, &text));
         match &self.live {
-            Some(live) => live.above(|| narrate(line)),
+            Some(live) => {
+                let indent = width + 9;
+                let text = paint(style, &folded(&text, &Term::stderr(), indent));
+                live.above(|| narrate(format!("{start}{text}")));
+            }
             None if self.replays => say(line),
             None => narrate(line),
         }
     }
 
+    /// Whether what goes well is left to the live block.
     fn is_crowded(&self) -> bool {
-        self.live.is_some() && self.board.as_ref().is_some_and(|board| board.total() > FEW_TASKS)
-    }
-
-    /// Whether what goes well at `path` is worth a line.
-    fn tells_routine(&self, summary: &Summary, path: &str) -> bool {
-        !self.is_crowded() || task_at(summary, path).is_none()
+        let is_full = |board: &Board| board.total() > FEW_TASKS && board.is_open();
+        self.live.is_some() && self.board.as_ref().is_some_and(is_full)
     }
 
     fn requested(&mut self, summary: &Summary, key: &Key, effect: &Effect, now: i64) {
@@ -103,7 +103,7 @@ impl Narrator {
                 if call.attempt > 1 {
                     text += &format!(", attempt {}", call.attempt);
                 }
-                if self.tells_routine(summary, &key.0) {
+                if !self.is_crowded() {
                     self.line(&busy.who, DIM, &text);
                 }
             }
@@ -127,7 +127,7 @@ impl Narrator {
     }
 
     fn finished(&mut self, record: &Record, key: &Key, outcome: &Outcome) {
-        let (busy, routine) = (self.busy.remove(key), self.tells_routine(&record.summary, &key.0));
+        let (busy, routine) = (self.busy.remove(key), !self.is_crowded());
         let (who, quiet) = busy.map_or_else(|| (key.0.clone(), false), |busy| (busy.who, busy.quiet));
         match outcome {
             Outcome::Called(called) => {
@@ -214,8 +214,8 @@ impl Narrator {
                 .task
                 .iter()
                 .for_each(|task| self.line(task, WARN, &format!("is stuck: {}", question.text))),
-            Event::Escalated { from, to, question } => {
-                self.line(from, WARN, &format!("asks {}: {question}", to.as_deref().unwrap_or("you")))
+            Event::Escalated { from, to, question } if to.is_some() || !self.is_crowded() => {
+                self.line(from, WARN, &format!("turns to {}: {question}", to.as_deref().unwrap_or("you")))
             }
             Event::Saved { name, .. } => {
                 self.line("saved", PLAIN, &record.saved_file(name, at).to_string_lossy())
@@ -299,7 +299,7 @@ impl Observer for Narrator {
             Told::Activity { key, text } => {
                 self.busy.get_mut(key).into_iter().for_each(|busy| busy.doing = one_line(text, 200));
                 if let Some(busy) = self.busy.get(key).filter(|busy| !busy.quiet)
-                    && self.tells_routine(summary, &key.0)
+                    && !self.is_crowded()
                 {
                     self.line(&busy.who, DIM, text);
                 }

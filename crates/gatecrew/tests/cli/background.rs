@@ -65,7 +65,7 @@ fn notify_hears_each_stop_and_no_token() {
     assert_eq!(resumed.code, 0);
     assert_has(&resumed.err, "`notify` command failed");
     let told = fs::read_to_string(world.spy.join("told")).unwrap();
-    assert!(told.starts_with("paused//\npaused  $(touch x) [secret]"), "{told}");
+    assert!(told.starts_with("paused//\npaused  $(touch x) [redacted]"), "{told}");
     assert_has(&told, "passed//\npassed");
     assert!(!world.repo.join("x").exists());
 }

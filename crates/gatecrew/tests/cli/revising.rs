@@ -42,7 +42,10 @@ fn a_long_task_is_wrapped_under_its_first_sentence() {
 #[test]
 fn a_cancelled_run_can_be_revised() {
     let world = World::new();
-    world.workflow("gated", "steps:\n  - ask: Start?\n  - agent: coder\n    prompt: '{{ task }}'\n");
+    world.workflow(
+        "gated",
+        "steps:\n  - ask: Start?\n  - agent: coder\n    prompt: '{{ task }}'\n  - review: reviewer\n",
+    );
     world.run(&["run", TASK, "-w", "gated"], "paused");
     world.plain(&["cancel"]);
     world.run(&["revise", "--text", "Mention zebras"], "paused");

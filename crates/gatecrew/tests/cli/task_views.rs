@@ -24,9 +24,14 @@ fn a_stuck_task_is_shown_with_the_ways_on() {
         r#"good; if [ $task = b ]; then report '"status": "question", "summary": "Which?"'; else report; fi"#,
     );
     let done = world.plain(&["run", TASK, "-w", "fan"]);
-    for line in
-        ["Ready: Do it.", "Blocked by a", "a/checks", "merged (1 of 3); unblocked b", "is stuck:", "asks you"]
-    {
+    for line in [
+        "Ready: Do it.",
+        "Blocked by a",
+        "a/checks",
+        "merged (1 of 3); unblocked b",
+        "is stuck:",
+        "turns to you",
+    ] {
         assert_has(&done.err, line);
     }
     for line in ["1 of 3 merged: a", "b: stuck", "c: blocked by b", "--task b --text", "coder → you"] {

@@ -1,6 +1,7 @@
 //! How far a run has come: its steps, tasks, gates and calls.
 
 use gatecrew_engine::{Ruling, Summary, TaskRecord, TaskState};
+use gatecrew_plan::Action;
 use serde::Serialize;
 
 use super::words::ending;
@@ -79,7 +80,7 @@ impl Progress {
         let escalations = summary.escalations.iter().cloned();
         let history = summary.calls.iter();
         Self {
-            roles: summary.start.plan.roles.keys().cloned().collect(),
+            roles: roles(summary),
             steps: summary.steps.iter().filter(|step| task_at(summary, step).is_none()).cloned().collect(),
             tasks: tasks.collect(),
             gates: gates.collect(),
@@ -112,6 +113,14 @@ impl GateOverview {
         let of = self.rounds.map(|rounds| format!(" of {rounds}")).unwrap_or_default();
         format!("{} in round {}{of}", self.ruling, self.rounds_used)
     }
+}
+
+/// The plan's roles. Where tasks may name any role, only those that have been called.
+fn roles(summary: &Summary) -> Vec<String> {
+    let plan = &summary.start.plan;
+    let has_tasks = plan.workflow.all_steps().iter().any(|step| matches!(step.action, Action::Each(_)));
+    let called = |role: &&String| summary.calls.iter().any(|call| call.role == **role);
+    plan.roles.keys().filter(|role| !has_tasks || called(role)).cloned().collect()
 }
 
 /// Those of the tasks in `after` that have yet to merge.
