@@ -24,10 +24,13 @@ fn a_plan_is_reviewed_approved_and_handed_on() {
 #[test]
 fn a_task_is_never_run_by_a_shell_or_expanded() {
     let world = World::new();
-    world.workflow("echo", "steps:\n  - run: printf %s {{ task }} > task.txt\n");
+    world.workflow(
+        "echo",
+        "steps:\n  - run: printf %s {{ task }} \"<{{ task }}>\" '<{{ task }}>' > task.txt\n",
+    );
     let task = "it's $(touch $SPY/ran) `touch $SPY/ran` {{ branch }} \"; touch $SPY/ran";
     let run = world.run(&["run", task, "-w", "echo"], "passed");
-    assert_eq!(world.file(&run, "task.txt"), task);
+    assert_eq!(world.file(&run, "task.txt"), format!("{task}<{task}><{task}>"));
     assert!(!world.spy.join("ran").exists());
 }
 

@@ -35,13 +35,15 @@ pub(super) fn parse(
         };
         let written = &rest[..end + 2];
         let value = resolve(rest[2..end].trim()).map_err(|problem| (written, problem))?;
-        if usage == Use::Shell && !quoting_holds_after(&text[..text.len() - rest.len()]) {
+        let quote = if usage == Use::Shell { open_quote(&text[..text.len() - rest.len()]) } else { Some("") };
+        let Some(quote) = quote else {
             let problem =
                 Problem::new(format!("{written} can't be quoted safely at this point of the command"));
-            let hint = format!("drop the quotes around it, or begin with V={written}; and use \"$V\" here");
+            let hint = format!("begin with V={written}; and use \"$V\" here");
             return Err((written, problem.hint(hint)));
-        }
-        pieces.push(Piece::Text(std::mem::take(&mut literal)));
+        };
+        // The value stands outside the author's quotes, which are closed before it and opened again after.
+        pieces.push(Piece::Text(std::mem::replace(&mut literal, quote.to_owned()) + quote));
         pieces.extend(value);
         rest = &rest[end + 2..];
     }
@@ -50,9 +52,9 @@ pub(super) fn parse(
     Ok(Template(pieces))
 }
 
-/// Whether a shell would read a quoted word after `before` as that word. Within other quotes, a comment, a
-/// here-document or arithmetic it would not, and the value could run as code. Doubt counts as no.
-fn quoting_holds_after(before: &str) -> bool {
+/// The quote that is open after `before`, if any. `None` where a value would not stay one word of text: in a
+/// comment, a here-document or arithmetic, or in quoted code for another shell. Doubt counts as `None`.
+fn open_quote(before: &str) -> Option<&'static str> {
     const MAX_BEFORE: usize = 16 << 10;
     let line = before.rsplit('\n').next().unwrap_or(before);
     let doubtful = before.len() > MAX_BEFORE
@@ -61,5 +63,15 @@ fn quoting_holds_after(before: &str) -> bool {
         || ["<<", "`", "((", "$'", "$["].iter().any(|opener| before.contains(opener))
         || (before.contains("$(") && before.contains('"'))
         || before.matches("${").count() > before.replace("}}", "").matches('}').count();
-    !doubtful && shlex::split(before).is_some()
+    if doubtful {
+        return None;
+    }
+    let (quote, words) = ["", "\"", "'"]
+        .into_iter()
+        .find_map(|quote| Some((quote, shlex::split(&format!("{before}{quote}"))?)))?;
+    let takes_code = |word: &String| {
+        ["eval", "ssh", "trap", "-e"].contains(&word.as_str())
+            || (word.starts_with('-') && word.ends_with('c'))
+    };
+    (quote.is_empty() || !words.iter().any(takes_code)).then_some(quote)
 }

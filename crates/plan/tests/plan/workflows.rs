@@ -188,8 +188,8 @@ fn mistakes_in_steps_name_their_line() {
 fn a_value_stands_in_a_command_only_where_quoting_protects_it() {
     let run = |command: &str| compile(&format!("steps:\n- run: {command:?}"));
     for command in [
-        r#"echo "{{ task }}""#,
-        "echo '{{ task }}'",
+        r#"sh -c "echo {{ task }}""#,
+        "eval 'echo {{ task }}'",
         "cat <<END\n{{ task }}\nEND",
         "true # {{ task }}",
         r"echo \{{ task }}",
