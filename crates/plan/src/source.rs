@@ -75,7 +75,8 @@ impl Source {
             column: before[start..].chars().count() as u32 + 1,
             text: self.text[start..].lines().next().unwrap_or_default().to_owned(),
         };
-        Problem { position: Some(position), ..self.blame(problem) }
+        let hint = pasted(&position.text).map(str::to_owned).or(problem.hint.clone());
+        Problem { position: Some(position), hint, ..self.blame(problem) }
     }
 
     /// The byte offset of a line and column, both counted from 1.
@@ -83,6 +84,18 @@ impl Source {
         let start: usize = self.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
         let before = self.text[start..].chars().take(column.saturating_sub(1));
         start + before.map(char::len_utf8).sum::<usize>()
+    }
+}
+
+/// What copying from a web page leaves in a line, and no parser names.
+fn pasted(line: &str) -> Option<&'static str> {
+    let after_key = line.split_once([':', '=']).map_or("", |(_, value)| value);
+    if line.starts_with("```") {
+        Some("remove the Markdown fences around the file's text")
+    } else if [line, after_key].iter().any(|text| text.trim_start_matches(' ').starts_with('\u{a0}')) {
+        Some("the line has a no-break space; type an ordinary one in its place")
+    } else {
+        None
     }
 }
 

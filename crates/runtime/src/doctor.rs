@@ -91,8 +91,7 @@ impl Doctor<'_> {
             }
             Some(Some(Checked::Ran(results))) => {
                 setup.into_iter().for_each(|setup| self.ok("setup", setup));
-                let hint = "mend it, or change it under [checks] in .gatecrew/config.toml. If it passes in your \
-                            checkout, it may need an ignored file (workspace.copy) or a path outside (sandbox.writable)";
+                let hint = "mend it, or change [checks] in the config; ignored files that it needs go in workspace.copy";
                 results
                     .iter()
                     .for_each(|result| self.command(&format!("check {}", result.name), result, hint));
@@ -171,10 +170,7 @@ impl Doctor<'_> {
                 Some(false) => {
                     // There, logins are usually in the keychain.
                     let status = if cfg!(target_os = "macos") { Health::Warning } else { Health::Failed };
-                    let hint = format!(
-                        "{}. A login in a keyring isn't seen here, and may work",
-                        backend.login_hint()
-                    );
+                    let hint = format!("{} (one in a keyring isn't seen)", backend.login_hint());
                     self.say(
                         &label,
                         status,

@@ -65,5 +65,5 @@ pub(super) fn read_task(file: &Path) -> Result<String, Problem> {
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
     let text =
         text.ok_or_else(|| problem("is not UTF-8 text").hint("save it as UTF-8, not UTF-16 or a code page"))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }

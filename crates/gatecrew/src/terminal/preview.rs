@@ -37,7 +37,11 @@ fn steps(all: &[StepPreview], indent: &str) {
         say(paint(PLAIN, &format!("{indent}{number}. {title}{when}")));
         steps(&step.steps, &format!("{indent}   "));
         for gate in step.gates.iter().filter(|_| !alone) {
-            say(format!("{indent}   {} {}", paint(DIM, "gate"), paint(PLAIN, gate)));
+            say(format!(
+                "{indent}   {} {}",
+                paint(DIM, if step.steps.is_empty() { "gate" } else { "then gate" }),
+                paint(PLAIN, gate)
+            ));
         }
         if !step.fixers.is_empty() {
             say(format!("{indent}   {} {}", paint(DIM, "fixed by"), paint(PLAIN, &step.fixers.join(", "))));

@@ -114,3 +114,13 @@ fn completions_know_the_commands() {
         assert_has(&world.plain(&["completions", shell]).out, "dry-run");
     }
 }
+
+#[test]
+fn what_a_web_page_leaves_in_a_file_is_named() {
+    let world = with_programs(&[]);
+    world.write(".gatecrew/config.toml", "backend =\u{a0}'claude'\n");
+    world.write(".gatecrew/workflows/w.yaml", "```yaml\nsteps:\n  - agent: coder\n```\n");
+    let errors = world.plain(&["lint"]).err;
+    assert_has(&errors, "no-break space");
+    assert_has(&errors, "Markdown fences");
+}
