@@ -205,6 +205,9 @@ impl Stage {
     async fn pass(&mut self, index: usize, lane: &mut Lane) -> Flow<bool> {
         let (paper, authored) = (self.paper(lane), self.has_author());
         let counted = &mut self.gates[index];
+        if counted.is_spent(lane) {
+            return Ok(true);
+        }
         let judgment = counted.gate.judge(lane, &self.id, paper.as_ref(), authored).await?;
         let judged = Judged::of(lane, &self.id, paper.as_ref());
         match judgment {
@@ -217,6 +220,7 @@ impl Stage {
                 return Ok(false);
             }
             Judgment::Commented => {
+                self.gates.iter_mut().filter(|counted| counted.is_spent(lane)).for_each(Counted::refill);
                 self.send_back(lane).await;
                 return Ok(false);
             }

@@ -33,6 +33,15 @@ impl Counted {
         self.rejected.clear();
     }
 
+    /// A review that the workflow went on without has no round left for later versions.
+    pub fn is_spent(&self, lane: &Lane) -> bool {
+        let of = self.rounds.saturating_add(lane.run.state().spare_rounds);
+        self.gate.review().is_some()
+            && self.gate.exhausted == Exhausted::Continue
+            && self.rejected.len() >= of as usize
+            && matches!(self.ruling, Some((_, Ruling::Waived(_))))
+    }
+
     pub fn rule(&mut self, lane: &Lane, judged: Judged, ruling: Ruling) {
         let news = self.ruling.as_ref() != Some(&(judged.clone(), ruling.clone()));
         // The engine's own gates are worth a line only once they have had something to say.

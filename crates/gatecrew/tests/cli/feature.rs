@@ -40,6 +40,17 @@ fn after_seven_rounds_the_disagreements_go_with_the_plan() {
 }
 
 #[test]
+fn the_critic_has_no_eighth_round_until_the_person_comments() {
+    let world = world();
+    world.role("critic", "if [ $n -le 7 ]; then revise Zebras; else approve; fi");
+    world.role("api-perf", "if [ $n = 1 ]; then revise Slow; else approve; fi");
+    world.run(&FEATURE, "paused");
+    assert_eq!((world.calls("design").len(), world.calls("critic").len()), (8, 7));
+    let run = world.run(&["answer", "--text", "Do as the critic says."], "paused");
+    assert_eq!((world.calls("critic").len(), run["waived"].to_string()), (8, "[]".into()));
+}
+
+#[test]
 fn minor_findings_end_the_critics_rounds() {
     let world = world();
     world.role(

@@ -147,7 +147,7 @@ fn mistakes_in_steps_name_their_line() {
         ),
         (
             "- agent: coder\n  rounds: 2",
-            "3: `rounds` doesn't apply to this `agent` step; it takes: access, prompt, expects, max_criteria, paths, optional, changes, id, gates, when, fixer, save",
+            "3: `rounds` doesn't apply to this `agent` step; it takes: access, prompt, expects, max_criteria, paths, optional, changes, id, gates, when, fixer, fixes, save",
         ),
         (
             "- run: x\n  gates:\n  - agent: coder",
