@@ -84,10 +84,11 @@ impl Spending {
         self.calling as usize + self.wanting.len() < self.limits.parallel.max(1) as usize
     }
 
-    /// A task that has been dropped keeps no room for the calls that it was waiting to make.
-    pub fn forget(&mut self, task: &str) {
-        let prefix = format!("{task}/");
+    /// A task that can't run keeps no room for the calls that it was waiting to make. True if it had any.
+    pub fn forget(&mut self, task: &str) -> bool {
+        let (prefix, before) = (format!("{task}/"), self.wanting.len());
         self.wanting.retain(|seat| !seat.starts_with(&prefix));
+        self.wanting.len() < before
     }
 
     /// `None` while as many calls are running as may.
@@ -132,8 +133,6 @@ impl Spending {
 impl Run {
     /// Waits, or asks the person, until `role` may be called. `waited` adds up the seconds spent on quotas.
     pub(super) async fn permit(&self, seat: &str, role: &str, waited: &mut i64) -> Flow<Permit> {
-        self.end_if_dropped().await;
-        self.state().spending.wanting.insert(seat.to_owned());
         let permit = self.seek_permit(seat, role, waited).await;
         self.state().spending.wanting.remove(seat);
         permit
@@ -143,6 +142,8 @@ impl Run {
         let own = self.plan().roles.get(role).and_then(|role| role.backend.as_ref());
         let fallback = &self.plan().settings.fallback;
         loop {
+            self.end_if_dropped().await;
+            self.state().spending.wanting.insert(seat.to_owned());
             let verdict = self.until(|state| match state.halt {
                 Some(_) => None,
                 None if self.is_dropped(state) => None,

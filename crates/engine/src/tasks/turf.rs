@@ -101,6 +101,9 @@ impl Run {
             let Some(task) = state.turf.tasks.get(&badge.path) else { return Some(()) };
             let last = task.questions == 1;
             if last && !state.turf.is_free(&task.paths) {
+                if state.spending.forget(&badge.path) {
+                    state.wake();
+                }
                 return None;
             }
             state.turf.tasks.entry(badge.path.clone()).and_modify(|task| task.questions -= 1);

@@ -1,11 +1,17 @@
 //! The engine against a world in memory: examples for each rule, and a seeded simulation.
 
 mod checks;
+mod escalations;
 mod limits;
+mod merges;
+mod panels;
 mod redirects;
 mod reviews;
 mod rig;
+mod scale;
 mod scene;
 mod simulation;
+mod steps;
+mod tasks;
 mod turn;
 mod world;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gatecrew_engine::*;
-use gatecrew_plan::{Access, Check, Request, Role, Settings, compile_text};
+use gatecrew_plan::{Access, Check, Plan, Request, Role, Settings, compile_text};
 
 use crate::turn::ends;
 use crate::world::World;
@@ -26,19 +26,31 @@ pub fn settings() -> Settings {
     Settings { backend: "first".into(), checks: vec![check("test")], ..Settings::default() }
 }
 
+fn role(name: &str) -> Role {
+    let writes = name.ends_with("coder") || name == "tester";
+    let access = if writes { Access::Write } else { Access::Read };
+    let mut role = Role { name: name.into(), access, ..Role::default() };
+    role.owns.extend((name == "tester").then(|| "tests".into()));
+    role.scope.extensions.extend(name.contains('-').then(|| ".py".into()));
+    role.scope.require_dependencies.extend(name.starts_with("torch-").then(|| "torch".into()));
+    role
+}
+
+/// Any lines before the last are the workflow's head.
+pub fn plan(steps: &str, settings: Settings) -> Arc<Plan> {
+    let (head, steps) = steps.rsplit_once('\n').unwrap_or(("", steps));
+    let request = Request { workflow: "trial".into(), task: "add a flag".into(), ..Request::default() };
+    let roles = "coder py-coder tester planner reviewer py-reviewer torch-reviewer critic auditor";
+    let plan =
+        compile_text(request, &format!("{head}\nsteps: [{steps}]"), roles.split(' ').map(role), settings);
+    Arc::new(plan.unwrap_or_else(|problem| panic!("{problem:?} in {steps}")))
+}
+
 impl Rig {
     pub fn new(steps: &str, settings: Settings, world: World, yes: bool) -> Self {
-        let role = |name: &str| {
-            let access = if name == "coder" { Access::Write } else { Access::Read };
-            Role { name: name.into(), access, ..Role::default() }
-        };
-        let request = Request { workflow: "trial".into(), task: "add a flag".into(), ..Request::default() };
-        let roles = ["coder", "planner", "reviewer", "critic", "auditor"].map(role);
-        let plan = compile_text(request, &format!("steps: [{steps}]"), roles, settings)
-            .unwrap_or_else(|problem| panic!("{problem:?} in {steps}"));
         let start = Start {
             head: None,
-            plan: Arc::new(plan),
+            plan: plan(steps, settings),
             base: world.branch.clone(),
             branch: "crew/flag".into(),
             yes,

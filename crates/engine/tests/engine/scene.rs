@@ -49,17 +49,29 @@ impl Rig {
     #[track_caller]
     pub fn play_until(&mut self, turns: impl IntoIterator<Item = Turn>, held: impl Fn(&Effect) -> bool) {
         let mut turns = turns.into_iter();
+        let mut next =
+            |call: &Call| turns.next().unwrap_or_else(|| panic!("{} is a call too many", call.seat));
+        self.perform_all(&mut next, held);
+        assert_eq!(turns.count(), 0, "turns are left at {:?}", self.engine.stopped());
+    }
+
+    fn perform_all(&mut self, turn: &mut dyn FnMut(&Call) -> Turn, held: impl Fn(&Effect) -> bool) {
         while let Some((key, effect)) = self.engine.outstanding().into_iter().find(|(_, e)| !held(e)) {
             let outcome = match &effect {
-                Effect::Call(call) => {
-                    let Some(turn) = turns.next() else { panic!("{key} is a call too many") };
-                    turn.play(call, &mut self.world).into()
-                }
+                Effect::Call(call) => turn(call).play(call, &mut self.world).into(),
                 effect => self.world.perform(effect),
             };
             self.feed(Input::Finished { key, outcome });
         }
-        assert_eq!(turns.count(), 0, "turns are left at {:?}", self.engine.stopped());
+    }
+
+    /// Goes on until the run stops. `turn` is given a call's role, task and round.
+    #[track_caller]
+    pub fn play_by(&mut self, mut turn: impl FnMut(&str, &str, u32) -> Turn) -> Status {
+        let mut next =
+            |call: &Call| turn(&call.role, call.task.as_ref().map_or("", |task| &task.id), call.round);
+        self.perform_all(&mut next, |_| false);
+        self.play([])
     }
 
     #[track_caller]
@@ -96,6 +108,15 @@ impl Rig {
         let mut calls =
             self.effects().filter_map(|e| if let Effect::Call(call) = e { Some(call) } else { None });
         calls.nth(index).unwrap()
+    }
+
+    /// Each call, as `role` or `role@task`.
+    pub fn cast(&self) -> Vec<String> {
+        let name = |call: &CallRecord| match &call.task {
+            Some(task) => format!("{}@{task}", call.role),
+            None => call.role.clone(),
+        };
+        self.summary.calls.iter().map(name).collect()
     }
 
     /// The ids of the findings that a call was given.

@@ -2,7 +2,9 @@
 
 use gatecrew_engine::{Blob, Call, Called, Conversation, Ending, Work};
 use gatecrew_plan::Access;
-use gatecrew_report::{ClaimAnswer, ClaimResult, Remark, Report, Severity, Status, Usage, Verdict};
+use gatecrew_report::{
+    ClaimAnswer, ClaimResult, Kind, Remark, Report, Severity, Status, Task, Usage, Verdict,
+};
 
 use crate::world::World;
 
@@ -44,7 +46,44 @@ pub fn objects(title: &str) -> Turn {
     rules(Verdict::Revise).finding(Severity::S4, title)
 }
 
+/// `ID`, then any of `in=PATH`, `after=ID`, `by=ROLE` and `reads=FILE`.
+pub fn task(words: &str) -> Task {
+    let all = |key: &str| -> Vec<String> {
+        words.split(' ').filter_map(|word| word.strip_prefix(key)).map(Into::into).collect()
+    };
+    Task {
+        id: words.split(' ').next().unwrap().into(),
+        agent: all("by=").pop().unwrap_or_else(|| "coder".into()),
+        brief: words.into(),
+        why: "It is needed.".into(),
+        paths: all("in="),
+        after: all("after="),
+        reads: all("reads="),
+        ..Task::default()
+    }
+}
+
+pub fn plans(tasks: &[&str]) -> Turn {
+    Turn::default().adding(tasks)
+}
+
 impl Turn {
+    pub fn adding(mut self, tasks: &[&str]) -> Self {
+        self.report.tasks = Some(tasks.iter().map(|words| task(words)).collect());
+        self
+    }
+
+    /// Says which file its findings are in.
+    pub fn about(mut self, file: &str) -> Self {
+        self.report.findings.iter_mut().for_each(|finding| finding.file = Some(file.into()));
+        self
+    }
+
+    pub fn of_kind(mut self, kind: Kind) -> Self {
+        self.report.findings.iter_mut().for_each(|finding| finding.kind = Some(kind));
+        self
+    }
+
     pub fn finding(mut self, severity: Severity, title: &str) -> Self {
         self.report.findings.push(Remark { severity, title: title.into(), ..Remark::default() });
         self

@@ -1,7 +1,8 @@
 //! A repository and a machine in memory. It performs every effect but a call.
 //!
-//! File names carry the meaning: `bad-NAME` makes that check red (`bad-setup` the setup, `bad-command` any
-//! shell command), a `Makefile` is a check to detect, and `tests/` holds the tests.
+//! File names carry the meaning: `bad-NAME`, in any folder, makes that check red (`bad-setup` the setup,
+//! `bad-command` any shell command), `left` and `right` make `test` red only together, a `Makefile` is a check
+//! to detect, `needs-NAME` is a dependency, and `tests/` holds the tests.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -105,6 +106,8 @@ impl World {
                     ..Surveyed::default()
                 };
                 files.keys().for_each(|file| surveyed.ground.add(file));
+                let needs = files.keys().filter_map(|file| file.strip_prefix("needs-"));
+                surveyed.ground.dependencies = needs.map(Into::into).collect();
                 surveyed.into()
             }
             Effect::Write(write) => {
@@ -123,11 +126,14 @@ impl World {
         }
     }
 
-    fn result(&self, name: &str, tree: &str) -> CheckResult {
-        let passed = !self.files(tree).contains_key(&format!("bad-{name}"));
+    pub fn result(&self, name: &str, tree: &str) -> CheckResult {
+        let named = |name: &str| self.files(tree).keys().find(|file| file.ends_with(name)).cloned();
+        let clash = || named("left").and(named("right")).filter(|_| name == "test");
+        let blamed = named(&format!("bad-{name}")).or_else(clash);
         CheckResult {
             name: name.into(),
-            passed,
+            passed: blamed.is_none(),
+            files: blamed.into_iter().collect(),
             excerpt: format!("{name} at {tree}"),
             ..CheckResult::default()
         }
@@ -181,9 +187,9 @@ impl World {
 
     fn merge(&mut self, merge: &Merge) -> Merged {
         let (ours, theirs) = (self.ancestors(&merge.ours), self.ancestors(&merge.theirs));
-        if theirs.is_subset(&ours) {
+        if merge.base.is_none() && theirs.is_subset(&ours) {
             return Merged::Ours;
-        } else if ours.is_subset(&theirs) {
+        } else if merge.base.is_none() && ours.is_subset(&theirs) {
             return Merged::Theirs;
         }
         let base = merge.base.clone().unwrap_or_else(|| format!("k{}", (&ours & &theirs).last().unwrap()));

@@ -25,6 +25,7 @@ mod soak;
 mod sprint;
 mod supervision;
 mod task_views;
+mod tasks;
 mod trust;
 mod usage;
 mod workflows;

@@ -5,4 +5,5 @@ mod project;
 mod properties;
 mod role_folders;
 mod roles;
+mod teams;
 mod workflows;

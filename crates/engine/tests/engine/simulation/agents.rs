@@ -1,9 +1,11 @@
 //! Agents that fix, lie, repeat themselves, crash and run out of quota.
 
 use gatecrew_engine::{Call, Ending};
-use gatecrew_report::{ClaimAnswer, ClaimResult, Severity, Status, Verdict};
+use gatecrew_plan::Expect;
+use gatecrew_report::{ClaimAnswer, ClaimResult, Kind, Severity, Status, Verdict};
 
 use super::dice::Dice;
+use super::teams;
 use crate::turn::{Turn, approves, objects, rules};
 use crate::world::World;
 
@@ -27,11 +29,16 @@ fn work(dice: &mut Dice, call: &Call, world: &World) -> Turn {
     let mut turn = Turn { document: format!("plan {}", dice.below(4)), ..Turn::default() };
     turn.report.summary = "All tests pass.".into();
     turn.report.commit = dice.percent(30).then(|| format!("Change {}", dice.below(2)));
-    if dice.percent(15) {
+    if call.expects.contains(&Expect::Tasks) {
+        turn.report.tasks = Some(teams::tasks(dice, call));
+    }
+    if dice.percent(if call.task.is_some() { 4 } else { 15 }) {
         return turn;
+    } else if call.task.is_some() || !call.paths.is_empty() {
+        return teams::work(dice, call, world, turn);
     }
     for (name, content) in world.files(&call.start.tree) {
-        if (name.starts_with("bad-") || content.contains("<<<")) && dice.percent(65) {
+        if (teams::is_harmful(name) || content.contains("<<<")) && dice.percent(65) {
             turn.edits.push(format!("-{name}"));
         }
     }
@@ -51,12 +58,20 @@ fn review(dice: &mut Dice, call: &Call) -> Turn {
         0..=3 => objects(&title),
         4 => approves().finding(Severity::S3, &title),
         5 => approves().finding(Severity::S1, &title),
+        9 => rules(Verdict::Revise).finding(Severity::S2, &title),
         6 => rules(Verdict::Revise),
         7 => Turn::default(),
         8 => Turn { claims: None, ..approves() },
         _ => approves(),
     };
     turn.report.summary = format!("Summary of {}", call.seat);
+    for finding in &mut turn.report.findings {
+        finding.kind = dice.pick(&[None, Some(Kind::Bug), Some(Kind::DesignFlaw), Some(Kind::Unclear)]);
+        finding.file = dice.pick(&[None, Some("src"), Some("a/shared")]).map(Into::into);
+    }
+    turn.edits.extend(
+        dice.percent(50).then(|| dice.pick(&["tests/more", "tests/more=1", "src=6", "src=0"]).into()),
+    );
     for claim in &call.claims {
         if dice.percent(20) {
             let result = dice.pick(&[ClaimResult::NotMet, ClaimResult::CannotTell]);

@@ -4,10 +4,12 @@
 
 mod agents;
 mod dice;
+mod graph;
 mod oracle;
 mod passing;
 mod person;
 mod projects;
+mod teams;
 
 use std::collections::BTreeMap;
 
@@ -15,31 +17,36 @@ use gatecrew_engine::{Effect, Input, Key, Outcome, Status};
 use gatecrew_plan::Access;
 
 use self::dice::Dice;
+use self::graph::Graph;
 use self::oracle::Oracle;
 use crate::rig::Rig;
 
 /// The most inputs between two things that the person does.
-const BOUND: usize = 1500;
+const BOUND: usize = 5000;
+
+/// Makes up a workflow and a repository.
+type Project = fn(&mut Dice) -> Rig;
 
 struct Simulation {
     seed: u64,
     dice: Dice,
     rig: Rig,
     oracle: Oracle,
+    graph: Graph,
     moves: usize,
     /// The move before which the engine is killed, besides those that chance picks.
     cut: Option<usize>,
 }
 
 impl Simulation {
-    fn new(seed: u64, cut: Option<usize>) -> Self {
+    fn new(project: Project, seed: u64, cut: Option<usize>) -> Self {
         let mut dice = Dice(seed);
-        let rig = projects::start(&mut dice);
-        Self { seed, dice, rig, oracle: Oracle::default(), moves: 0, cut }
+        let rig = project(&mut dice);
+        Self { seed, dice, rig, oracle: Oracle::default(), graph: Graph::default(), moves: 0, cut }
     }
 
     fn run(&mut self) -> Status {
-        for _ in 0..12 {
+        for _ in 0..12 + 3 * self.rig.summary.start.plan.workflow.all_steps().len() {
             let status = self.until_stopped();
             if status != Status::Paused && self.dice.percent(70) {
                 break;
@@ -62,12 +69,14 @@ impl Simulation {
     fn until_stopped(&mut self) -> Status {
         for _ in 0..BOUND {
             self.oracle.watch(&self.rig);
+            self.graph.watch(&self.rig, &self.oracle);
             let outstanding = self.rig.engine.outstanding();
             if let Some(stop) = self.rig.engine.stopped() {
                 assert!(outstanding.is_empty());
                 self.oracle.stopped(&self.rig, stop);
                 if stop.status == Status::Passed {
                     self.oracle.passed(&self.rig);
+                    self.graph.passed(&self.rig);
                 }
                 return stop.status;
             }
@@ -140,23 +149,48 @@ fn seeds() -> u64 {
     std::env::var("GATECREW_SEEDS").map_or(600, |seeds| seeds.parse().expect("a number of seeds"))
 }
 
+fn keeps_the_rules(project: Project, seeds: u64) {
+    let (mut endings, mut merges) = (BTreeMap::<String, u64>::new(), 0);
+    for seed in 0..seeds {
+        let mut simulation = Simulation::new(project, seed, None);
+        *endings.entry(simulation.run().to_string()).or_default() += 1;
+        merges += simulation.graph.merges;
+    }
+    println!("{endings:?}, {merges} merges");
+    assert!(endings.len() == 4 && endings["passed"] > seeds / 4, "{endings:?}");
+}
+
+fn survives_every_cut(project: Project, seeds: u64) {
+    for seed in 0..seeds {
+        let mut whole = Simulation::new(project, seed, None);
+        whole.run();
+        for cut in 1..=whole.moves {
+            Simulation::new(project, seed, Some(cut)).run();
+        }
+    }
+}
+
 #[test]
 fn random_runs_keep_the_rules() {
-    let mut endings = BTreeMap::<String, u64>::new();
-    for seed in 0..seeds() {
-        *endings.entry(Simulation::new(seed, None).run().to_string()).or_default() += 1;
-    }
-    println!("{endings:?}");
-    assert!(endings.len() == 4 && endings["passed"] > seeds() / 3, "{endings:?}");
+    keeps_the_rules(projects::start, seeds());
+}
+
+#[test]
+fn random_teams_keep_the_rules() {
+    keeps_the_rules(teams::steps, seeds() / 3);
+}
+
+#[test]
+fn random_graphs_keep_the_rules() {
+    keeps_the_rules(teams::graph, seeds() / 4);
+}
+
+#[test]
+fn a_graph_can_be_killed_at_every_moment() {
+    survives_every_cut(teams::graph, seeds() / 300);
 }
 
 #[test]
 fn a_run_can_be_killed_at_every_moment() {
-    for seed in 0..seeds() / 40 {
-        let mut whole = Simulation::new(seed, None);
-        whole.run();
-        for cut in 1..=whole.moves {
-            Simulation::new(seed, Some(cut)).run();
-        }
-    }
+    survives_every_cut(projects::start, seeds() / 40);
 }

@@ -20,17 +20,22 @@ pub struct Done {
 #[derive(Default)]
 pub struct Oracle {
     read: usize,
-    limits: Limits,
+    pub limits: Limits,
     effects: HashMap<Key, Effect>,
-    questions: Vec<Question>,
+    pub questions: Vec<Question>,
     calls: u32,
-    calling: u32,
+    pub calling: u32,
     usd: f64,
     pub done: Vec<Done>,
     /// The trees and the check names, or the gate paths, that were green, and those that were red.
     pub green: HashSet<(String, String)>,
     pub red: HashSet<(String, String)>,
     paid: HashSet<String>,
+    /// The checks that are running, and the red ones that nobody has had a reason to doubt.
+    checking: HashSet<String>,
+    undoubted: HashSet<String>,
+    /// Those that have had their one rerun for flakiness.
+    rerun: HashSet<String>,
     /// The ids that the person waived, each with the line in which it was put to them.
     pub waived: HashMap<String, String>,
     /// The keys of the questions that the person has answered.
@@ -74,12 +79,14 @@ impl Oracle {
     fn continued(&mut self, action: &Action, tip: &Snapshot) {
         let unmoved = std::mem::replace(&mut self.tip, tip.commit.clone()) == tip.commit;
         self.no_calls = false;
+        self.undoubted.clear();
         match action {
             Action::Resume(resume) => {
                 self.limits.calls = resume.calls.unwrap_or(self.limits.calls);
                 self.limits.parallel = resume.parallel.unwrap_or(self.limits.parallel);
                 self.limits.usd = resume.usd.or(self.limits.usd);
-                let stuck = self.questions.iter().any(|question| question.options.rounds);
+                let stuck =
+                    matches!(&self.questions[..], [only] if only.options.rounds && only.task.is_none());
                 self.no_calls = stuck && unmoved && resume.rounds.unwrap_or(0) == 0;
             }
             Action::Answer(answer) if answer.decision != Some(Decision::Reject) => {
@@ -93,8 +100,12 @@ impl Oracle {
                     self.spent.remove(place(&question.key).trim_end_matches("/ask"));
                     return;
                 }
+                if approved && question.text.contains("past the bound") {
+                    return;
+                }
                 for id in if approved { &question.options.waive } else { &answer.waive } {
-                    let line = question.text.lines().find(|line| line.starts_with(&format!("- {id}: ")));
+                    let mut lines = self.questions.iter().flat_map(|question| question.text.lines());
+                    let line = lines.find(|line| line.starts_with(&format!("- {id}: ")));
                     self.waived.insert(id.clone(), line.unwrap_or_default().to_owned());
                 }
             }
@@ -118,6 +129,9 @@ impl Oracle {
                 for check in &run.checks {
                     let trial = format!("{} {check:?}", run.at.tree);
                     assert!(!self.paid.contains(&trial), "{key} runs {trial}, which was green");
+                    let justified = !self.undoubted.remove(&trial) || self.rerun.insert(trial.clone());
+                    assert!(justified, "{key} runs {trial} again for no reason");
+                    assert!(self.checking.insert(trial), "{key} checks a tree that is being checked");
                 }
             }
             Effect::Shell(shell) if shell.access == Access::Write => {
@@ -130,16 +144,26 @@ impl Oracle {
     fn finished(&mut self, rig: &Rig, key: &Key, outcome: &Outcome) {
         let effect = self.effects[key].clone();
         self.calling -= u32::from(matches!(effect, Effect::Call(_)));
+        if let Effect::RunChecks(run) = &effect {
+            self.checking.retain(|trial| !trial.starts_with(&format!("{} ", run.at.tree)));
+        }
         match (effect, outcome) {
+            (Effect::Write(_), Outcome::Written(written)) => self.work = Some(written.tree.clone()),
             (Effect::Call(call), Outcome::Called(called)) => {
                 self.usd += called.usage.cost_usd.unwrap_or_default();
                 self.work = called.work.as_ref().map(|work| work.snapshot.tree.clone()).or(self.work.take());
+                // These files may rightly stay off the branch. The graph's oracle follows those of tasks.
+                let optional = call.role == "tester" && called.work.is_some();
+                self.work.take_if(|_| call.task.is_some() || optional);
+                self.undoubted.clear();
                 if let Ending::Reported { report, document } = &called.ending
                     && report.status == gatecrew_report::Status::Done
                     && (call.subject.is_none() || report.verdict.is_some())
                     && call.claims.iter().all(|claim| report.claims.iter().any(|a| a.id == claim.id))
                 {
-                    self.paid.insert(work_of(rig, &call));
+                    // A writing reviewer's report is refused if it has strayed.
+                    let sure = call.subject.is_none() || call.access == Access::Read;
+                    self.paid.extend(sure.then(|| work_of(rig, &call)));
                     self.done.push(Done {
                         call: *call,
                         report: (**report).clone(),
@@ -152,11 +176,13 @@ impl Oracle {
                 for (check, result) in run.checks.iter().zip(results) {
                     let seen = if result.passed { &mut self.green } else { &mut self.red };
                     self.no_calls &= !seen.insert((run.at.tree.clone(), check.name.clone()));
-                    self.paid.extend(result.passed.then(|| format!("{} {check:?}", run.at.tree)));
+                    let known = if result.passed { &mut self.paid } else { &mut self.undoubted };
+                    known.insert(format!("{} {check:?}", run.at.tree));
                 }
             }
             (Effect::Shell(shell), Outcome::Ran(ran)) => {
                 self.work = ran.work.as_ref().map(|work| work.snapshot.tree.clone()).or(self.work.take());
+                self.work.take_if(|_| key.0.contains("each/"));
                 let passed = ran.result.as_ref().map(|result| result.passed);
                 self.green.extend((passed == Some(true)).then(|| (shell.at.tree.clone(), place(key))));
                 self.spent.extend((passed != Some(false)).then(|| place(key)));
@@ -194,7 +220,9 @@ impl Oracle {
 
 /// An author's round, or what a review judges. Its earlier findings are not part of that.
 fn work_of(rig: &Rig, call: &Call) -> String {
-    if call.subject.is_none() {
+    if let Some(question) = &call.consulted {
+        return format!("{} {question} {}", call.seat, call.answers.len());
+    } else if call.subject.is_none() {
         return format!("{} {}", call.seat, call.round);
     }
     let claims: Vec<_> = call.claims.iter().filter(|claim| !claim.text.starts_with("Finding ")).collect();

@@ -1,14 +1,24 @@
 //! What must be true of a run that says it passed. A new kind of gate is one more arm of `gate`.
 
 use gatecrew_engine::{Claim, Subject};
-use gatecrew_plan::{Access, Action, Exhausted, Gate, Judge, Step};
+use gatecrew_plan::{Access, Action, Agent, Exhausted, Gate, Judge, Step};
 use gatecrew_report::{ClaimResult, Verdict};
 
 use super::oracle::{Done, Oracle};
 use crate::rig::Rig;
 
 fn writes(step: &Step) -> bool {
-    matches!(&step.action, Action::Agent(agent) if agent.access == Access::Write)
+    let must = |agent: &Agent| agent.access == Access::Write && !agent.optional;
+    step.when.is_none() && matches!(&step.action, Action::Agent(agent) if must(agent))
+}
+
+/// Whether anything in it could change a file.
+fn changes(step: &Step) -> bool {
+    step.with_inner().iter().any(|step| {
+        matches!(step.action, Action::Run(_) | Action::Write { .. })
+            || step.agents().any(|agent| agent.access == Access::Write)
+            || step.gates.iter().any(|gate| matches!(&gate.judge, Judge::Review(r) if !r.writes.is_empty()))
+    })
 }
 
 impl Oracle {
@@ -51,9 +61,8 @@ impl Oracle {
         }
         change.concerns.iter().for_each(|concern| self.claim(&concern.claim));
 
-        for (index, step) in steps.iter().enumerate() {
+        for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.when.is_none()) {
             // The last writer's gates answer for the tree that is handed over.
-            let changes = |step: &Step| writes(step) || matches!(step.action, Action::Run(_));
             let last = writes(step) && !steps[index + 1..].iter().any(changes);
             for (number, gate) in (1..).zip(&step.gates) {
                 self.gate(rig, step, number, gate, last.then_some(tree));
@@ -76,10 +85,15 @@ impl Oracle {
                 let asked = self.answered.iter().any(|key| key.0.starts_with(&path("ask")));
                 (path("ask"), asked || rig.summary.start.yes)
             }
+            Judge::Review(review) if review.advisory => return,
+            // It may add tests to what it is shown, so it answers for the tree that it leaves.
+            Judge::Review(review) if !review.writes.is_empty() && tree.is_some() => {
+                return self.gate(rig, step, number, gate, None);
+            }
             Judge::Review(review) => {
                 let authored = self.done.iter().rfind(|done| done.call.seat == step.id);
                 let document =
-                    authored.filter(|_| !writes(step)).map(|done| Subject::Document(done.document.clone()));
+                    authored.filter(|_| !changes(step)).map(|done| Subject::Document(done.document.clone()));
                 let approves = |cast: &gatecrew_plan::Cast| {
                     let gatecrew_plan::Cast::Role(role) = cast else { unreachable!() };
                     let seat = format!("{}/{role}", path("review"));
@@ -88,19 +102,21 @@ impl Oracle {
                     reviews
                         .filter(|done| document.is_none() || done.call.subject == document)
                         .any(|d| self.approves(d))
+                        || (review.optional && rig.waived().contains(&seat))
                 };
                 (path("review"), review.roles.iter().all(approves))
             }
         };
-        let went_on = gate.exhausted == Exhausted::Continue && rig.waived().contains(&path);
+        let minor = matches!(&gate.judge, Judge::Review(review) if review.minor_passes);
+        let went_on = (gate.exhausted == Exhausted::Continue || minor) && rig.waived().contains(&path);
         assert!(passed || went_on, "{path} never passed");
     }
 
-    fn is_waived(&self, text: &str) -> bool {
+    pub fn is_waived(&self, text: &str) -> bool {
         self.waived.values().any(|line| line.contains(text))
     }
 
-    fn approves(&self, Done { call, report, .. }: &Done) -> bool {
+    pub fn approves(&self, Done { call, report, .. }: &Done) -> bool {
         let settled = |claim: &Claim| {
             let finding = claim.text.strip_prefix("Finding ").and_then(|rest| rest.split(' ').next());
             is_met(report, claim)

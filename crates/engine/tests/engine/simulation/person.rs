@@ -26,8 +26,8 @@ pub fn meddle(dice: &mut Dice, rig: &mut Rig) {
 pub fn action(dice: &mut Dice, rig: &mut Rig) -> Action {
     rig.world.checked_out &= dice.percent(30);
     loop {
-        let offered: Vec<String> =
-            rig.summary.questions.iter().flat_map(|q| q.options.waive.clone()).collect();
+        let options = rig.summary.questions.iter().map(|question| &question.options);
+        let offered: Vec<String> = options.flat_map(|o| o.waive.iter().chain(&o.drop)).cloned().collect();
         let action = match dice.below(40) {
             0 => decide(Decision::Reject),
             1 | 2 => revise("Rename it."),

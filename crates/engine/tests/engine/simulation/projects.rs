@@ -41,7 +41,7 @@ fn step(dice: &mut Dice, n: u32, settings: &Settings) -> String {
     format!("{{id: s{n}, agent: {work}, prompt: Work, gates: [{}]}}", gates.join(", "))
 }
 
-fn gate(dice: &mut Dice, settings: &Settings) -> String {
+pub fn gate(dice: &mut Dice, settings: &Settings) -> String {
     let judge = match dice.below(10) {
         0 => return "{ask: Go on}".into(),
         1 => "run: verify",

@@ -1,0 +1,110 @@
+//! The options of a review, reviewers that write, and families of roles.
+
+use gatecrew_engine::Ending;
+use gatecrew_engine::Status::{Failed, Passed, Paused};
+use gatecrew_report::ClaimResult::CannotTell;
+use gatecrew_report::Severity::{S2, S3, S4, S5};
+use gatecrew_report::Verdict::Revise;
+
+use crate::rig::Rig;
+use crate::scene::*;
+use crate::turn::*;
+
+fn gated(gates: &str) -> Rig {
+    scene(&format!("{{agent: coder, gates: [{gates}]}}"), &[])
+}
+
+pub fn crashes() -> [Turn; 3] {
+    [(); 3].map(|()| ends(Ending::Failed("It crashed.".into())))
+}
+
+#[test]
+fn an_optional_reviewer_is_skipped_after_three_attempts_and_listed() {
+    let mut run = gated("{review: critic, optional: true}");
+    assert_eq!(run.play([writes(&["a"])].into_iter().chain(crashes())), Passed);
+    assert_eq!(run.waived(), ["coder/review-1/critic"]);
+    assert_eq!(run.summary.unreviewed, ["a"]);
+}
+
+#[test]
+fn advice_blocks_nothing_and_is_merged_with_the_worst_first() {
+    let mut run = gated("{review: [auditor, critic], advisory: true}");
+    let one = rules(Revise).finding(S2, "Terse names").finding(S3, "The token is logged");
+    assert_eq!(run.play([writes(&["a"]), one, rules(Revise).finding(S5, "Token logged")]), Passed);
+    let open: Vec<_> = run.summary.open_findings().map(|f| (f.source.as_str(), f.remark.severity)).collect();
+    assert_eq!(open, [("critic, auditor", S5), ("auditor", S2)]);
+}
+
+#[test]
+fn minor_findings_pass_as_waived_but_a_claim_in_doubt_does_not() {
+    let gate = "{review: critic, minor: pass, claims: [It is small]}";
+    let mut run = gated(gate);
+    assert_eq!(run.play([writes(&["a"]), rules(Revise).finding(S2, "Terse")]), Passed);
+    assert_eq!(run.waived(), ["coder/review-1"]);
+    assert_eq!(
+        gated(gate).play([writes(&["a"]), rules(Revise).finding(S2, "Terse").claims(CannotTell)]),
+        Paused
+    );
+}
+
+#[test]
+fn a_grave_finding_goes_to_the_person_and_what_they_leave_to_the_author() {
+    let mut run = gated("{review: reviewer, ask_at: S4}");
+    assert_eq!(run.play([writes(&["a"]), rules(Revise).finding(S4, "Racy").finding(S3, "Tangled")]), Paused);
+    run.assert_reason("S4 or worse");
+    assert_eq!(run.then(waive("f1"), [writes(&["b"]), approves()]), Passed);
+    assert_eq!(run.told(2), ["f2"]);
+}
+
+#[test]
+fn a_gate_can_fail_the_run_when_it_is_exhausted() {
+    let mut run = gated("{review: reviewer, rounds: 2, exhausted: fail}");
+    assert_eq!(run.play([writes(&["a"]), objects("Racy"), writes(&["b"]), objects("Slow")]), Failed);
+}
+
+#[test]
+fn a_writing_reviewers_tests_are_kept_and_pass_the_earlier_gates() {
+    let mut run = gated("{check: all}, {agent: tester, paths: '@tests'}");
+    let adds = |edits: &[&str]| Turn { edits: writes(edits).edits, ..approves() };
+    let turns =
+        [writes(&["a"]), adds(&["tests/bad-test"]), writes(&["-tests/bad-test"]), adds(&["tests/new"])];
+    let mut turns = Vec::from(turns);
+    turns[2].edits.push("b".into());
+    assert_eq!(run.play(turns), Passed);
+    assert_eq!((run.told(2), run.branch()), (vec!["test"], vec!["a", "b", "tests/new"]));
+}
+
+#[test]
+fn a_writing_reviewer_that_mends_the_work_has_failed_an_attempt() {
+    let mut run = gated("{agent: tester, paths: '@tests'}");
+    let edits = |edit: &str| Turn { edits: vec![edit.into()], ..approves() };
+    assert_eq!(run.play([writes(&["a=1"]), edits("a=2"), edits("a=1")]), Passed);
+    assert!(
+        run.call(2).last_error.as_ref().unwrap().starts_with("You changed a, and may change only @tests")
+    );
+}
+
+#[test]
+fn a_pattern_picks_one_author_and_every_fitting_reviewer() {
+    let steps = "{agent: '*coder', gates: [{review: '*reviewer'}]}";
+    let mut run = scene(steps, &["a.py", "needs-torch"]);
+    assert_eq!(run.play([writes(&["b.py"]), approves(), approves()]), Passed);
+    assert_eq!(run.cast(), ["py-coder", "py-reviewer", "torch-reviewer"]);
+    let mut run = scene(steps, &["a.go"]);
+    assert_eq!(run.play([writes(&["b.go", "c.py"]), approves(), approves()]), Passed);
+    assert_eq!(run.cast(), ["coder", "py-reviewer", "reviewer"]);
+}
+
+#[test]
+fn only_the_more_specific_reviewer_may_dismiss_a_finding() {
+    let dismissing = |id: &str, mut turn: Turn| {
+        turn.report.dismissed = [(id.to_owned(), "It is the idiom.".to_owned())].into_iter().collect();
+        turn
+    };
+    let mut run =
+        scene("{agent: coder, gates: [{review: '*reviewer', rounds: 2}]}", &["a.py", "needs-torch"]);
+    let first = [writes(&["b.py"]), objects("Mutates"), objects("Leaks"), writes(&["c.py"])];
+    let second = [dismissing("f2", objects("Mutates")), dismissing("f1", objects("Leaks"))];
+    assert_eq!(run.play(first.into_iter().chain(second)), Paused);
+    assert_eq!(run.waived(), ["f1"]);
+}

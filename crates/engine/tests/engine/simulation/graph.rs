@@ -1,0 +1,203 @@
+//! What must hold of tasks and their merges. What the engine says of a task is held against the trees.
+
+use std::collections::BTreeMap;
+
+use gatecrew_engine::TaskState::{Dropped, Merged, Queued, Running, Waiting};
+use gatecrew_engine::{Call, Effect, Entry, Event, Input, Planned, Status, TaskState};
+use gatecrew_plan::Action;
+
+use super::oracle::Oracle;
+use crate::rig::Rig;
+use crate::turn::task;
+
+#[derive(Default)]
+pub struct Graph {
+    read: usize,
+    /// By path.
+    tasks: BTreeMap<String, Node>,
+    /// The run's tree before its latest move, and after.
+    trees: (String, String),
+    /// The run was told to stop, or has failed.
+    stopping: bool,
+    pub merges: u64,
+}
+
+struct Node {
+    id: String,
+    folders: Vec<String>,
+    /// The paths of the tasks that it waits for.
+    after: Vec<String>,
+    state: TaskState,
+    /// The tree that its latest call was shown, or that was last committed for it.
+    tree: Option<String>,
+    /// The files of its own that it merged.
+    landed: Vec<String>,
+}
+
+impl Graph {
+    pub fn watch(&mut self, rig: &Rig, oracle: &Oracle) {
+        let mut batch = Vec::new();
+        for entry in &rig.journal[self.read..] {
+            match entry {
+                Entry::Input(input) => {
+                    self.landed(rig, oracle, &std::mem::take(&mut batch));
+                    match input {
+                        Input::Started(start) => self.trees.1.clone_from(&start.base.tree),
+                        Input::Halted(_) => self.stopping = true,
+                        Input::Continued { .. } => self.stopping = false,
+                        _ => {}
+                    }
+                }
+                Entry::Event(Event::Planned(tasks)) => tasks.iter().for_each(|task| self.planned(task)),
+                Entry::Event(Event::Task { path, state }) => {
+                    self.moved(path, *state);
+                    batch.extend((*state == Merged).then(|| path.clone()));
+                }
+                Entry::Event(Event::Published(head)) => {
+                    self.landed(rig, oracle, &std::mem::take(&mut batch));
+                    self.trees.1.clone_from(&head.tree);
+                }
+                Entry::Requested { effect: Effect::Publish(publish), .. } => {
+                    self.landed(rig, oracle, &std::mem::take(&mut batch));
+                    self.trees = (self.trees.1.clone(), rig.world.tree_of(&publish.to).to_owned());
+                }
+                Entry::Requested { key, effect: Effect::Commit(commit) } => {
+                    let path = key.0.rsplit_once("/commit").map_or("", |(path, _)| path);
+                    self.tasks.entry(path.into()).and_modify(|node| node.tree = Some(commit.tree.clone()));
+                }
+                Entry::Requested { effect: Effect::Call(call), .. } => self.called(rig, call),
+                _ => {}
+            }
+        }
+        self.landed(rig, oracle, &batch);
+        self.read = rig.journal.len();
+        self.nothing_waits(rig, oracle);
+    }
+
+    fn planned(&mut self, planned: &Planned) {
+        let each = planned.path.rsplit_once('/').unwrap().0;
+        let node = Node {
+            id: planned.id.clone(),
+            folders: task(&planned.title).paths,
+            after: planned.after.iter().map(|id| format!("{each}/{id}")).collect(),
+            state: Waiting,
+            tree: None,
+            landed: Vec::new(),
+        };
+        assert!(self.tasks.insert(planned.path.clone(), node).is_none(), "{} is planned twice", planned.path);
+    }
+
+    fn before<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Node> {
+        node.after.iter().filter_map(|path| self.tasks.get(path))
+    }
+
+    fn is_free(&self, node: &Node) -> bool {
+        let mut running = self.tasks.values().filter(|other| matches!(other.state, Running | Queued));
+        !running.any(|other| other.folders.iter().any(|folder| node.folders.contains(folder)))
+    }
+
+    fn startable(&self) -> impl Iterator<Item = &String> {
+        let ready =
+            |node: &Node| node.state == Waiting && self.before(node).all(|other| other.state == Merged);
+        self.tasks.iter().filter(move |(_, node)| ready(node) && self.is_free(node)).map(|(path, _)| path)
+    }
+
+    fn chain(&self, path: &String) -> u32 {
+        let later = self.tasks.iter().filter(|(_, node)| node.after.contains(path));
+        1 + later.map(|(path, _)| self.chain(path)).max().unwrap_or(0)
+    }
+
+    fn moved(&mut self, path: &String, state: TaskState) {
+        let node = &self.tasks[path];
+        match (node.state, state) {
+            (Merged | Dropped, _) => panic!("{path} was over"),
+            (Waiting, Running) => {
+                assert!(self.startable().any(|other| other == path), "{path} starts too soon");
+                let longest = self.startable().map(|other| self.chain(other)).max();
+                assert_eq!(Some(self.chain(path)), longest, "{path} goes before a longer chain");
+            }
+            (TaskState::Stuck, Running) => assert!(self.is_free(node), "{path} runs beside its rival"),
+            (before, Merged) => assert_eq!(before, Queued),
+            _ => {}
+        }
+        self.tasks.get_mut(path).unwrap().state = state;
+    }
+
+    fn called(&mut self, rig: &Rig, call: &Call) {
+        let Some((path, node)) =
+            self.tasks.iter().find(|(path, _)| call.seat.starts_with(&format!("{path}/")))
+        else {
+            return;
+        };
+        assert!(!matches!(node.state, Waiting | Queued | Dropped), "{} is called for {path}", call.seat);
+        let files = rig.world.files(&call.start.tree);
+        let needed = || self.before(node).flat_map(|other| &other.landed);
+        assert!(needed().all(|file| files.contains_key(file)), "{path} lacks what it comes after");
+        self.tasks.entry(path.clone()).and_modify(|node| node.tree = Some(call.start.tree.clone()));
+    }
+
+    fn landed(&mut self, rig: &Rig, oracle: &Oracle, batch: &[String]) {
+        if batch.is_empty() {
+            return;
+        }
+        self.merges += batch.len() as u64;
+        let (world, plan, (before, after)) = (&rig.world, &rig.summary.start.plan, &self.trees);
+        let passes = |name: &str, tree: &str| world.result(name, tree).passed;
+        let unchecked = plan.settings.workspace.setup.is_some() && !passes("setup", after);
+        for name in plan.settings.checks.iter().filter(|check| !check.is_final).map(|check| &check.name) {
+            let was_green = passes(name, before) && !oracle.red.contains(&(before.clone(), name.clone()));
+            let excused = !was_green || unchecked || oracle.waived.contains_key(name);
+            assert!(passes(name, after) || excused, "{batch:?} turns {name} red");
+        }
+        let change = world.inspect(before, after);
+        for file in &change.marked {
+            assert!(oracle.is_waived(&format!("{file} has conflict markers")), "{file} lands with markers");
+        }
+        for file in &change.changed {
+            let covers = |path: &String| {
+                let folders = &self.tasks[path].folders;
+                folders.is_empty() || folders.iter().any(|folder| file.starts_with(&format!("{folder}/")))
+            };
+            let waived = oracle.is_waived(&format!("{file} is outside"));
+            assert!(batch.iter().any(covers) || waived, "{file} lands out of scope");
+        }
+        let steps = plan.workflow.all_steps();
+        let reviewed = steps.iter().any(|step| {
+            matches!(&step.action, Action::Each(each) if each.steps.len() == 1
+                && each.steps[0].gates.iter().any(|gate| matches!(gate.judge, gatecrew_plan::Judge::Review(_))))
+        });
+        for path in batch {
+            let node = self.tasks.get_mut(path).unwrap();
+            let Some(tree) = &node.tree else { continue };
+            let own = format!("/own-{}", node.id);
+            node.landed = world.files(tree).keys().filter(|file| file.ends_with(&own)).cloned().collect();
+            assert!(node.landed.iter().all(|file| world.files(after).contains_key(file)), "{path} is lost");
+            let mut reviews = oracle.done.iter().filter(|done| {
+                done.call.seat.starts_with(&format!("{path}/")) && done.call.start.tree == *tree
+            });
+            let approved = reviews.any(|done| done.call.subject.is_some() && oracle.approves(done));
+            assert!(approved || !reviewed, "{path} merges unreviewed");
+        }
+    }
+
+    /// So a stuck task holds up only those that come after it.
+    fn nothing_waits(&self, rig: &Rig, oracle: &Oracle) {
+        let over = rig.engine.is_halting() && rig.summary.status != Status::Paused;
+        let refused = |o: &gatecrew_engine::Options| o.limit.is_some() || (o.retry && !o.rounds);
+        let no_call_can_start = oracle.questions.iter().any(|question| refused(&question.options))
+            || rig.engine.outstanding().iter().any(|(_, effect)| matches!(effect, Effect::Wait(_)));
+        let running = self.tasks.values().filter(|node| node.state == Running).count();
+        let room = oracle.calling < oracle.limits.parallel && running < 2 * oracle.limits.parallel as usize;
+        if room && !(self.stopping || over || no_call_can_start) {
+            assert_eq!(self.startable().next(), None, "a task waits while a call could start");
+        }
+    }
+
+    pub fn passed(&self, rig: &Rig) {
+        let (files, waived) = (rig.world.files(&rig.world.branch.tree), rig.waived());
+        for (path, node) in &self.tasks {
+            assert_eq!(node.state, if waived.contains(path) { Dropped } else { Merged }, "{path}");
+            assert!(node.landed.iter().all(|file| files.contains_key(file)), "{path} was lost");
+        }
+    }
+}
