@@ -11,6 +11,8 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
+use crate::args::Command;
+
 fn main() -> ExitCode {
     ExitCode::from(run().unwrap_or_else(|error| {
         terminal::error(&error);
@@ -21,7 +23,12 @@ fn main() -> ExitCode {
 fn run() -> gatecrew_runtime::Result<u8> {
     let matches = args::Args::command().get_matches();
     let args = args::Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    if detaches(&matches) {
+    let detaches = detaches(&matches);
+    let steers = matches!(args.command, Command::Cancel(_) | Command::Demo(_) | Command::Trust);
+    if steers || detaches.is_some() {
+        gatecrew_runtime::actions::require_person()?;
+    }
+    if detaches == Some(true) {
         // SAFETY: so far the process has only parsed its arguments.
         if let Some(code) = unsafe { gatecrew_runtime::detach::split() }? {
             return Ok(code);
@@ -30,8 +37,8 @@ fn run() -> gatecrew_runtime::Result<u8> {
     Ok(commands::dispatch(args.command)? as u8)
 }
 
-/// Whether `--detach` was given, to whichever command.
-fn detaches(matches: &ArgMatches) -> bool {
-    matches!(matches.try_get_one("detach"), Ok(Some(true)))
-        || matches.subcommand().is_some_and(|(_, inner)| detaches(inner))
+/// Whether `--detach` was given. `None` is a command without that flag, which starts and continues no run.
+fn detaches(matches: &ArgMatches) -> Option<bool> {
+    let own = matches.try_get_one("detach").ok().flatten().copied();
+    own.max(matches.subcommand().and_then(|(_, inner)| detaches(inner)))
 }

@@ -4,7 +4,6 @@
 //! and writes the journal as any other would, and only then lets go of its caller. So errors reach the caller,
 //! and from the moment that the caller goes on, the run is live for everyone.
 
-use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::os::fd::{AsRawFd, FromRawFd, RawFd};
@@ -16,6 +15,7 @@ use std::sync::Mutex;
 use gatecrew_plan::Problem;
 
 use crate::error::{At, Result};
+use crate::home::Home;
 
 /// The engine's `argv[0]`. Unlike a variable, it isn't passed on to agents and checks.
 const NAME: &str = "gatecrew-engine";
@@ -24,19 +24,19 @@ const LINE: RawFd = 3;
 
 static CALLER: Mutex<Option<File>> = Mutex::new(None);
 
-/// Has the gatecrew binary `program` start or continue a run, and returns the run's JSON without waiting for
-/// the work. `args` are a command and its flags, such as `["answer", id, "--text=yes"]`, and `input` is its stdin.
-pub fn request(
+/// Has the gatecrew binary `program` carry out a command that prints JSON, with `input` on its stdin.
+pub(crate) fn request(
     program: &Path,
+    home: &Home,
     folder: &Path,
-    args: &[impl AsRef<OsStr>],
+    args: &[String],
     input: &str,
 ) -> Result<serde_json::Value> {
     let place = std::env::temp_dir();
     let mut stdin = tempfile::tempfile().at(&place)?;
     stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).at(&place)?;
     let mut command = Command::new(program);
-    command.args(args).args(["--detach", "--json"]).current_dir(folder).env_remove("CLICOLOR_FORCE");
+    command.args(args).current_dir(folder).env("GATECREW_HOME", home.path()).env_remove("CLICOLOR_FORCE");
     let output = command.stdin(stdin).output().at(program)?;
     if output.status.success() {
         return Ok(serde_json::from_slice(&output.stdout)?);

@@ -4,6 +4,7 @@
 //! it on. A [`Record`] is a run as the journal tells it, for any view. Terminals and signals are left to the
 //! caller.
 
+pub mod actions;
 mod blobs;
 mod cancel;
 pub mod detach;

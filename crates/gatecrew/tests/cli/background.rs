@@ -1,9 +1,7 @@
 //! `--detach` and `notify`.
 
 use std::fs;
-use std::path::Path;
 
-use gatecrew_runtime::detach::request;
 use serde_json::Value;
 
 use crate::world::{TASK, World, assert_has, finish, text};
@@ -50,9 +48,6 @@ fn bad_input_is_refused_in_the_foreground() {
     let done = world.plain(&["run", TASK, "-w", "nope", "--detach"]);
     assert_eq!((done.code, done.out.as_str()), (2, ""));
     assert_has(&done.err, "nope");
-    let program = Path::new(env!("CARGO_BIN_EXE_gatecrew"));
-    let refused = request(program, &world.spy, &["run", "-f", "missing.md"], "").unwrap_err().to_string();
-    assert!(refused.starts_with("the task in missing.md"), "{refused}");
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod feature;
 mod gc;
 mod generated;
 mod git;
+mod inside;
 mod interruptions;
 mod limits;
 mod live;

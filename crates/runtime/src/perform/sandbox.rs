@@ -95,7 +95,7 @@ impl Sandbox {
     fn shared(&self) -> &(Env, Option<Confinement>) {
         self.shared.get_or_init(|| {
             let mut env = policy::scrub(std::env::vars_os());
-            env.retain(|(name, _)| name != "GATECREW_TRUST" && name != "OLDPWD");
+            env.retain(|(name, _)| name != "GATECREW_TRUST" && name != "GATECREW_STATUS" && name != "OLDPWD");
             let Some(mechanism) = self.mechanism else { return (env, None) };
             let mut confinement = Confinement::new(mechanism);
             confinement.hidden.push(self.home.path().to_owned());
