@@ -15,7 +15,8 @@ pub use concerns::{Concern, ConcernKind, concerns, may_concern, named_by, new_te
 pub use dependencies::dependencies;
 pub use detect::{Detected, Tree, detect, is_manifest, lockfiles_of};
 pub use failures::{FailureCollector, Failures, failures};
-pub use paths::{is_instructions, is_test_path};
+pub use outline::{Syntax, syntax};
+pub use paths::{is_instructions, is_own_code, is_test_path};
 pub use stack::{Stack, stack};
 
 fn without_bom(text: &str) -> &str {

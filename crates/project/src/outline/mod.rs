@@ -10,7 +10,7 @@ mod rust;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 use crate::paths::stem_and_extension;
 
@@ -55,9 +55,7 @@ pub(crate) struct Outline {
 
 type Reader = fn(&Source, Node, usize) -> Vec<Item>;
 
-/// None when there is no grammar for the file or it doesn't parse. Of a Rust file outside the test paths,
-/// only what is compiled for tests is outlined.
-pub(crate) fn outline(path: &str, text: &str) -> Option<Outline> {
+fn parse(path: &str, text: &str) -> Option<(Tree, Reader)> {
     let (grammar, read): (_, Reader) = match stem_and_extension(path).1 {
         "rs" if crate::is_test_path(path) => (tree_sitter_rust::LANGUAGE, rust::test_items),
         "rs" => (tree_sitter_rust::LANGUAGE, rust::inline_tests),
@@ -73,10 +71,42 @@ pub(crate) fn outline(path: &str, text: &str) -> Option<Outline> {
     }
     let mut parser = Parser::new();
     parser.set_language(&grammar.into()).ok()?;
-    let tree = parser.parse(text, None).filter(|tree| !tree.root_node().has_error())?;
+    Some((parser.parse(text, None).filter(|tree| !tree.root_node().has_error())?, read))
+}
+
+/// None when there is no grammar for the file or it doesn't parse. Of a Rust file outside the test paths,
+/// only what is compiled for tests is outlined.
+pub(crate) fn outline(path: &str, text: &str) -> Option<Outline> {
+    let (tree, read) = parse(path, text)?;
     let source = Source { text, names: Default::default() };
     let items = read(&source, tree.root_node(), 0);
     Some(Outline { items, names: source.names.into_inner() })
+}
+
+/// A parsed file of the product.
+pub struct Syntax {
+    pub tree: Tree,
+    /// The bytes that are tests, or exist for them.
+    pub tests: Vec<Range<usize>>,
+}
+
+/// None when there is no grammar for the file or it doesn't parse.
+pub fn syntax(path: &str, text: &str) -> Option<Syntax> {
+    let (tree, read) = parse(path, text)?;
+    let mut items = read(&Source { text, names: Default::default() }, tree.root_node(), 0);
+    let (extension, mut tests) = (stem_and_extension(path).1, Vec::new());
+    while let Some(item) = items.pop() {
+        match (item.role, extension) {
+            (Role::Host, _) => items.extend(item.children),
+            // Outside a test file, such a name doesn't make a function a test.
+            (Role::Test, "go") => {}
+            (Role::Test, "py") if !item.name.starts_with("test_") => {}
+            (_, "rs") | (Role::Test, _) => tests.push(item.span),
+            _ if !tests_in(&item.children).is_empty() => tests.push(item.span),
+            _ => {}
+        }
+    }
+    Some(Syntax { tree, tests })
 }
 
 struct Source<'t> {

@@ -1,0 +1,104 @@
+//! Drops guards and negates conditions.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tree_sitter::Node;
+
+use super::{Finder, LONGEST, Spot, bare, children, is};
+use crate::{Operator, pattern};
+
+struct Branch<'t> {
+    condition: Node<'t>,
+    /// The statements, or the expression, for when it holds.
+    then: Vec<Node<'t>>,
+    has_else: bool,
+}
+
+impl Finder<'_> {
+    fn branch<'n>(&self, node: Node<'n>) -> Option<Branch<'n>> {
+        if !is(node, self.table.branches) {
+            return None;
+        }
+        let field = |name| node.child_by_field_name(name);
+        let (condition, then, has_else) = match (field("condition"), field("consequence")) {
+            (Some(condition), Some(then)) => (condition, then, field("alternative").is_some()),
+            // Python's `a if condition else b`.
+            _ => (*children(node).get(1)?, *children(node).first()?, true),
+        };
+        let mut then = vec![then];
+        while let [only] = then[..]
+            && is(only, self.table.blocks)
+        {
+            then = children(only);
+        }
+        let inner = |node: Node<'n>| children(node).pop().filter(|_| is(node, "expression_statement"));
+        let then = then.into_iter().map(|node| inner(node).unwrap_or(node)).collect();
+        Some(Branch { condition: bare(condition), then, has_else })
+    }
+
+    /// Whether this is a branch that only logs, or that asks how the file is being run.
+    pub(super) fn is_beside_the_point(&self, node: Node) -> bool {
+        static ABOUT_LOADING: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"^(__name__ *==|(typing\.)?TYPE_CHECKING$|require\.main *===?|import\.meta\.(main|vitest|url *===?)|cfg!)",
+            )
+        });
+        static LOG_MACRO: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^(\w+::)?(trace|debug|info|warn|error|e?println)!"));
+        let logs = |node: &Node| {
+            self.is_message(*node) && !self.panics(*node) || LOG_MACRO.is_match(self.text(*node))
+        };
+        self.branch(node).is_some_and(|Branch { condition, then, has_else }| {
+            ABOUT_LOADING.is_match(self.text(condition)) || (!has_else && then.iter().all(logs))
+        })
+    }
+
+    pub(super) fn panics(&self, node: Node) -> bool {
+        static PANIC: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"^(panic\(|log\.Fatal|(\w+::)?(panic|bail|unreachable|todo|unimplemented)!)")
+        });
+        PANIC.is_match(self.text(node))
+    }
+
+    pub(super) fn break_condition(&mut self, spot: Spot) {
+        let Some(Branch { condition, then, has_else }) = self.branch(spot.node) else { return };
+        let text = self.text(condition);
+        // The branch needs what these bind.
+        let binds = is(condition, "let_condition let_chain") || text.contains(":=");
+        if binds || self.other_literal(condition).is_some() {
+            return;
+        }
+        let compared = self.comparison(condition);
+        if let (Some((left, right)), [only]) = (compared, &then[..])
+            && self.is_tie(self.text(left), self.text(right), *only)
+        {
+            self.ties.insert(condition.id());
+        }
+        let leaves =
+            |last: &Node| is(*last, self.table.returns) || is(*last, self.table.exits) || self.panics(*last);
+        if !has_else && then.last().is_some_and(leaves) {
+            self.add(spot, Operator::Guard, condition, self.table.never.replace('@', text));
+        } else if compared.is_none() {
+            self.add(spot, Operator::Negation, condition, self.table.negated.replace('@', text));
+        }
+    }
+
+    /// Whether `then` picks an operand, as a minimum, a maximum or an absolute value does. When the two are
+    /// equal it makes no difference which.
+    fn is_tie(&self, left: &str, right: &str, then: Node) -> bool {
+        if then.byte_range().len() > LONGEST {
+            return false;
+        }
+        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+        let then = squeezed(self.text(then).trim_start_matches("return").trim_end_matches(';'));
+        let (left, right) = (squeezed(left), squeezed(right));
+        let picks = [
+            format!("{left}={right}"),
+            format!("{right}={left}"),
+            format!("-{left}"),
+            format!("{left}=-{left}"),
+        ];
+        then == left || then == right || picks.contains(&then)
+    }
+}

@@ -1,0 +1,6 @@
+//! The operators on text, and the runner on plain folders.
+
+mod folders;
+mod operators;
+mod properties;
+mod running;
