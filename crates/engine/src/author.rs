@@ -123,6 +123,10 @@ impl Lane {
             let tried = attempts.next(&self.run, before.clone()).await?;
             self.authors[id].conversation = attempts.conversation().cloned();
             if let Some(work) = tried.work.filter(|_| author.writes()) {
+                if findings.is_empty() && work.snapshot.tree != before.tree {
+                    let (request, _) = self.say(&author.agent.prompt);
+                    self.open.name(&request);
+                }
                 let message = tried.reported.as_ref().and_then(|reported| reported.report.commit.as_deref());
                 self.record(work, message.map(|message| (author.seat.as_str(), message))).await;
                 self.credit(id, before);

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use gatecrew_report::Task;
 
 use crate::author::Author;
+use crate::flow::FOLLOW_UP;
 use crate::gate::RedChecks;
 use crate::output::Output;
 use crate::ownership::Ownership;
@@ -67,6 +68,8 @@ pub(crate) struct OpenCommit {
     pub message: String,
     /// The seat whose message this is. No other may reword it.
     pub worded_by: Option<String>,
+    /// The message is a stand-in, which gives way to that of the first real work.
+    pub is_unnamed: bool,
 }
 
 impl OpenCommit {
@@ -85,7 +88,20 @@ impl OpenCommit {
             Some(first) if starts_with_a_word => first.to_uppercase().chain(letters).collect(),
             _ => subject.clone(),
         };
-        Self { parent: parent.clone(), merging: None, message, worded_by: None }
+        Self {
+            parent: parent.clone(),
+            merging: None,
+            message,
+            worded_by: None,
+            is_unnamed: request == FOLLOW_UP,
+        }
+    }
+
+    /// Describes it by `request`, unless it is about something already.
+    pub fn name(&mut self, request: &str) {
+        if self.is_unnamed && self.worded_by.is_none() && !request.trim().is_empty() {
+            *self = Self::on(&self.parent, request);
+        }
     }
 
     /// Adds what `request` says beyond the subject, as a paragraph of the body.

@@ -3,6 +3,7 @@
 use gatecrew_report::{Remark, Severity};
 
 use crate::branch::Branch;
+use crate::flow::FOLLOW_UP;
 use crate::lane::{Lane, OpenCommit};
 use crate::protocol::{Commit, Event, Merge, Merged, Snapshot, headline};
 
@@ -87,7 +88,7 @@ impl Lane {
         let ours = std::mem::replace(&mut self.head, tip.clone());
         self.open = OpenCommit { parent: tip.clone(), ..self.open.clone() };
         if ours.commit == published.commit {
-            self.open = OpenCommit::on(&tip, "Address what the gates found");
+            self.open = OpenCommit::on(&tip, FOLLOW_UP);
             return false;
         }
         let merge = Merge { base: Some(published.commit), ours: ours.commit, theirs: tip.commit };
@@ -118,8 +119,7 @@ impl Lane {
         };
         self.run.emit(Event::Rebased(self.base.clone()));
         if let Merged::Tree { tree, conflicts } = merged {
-            self.open =
-                OpenCommit { parent: self.head.clone(), merging: Some(at.commit), message, worded_by: None };
+            self.open = OpenCommit { merging: Some(at.commit), message, ..OpenCommit::on(&self.head, "") };
             let due = self.merged(tree, &conflicts, from).await;
             // Only the resolving of conflicts belongs in a merge commit.
             if !due {

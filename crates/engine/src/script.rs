@@ -41,6 +41,9 @@ impl Script {
                 Shell { script: lane.fill(&self.command), at: lane.head.clone(), access: Access::Write };
             let Some(ran) = lane.run.perform_once(step, shell).await else { continue };
             if let Some(work) = ran.work {
+                if work.snapshot.tree != lane.head.tree {
+                    lane.open.name(&format!("Add the changes of step {step}"));
+                }
                 lane.record(work, None).await;
             }
             match ran.result {

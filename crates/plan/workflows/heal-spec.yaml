@@ -2,7 +2,7 @@ description: Lists the drift between spec and code. With mend=spec or mend=code,
 task: Bring the spec and the code into line
 inputs:
   mend: ""
-  spec: specs, docs/specs, docs/spec, docs/spec.md, SPEC.md, spec.md
+  spec: specs, docs/specs, docs/spec, docs/spec.md, SPEC.md, spec.md, .clean-claude/specs
   stack: "{{ project.stack }}"
 files:
   notes: .clean-claude/context.json
@@ -20,7 +20,6 @@ steps:
     when: mend != spec and mend != code
     review: architect
     advisory: true
-    save: drift
     prompt: &compare |
       Compare the project's spec with its code. The spec is in whichever of these exist: {{ spec }}. Where it has
       numbered versions, the latest counts. If there is no spec, that is the one finding.

@@ -60,7 +60,6 @@ steps:
     review: architect
     advisory: true
     optional: true
-    save: drift
     prompt: |
       List the drift between the code and this spec, as the answers so far amend it. Give one finding for each
       thing that is promised and missing, built and not promised, or built differently. Judge nothing else.

@@ -26,7 +26,9 @@ steps:
         paths: [".claude/sprint/{{ number }}/**", .claude/project-map.md]
         changes: optional
         prompt: |
-          Plan iteration {{ iteration }} of sprint {{ number }}, whose folder is .claude/sprint/{{ number }}/.
+          Plan iteration {{ iteration }} of sprint {{ number }}.
+
+          Its folder is .claude/sprint/{{ number }}/.
           The sprint pauses unless you end it by iteration 5, so ask for building and testing together.
           Write the contract and the specs there, and return tasks for what remains, or none to end the sprint.
           Test agents start when the tasks that they name have merged, or after all if they name none.
@@ -106,6 +108,7 @@ steps:
               Manual testing: {{ item.brief }}
               Try the work on the branch {{ branch }}, and answer with what you found. The architect gets it as the report.
               {{ item.reads }}
+            manual: true
       - when: plan.tasks
         write: .claude/sprint/{{ number }}/status.md
         text: |
@@ -144,6 +147,7 @@ steps:
           and work.summary != *(ui-test-agent)*
         ask: |
           Manual testing: try the work on the branch {{ branch }}, then approve, with what you found as the text.
+        manual: true
     gates:
       - check: all
         rounds: 5

@@ -168,12 +168,10 @@ impl Doctor<'_> {
                 Some(true) => self.ok(&label, format!("version {version}, with a login")),
                 None => self.ok(&label, format!("version {version}; its login can't be seen from here")),
                 Some(false) => {
-                    // There, logins are usually in the keychain.
-                    let status = if cfg!(target_os = "macos") { Health::Warning } else { Health::Failed };
                     let hint = format!("{} (one in a keyring isn't seen)", backend.login_hint());
                     self.say(
                         &label,
-                        status,
+                        Health::Warning,
                         format!("version {version}, but no login was found"),
                         Some(&hint),
                     );

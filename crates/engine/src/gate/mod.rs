@@ -134,7 +134,7 @@ impl Gate {
                 ("check", Kind::Checks(Selection::Named(names.clone()), *was_red))
             }
             Judge::Review(review) => ("review", Kind::Review(Panel::new(review))),
-            Judge::Ask(question) => ("ask", Kind::Ask(Approval::new(question))),
+            Judge::Ask(question) => ("ask", Kind::Ask(Approval::new(question, gate.manual))),
             Judge::Run(script) => ("run", Kind::Command(script.clone(), CommandResults::default())),
         };
         Self {

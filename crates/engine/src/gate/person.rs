@@ -11,12 +11,13 @@ use crate::run::{Flow, Reply};
 
 pub(super) struct Approval {
     question: Template,
+    manual: bool,
     approved: HashSet<Judged>,
 }
 
 impl Approval {
-    pub fn new(question: &Template) -> Self {
-        Self { question: question.clone(), approved: HashSet::new() }
+    pub fn new(question: &Template, manual: bool) -> Self {
+        Self { question: question.clone(), manual, approved: HashSet::new() }
     }
 
     /// `authored` says that the step has an author for a comment to go back to.
@@ -51,8 +52,9 @@ impl Approval {
             question.disagreements = lane.run.state().ledger.open_under(&lane.step_path(&paper.step));
         }
         let mut answer = Answer { decision: Some(Decision::Approve), ..Answer::default() };
-        // A task that is for a person to do can't be done by a flag.
+        // What is for a person to do can't be done by a flag.
         if !lane.run.start.yes
+            || self.manual
             || lane.has_unpassed_gates()
             || lane.task.as_ref().is_some_and(|task| task.manual)
         {

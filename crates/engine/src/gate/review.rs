@@ -14,12 +14,18 @@ use crate::ownership::outside;
 use crate::protocol::{Call, Claim, Finding, Part, Subject, Text, headline};
 use crate::run::Flow;
 
+/// How often a writing reviewer may add files between two turns of an author. Each addition is new work for
+/// the other reviewers, so two that write would otherwise keep each other going.
+const ADDITIONS: usize = 2;
+
 pub(super) struct Panel {
     pub review: Review,
     /// Everyone who has ever sat on it. Which of them sit now depends on the files that have changed.
     reviewers: Vec<Reviewer>,
     /// The files that its writing reviewer has changed.
     written: Vec<String>,
+    /// For each time that it changed any, how many turns the authors had had.
+    additions: Vec<u32>,
 }
 
 /// What one judgment is about.
@@ -33,7 +39,13 @@ struct Case<'a> {
 
 impl Panel {
     pub fn new(review: &Review) -> Self {
-        Self { review: review.clone(), reviewers: Vec::new(), written: Vec::new() }
+        Self { review: review.clone(), reviewers: Vec::new(), written: Vec::new(), additions: Vec::new() }
+    }
+
+    /// What its reviewer may change now.
+    fn writes(&self, lane: &Lane) -> &[String] {
+        let added = self.additions.iter().filter(|turns| **turns == lane.turns).count();
+        if added < ADDITIONS { &self.review.writes } else { &[] }
     }
 
     pub fn names(&self) -> String {
@@ -156,7 +168,7 @@ impl Panel {
         let calls: Vec<Call> =
             indexes.iter().map(|index| self.call(lane, case, &self.reviewers[*index])).collect();
         let reports = match calls.first() {
-            Some(call) if !self.review.writes.is_empty() => {
+            Some(call) if call.access == Access::Write => {
                 let reported = self.hear_writer(lane, call.clone()).await;
                 *case = self.case(lane, case.path, case.step, case.paper).await;
                 vec![reported]
@@ -220,8 +232,8 @@ impl Panel {
             self.reviewers.iter().filter(|other| (1..specificity(reviewer)).contains(&specificity(other)));
         let fixes = reviewer.fix_claims(&mut lane.run.state(), &case.claims);
         Call {
-            access: if self.review.writes.is_empty() { Access::Read } else { Access::Write },
-            paths: self.review.writes.clone(),
+            access: if self.writes(lane).is_empty() { Access::Read } else { Access::Write },
+            paths: self.writes(lane).to_vec(),
             round: reviewer.round(),
             prompt,
             expects: vec![Expect::Verdict],
@@ -248,6 +260,7 @@ impl Panel {
                 .collect();
             if strays.is_empty() {
                 self.written.extend(inspected.changed.iter().cloned());
+                self.additions.extend((!inspected.changed.is_empty()).then_some(lane.turns));
                 if let Some(work) = tried.work {
                     lane.record(work, None).await;
                 }

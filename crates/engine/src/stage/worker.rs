@@ -71,7 +71,7 @@ impl Stage {
                 let write = Write { at: lane.head.clone(), path: path.clone(), text: lane.fill(text) };
                 let (document, tree) = (write.text.clone(), lane.run.perform(&self.path, write).await.tree);
                 if tree != lane.head.tree {
-                    if lane.head == lane.open.parent && lane.open.message == flow::FOLLOW_UP {
+                    if lane.head == lane.open.parent && lane.open.is_unnamed {
                         lane.open.message = format!("Update {path}");
                     }
                     lane.commit(tree).await;

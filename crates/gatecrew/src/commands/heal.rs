@@ -27,7 +27,8 @@ pub struct Args {
     /// With spec: have a developer change the code to match the spec
     #[arg(long = "impl")]
     implement: bool,
-    /// With spec: its files or folders [default: specs, docs/specs, docs/spec, docs/spec.md, SPEC.md, spec.md]
+    /// With spec: its files or folders [default: specs, docs/specs, docs/spec, docs/spec.md, SPEC.md, spec.md,
+    /// .clean-claude/specs]
     #[arg(long, value_name = "PATH,PATH")]
     spec: Vec<String>,
     #[command(flatten)]

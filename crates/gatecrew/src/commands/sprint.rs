@@ -15,6 +15,7 @@ use crate::args::Start;
 use crate::exit::Exit;
 use crate::terminal::{aside, say, say_json};
 
+pub(super) const WORKFLOW: &str = "sprint";
 const FOLDER: &str = ".claude/sprint";
 
 #[derive(clap::Args)]
@@ -58,15 +59,37 @@ pub fn sprint(args: Sprint) -> Result<Exit> {
         let problem = Problem::new(format!("there is no sprint{which} in {FOLDER}"));
         return Err(problem.hint("start one with `gatecrew sprint new`").into());
     };
-    let name = format!("{FOLDER}/{folder}/specs.md");
+    let name = spec_of(&folder);
     if !root.join(&name).is_file() {
         let problem = Problem::new(format!("{name} is missing"));
         return Err(problem.hint("write it, or start another sprint with `gatecrew sprint new`").into());
     }
-    let spec = Spec::read(&name, &start::read_task(&root.join(&name))?)?;
-    // The user's own `--set` comes later, and so wins.
-    flags.set.splice(..0, spec.testing.into_iter().chain([("number".to_owned(), folder)]));
-    start::start("sprint".into(), spec.goal, flags)
+    flags.set.insert(0, ("number".into(), folder));
+    run(String::new(), flags)
+}
+
+/// Starts the workflow with what the spec says, if there is one. Without a number, that is the latest sprint's.
+pub(super) fn run(mut task: String, mut flags: Start) -> Result<Exit> {
+    let repository = repository()?;
+    let root = repository.root();
+    let given = flags.set.iter().rfind(|(name, _)| name == "number").map(|(_, number)| number.clone());
+    let mut folders = sprints(root)?.into_iter().map(|(_, folder)| folder);
+    if let Some(folder) = folders.rfind(|folder| given.as_ref().is_none_or(|given| given == folder))
+        && let name = spec_of(&folder)
+        && root.join(&name).is_file()
+    {
+        let spec = Spec::read(&name, &start::read_task(&root.join(&name))?)?;
+        // The user's own `--set` comes later, and so wins.
+        flags.set.splice(..0, spec.testing.into_iter().chain([("number".to_owned(), folder)]));
+        if task.is_empty() {
+            task = spec.goal;
+        }
+    }
+    start::start(WORKFLOW.into(), task, flags)
+}
+
+fn spec_of(folder: &str) -> String {
+    format!("{FOLDER}/{folder}/specs.md")
 }
 
 /// The number and folder name of each sprint, in order.

@@ -7,7 +7,7 @@ use std::path::Path;
 use gatecrew_plan::{Overrides, Places, Problem, Request};
 use gatecrew_runtime::{Home, Order, Prepared, Result, prepare};
 
-use super::repository;
+use super::{repository, sprint};
 use crate::args::{Run, Start};
 use crate::exit::Exit;
 use crate::session::Session;
@@ -20,6 +20,9 @@ pub fn run(args: Run) -> Result<Exit> {
         Some(file) => read_task(file)?,
         None => args.task.unwrap_or_default(),
     };
+    if args.workflow == sprint::WORKFLOW {
+        return sprint::run(task, args.start);
+    }
     start(args.workflow, task, args.start)
 }
 

@@ -81,12 +81,9 @@ fn doctor_says_what_is_missing() {
     let world = with_programs(&[]);
     assert_has(diagnosis(&world, 1, "backend")["hint"].as_str().unwrap(), "install one of claude");
     world.program("bin/claude", "echo 2.1.0");
-    assert_has(
-        diagnosis(&world, i32::from(!cfg!(target_os = "macos")), "backend claude")["detail"]
-            .as_str()
-            .unwrap(),
-        "no login",
-    );
+    let unseen = diagnosis(&world, 0, "backend claude");
+    assert_eq!(unseen["status"], "warning");
+    assert_has(unseen["detail"].as_str().unwrap(), "no login");
     world.write(CONFIG, "notify = 'say'\n[checks]\ntest = 'true'");
     assert_eq!(diagnosis(&world, 1, "trust")["status"], "failed");
     assert_eq!(diagnosis(&world, 1, "checks")["status"], "skipped");

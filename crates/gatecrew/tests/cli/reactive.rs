@@ -243,7 +243,7 @@ fn heal_spec_lists_drift_and_changes_nothing() {
     let run = world.run(&["heal", "spec"], "passed");
     assert_eq!(run["commit"], run["base"]);
     assert_has(&run["findings"].to_string(), "Triple is missing");
-    assert!(trail(&run).iter().any(|name| name.starts_with("drift-")));
+    assert_eq!(trail(&run).last().unwrap(), "02-report.md");
 }
 
 #[test]

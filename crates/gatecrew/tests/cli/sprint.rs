@@ -100,3 +100,22 @@ fn finalize_with_a_red_check_goes_back_to_the_architect() {
     world.run(&["sprint"], "paused");
     assert_has(&world.calls("project-architect")[1].prompt, "add.sh 2 3 is not 5");
 }
+
+#[test]
+fn no_flag_does_a_manual_test_however_the_sprint_is_started() {
+    for (first, start) in
+        [("spawn ui-test-agent", &["sprint"][..]), ("echo FINALIZE", &["run", "-w", "sprint"])]
+    {
+        let world = sprint("- UI Testing: required\n- UI Testing Mode: manual", first);
+        assert_has(text(&world.run(&[start, &["--yes"]].concat(), "paused")["reason"]), "Manual testing");
+    }
+}
+
+#[test]
+fn a_later_plan_names_its_commit() {
+    let world = sprint("", "");
+    let plans = "echo $n >.claude/sprint/1/api-contract.md; printf 'SPAWN REQUEST\\nAgent: coder\\n'";
+    world.role("project-architect", &format!("if [ $n -lt 3 ]; then {plans}; else echo FINALIZE; fi"));
+    let log = world.git(&["log", "--format=%s", text(&world.run(&["sprint"], "passed")["branch"])]);
+    assert!(log.contains("\nPlan iteration 2 of sprint 1\n") && !log.contains("Address"), "{log}");
+}

@@ -149,6 +149,9 @@ pub struct Gate {
     /// The rejection that exhausts the gate. At least 1.
     pub rounds: u32,
     pub exhausted: Exhausted,
+    /// It is an `ask` that `--yes` doesn't answer.
+    #[serde(default)]
+    pub manual: bool,
 }
 
 impl Gate {

@@ -48,7 +48,7 @@ impl Compiler<'_> {
             .rounds
             .as_ref()
             .map_or(Ok(Gate::DEFAULT_ROUNDS), |rounds| self.positive(rounds, "rounds"))?;
-        Ok(Gate { judge, rounds, exhausted: value(&node.exhausted) })
+        Ok(Gate { judge, rounds, exhausted: value(&node.exhausted), manual: value(&node.manual) })
     }
 
     fn checks(&mut self, names: &Texts) -> Result<Checks, Problem> {

@@ -45,7 +45,7 @@ fn field(id: &str, field: Field) -> Piece {
 }
 
 fn gate(judge: Judge) -> Gate {
-    Gate { judge, rounds: 4, exhausted: Exhausted::Pause }
+    Gate { judge, rounds: 4, exhausted: Exhausted::Pause, manual: false }
 }
 
 #[test]
@@ -80,7 +80,10 @@ fn every_key_is_compiled() {
         ..Review::default()
     });
     let named = Judge::Check(Checks::Named(vec!["test".into(), "lint".into()]), WasRed::Ask);
-    assert_eq!(coder.gates, [gate(named), Gate { judge: review, rounds: 7, exhausted: Exhausted::Continue }]);
+    assert_eq!(
+        coder.gates,
+        [gate(named), Gate { rounds: 7, exhausted: Exhausted::Continue, ..gate(review) }]
+    );
     let command = Judge::Run(Template(vec![text("test -n "), Piece::Value(Reference::Branch)]));
     assert_eq!(check.action, Action::Judge);
     assert_eq!(

@@ -81,6 +81,19 @@ impl Trail {
     }
 
     fn path(&self, record: &Record, name: &str) -> PathBuf {
-        record.trail().join(format!("{:02}-{name}.md", self.files))
+        record.trail().join(format!("{}-{name}.md", number(self.files)))
+    }
+}
+
+/// Sorts the same as text and as a number: 98, 99, 990100, 990101.
+fn number(index: usize) -> String {
+    if index < 100 { format!("{index:02}") } else { format!("99{index:04}") }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_sort_in_their_order_past_a_hundred() {
+        assert!((0..10_000).map(|index| format!("{}-report.md", super::number(index))).is_sorted());
     }
 }
