@@ -24,9 +24,15 @@ pub(crate) struct Author {
     pub prompt: Text,
     pub round: u32,
     conversation: Option<Conversation>,
+    rewinds: u32,
 }
 
 impl Author {
+    pub fn start_afresh(&mut self) {
+        self.conversation = None;
+        self.rewinds += 1;
+    }
+
     pub fn writes(&self) -> bool {
         self.agent.access == Access::Write
     }
@@ -45,6 +51,7 @@ impl Lane {
             prompt: self.fill(&agent.prompt),
             round: 1,
             conversation: None,
+            rewinds: 0,
         });
         self.authors.len() - 1
     }
@@ -71,7 +78,7 @@ impl Lane {
     }
 
     /// Calls an author until it says that it is done. `None` if it is optional, and was skipped.
-    pub async fn turn(&mut self, id: AuthorId, findings: Vec<Finding>) -> Flow<Option<Output>> {
+    pub async fn turn(&mut self, id: AuthorId, mut findings: Vec<Finding>) -> Flow<Option<Output>> {
         let before = self.head.clone();
         loop {
             let reported = self.call_author(id, &findings).await?;
@@ -87,6 +94,10 @@ impl Lane {
             };
             if report.status != Status::Done {
                 self.escalate(&author.seat, &author.role, &author.prompt, &report).await?;
+                // Waiting for other work may have brought conflicts.
+                findings.extend(
+                    self.told().into_iter().filter(|told| !findings.contains(told)).collect::<Vec<_>>(),
+                );
                 continue;
             }
             self.authors[id].round += 1;
@@ -109,6 +120,7 @@ impl Lane {
             access: author.agent.access,
             task: author.task.as_deref().cloned(),
             round: author.round,
+            rewinds: author.rewinds,
             prompt: author.prompt.clone(),
             expects: author.agent.expects.clone(),
             max_criteria: author.agent.max_criteria,

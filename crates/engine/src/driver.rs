@@ -87,7 +87,7 @@ impl Engine {
         let state = self.run.state();
         let over = state.halt.as_ref().map(|halt| halt.status).filter(|status| *status != Status::Paused);
         match (action, over) {
-            (Action::Revise(_), _)
+            (Action::Revise(_) | Action::Address(_), _)
             | (Action::Update { .. }, None | Some(Status::Passed | Status::Failed)) => Ok(()),
             (Action::Resume(_), None | Some(Status::Passed | Status::Failed)) => Ok(()),
             (_, Some(status)) => Err(Refusal::Over(status)),
@@ -174,10 +174,15 @@ fn go_on(state: &mut State, action: Action, tip: Option<Snapshot>) {
     }
     state.branch.may_be_free = state.branch.held.is_some();
     let over = state.halt.as_ref().is_some_and(|halt| halt.status != Status::Paused);
-    let reaches_tasks = over || matches!(action, Action::Revise(_));
+    let reaches_tasks = over || matches!(action, Action::Revise(_) | Action::Address(_));
     match action {
         Action::Resume(resume) => {
             state.spending.resume(&resume);
+            if resume.pull_requests.is_some() {
+                state.pull_requests = resume.pull_requests;
+                // A run that has passed hands over again, this time with the pull request.
+                state.halt.take_if(|halt| halt.status == Status::Passed);
+            }
             let rounds = resume.rounds.filter(|rounds| *rounds > 0);
             if !state.questions.iter().any(|(question, _)| question.options.rounds) {
                 state.spare_rounds = state.spare_rounds.saturating_add(rounds.unwrap_or(0));
@@ -196,6 +201,12 @@ fn go_on(state: &mut State, action: Action, tip: Option<Snapshot>) {
         Action::Revise(comments) => {
             state.turf.give_feedback(&comments);
             state.inbox.extend(comments.into_iter().map(Redirect::Feedback));
+        }
+        Action::Address(comments) => {
+            let texts: Vec<String> = comments.iter().map(|comment| comment.text.clone()).collect();
+            state.turf.give_feedback(&texts);
+            state.inbox.extend(texts.into_iter().map(Redirect::Feedback));
+            state.comments.extend(comments);
         }
         Action::Update { from, at } => state.inbox.push_back(Redirect::Update { from, at }),
     }

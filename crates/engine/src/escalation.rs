@@ -18,6 +18,8 @@ pub(crate) struct Asker<'a> {
     pub seat: &'a str,
     pub role: &'a str,
     pub assignment: &'a Text,
+    /// It is a task that is blocked, so the answer may be other tasks to wait for.
+    pub blocked: bool,
 }
 
 impl Lane {
@@ -31,8 +33,20 @@ impl Lane {
             Status::GaveUp => "gave up",
             Status::Question | Status::Done => "asks",
         };
-        let (asker, mut question) =
-            (Asker { seat, role, assignment }, format!("{role} {situation}: {}", report.summary));
+        let (asker, mut question) = (
+            Asker { seat, role, assignment, blocked: false },
+            format!("{role} {situation}: {}", report.summary),
+        );
+        let blocked = report.status == Status::Blocked && self.task.is_some();
+        if blocked && self.escalations < ESCALATIONS {
+            let named =
+                report.tasks.iter().flatten().cloned().chain(self.tasks_named_in(&report.summary)).collect();
+            if Box::pin(self.wait_for(named)).await {
+                self.escalations += 1;
+                return Ok(());
+            }
+        }
+        let asker = Asker { blocked, ..asker };
         match self
             .run
             .plan()
@@ -60,11 +74,14 @@ impl Lane {
         let seat = format!("{}/{handler}", asker.seat);
         let mut conversation = None;
         loop {
+            let specs = self.run.state().specs.clone();
             let call = Call {
                 access: Access::Read,
                 round: 1,
                 prompt: asker.assignment.clone(),
                 consulted: Some(question.clone()),
+                specs,
+                other_tasks: asker.blocked.then(|| self.other_tasks()),
                 conversation,
                 ..self.call(&seat, handler)
             };
@@ -75,6 +92,15 @@ impl Lane {
             if report.status == Status::Done {
                 let answer = Text(vec![Part::Blob(document)]);
                 self.answers.push(Exchange { question: Some(question), answer, by: handler.clone() });
+                if asker.blocked {
+                    let named = report
+                        .tasks
+                        .into_iter()
+                        .flatten()
+                        .chain(self.tasks_named_in(&report.summary))
+                        .collect();
+                    Box::pin(self.wait_for(named)).await;
+                }
                 return Ok(());
             }
             conversation = attempts.conversation().cloned();

@@ -31,9 +31,11 @@ pub(crate) async fn workflow(run: Run) {
     steps(&mut lane, &plan.workflow.steps).await;
 
     let mut closing = Stage::hand_over(&lane);
+    let mut updates = 0;
     loop {
         closing.settle(&mut lane).await;
-        if hand_over(&mut lane).await.is_ok() {
+        if lane.follow_target(&mut updates).await.is_ok() && hand_over(&mut lane).await.is_ok() {
+            updates = 0;
             run.end(Status::Passed, None).await;
         }
     }
@@ -112,7 +114,8 @@ async fn hand_over(lane: &mut Lane) -> Flow<()> {
         run.emit(Event::Offered(offers));
     }
     lane.seal(FOLLOW_UP);
-    Ok(())
+    lane.propose().await?;
+    run.on_course()
 }
 
 /// The workflow's own sequel, then the `handoffs` of the roles that spoke, the last first.

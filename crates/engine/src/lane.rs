@@ -26,6 +26,8 @@ pub(crate) struct Lane {
     pub path: String,
     /// The iteration of each `repeat` that it is in, outermost first.
     pub iterations: Vec<u32>,
+    /// The count of each rewind whose steps it is in.
+    pub rewinding: Vec<u32>,
     /// `None` in the run's own lane, which is the one that moves the branch.
     pub task: Option<Rc<Task>>,
     pub graph: Graph,
@@ -123,6 +125,7 @@ impl Lane {
             run,
             path,
             iterations: Vec::new(),
+            rewinding: Vec::new(),
             task: None,
             graph: Graph::default(),
             head: base.clone(),
@@ -154,7 +157,8 @@ impl Lane {
     /// The path of a step, which differs from one iteration to the next.
     pub fn step_path(&self, id: &str) -> String {
         let iterations: String = self.iterations.iter().map(|iteration| format!("i{iteration}/")).collect();
-        self.place(&(iterations + id))
+        let rewinds: String = self.rewinding.iter().map(|rewind| format!("w{rewind}/")).collect();
+        self.place(&(iterations + &rewinds + id))
     }
 
     pub fn has_changed(&self) -> bool {
@@ -189,8 +193,9 @@ impl Lane {
             let commit = Commit { tree: tree.clone(), parents, message };
             Snapshot { commit: self.run.perform(&self.place("commit"), commit).await.commit, tree }
         };
-        if self.task.is_none() {
-            self.run.publish(&self.head).await;
+        match self.task {
+            None => self.run.publish(&self.head).await,
+            Some(_) => self.publish_task().await,
         }
     }
 

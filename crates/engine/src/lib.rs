@@ -18,6 +18,7 @@ mod ledger;
 mod output;
 mod ownership;
 mod protocol;
+mod pull_request;
 mod redirect;
 mod repeat;
 mod run;
@@ -25,6 +26,7 @@ mod script;
 mod stage;
 mod summary;
 mod tasks;
+mod tracker;
 
 pub use bound::CallBounds;
 pub use driver::{Engine, Refusal};

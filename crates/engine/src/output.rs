@@ -128,6 +128,12 @@ impl Lane {
         vec![Part::Value(value)]
     }
 
+    /// The claims that the workflow has put to this lane's reviewers, each with whether it was met.
+    pub fn checklist(&self) -> Vec<(String, bool)> {
+        let ledger = &self.run.state().ledger;
+        self.graph.criteria.iter().map(|claim| (claim.text.clone(), ledger.is_met(&claim.id))).collect()
+    }
+
     fn item(&self, task: &Task, field: ItemField) -> String {
         match field {
             ItemField::Id => task.id.clone(),
@@ -138,6 +144,12 @@ impl Lane {
             ItemField::Reads => bullets(task.reads.clone()),
             ItemField::Criteria => bullets(task.criteria.clone()),
             ItemField::Manual => task.manual.to_string(),
+            ItemField::Issue => task.ticket.as_ref().map(|ticket| ticket.key.clone()).unwrap_or_default(),
+            ItemField::Checklist => {
+                let line =
+                    |(text, met)| if met { format!("[x] {text}") } else { format!("[ ] {text} (waived)") };
+                bullets(self.checklist().into_iter().map(line))
+            }
             ItemField::Files => bullets(self.graph.files.clone()),
         }
     }

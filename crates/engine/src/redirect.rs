@@ -5,7 +5,7 @@ use gatecrew_report::{Remark, Severity};
 use crate::branch::Branch;
 use crate::flow::FOLLOW_UP;
 use crate::lane::{Lane, OpenCommit};
-use crate::protocol::{Commit, Event, Merge, Merged, Snapshot, headline};
+use crate::protocol::{Commit, Event, Finding, Merge, Merged, Snapshot, headline};
 
 pub(crate) enum Redirect {
     Feedback(String),
@@ -74,7 +74,11 @@ impl Lane {
     }
 
     pub fn has_told(&self) -> bool {
-        !self.run.state().ledger.open(&self.place("told")).is_empty()
+        !self.told().is_empty()
+    }
+
+    pub fn told(&self) -> Vec<Finding> {
+        self.run.state().ledger.open(&self.place("told")).to_vec()
     }
 
     pub fn told_is_heard(&self) {

@@ -10,13 +10,15 @@ use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::{LocalBoxFuture, Shared};
 use gatecrew_plan::Plan;
+use gatecrew_report::Ticket;
 
 use crate::branch::Branch;
 use crate::call::Spending;
 use crate::gate::{CheckBook, Inspections};
 use crate::ledger::Ledger;
 use crate::protocol::{
-    Answer, Decision, Effect, Entry, Event, Key, Options, Outcome, Question, Request, Start, Status, Stop,
+    Answer, Blob, Decision, Effect, Entry, Event, Key, Options, Outcome, PullRequests, Question, Request,
+    ReviewComment, Start, Status, Stop,
 };
 use crate::redirect::Redirect;
 use crate::tasks::{Badge, Turf};
@@ -76,6 +78,13 @@ pub(crate) struct State {
     pub inspections: Inspections,
     pub branch: Branch,
     pub turf: Turf,
+    /// The issue that the workflow has read.
+    pub issue: Option<Ticket>,
+    /// Its text and that of its sub-issues.
+    pub specs: Option<Blob>,
+    pub pull_requests: Option<PullRequests>,
+    /// The review comments that are owed a reply.
+    pub comments: Vec<ReviewComment>,
     uses: HashMap<String, u32>,
 }
 
@@ -90,7 +99,7 @@ impl State {
     }
 
     /// A place can come up more than once, as when a call is interrupted; later uses are numbered.
-    fn key(&mut self, place: &str) -> Key {
+    pub fn key(&mut self, place: &str) -> Key {
         let uses = self.uses.entry(place.to_owned()).or_default();
         *uses += 1;
         Key(if *uses == 1 { place.to_owned() } else { format!("{place}+{uses}") })
@@ -135,6 +144,10 @@ impl Run {
             inspections: Inspections::default(),
             branch: Branch::at(start.head.as_ref().unwrap_or(&start.base)),
             turf: Turf::default(),
+            issue: None,
+            specs: None,
+            comments: Vec::new(),
+            pull_requests: start.pull_requests,
             uses: HashMap::new(),
         };
         Self { start: Rc::new(start), state: Rc::new(RefCell::new(state)), kind: Kind::Main }
@@ -280,7 +293,7 @@ impl Run {
         }
         let reply = receiver.await.unwrap_or(Reply::Redirected);
         if let Kind::Task(badge) = &self.kind {
-            self.come_back(badge).await;
+            self.come_back(&badge.path).await;
         }
         match reply {
             Reply::Redirected => Err(Redirected),

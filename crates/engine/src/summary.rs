@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use gatecrew_plan::Access;
-use gatecrew_report::{ClaimResult, Usage};
+use gatecrew_report::{ClaimResult, Ticket, Usage};
 
 use crate::protocol::{
-    Called, CheckResult, Claim, Effect, Ending, Entry, Event, Finding, Input, Key, NewTest, Offer, Outcome,
-    Planned, Question, Ruling, Snapshot, Start, Status, TaskState, Waiver,
+    Action, Called, CheckResult, Claim, Effect, Ending, Entry, Event, Finding, Input, Key, NewTest, Offer,
+    Outcome, Planned, PullRequest, Question, Ruling, Snapshot, Start, Status, TaskState, Waiver,
 };
 
 #[derive(Clone, Debug)]
@@ -32,6 +32,13 @@ pub struct Summary {
     /// Who raised what with whom. `None` is the person.
     pub escalations: Vec<(String, Option<String>, String)>,
     pub offers: Vec<Offer>,
+    pub pull_requests: Vec<PullRequest>,
+    /// The tracker's issue that the run is for.
+    pub issue: Option<Ticket>,
+    /// The forge's ids of the review comments that it has been given.
+    pub addressed: Vec<u64>,
+    /// The paths of the tasks that have merged, in order.
+    pub landed: Vec<String>,
     pub findings: Vec<FindingRecord>,
     pub claims: Vec<ClaimRecord>,
     pub questions: Vec<Question>,
@@ -82,6 +89,11 @@ pub struct TaskRecord {
     pub state: TaskState,
     /// The latest call that saved files of its.
     pub saved: Option<Key>,
+    pub branch: Option<String>,
+    /// Once it has merged: the commit before it, and its own.
+    pub landed: Option<(String, String)>,
+    /// Each with whether it was met.
+    pub criteria: Vec<(String, bool)>,
 }
 
 #[derive(Clone, Debug)]
@@ -116,6 +128,10 @@ impl Summary {
             steps: Vec::new(),
             escalations: Vec::new(),
             offers: Vec::new(),
+            pull_requests: Vec::new(),
+            issue: None,
+            addressed: Vec::new(),
+            landed: Vec::new(),
             task_index: HashMap::new(),
             task_ids: HashMap::new(),
             findings: Vec::new(),
@@ -143,7 +159,13 @@ impl Summary {
         }
         self.updated_at = at;
         match entry {
-            Entry::Input(Input::Continued { .. }) => (self.status, self.reason) = (Status::Running, None),
+            Entry::Input(Input::Continued { action, .. }) => {
+                (self.status, self.reason) = (Status::Running, None);
+                if let Action::Address(comments) = action {
+                    self.addressed.extend(comments.iter().flat_map(|comment| &comment.ids));
+                }
+            }
+            Entry::Requested { effect: Effect::Track(track), .. } => self.issue.clone_from(&track.parent),
             Entry::Input(Input::Noted(note)) if !self.notes.contains(note) => self.notes.push(note.clone()),
             Entry::Input(Input::Finished { key, outcome }) => {
                 if let Some(&index) = self.call_index.get(key) {
@@ -240,7 +262,14 @@ impl Summary {
                 for task in tasks {
                     self.task_index.insert(task.path.clone(), self.tasks.len());
                     self.task_ids.insert(task.id.clone(), self.tasks.len());
-                    self.tasks.push(TaskRecord { task, state: TaskState::Waiting, saved: None });
+                    self.tasks.push(TaskRecord {
+                        task,
+                        state: TaskState::Waiting,
+                        saved: None,
+                        branch: None,
+                        landed: None,
+                        criteria: Vec::new(),
+                    });
                 }
             }
             Event::Task { path, state } => {
@@ -248,7 +277,20 @@ impl Summary {
                     self.tasks[index].state = state;
                 }
             }
-            Event::Approved { .. } | Event::Saved { .. } => {}
+            Event::TaskBranched { path, branch } => {
+                if let Some(&index) = self.task_index.get(&path) {
+                    self.tasks[index].branch = Some(branch);
+                }
+            }
+            Event::Landed { path, parent, commit, criteria } => {
+                if let Some(&index) = self.task_index.get(&path) {
+                    (self.tasks[index].landed, self.tasks[index].criteria) =
+                        (Some((parent, commit)), criteria);
+                    self.landed.push(path);
+                }
+            }
+            Event::Proposed(pull_requests) => self.pull_requests = pull_requests,
+            Event::Rewound { .. } | Event::Approved { .. } | Event::Saved { .. } => {}
         }
     }
 

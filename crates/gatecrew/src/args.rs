@@ -33,6 +33,10 @@ pub enum Command {
     Review(crate::commands::review::Args),
     /// Start what a run offers next, such as building an approved plan
     Handoff(crate::commands::handoff::Args),
+    /// Build an issue from Linear or GitHub, one task for each sub-issue
+    Dev(crate::commands::tracker::Dev),
+    /// Propose tagged sub-issues for an issue, and create them on approval
+    Refine(crate::commands::tracker::Refine),
     /// List this repository's runs, newest first
     Runs(Runs),
     /// Show how a run stands
@@ -134,6 +138,8 @@ pub struct Start {
     /// Show the steps, roles, checks and the most calls that the run could make, and start nothing
     #[arg(long)]
     pub dry_run: bool,
+    #[command(flatten)]
+    pub pr: crate::commands::tracker::Pr,
     #[command(flatten)]
     pub limits: Limits,
     #[command(flatten)]
@@ -239,6 +245,8 @@ pub struct Resume {
     /// Allow this many more rounds
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub rounds: Option<u32>,
+    #[command(flatten)]
+    pub pr: crate::commands::tracker::Pr,
     #[command(flatten)]
     pub limits: Limits,
     #[command(flatten)]

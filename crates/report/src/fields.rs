@@ -117,6 +117,7 @@ fn task(field: &Field) -> Result<Task, ReadError> {
         after: texts("after")?,
         criteria: texts("criteria")?,
         manual: field.get("manual")?.text()?.is_some_and(|text| text.eq_ignore_ascii_case("true")),
+        ..Task::default()
     })
 }
 

@@ -15,7 +15,9 @@ mod words;
 
 pub use error::ReadError;
 pub use read::{Owed, Reading, has_report, read, read_reply};
-pub use report::{ClaimAnswer, ClaimResult, Kind, Remark, Report, Severity, Status, Task, Usage, Verdict};
+pub use report::{
+    ClaimAnswer, ClaimResult, Kind, Remark, Report, Severity, Status, Task, Ticket, Usage, Verdict,
+};
 
 /// At most `chars` characters of `text`, with an ellipsis where it was cut.
 pub fn shorten(text: &str, chars: usize) -> String {

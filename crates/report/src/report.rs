@@ -121,6 +121,25 @@ pub struct Task {
     pub criteria: Vec<String>,
     /// It is for a person to do.
     pub manual: bool,
+    /// Only a tracker gives a task these. No report can.
+    pub ticket: Option<Ticket>,
+    /// The name wanted for a branch of its own.
+    pub branch: Option<String>,
+    /// What the person has to decide before it starts.
+    pub question: Option<String>,
+}
+
+/// An issue in a tracker.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ticket {
+    /// The tracker's own id, which outlasts a move to another team.
+    pub id: String,
+    /// What people call it, such as `SKY-45`.
+    pub key: String,
+    pub url: String,
+    /// The state that the run last saw or set. Any other is a person's doing.
+    pub state: String,
 }
 
 /// What one call used. `None` is unknown, which is not the same as zero.

@@ -150,7 +150,7 @@ impl Line {
                 parallel: start.parallel,
                 calls: start.max_calls,
                 usd: start.max_usd,
-                rounds: None,
+                ..Resume::default()
             })
     }
 

@@ -128,6 +128,11 @@ impl Doctor<'_> {
         }
         // An untrusted config could name any program, so not even its version is asked.
         self.attempt("trust", trust::require(&home, repository, &config))?;
+        if plan.settings.tracker.kind.is_some()
+            && self.attempt("tracker", crate::tracker::ping(&plan.settings.tracker, repository)).is_some()
+        {
+            self.ok("tracker", "it answers, and takes the token");
+        }
         if config.backend().is_none() && installed_programs().is_empty() {
             let hint =
                 format!("install one of {}, or set `backend` in the config", known_backends().join(", "));

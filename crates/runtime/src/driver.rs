@@ -237,7 +237,11 @@ impl Driver {
                 performer.stop.fire();
             }
             for (key, effect) in mem::take(&mut self.waiting) {
-                let ticket = Ticket::new(key.clone(), self.abandoned.remove(&key), self.sender.clone());
+                let mut ticket = Ticket::new(key.clone(), self.abandoned.remove(&key), self.sender.clone());
+                if matches!(effect, Effect::Propose(_)) {
+                    let record = ticket.record.insert(self.record.clone());
+                    self.unseen.iter().for_each(|row| record.apply(row));
+                }
                 let sender = self.sender.clone();
                 let perform = move || {
                     let perform = panic::AssertUnwindSafe(|| performer.perform(&ticket, &effect));

@@ -16,6 +16,8 @@ pub enum Error {
     Workspace(#[from] gatecrew_workspace::Error),
     #[error(transparent)]
     Process(#[from] gatecrew_process::Error),
+    #[error(transparent)]
+    Tracker(#[from] gatecrew_tracker::Error),
     #[error("the journal can't be used: {0}\nhint: check the space and permissions under GATECREW_HOME")]
     Journal(#[from] rusqlite::Error),
     #[error("the journal holds an entry that this gatecrew can't read: {0}\nhint: upgrade gatecrew")]

@@ -20,6 +20,7 @@ mod perform;
 mod prepare;
 mod project;
 mod record;
+pub mod tracker;
 pub mod trust;
 mod vendors;
 pub mod view;

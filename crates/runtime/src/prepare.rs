@@ -7,7 +7,7 @@ use std::io::ErrorKind;
 use std::sync::{Arc, LazyLock};
 
 use gatecrew_agents::Backend;
-use gatecrew_engine::{Snapshot, Start};
+use gatecrew_engine::{PullRequests, Snapshot, Start};
 use gatecrew_plan::{
     Catalog, Config, Context, Detected, Overrides, Places, Plan, Problem, Request, Settings,
 };
@@ -31,6 +31,7 @@ pub struct Order {
     pub base: Option<String>,
     pub yes: bool,
     pub no_sandbox: bool,
+    pub pull_requests: Option<PullRequests>,
 }
 
 /// A run that is ready to start.
@@ -45,6 +46,7 @@ pub struct Prepared {
     home: Home,
     repository: Repository,
     yes: bool,
+    pull_requests: Option<PullRequests>,
 }
 
 pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Order) -> Result<Prepared> {
@@ -77,7 +79,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
         sketch: false,
     };
     let request = Request { task: gatecrew_process::redact(&order.request.task), ..order.request };
-    let plan = gatecrew_plan::compile(request, &context)?;
+    let mut plan = gatecrew_plan::compile(request, &context)?;
 
     let mut notes: Vec<String> = catalog.warnings().iter().map(ToString::to_string).collect();
     for name in backends_of(&plan) {
@@ -93,6 +95,10 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
     }
     let start = repository.start_including(start, &plan.workflow.include)?;
     let mechanism = mechanism(!order.no_sandbox)?;
+    if order.pull_requests.is_some() {
+        crate::tracker::require_forge(&plan.settings.tracker, repository, start.uncommitted)?;
+    }
+    crate::tracker::require_issue(&mut plan, repository)?;
     Ok(Prepared {
         plan,
         notes,
@@ -102,6 +108,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
         home: home.clone(),
         repository: repository.clone(),
         yes: order.yes,
+        pull_requests: order.pull_requests,
     })
 }
 
@@ -163,7 +170,7 @@ pub(crate) fn mechanism(wanted: bool) -> Result<Option<Mechanism>> {
 impl Prepared {
     /// Makes the run's branch and its first journal entries.
     pub fn begin(self) -> Result<Driver> {
-        let Self { plan, notes, mechanism, start, since, home, repository, yes } = self;
+        let Self { plan, notes, mechanism, start, since, home, repository, yes, pull_requests } = self;
         let names = [slug(&plan.task, SLUG), slug(&plan.workflow.name, SLUG)];
         let slug = names.into_iter().find(|slug| !slug.is_empty()).unwrap_or_else(|| "run".into());
         let id = reserve_id(&home, &slug)?;
@@ -177,7 +184,7 @@ impl Prepared {
         };
         let at = Snapshot { commit: start.commit, tree: start.tree };
         let (head, base) = (since.is_some().then(|| at.clone()), since.unwrap_or(at));
-        let start = Start { plan: Arc::new(plan), base, head, branch, yes };
+        let start = Start { plan: Arc::new(plan), base, head, branch, yes, pull_requests };
         let mut driver = Driver::start(&home, repository, mechanism, &id, origin, start)?;
         notes.into_iter().try_for_each(|note| driver.note(note))?;
         Ok(driver)

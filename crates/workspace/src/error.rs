@@ -35,6 +35,8 @@ pub enum Error {
     NoPort(u16),
     #[error("`save` was called on a workspace without `begin`")]
     NotBegun,
+    #[error("git {0} got no answer from the remote in time; check the connection, and try again")]
+    NoAnswer(&'static str),
     #[error("git {verb} failed: {detail}")]
     Git { verb: String, detail: String },
     #[error("can't use {}: {source}", path.display())]

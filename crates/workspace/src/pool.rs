@@ -82,9 +82,10 @@ impl Pool {
         }
     }
 
-    /// Says that a writer won't be back, so that its warm workspace goes to the next one.
+    /// Says that a writer won't be back, so that its warm workspace goes to the next one. So do those of
+    /// holders whose names go on from its own with a slash.
     pub fn release(&self, holder: &str) {
-        self.holds().remove(holder);
+        self.holds().retain(|name, _| name != holder && !name.starts_with(&format!("{holder}/")));
     }
 
     /// The work that was begun for this ref: saved now if it wasn't yet, and `None` if there is none.

@@ -168,7 +168,7 @@ pub(crate) fn ours(name: &str) -> Result<&str> {
 }
 
 /// The rules of `git check-ref-format`, checked here because names become paths and patterns first.
-fn well_formed(name: &str) -> Result<&str> {
+pub(crate) fn well_formed(name: &str) -> Result<&str> {
     let bad_part = |part: &str| part.is_empty() || part.starts_with('.') || part.ends_with(".lock");
     let bad = name.split('/').any(bad_part)
         || name.contains(|c: char| c.is_ascii_control() || " ~^:?*[\\".contains(c))

@@ -19,6 +19,7 @@ use gatecrew_plan::{self as plan, Checks, Exhausted, Judge, Review, Template, Wa
 pub(crate) use check_book::CheckBook;
 pub(crate) use checks::RedChecks;
 pub(crate) use inspection::Inspections;
+pub(crate) use tasks::faults as task_faults;
 
 use self::check_book::Selection;
 use self::command::CommandResults;
@@ -82,6 +83,8 @@ pub(crate) struct Rejection {
     pub blockers: Vec<Finding>,
     /// The ledger's scopes that hold them, and any lesser findings.
     pub scopes: Vec<String>,
+    /// The gate has claims of its own and they are met, so there is no call to rewind.
+    pub patch: bool,
 }
 
 impl Rejection {
@@ -104,6 +107,7 @@ pub(crate) struct Gate {
     /// Whether, in a step with no author, a rejection goes to the last author before it. If not, it fails
     /// the run.
     pub returns: bool,
+    pub rewind: Option<Vec<plan::Step>>,
     kind: Kind,
 }
 
@@ -142,6 +146,7 @@ impl Gate {
             rounds: gate.rounds,
             exhausted: gate.exhausted,
             returns: false,
+            rewind: gate.rewind.clone(),
             kind,
         }
     }
@@ -187,7 +192,14 @@ impl Gate {
 
     fn rule(step: &str, word: &str, returns: bool, kind: Kind) -> Self {
         let rounds = plan::Gate::DEFAULT_ROUNDS;
-        Self { path: format!("{step}/{word}"), rounds, exhausted: Exhausted::Pause, returns, kind }
+        Self {
+            path: format!("{step}/{word}"),
+            rounds,
+            exhausted: Exhausted::Pause,
+            returns,
+            rewind: None,
+            kind,
+        }
     }
 
     pub fn is_declared(&self) -> bool {

@@ -1,5 +1,7 @@
 //! The review gate. It fails closed: only an explicit approval with every claim met is a pass.
 
+use std::collections::HashSet;
+
 use futures::future::join_all;
 use gatecrew_plan::{Access, Cast, Expect, Field, Ground, Piece, Reference, Review};
 use gatecrew_report::{ClaimResult, Kind, Remark, Report, Severity, Status, Verdict};
@@ -35,6 +37,8 @@ struct Case<'a> {
     paper: Option<&'a Paper>,
     judged: Judged,
     claims: Vec<Claim>,
+    /// Those that the workflow or the task gave, waived or not.
+    own: Vec<Claim>,
 }
 
 impl Panel {
@@ -60,6 +64,12 @@ impl Panel {
         step: &str,
         paper: Option<&Paper>,
     ) -> Flow<Judgment> {
+        if self.review.only_unseen && self.reviewers.is_empty() && lane.unreviewed().await.is_empty() {
+            let claims = lane.change_claims(&self.written).await;
+            if claims.iter().all(|claim| lane.run.state().ledger.is_met(&claim.id)) {
+                return Ok(Judgment::Deferred);
+            }
+        }
         if paper.is_none() {
             // Detecting checks makes a claim, which would otherwise cost a second review.
             lane.detect_checks().await;
@@ -81,7 +91,12 @@ impl Panel {
             self.advise(lane, &case);
             return Ok(Judgment::Passed);
         }
-        let (rejection, unsure) = self.tally(lane, &case);
+        let (mut rejection, unsure) = self.tally(lane, &case);
+        let unmet = |claim: &Claim| rejection.blockers.iter().any(|finding| finding.id == claim.id);
+        rejection.patch = !case.own.is_empty() && !case.own.iter().any(unmet);
+        let new: Vec<Claim> =
+            case.own.iter().filter(|claim| !lane.graph.criteria.contains(claim)).cloned().collect();
+        lane.graph.criteria.extend(new);
         let minor =
             self.review.minor_passes && !rejection.blockers.iter().any(|f| f.remark.severity.blocks());
         if (minor || rejection.blockers.is_empty()) && !unsure.is_empty() {
@@ -149,11 +164,14 @@ impl Panel {
         let texts = own.chain(criteria).filter(|text| !text.is_empty());
         let mut claims: Vec<Claim> =
             texts.map(|text| lane.run.state().ledger.claim(&lane.place(&text), text)).collect();
+        let mut seen = HashSet::new();
+        claims.retain(|claim| seen.insert(claim.id.clone()));
+        let own = claims.clone();
         claims.retain(|claim| !lane.run.state().ledger.is_waived(&claim.id));
         if paper.is_none() && !self.review.advisory {
             claims.extend(lane.change_claims(&self.written).await);
         }
-        Case { path, step, paper, judged: Judged::of(lane, step, paper), claims }
+        Case { path, step, paper, judged: Judged::of(lane, step, paper), claims, own }
     }
 
     /// Calls, together, the reviewers that have not judged this work. False if one of them had a question.

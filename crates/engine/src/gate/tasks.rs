@@ -77,7 +77,12 @@ impl Lane {
 }
 
 /// `known` holds the ids of earlier tasks, which these may come after.
-fn faults(tasks: &[Task], plan: &Plan, planner: Option<&Role>, known: &HashSet<String>) -> Vec<String> {
+pub(crate) fn faults(
+    tasks: &[Task],
+    plan: &Plan,
+    planner: Option<&Role>,
+    known: &HashSet<String>,
+) -> Vec<String> {
     if tasks.len() > MOST_TASKS {
         return vec![format!("There are {} tasks, and the most is {MOST_TASKS}.", tasks.len())];
     }

@@ -4,7 +4,10 @@ use gatecrew_plan::{Access, Check, Expect, Ground};
 use gatecrew_report::{Report, Task, Usage};
 use serde::{Deserialize, Serialize};
 
-use super::{Blob, Claim, Exchange, Finding, Snapshot, Text, Waiver};
+use super::{
+    Blob, Claim, Exchange, Fetch, Fetched, Finding, Planned, Propose, Proposed, Snapshot, Text, Track,
+    Tracked, Waiver,
+};
 
 /// Ties an effect to the type of its outcome.
 pub trait Request: Clone + Into<Effect> {
@@ -69,13 +72,27 @@ effects! {
     Commit -> Committed,
     Merge -> Merged,
     Publish -> Published,
+    Branch -> Branched,
+    Track -> Tracked,
+    Fetch -> Fetched,
+    Propose -> Proposed,
     Wait -> Waited,
 }
 
 impl Effect {
     /// Whether it takes long or costs money, and so doesn't start while the run is stopping.
     pub fn is_slow(&self) -> bool {
-        matches!(self, Self::Call(_) | Self::RunChecks(_) | Self::Probe(_) | Self::Shell(_) | Self::Wait(_))
+        matches!(
+            self,
+            Self::Call(_)
+                | Self::RunChecks(_)
+                | Self::Probe(_)
+                | Self::Shell(_)
+                | Self::Wait(_)
+                | Self::Track(_)
+                | Self::Fetch(_)
+                | Self::Propose(_)
+        )
     }
 }
 
@@ -106,6 +123,12 @@ pub struct Call {
     pub paths: Vec<String>,
     /// Present when the call is to answer what another role has raised.
     pub consulted: Option<String>,
+    /// With `consulted`, on behalf of a blocked task: the tasks that it could wait for.
+    pub other_tasks: Option<Vec<Planned>>,
+    /// With `consulted`: the text of the run's issue and of its sub-issues.
+    pub specs: Option<Blob>,
+    /// How often its work has been rewound. Each time it gets a clean workspace.
+    pub rewinds: u32,
     /// The open findings of less specific reviewers, which this one may dismiss.
     pub dismissable: Vec<Finding>,
     /// Present when the call is a review.
@@ -346,6 +369,19 @@ pub enum Merged {
     Theirs,
     /// Conflicts are left as markers in the tree.
     Tree { tree: String, conflicts: Vec<String> },
+}
+
+/// Makes a branch for a task, under `wish` or a free name like it. Asked again, it gives the same one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Branch {
+    pub task: String,
+    pub wish: String,
+    pub at: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Branched {
+    pub name: String,
 }
 
 /// Moves a branch, provided that it is still at `from` and nobody has it checked out. A branch that is at `to`

@@ -9,8 +9,8 @@ use gatecrew_report::ClaimResult;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, Blob, CheckResult, Claim, Effect, Finding, Key, NewTest, Outcome, Question, Snapshot, Text,
-    Waiver,
+    Answer, Blob, CheckResult, Claim, Effect, Finding, Key, NewTest, Outcome, PullRequest, PullRequests,
+    Question, ReviewComment, Snapshot, Text, Waiver,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,6 +52,8 @@ pub struct Start {
     pub branch: String,
     /// Answer the workflow's own `ask` when the gates before it have passed.
     pub yes: bool,
+    #[serde(default)]
+    pub pull_requests: Option<PullRequests>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,6 +62,8 @@ pub enum Action {
     Resume(Resume),
     Answer(Answer),
     Revise(Vec<String>),
+    /// Like `Revise`, and each comment gets a reply once the work has been pushed.
+    Address(Vec<ReviewComment>),
     /// Merge in this commit of the branch that the run started from.
     Update {
         from: String,
@@ -75,6 +79,7 @@ pub struct Resume {
     pub calls: Option<u32>,
     pub usd: Option<f64>,
     pub rounds: Option<u32>,
+    pub pull_requests: Option<PullRequests>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -174,6 +179,23 @@ pub enum Event {
         path: String,
         state: TaskState,
     },
+    /// A task's work is on this branch of its own.
+    TaskBranched {
+        path: String,
+        branch: String,
+    },
+    /// A task's work is this commit of the run's branch. It changed nothing if the two are the same.
+    Landed {
+        path: String,
+        parent: String,
+        commit: String,
+        /// Its criteria, each with whether it was met.
+        criteria: Vec<(String, bool)>,
+    },
+    Rewound {
+        step: String,
+    },
+    Proposed(Vec<PullRequest>),
     /// What `handoff` can start.
     Offered(Vec<Offer>),
     /// What the report says of the commit that is handed over.

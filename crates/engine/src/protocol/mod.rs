@@ -6,9 +6,11 @@ mod entry;
 mod finding;
 mod question;
 mod text;
+mod tracker;
 
 pub use effect::*;
 pub use entry::*;
 pub use finding::*;
 pub use question::*;
 pub use text::*;
+pub use tracker::*;

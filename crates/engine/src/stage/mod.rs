@@ -1,5 +1,6 @@
 //! A step in progress: the loop of work, gates and fixes.
 
+mod rewind;
 mod rounds;
 mod worker;
 
@@ -14,7 +15,7 @@ use self::worker::Worker;
 use crate::author::AuthorId;
 use crate::gate::{Gate, Judged, Judgment, Paper};
 use crate::lane::Lane;
-use crate::protocol::Ruling;
+use crate::protocol::{Ruling, Snapshot};
 use crate::run::Flow;
 
 pub(crate) struct Stage {
@@ -29,12 +30,16 @@ pub(crate) struct Stage {
     fixes: Option<u32>,
     /// The worker has to act before the gates do.
     due: bool,
+    /// The lane's head when the step began, and the parent of its open commit.
+    began: (Snapshot, Snapshot),
+    rewinds: u32,
 }
 
 impl Stage {
     pub async fn new(lane: &mut Lane, step: &Step) -> Self {
         let path = lane.step_path(&step.id);
         let mut stage = Self::with(step.id.clone(), path.clone(), Vec::new());
+        stage.began = (lane.head.clone(), lane.open.parent.clone());
         stage.worker = Worker::new(&step.action);
         stage.fixes = step.fixes;
         stage.due = !matches!(stage.worker, Worker::Nobody);
@@ -102,6 +107,8 @@ impl Stage {
             gates,
             fixes: None,
             due: false,
+            began: Default::default(),
+            rewinds: 0,
         }
     }
 

@@ -93,7 +93,8 @@ impl Counted {
                 .push(finding);
         }
         for (kind, findings) in kinds.iter().filter_map(|(kind, findings)| Some(((*kind)?, findings))) {
-            let asker = Asker { seat: &self.gate.path, role: &findings[0].source, assignment };
+            let asker =
+                Asker { seat: &self.gate.path, role: &findings[0].source, assignment, blocked: false };
             let question = format!(
                 "{} found ({kind}):\n{}",
                 asker.role,
@@ -177,8 +178,11 @@ impl Stage {
             }
             (None, None) => counted.consult(lane, blockers, &assignment).await?,
         };
-        if due {
-            self.send_back(lane).await;
+        let rewind = counted.gate.rewind.clone().filter(|_| !rejection.patch);
+        match rewind.filter(|_| due && !self.authors.is_empty()) {
+            Some(steps) => self.rewind(lane, &steps).await,
+            None if due => self.send_back(lane).await,
+            None => {}
         }
         Ok(false)
     }

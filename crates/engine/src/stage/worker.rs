@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use gatecrew_plan::{Action, Agent, Cast, Each, Piece, Reference, Step, Template};
+use gatecrew_plan::{Action, Agent, Cast, Each, Piece, Reference, Step, Template, Tracking};
 
 use super::Stage;
 use crate::author::AuthorId;
@@ -22,6 +22,7 @@ pub(super) enum Worker {
         path: String,
         text: Template,
     },
+    Tracker(Tracking),
     Group(Vec<Step>),
     Each(Rc<Each>),
     Repeat(Loop),
@@ -39,6 +40,7 @@ impl Worker {
             Action::Agent(_) => Self::Agent,
             Action::Run(script) => Self::Script(Script::new(script)),
             Action::Write { path, text } => Self::File { path: path.clone(), text: text.clone() },
+            Action::Tracker(tracking) => Self::Tracker(tracking.clone()),
             Action::Group(steps) => Self::Group(steps.clone()),
             Action::Each(each) => Self::Each(Rc::new(each.clone())),
             Action::Repeat(repeat) => Self::Repeat(Loop::new(repeat)),
@@ -78,6 +80,7 @@ impl Stage {
                 }
                 Output { document, ..Default::default() }
             }
+            Worker::Tracker(tracking) => lane.track(&self.path, tracking).await?,
             Worker::Group(steps) => {
                 flow::steps(lane, steps).await;
                 flow::last_output(lane, steps)

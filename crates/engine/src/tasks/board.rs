@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use gatecrew_plan::Paths;
@@ -35,6 +36,8 @@ struct Card {
     chain: u32,
     /// Merged or dropped.
     ending: Option<TaskState>,
+    /// The running tasks that have stopped to wait for it.
+    holds: Vec<usize>,
 }
 
 impl Board {
@@ -57,7 +60,7 @@ impl Board {
     }
 
     /// Tasks of the roles in `last` that name no dependency wait for the others.
-    pub fn add(&mut self, mut tasks: Vec<Task>, last: &[String], state: &mut State) {
+    pub fn add(&mut self, mut tasks: Vec<Task>, last: &[String], state: &mut State) -> Range<usize> {
         self.rename_clashes(&mut tasks);
         // Follow-ups from different turns are validated apart. Any cycle between them runs in any order.
         in_cycles(&tasks).into_iter().for_each(|index| tasks[index].after.clear());
@@ -73,6 +76,7 @@ impl Board {
                 dependants: Vec::new(),
                 chain: 1,
                 ending: None,
+                holds: Vec::new(),
             });
         }
         let new = first..self.cards.len();
@@ -102,24 +106,21 @@ impl Board {
         for index in waiting.into_iter().chain(new.clone()) {
             self.offer(index);
         }
-        let planned = |index: usize| {
-            let task = &self.cards[index].task;
-            let title = headline(&task.brief, 100);
-            Planned {
-                path: self.path(index),
-                id: task.id.clone(),
-                agent: task.agent.clone(),
-                title,
-                after: task.after.clone(),
-            }
-        };
         if !new.is_empty() {
-            state.emit(Event::Planned(new.clone().map(planned).collect()));
+            state.emit(Event::Planned(new.clone().map(|index| self.planned(index)).collect()));
         }
         let before = new.flat_map(|index| &self.cards[index].task.after).filter_map(|id| self.by_id.get(id));
         let dropped: BTreeSet<usize> =
             before.copied().filter(|index| self.cards[*index].ending == Some(TaskState::Dropped)).collect();
         dropped.into_iter().for_each(|index| self.drop_with_dependants(index, state));
+        first..self.cards.len()
+    }
+
+    fn planned(&self, index: usize) -> Planned {
+        let task = &self.cards[index].task;
+        let agent = if task.manual && task.agent.is_empty() { "a person".into() } else { task.agent.clone() };
+        let title = headline(&task.brief, 100);
+        Planned { path: self.path(index), id: task.id.clone(), agent, title, after: task.after.clone() }
     }
 
     /// Two tasks may each add a follow-up of one name. Neither is lost.
@@ -151,9 +152,13 @@ impl Board {
     }
 
     fn descendants(&self, index: usize) -> BTreeSet<usize> {
+        self.reach(index, |card| card.dependants.clone())
+    }
+
+    fn reach(&self, index: usize, edges: impl Fn(&Card) -> Vec<usize>) -> BTreeSet<usize> {
         let (mut found, mut next) = (BTreeSet::new(), vec![index]);
         while let Some(index) = next.pop() {
-            next.extend(self.cards[index].dependants.iter().filter(|other| found.insert(**other)));
+            next.extend(edges(&self.cards[index]).into_iter().filter(|other| found.insert(*other)));
         }
         found
     }
@@ -194,6 +199,74 @@ impl Board {
 
     pub fn merged(&mut self, index: usize, state: &mut State) {
         self.finish(index, TaskState::Merged, state);
+        self.release(index);
+    }
+
+    /// A person has taken it out. If it wasn't `done`, each task that waits for it asks them before it starts.
+    pub fn leave(&mut self, index: usize, not_done: Option<String>, state: &mut State) {
+        self.finish(index, TaskState::Dropped, state);
+        for other in self.cards[index].dependants.clone() {
+            let question = not_done
+                .as_ref()
+                .map(|why| format!("{why} This task comes after it. Go ahead all the same?"));
+            let task = Rc::make_mut(&mut self.cards[other].task);
+            task.question = question.or(task.question.take());
+        }
+        self.release(index);
+    }
+
+    pub fn find(&self, id: &str) -> Option<usize> {
+        self.by_id.get(id).copied()
+    }
+
+    pub fn unfinished_but(&self, own: usize) -> Vec<Planned> {
+        (0..self.cards.len())
+            .filter(|index| *index != own && self.cards[*index].ending.is_none())
+            .map(|index| self.planned(index))
+            .collect()
+    }
+
+    /// The unfinished tasks whose issue's key is a word of `text`.
+    pub fn named_in(&self, text: &str, own: usize) -> Vec<Task> {
+        let words: HashSet<&str> = text.split(|c: char| !c.is_alphanumeric() && !"-#".contains(c)).collect();
+        let named = |card: &&Card| {
+            card.ending.is_none()
+                && card.task.ticket.as_ref().is_some_and(|ticket| words.contains(ticket.key.as_str()))
+        };
+        self.cards
+            .iter()
+            .filter(named)
+            .filter(|card| card.task.id != self.cards[own].task.id)
+            .map(|card| (*card.task).clone())
+            .collect()
+    }
+
+    /// Whether any of `tasks` is `own`, or can't finish before it does.
+    pub fn waits_for(&self, tasks: &[usize], own: usize) -> bool {
+        let later = self.reach(own, |card| card.dependants.iter().chain(&card.holds).copied().collect());
+        tasks.iter().any(|task| *task == own || later.contains(task))
+    }
+
+    pub fn hold(&mut self, own: usize, needed: &[usize]) {
+        needed.iter().for_each(|other| self.cards[*other].holds.push(own));
+    }
+
+    pub fn have_finished(&self, tasks: &[usize]) -> bool {
+        tasks.iter().all(|index| self.cards[*index].ending.is_some())
+    }
+
+    pub fn outcomes(&self, tasks: &[usize]) -> String {
+        let outcome = |card: &Card| {
+            format!(
+                "Task {} {}.",
+                card.task.id,
+                if card.ending == Some(TaskState::Merged) { "has merged" } else { "has left the run" }
+            )
+        };
+        tasks.iter().map(|index| outcome(&self.cards[*index])).collect::<Vec<_>>().join(" ")
+    }
+
+    fn release(&mut self, index: usize) {
         for other in self.cards[index].dependants.clone() {
             self.cards[other].waits -= 1;
             self.offer(other);

@@ -4,6 +4,7 @@ mod board;
 mod queue;
 mod task;
 mod turf;
+mod waiting;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashSet, VecDeque};
@@ -20,7 +21,7 @@ pub(crate) use self::turf::{Badge, Turf};
 use crate::flow::FOLLOW_UP;
 use crate::lane::Lane;
 use crate::output::Output;
-use crate::protocol::{Exchange, Part, Snapshot, Text};
+use crate::protocol::{Claim, Exchange, Part, Snapshot, Text};
 use crate::run::{Run, State};
 
 /// What a lane knows about tasks.
@@ -36,6 +37,12 @@ pub(crate) struct Graph {
     pub files: Vec<String>,
     /// The iteration that its `each` is in.
     pub iteration: Option<u32>,
+    /// The claims that the workflow has put to its reviewers.
+    pub criteria: Vec<Claim>,
+    /// The task's own branch, and where it is.
+    branch: Option<(String, String)>,
+    /// The task's crew, and its place on their board.
+    seat: Option<(Shared, usize)>,
     /// How many of the task's answers it began with.
     inherited: usize,
 }

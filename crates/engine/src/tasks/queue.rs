@@ -75,6 +75,7 @@ async fn merge(lane: &mut Lane, crew: &Shared, batch: Vec<Offered>) -> Vec<Offer
     let tips: Vec<Snapshot> = chain.iter().map(|(_, tip)| tip.clone()).collect();
     let green = longest_green(lane, &tips).await;
     let mut rest = chain.split_off(green).into_iter();
+    let mut parent = lane.head.clone();
     if let Some((_, tip)) = chain.last() {
         lane.unreviewed().await;
         lane.read_changes().await;
@@ -87,7 +88,12 @@ async fn merge(lane: &mut Lane, crew: &Shared, batch: Vec<Offered>) -> Vec<Offer
         // Before any dependant is released.
         crew.borrow_mut().origin = Origin::of(lane);
     }
-    chain.into_iter().for_each(|(offered, _)| land(lane, crew, offered));
+    for (mut offered, tip) in chain {
+        let (path, criteria) = (crew.borrow().board.path(offered.index), offered.lane.checklist());
+        lane.run.emit(Event::Landed { path, parent: parent.commit, commit: tip.commit.clone(), criteria });
+        (offered.lane.head, parent) = (tip.clone(), tip);
+        land(lane, crew, offered);
+    }
     if let Some((culprit, red)) = rest.next() {
         culprit.send(Landing::Returned(Returned {
             onto: lane.head.clone(),

@@ -1,12 +1,13 @@
 //! One task, from its first step to its merge.
 
 use futures::channel::oneshot;
+use gatecrew_plan::Tracking;
 
 use super::queue::{Landing, Offered, Returned};
 use super::{Badge, Graph, Shared};
 use crate::flow;
 use crate::lane::{Lane, OpenCommit, bullets};
-use crate::protocol::{Options, TaskState};
+use crate::protocol::{Branch, Event, Options, Publish, Published, TaskState};
 use crate::run::{Flow, Reply, Run};
 use crate::stage::Stage;
 
@@ -16,6 +17,8 @@ const MERGE_REDOS: u32 = 3;
 pub(super) async fn run(run: Run, crew: Shared, index: usize) {
     let (each, path) = (crew.borrow().each.clone(), crew.borrow().board.path(index));
     let mut lane = begin(&run, &crew, index, &path);
+    lane.graph.seat = Some((crew.clone(), index));
+    lane.ask_first().await;
     flow::steps(&mut lane, &each.steps).await;
 
     let mut closing = Stage::before_merge(&lane, false);
@@ -33,6 +36,7 @@ pub(super) async fn run(run: Run, crew: Shared, index: usize) {
         lane.graph.files.clone_from(&lane.inspect().await.changed.clone());
         lane.read_changes().await;
         lane.unreviewed().await;
+        while lane.track(&lane.place("confirm"), &Tracking::Confirm).await.is_err() {}
 
         let (sender, receiver) = oneshot::channel();
         crew.borrow_mut().queue.push_back(Offered { index, lane, sender });
@@ -52,6 +56,7 @@ pub(super) async fn run(run: Run, crew: Shared, index: usize) {
         rebase(&mut lane, returned).await;
         closing.hear_told(&lane);
     };
+    lane.publish_task().await;
 
     lane.tail.clear();
     flow::steps(&mut lane, &each.merged).await;
@@ -59,6 +64,43 @@ pub(super) async fn run(run: Run, crew: Shared, index: usize) {
     crew.borrow_mut().add_follow_ups(&mut lane.graph, &mut run.state());
     crew.borrow_mut().finishing -= 1;
     run.state().wake();
+}
+
+impl Lane {
+    async fn ask_first(&mut self) {
+        let Some(question) = self.task.as_ref().and_then(|task| task.question.clone()) else { return };
+        let options = Options { approve: true, text: true, ..Options::default() };
+        loop {
+            if let Ok(Reply::Answer(answer)) =
+                self.run.ask(&self.place("start"), question.clone(), options.clone()).await
+            {
+                return answer.text.into_iter().for_each(|text| self.hear(Some(question.clone()), text));
+            }
+        }
+    }
+
+    /// Keeps a task's own branch, if it wants one, at its work. One that the person has taken over is left to them.
+    pub async fn publish_task(&mut self) {
+        let (task, to) = (self.path.trim_end_matches('/').to_owned(), self.head.commit.clone());
+        match (self.graph.branch.clone(), self.task.as_ref().and_then(|task| task.branch.clone())) {
+            (Some((branch, from)), _) if from != to => {
+                let publish = Publish { branch: branch.clone(), from, to: to.clone() };
+                if self.run.perform(&self.place("publish"), publish).await == Published::Moved {
+                    self.graph.branch = Some((branch, to));
+                }
+            }
+            (None, Some(wish)) => {
+                let branch = self
+                    .run
+                    .perform(&self.place("branch"), Branch { task: task.clone(), wish, at: to.clone() })
+                    .await
+                    .name;
+                self.run.emit(Event::TaskBranched { path: task, branch: branch.clone() });
+                self.graph.branch = Some((branch, to));
+            }
+            _ => {}
+        }
+    }
 }
 
 fn begin(run: &Run, crew: &Shared, index: usize, path: &str) -> Lane {
@@ -125,8 +167,8 @@ async fn ask_for_redos(lane: &mut Lane, returned: &Returned, done: u32, fixable:
     }
 }
 
-/// Moves the task onto the new base. Conflicts go to its author at once, and a red check through its gate.
-async fn rebase(lane: &mut Lane, returned: Returned) {
+/// Moves the task onto a new base. Its next author is told of any conflicts.
+pub(super) async fn rebase(lane: &mut Lane, returned: Returned) {
     let Returned { onto, tree, conflicts } = returned;
     lane.open = OpenCommit { parent: onto.clone(), ..lane.open.clone() };
     lane.reviewed = (onto.clone(), Default::default());

@@ -67,12 +67,12 @@ impl State {
         turf.working.remove(path);
         match state {
             TaskState::Running => drop(turf.working.insert(path.to_owned())),
-            TaskState::Stuck => turf.releases += 1,
+            TaskState::Stuck | TaskState::Waiting => turf.releases += 1,
             TaskState::Merged | TaskState::Dropped => {
                 turf.tasks.remove(path);
                 turf.releases += 1;
             }
-            TaskState::Waiting | TaskState::Queued => {}
+            TaskState::Queued => {}
         }
         self.emit(Event::Task { path: path.to_owned(), state });
         self.wake();
@@ -81,34 +81,39 @@ impl State {
     /// Notes that a task is about to ask the person, who may also choose to go on without it.
     pub fn step_aside(&mut self, badge: &Badge, question: &mut Question) {
         question.task = Some(badge.id.clone());
-        if let Some(task) = self.turf.tasks.get_mut(&badge.path) {
-            task.questions += 1;
+        if self.turf.tasks.contains_key(&badge.path) {
             question.options.drop = Some(badge.path.clone());
             self.ledger.describe(&badge.path, format!("Task {}", badge.id));
-            self.move_task(&badge.path, TaskState::Stuck);
+            self.stand_by(&badge.path, TaskState::Stuck);
         }
+    }
+
+    /// Frees a task's paths until it comes back.
+    pub fn stand_by(&mut self, path: &str, state: TaskState) {
+        self.turf.tasks.entry(path.to_owned()).and_modify(|task| task.questions += 1);
+        self.move_task(path, state);
     }
 }
 
 impl Run {
     /// Waits until a task that has its answer may run again. One that was dropped never does.
-    pub async fn come_back(&self, badge: &Badge) {
+    pub async fn come_back(&self, path: &str) {
         self.end_if_dropped().await;
         self.until(|state| {
             if self.is_dropped(state) {
                 return None;
             }
-            let Some(task) = state.turf.tasks.get(&badge.path) else { return Some(()) };
+            let Some(task) = state.turf.tasks.get(path) else { return Some(()) };
             let last = task.questions == 1;
             if last && !state.turf.is_free(&task.paths) {
-                if state.spending.forget(&badge.path) {
+                if state.spending.forget(path) {
                     state.wake();
                 }
                 return None;
             }
-            state.turf.tasks.entry(badge.path.clone()).and_modify(|task| task.questions -= 1);
+            state.turf.tasks.entry(path.to_owned()).and_modify(|task| task.questions -= 1);
             if last {
-                state.move_task(&badge.path, TaskState::Running);
+                state.move_task(path, TaskState::Running);
             }
             Some(())
         })

@@ -13,5 +13,6 @@ mod scene;
 mod simulation;
 mod steps;
 mod tasks;
+mod tickets;
 mod turn;
 mod world;

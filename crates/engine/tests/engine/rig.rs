@@ -54,6 +54,7 @@ impl Rig {
             base: world.branch.clone(),
             branch: "crew/flag".into(),
             yes,
+            pull_requests: None,
         };
         let (engine, entries) = Engine::start(start.clone(), world.now);
         let summary = Summary::new(start.clone(), 0);

@@ -15,7 +15,7 @@ fn journal_size(count: usize, shape: fn(usize) -> String) -> usize {
     let mut settings = settings();
     (settings.limits.calls, settings.limits.parallel) = (u32::MAX, 32);
     let (plan, base) = (plan(&fan("{check: all}", ""), settings), Snapshot::default());
-    let start = Start { plan, base, head: None, branch: "crew/flag".into(), yes: false };
+    let start = Start { pull_requests: None, plan, base, head: None, branch: "crew/flag".into(), yes: false };
     let (mut engine, entries) = Engine::start(start, 0);
     let (mut entries, mut size) = (VecDeque::from(entries), 0);
     while let Some(entry) = entries.pop_front() {

@@ -36,6 +36,7 @@ pub fn demo(output: &Output) -> Result<Exit> {
     let places = Places { project: repository.root().to_owned(), home: None, user_config: None };
     trust::accept(&home, &repository, &places)?;
     let order = Order {
+        pull_requests: None,
         request: Request { workflow: "build".into(), task: TASK.into(), set: [].into() },
         overrides: Overrides::default(),
         base: None,

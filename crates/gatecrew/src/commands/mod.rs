@@ -1,21 +1,22 @@
 //! One module for each family of commands.
 
-mod apply;
 pub mod agent;
 pub mod agents;
+mod apply;
 mod demo;
 pub mod doctor;
 mod gc;
 pub mod generate;
-mod init;
-pub mod lint;
 pub mod handoff;
 pub mod heal;
+mod init;
+pub mod lint;
 mod look;
 pub mod review;
 pub mod sprint;
 mod start;
 pub mod steer;
+pub mod tracker;
 mod trust;
 pub mod workflows;
 
@@ -36,6 +37,8 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Heal(args) => heal::heal(args),
         Command::Review(args) => review::review(args),
         Command::Handoff(args) => handoff::handoff(args),
+        Command::Dev(args) => tracker::dev(args),
+        Command::Refine(args) => tracker::refine(args),
         Command::Runs(args) => look::runs(&args),
         Command::Show(args) => look::show(&args),
         Command::Log(args) => look::log(&args),

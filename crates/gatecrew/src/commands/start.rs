@@ -36,6 +36,7 @@ pub(super) fn prepared(workflow: String, task: String, flags: &Start) -> Result<
         overrides: Overrides { skip_checks: flags.skip_check.clone(), ..flags.limits.overrides() },
         base: flags.base.clone(),
         yes: flags.yes,
+        pull_requests: flags.pr.mode(),
         no_sandbox: flags.drive.no_sandbox,
     };
     let repository = repository()?;

@@ -3,6 +3,7 @@
 use gatecrew_engine::{self as engine, Action, Decision, Snapshot};
 use gatecrew_plan::Problem;
 use gatecrew_process::redact;
+use gatecrew_runtime::tracker::{require_forge, review_comments};
 use gatecrew_runtime::{Cancelled, Driver, Result, require_backend};
 
 use super::Found;
@@ -16,8 +17,14 @@ pub struct Revise {
     #[command(flatten)]
     pub id: Id,
     /// What to change. Repeat it for each point: a reviewer has to confirm every one
-    #[arg(long, required = true, value_name = "TEXT", allow_hyphen_values = true, value_parser = words)]
+    #[arg(long, required_unless_present = "from_pr", value_name = "TEXT", allow_hyphen_values = true, value_parser = words)]
     pub text: Vec<String>,
+    /// Take the unresolved review comments on the run's pull request, and reply to each
+    #[arg(long, conflicts_with = "text")]
+    pub from_pr: bool,
+    /// With --from-pr, take comments from people without write access too
+    #[arg(long, conflicts_with = "text")]
+    pub anyone: bool,
     #[command(flatten)]
     pub drive: Drive,
 }
@@ -54,18 +61,26 @@ pub fn resume(args: Resume) -> Result<Exit> {
         if let Some(backend) = &limits.backend {
             require_backend(settings, backend, driver.repository())?;
         }
+        if args.pr.mode().is_some() {
+            let uncommitted = driver.record().run.origin.under_uncommitted.is_some();
+            require_forge(&settings.tracker, driver.repository(), uncommitted)?;
+        }
         Ok(Action::Resume(engine::Resume {
             backend: limits.backend.clone(),
             parallel: limits.parallel,
             calls: limits.max_calls,
             usd: limits.max_usd,
             rounds: args.rounds,
+            pull_requests: args.pr.mode(),
         }))
     })
 }
 
 pub fn revise(args: Revise) -> Result<Exit> {
-    go_on(&args.id, &args.drive, |_| Ok(Action::Revise(args.text.iter().map(|text| redact(text)).collect())))
+    go_on(&args.id, &args.drive, |driver| match args.from_pr {
+        true => review_comments(driver.record(), driver.repository(), args.anyone).map(Action::Address),
+        false => Ok(Action::Revise(args.text.iter().map(|text| redact(text)).collect())),
+    })
 }
 
 pub fn update(args: Update) -> Result<Exit> {

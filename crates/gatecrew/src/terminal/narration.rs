@@ -112,6 +112,8 @@ impl Narrator {
             }
             Effect::Probe(_) => (busy.who, busy.quiet) = ("new tests".into(), true),
             Effect::RunChecks(_) => busy.who = within(summary, &key.0, "checks"),
+            Effect::Track(_) => busy.who = within(summary, &key.0, "tracker"),
+            Effect::Fetch(_) | Effect::Propose(_) => busy.who = "pull request".into(),
             Effect::Shell(_) => busy.who = key.0.clone(),
             Effect::Wait(wait) => {
                 (busy.who, busy.countdown) = ("quota".into(), Some((wait.until, now / 1000)));
@@ -176,13 +178,19 @@ impl Narrator {
     fn planned(&mut self, summary: &Summary, tasks: &[Planned]) {
         let board = self.board.get_or_insert_default();
         tasks.iter().for_each(|task| board.add(summary, task, TaskState::Waiting));
-        self.line("plan", PLAIN, &count(tasks.len(), "task"));
-        for task in tasks.iter().filter(|_| !self.is_crowded()) {
+        let issue = summary.issue.as_ref().map(|issue| format!(" for {}", issue.key));
+        self.line("plan", PLAIN, &(count(tasks.len(), "task") + issue.as_deref().unwrap_or_default()));
+        for (index, task) in tasks.iter().enumerate().filter(|_| issue.is_some() || !self.is_crowded()) {
+            let twig = issue.as_ref().map_or("", |_| if index + 1 == tasks.len() { "└ " } else { "├ " });
             let state = match blockers(summary, &task.after).cloned().collect::<Vec<_>>() {
                 waits if waits.is_empty() => "Ready".into(),
                 waits => format!("Blocked by {}", waits.join(", ")),
             };
-            self.line(&task.id, PLAIN, &format!("{state}: {} ({})", task.title, task.agent));
+            self.line(
+                &format!("{twig}{}", task.id),
+                PLAIN,
+                &format!("{state}: {} ({})", task.title, task.agent),
+            );
         }
     }
 
@@ -191,7 +199,7 @@ impl Narrator {
         let (unblocked, id) = (board.update(path, state), &record.task.id);
         if state == TaskState::Merged {
             let mut text = format!("✓ merged ({} of {})", board.count(Column::Merged), board.total());
-            match self.criteria.remove(id).unwrap_or(0) {
+            match self.criteria.remove(id).unwrap_or(0).max(record.criteria.len()) {
                 0 => {}
                 1 => text += ", with 1 criterion",
                 criteria => text += &format!(", with {criteria} criteria"),
@@ -216,6 +224,12 @@ impl Narrator {
                 .for_each(|task| self.line(task, WARN, &format!("is stuck: {}", question.text))),
             Event::Escalated { from, to, question } if to.is_some() || !self.is_crowded() => {
                 self.line(from, WARN, &format!("turns to {}: {question}", to.as_deref().unwrap_or("you")))
+            }
+            Event::Rewound { step } => {
+                self.line(&within(summary, step, "rewind"), WARN, "the work is set aside, and starts afresh")
+            }
+            Event::Proposed(pulls) => {
+                pulls.iter().for_each(|pull| self.line("pull request", GOOD, &pull.url))
             }
             Event::Saved { name, .. } => {
                 self.line("saved", PLAIN, &record.saved_file(name, at).to_string_lossy())
@@ -282,7 +296,7 @@ impl Observer for Narrator {
                 let verb = match action {
                     Action::Resume(_) => "is resumed",
                     Action::Answer(_) => "has your answer",
-                    Action::Revise(_) => "has your feedback",
+                    Action::Revise(_) | Action::Address(_) => "has your feedback",
                     Action::Update { .. } => "is being updated",
                 };
                 self.line("run", PLAIN, &format!("{} {verb}", record.run.id));

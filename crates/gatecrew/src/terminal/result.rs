@@ -67,6 +67,11 @@ fn lines(record: &Record) -> Vec<String> {
         "roles",
         (!progress.roles.is_empty()).then(|| one_line(&progress.roles.join(", "), 200)),
     );
+    field(
+        &mut lines,
+        "proposed",
+        run.pull_requests.iter().map(|pull| paint(BOLD, &one_line(&pull.url, 300))),
+    );
     field(&mut lines, "step", progress.steps.last().map(|step| one_line(step, 100)));
     field(&mut lines, "tasks", tasks(progress));
     field(&mut lines, "history", history(progress));

@@ -13,9 +13,9 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 use toml::Spanned;
 
-use super::{Cluster, Tracker};
-use crate::Problem;
+use super::Cluster;
 use crate::source::Source;
+use crate::{Problem, Tracker};
 
 const MAX_DURATION: Duration = Duration::from_hours(365 * 24);
 

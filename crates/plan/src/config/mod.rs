@@ -4,6 +4,7 @@ mod file;
 mod guarded;
 mod lint;
 mod settings;
+mod tracker;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use toml::Spanned;
 
 use crate::problem::is_control;
 use crate::source::Source;
-use crate::{Backend, Check, Limits, Places, Problem, Role, Sandbox, Workspace};
+use crate::{Backend, Check, Limits, Places, Problem, Role, Sandbox, Tracker, Workspace};
 use file::{CheckEntry, ConfigFile, LimitsTable};
 pub use settings::{Detected, Overrides};
 
@@ -33,20 +34,6 @@ pub struct Config {
     tracker: Option<Tracker>,
     cluster: Option<Cluster>,
     guarded: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a table")]
-pub struct Tracker {
-    pub kind: Option<TrackerKind>,
-    pub url: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum TrackerKind {
-    Linear,
-    Github,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -215,14 +202,9 @@ impl Config {
         set(&mut self.sandbox.writable, each(file.sandbox.writable, absolute_path)?);
         set(&mut self.sandbox.readable, each(file.sandbox.readable, absolute_path)?);
         overlay_limits(&mut self.limits, file.limits);
-        if let Some(Tracker { kind, url }) = file.tracker {
-            let tracker = self.tracker.get_or_insert_default();
-            // A URL belongs to its kind: under another, it would be sent the other tracker's token.
-            if kind.is_some() && tracker.kind.is_some() && kind != tracker.kind {
-                tracker.url = None;
-            }
-            set(&mut tracker.kind, kind);
-            set(&mut tracker.url, url);
+        if let Some(table) = file.tracker {
+            tracker::overlay(self.tracker.get_or_insert_default(), table)
+                .map_err(|problem| source.blame(problem))?;
         }
         if let Some(Cluster { temporal, git }) = file.cluster {
             let cluster = self.cluster.get_or_insert_default();

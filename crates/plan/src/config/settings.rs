@@ -104,6 +104,7 @@ impl Config {
                 teardown: command(self.workspace.teardown.clone()),
                 copy: self.workspace.copy.clone(),
             },
+            tracker: super::tracker::with_defaults(self.tracker()),
             sandbox: self.sandbox.clone(),
             limits: overrides.limits(self.limits.clone())?,
         };

@@ -6,7 +6,9 @@ mod picks;
 use std::fmt;
 
 pub use self::picks::{Member, Pick};
-use crate::{Access, Action, Cast, Checks, Exhausted, Gate, Judge, Piece, Reference, Step, Template};
+use crate::{
+    Access, Action, Cast, Checks, Exhausted, Gate, Judge, Piece, Reference, Step, Template, Tracker, Tracking,
+};
 
 /// The most characters shown of a command or a question.
 const SHOWN: usize = 60;
@@ -32,6 +34,15 @@ impl Step {
             }
             Action::Run(command) => format!("run {}", brief(command)),
             Action::Write { path, .. } => format!("write {path}"),
+            Action::Tracker(tracking) => match tracking {
+                Tracking::Read { .. } => "read the issue".into(),
+                Tracking::Move(to) => format!("move the issue to {}", Tracker::default().state(*to)),
+                Tracking::Comment(_) => "comment on the issue".into(),
+                Tracking::Append(_) => "add to the issue's description".into(),
+                Tracking::Create(_) => "create sub-issues".into(),
+                Tracking::Confirm => "confirm that the issue is still wanted".into(),
+                Tracking::Wait => "wait for a person to close the issue".into(),
+            },
             Action::Each(each) => format!("each task of {}", each.source),
             Action::Repeat(repeat) => match &repeat.until {
                 Some(until) => format!("repeat until {}, at most {} times", until.text, repeat.times),
@@ -59,6 +70,7 @@ impl Gate {
                     (!review.writes.is_empty(), "may write"),
                     (review.optional, "optional"),
                     (review.advisory, "advisory"),
+                    (review.only_unseen, "only what is unseen"),
                 ];
                 let notes = notes.into_iter().filter_map(|(on, note)| on.then_some(note));
                 noted(format!("review: {}", joined(&review.roles)), notes)

@@ -74,7 +74,8 @@ impl Plan {
         let like = |(key, role): &(&String, &Role)| {
             role.aliases.iter().chain([*key]).any(|own| own.eq_ignore_ascii_case(name))
         };
-        self.roles.get_key_value(name).or_else(|| self.roles.iter().find(like)).map(|(key, _)| key)
+        let named = self.roles.get_key_value(name).or_else(|| self.roles.iter().find(like));
+        named.map(|(key, _)| key).or_else(|| self.workflow.issue_use().and(self.role_for_tag(name)))
     }
 }
 

@@ -8,6 +8,7 @@ mod paths;
 mod role;
 mod settings;
 mod template;
+mod tracker;
 mod workflow;
 
 use std::collections::BTreeMap;
@@ -21,6 +22,7 @@ pub use paths::Paths;
 pub use role::*;
 pub use settings::{Backend, Check, Limits, Protocol, Sandbox, Settings, Workspace};
 pub use template::{Field, ItemField, Piece, Reference, Template};
+pub use tracker::{IssueUse, Tag, Tracker, TrackerKind};
 pub use workflow::*;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -22,6 +22,7 @@ pub struct Settings {
     pub workspace: Workspace,
     pub sandbox: Sandbox,
     pub limits: Limits,
+    pub tracker: super::Tracker,
 }
 
 /// A `[backends.NAME]` table. Under the name of a known agent program it adjusts that backend.

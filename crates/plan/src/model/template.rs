@@ -55,6 +55,10 @@ pub enum ItemField {
     Manual,
     /// What the task has changed so far.
     Files,
+    /// Its issue in the tracker, if it has one.
+    Issue,
+    /// Its criteria, each ticked if its reviewers found it met.
+    Checklist,
 }
 
 impl Template {

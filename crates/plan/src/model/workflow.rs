@@ -60,6 +60,7 @@ pub enum Action {
         path: String,
         text: Template,
     },
+    Tracker(Tracking),
     /// Steps whose authors answer to the same gates.
     Group(Vec<Step>),
     Each(Each),
@@ -84,6 +85,53 @@ pub struct Agent {
     /// Changing nothing is a fair result.
     pub may_change_nothing: bool,
     pub max_criteria: Option<u32>,
+}
+
+/// Something done in the issue tracker: inside `each` to the task's issue, and elsewhere to the one that was read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tracking<T = Template> {
+    /// Reads an issue, and reports its open sub-issues as tasks. With `untagged`, agents take those without a tag.
+    Read {
+        issue: String,
+        untagged: bool,
+    },
+    Move(Progress),
+    Comment(T),
+    /// Adds to the description.
+    Append(T),
+    /// Creates sub-issues: for the tasks of this step, or else for the task at hand.
+    Create(Option<String>),
+    /// Goes on only if no person has cancelled the issue. The engine does this before each merge.
+    Confirm,
+    /// Pauses until a person has closed the issue.
+    Wait,
+}
+
+/// The config gives each of these its name in the tracker.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    InProgress,
+    InReview,
+    Testing,
+    Done,
+}
+
+impl<T> Tracking<T> {
+    pub fn map<U>(&self, fill: impl FnOnce(&T) -> U) -> Tracking<U> {
+        match self {
+            Self::Read { issue, untagged } => Tracking::Read { issue: issue.clone(), untagged: *untagged },
+            Self::Move(to) => Tracking::Move(*to),
+            Self::Comment(text) => Tracking::Comment(fill(text)),
+            Self::Append(text) => Tracking::Append(fill(text)),
+            Self::Create(source) => Tracking::Create(source.clone()),
+            Self::Confirm => Tracking::Confirm,
+            Self::Wait => Tracking::Wait,
+        }
+    }
 }
 
 /// Who plays a part.
@@ -149,6 +197,10 @@ pub struct Gate {
     /// The rejection that exhausts the gate. At least 1.
     pub rounds: u32,
     pub exhausted: Exhausted,
+    /// Rejected work is set aside and not patched: these steps run, and the author starts afresh. In a review
+    /// with claims of its own, only one of those being unmet rewinds.
+    #[serde(default)]
+    pub rewind: Option<Vec<Step>>,
     /// It is an `ask` that `--yes` doesn't answer.
     #[serde(default)]
     pub manual: bool,
@@ -207,6 +259,8 @@ pub struct Review {
     pub advisory: bool,
     /// A rejection with nothing worse than S2 is waived.
     pub minor_passes: bool,
+    /// It sits only if there is a change that no reviewer has seen, or a claim that none has found met.
+    pub only_unseen: bool,
     /// A finding this severe goes to the person before the author.
     pub ask_at: Option<Severity>,
 }
@@ -239,11 +293,13 @@ impl Workflow {
 impl Step {
     /// The steps directly inside this one.
     pub fn inner(&self) -> Vec<&Step> {
-        match &self.action {
+        let mut inner: Vec<&Step> = match &self.action {
             Action::Group(steps) | Action::Repeat(Repeat { steps, .. }) => steps.iter().collect(),
             Action::Each(each) => each.steps.iter().chain(&each.merged).collect(),
             _ => Vec::new(),
-        }
+        };
+        inner.extend(self.gates.iter().flat_map(|gate| gate.rewind.iter().flatten()));
+        inner
     }
 
     pub fn with_inner(&self) -> Vec<&Step> {

@@ -24,6 +24,7 @@ pub(super) struct Gathered {
     /// The workflows that are being read, outermost first.
     pub using: Vec<String>,
     pub uses_task: bool,
+    pub has_issue: bool,
     /// While linting, the problems so far.
     pub problems: Option<Vec<Problem>>,
     /// In a sketch, the required inputs that stand for themselves.

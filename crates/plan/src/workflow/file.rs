@@ -9,7 +9,7 @@ use serde_saphyr::{Location, Spanned};
 
 use crate::schema::Scalar;
 use crate::yaml::OneOrList;
-use crate::{Access, Exhausted, Expect, WasRed};
+use crate::{Access, Exhausted, Expect, Progress, WasRed};
 
 pub(super) type Text = Spanned<String>;
 pub(super) type Texts = Spanned<OneOrList<String>>;
@@ -113,6 +113,7 @@ node! {
     review "review": OneOrList<String> => "These roles must approve. A pattern picks all that match.",
     ask "ask": String => "The person must approve.",
     write "write": String => "Writes `text` to this file of the work.",
+    tracker "tracker": String => "Acts on the tracker: read, move, comment, append, create or wait.",
     each "each": String => "Runs `steps` for each task of an earlier step, as in `plan.tasks`.",
     repeat "repeat": u32 => "Runs `steps` this many times, or at most so many with `until`.",
     uses "use": String => "Runs another workflow here.",
@@ -130,7 +131,11 @@ node! {
     paths "paths": OneOrList<String> => "What the work may change.",
     optional "optional": bool => "Skips the role once its attempts are used up.",
     changes "changes": Changes => "Whether changing nothing is a fair result.",
-    text "text": String => "What `write` writes.",
+    text "text": String => "What `write` writes, or `tracker` posts.",
+    issue "issue": String => "The key, number or URL of the issue to read.",
+    untagged "untagged": String => "A condition under which agents take the sub-issues that have no tag.",
+    to "to": Progress => "The state to move the issue to.",
+    tasks "tasks": String => "The tasks to create sub-issues for, as in `plan.tasks`.",
     merged "merged": Vec<Spanned<Node>> as Vec<Node> => "Steps for each task after its merge.",
     last "last": OneOrList<String> => "Roles whose tasks run after all others.",
     more "more": u32 => "How many tasks may be added while `each` runs.",
@@ -139,10 +144,12 @@ node! {
     claims "claims": OneOrList<String> => "Statements that the reviewers must answer.",
     route "route": BTreeMap<FindingKind, Text> as BTreeMap<FindingKind, String> => "Who hears a finding of each kind: a role, or `person`.",
     advisory "advisory": bool => "Findings are reported, and block nothing.",
+    only_unseen "only_unseen": bool => "Reviews only if no reviewer has seen a change or answered a claim.",
     minor "minor": Minor => "What becomes of a rejection with nothing worse than S2.",
     ask_at "ask_at": Severity => "A finding this severe goes to the person first.",
     manual "manual": bool => "Only the person can answer this `ask`, and `--yes` can't.",
     was_red "was_red": WasRed => "What becomes of a check that was red on the base too.",
+    rewind "rewind": Vec<Spanned<Node>> as Vec<Node> => "Steps to run on a rejection, before the author starts afresh.",
     rounds "rounds": u32 => "The number of rejections that exhausts the gate. Default: 4.",
     exhausted "exhausted": Exhausted => "What happens when the rounds are used up.",
 }
@@ -161,6 +168,7 @@ pub(super) enum Kind<'a> {
     Review(&'a Texts),
     Ask(&'a Text),
     Write(&'a Text),
+    Tracker(&'a Text),
     Each(&'a Text),
     Repeat(&'a Spanned<u32>),
     Use(&'a Text),
@@ -187,7 +195,8 @@ impl Level {
     pub fn kinds(self) -> &'static [&'static str] {
         match self {
             Self::Step => &[
-                "agent", "run", "check", "review", "ask", "write", "each", "repeat", "use", "steps", "gates",
+                "agent", "run", "check", "review", "ask", "write", "tracker", "each", "repeat", "use",
+                "steps", "gates",
             ],
             Self::Gate => &["check", "review", "ask", "run", "agent"],
         }
@@ -203,6 +212,7 @@ impl Kind<'_> {
             Self::Review(value) => ("review", value.referenced),
             Self::Ask(value) => ("ask", value.referenced),
             Self::Write(value) => ("write", value.referenced),
+            Self::Tracker(value) => ("tracker", value.referenced),
             Self::Each(value) => ("each", value.referenced),
             Self::Repeat(value) => ("repeat", value.referenced),
             Self::Use(value) => ("use", value.referenced),
@@ -216,18 +226,21 @@ impl Kind<'_> {
         let own = match (self, level) {
             (Self::Agent(_), Level::Step) => "access prompt expects max_criteria paths optional changes",
             (Self::Agent(_), Level::Gate) => "paths prompt claims route optional rounds exhausted",
-            (Self::Review(_), _) => "prompt claims route optional advisory minor ask_at rounds exhausted",
+            (Self::Review(_), _) => {
+                "prompt claims route optional advisory only_unseen minor ask_at rounds exhausted"
+            }
             (Self::Check(_), _) => "was_red rounds exhausted",
             (Self::Run(_), Level::Gate) => "rounds exhausted",
             (Self::Ask(_), _) => "manual rounds exhausted",
             (Self::Write(_), _) => "text",
+            (Self::Tracker(_), _) => "issue untagged to text tasks",
             (Self::Each(_), _) => "steps merged last more",
             (Self::Repeat(_), _) => "steps until",
             (Self::Use(_), _) => "with",
             (Self::Gates(_), _) => "paths",
             (Self::Run(_), Level::Step) | (Self::Group(_), _) => "",
         };
-        let shared = if level == Level::Step { "id gates when fixer fixes save" } else { "when" };
+        let shared = if level == Level::Step { "id gates when fixer fixes save" } else { "when rewind" };
         own.split_whitespace().chain(shared.split(' ')).collect()
     }
 }
@@ -241,6 +254,7 @@ impl Node {
             self.review.as_ref().map(Kind::Review),
             self.ask.as_ref().map(Kind::Ask),
             self.write.as_ref().map(Kind::Write),
+            self.tracker.as_ref().map(Kind::Tracker),
             self.each.as_ref().map(Kind::Each),
             self.repeat.as_ref().map(Kind::Repeat),
             self.uses.as_ref().map(Kind::Use),
@@ -254,7 +268,10 @@ impl Node {
 
     /// The steps inside it, at any depth.
     pub fn descendants(&self) -> Vec<&Node> {
-        let inner = [&self.steps, &self.merged].into_iter().flatten().flat_map(|nodes| &nodes.value);
+        let inner = [&self.steps, &self.merged, &self.gates, &self.rewind]
+            .into_iter()
+            .flatten()
+            .flat_map(|nodes| &nodes.value);
         inner.flat_map(|node| [&node.value].into_iter().chain(node.value.descendants())).collect()
     }
 }

@@ -48,7 +48,8 @@ impl Compiler<'_> {
             .rounds
             .as_ref()
             .map_or(Ok(Gate::DEFAULT_ROUNDS), |rounds| self.positive(rounds, "rounds"))?;
-        Ok(Gate { judge, rounds, exhausted: value(&node.exhausted), manual: value(&node.manual) })
+        let rewind = node.rewind.as_ref().map(|nodes| self.steps(&nodes.value)).transpose()?;
+        Ok(Gate { judge, rounds, exhausted: value(&node.exhausted), manual: value(&node.manual), rewind })
     }
 
     fn checks(&mut self, names: &Texts) -> Result<Checks, Problem> {
@@ -84,6 +85,7 @@ impl Compiler<'_> {
             prompt: node.prompt.as_ref().map(|prompt| self.template(prompt, Use::Prose)).transpose()?,
             optional: value(&node.optional),
             advisory: value(&node.advisory),
+            only_unseen: value(&node.only_unseen),
             minor_passes: node.minor.as_ref().is_some_and(|minor| minor.value == Minor::Pass),
             ask_at: node.ask_at.as_ref().map(|severity| severity.value),
             ..Review::default()

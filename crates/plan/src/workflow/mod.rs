@@ -10,6 +10,7 @@ mod listing;
 mod scope;
 mod steps;
 mod template;
+mod tracker;
 
 use std::collections::BTreeMap;
 

@@ -187,7 +187,7 @@ fn step_field(id: &str, field: Option<&str>, expects: &[Expect]) -> Result<Field
 }
 
 fn item_field(wanted: &str) -> Result<ItemField, Problem> {
-    const FIELDS: [(&str, ItemField); 9] = [
+    const FIELDS: [(&str, ItemField); 11] = [
         ("id", ItemField::Id),
         ("agent", ItemField::Agent),
         ("brief", ItemField::Brief),
@@ -197,6 +197,8 @@ fn item_field(wanted: &str) -> Result<ItemField, Problem> {
         ("criteria", ItemField::Criteria),
         ("manual", ItemField::Manual),
         ("files", ItemField::Files),
+        ("issue", ItemField::Issue),
+        ("checklist", ItemField::Checklist),
     ];
     let found = FIELDS.iter().find(|(name, _)| *name == wanted).map(|(_, field)| *field);
     found.ok_or_else(|| Problem::unknown("field", wanted, FIELDS.map(|(name, _)| name)))

@@ -75,6 +75,7 @@ impl Compiler<'_> {
                 let text = self.required(&node.text, "text", kind)?;
                 Action::Write { path: self.inner_path(path)?, text: self.template(text, Use::Prose)? }
             }
+            Kind::Tracker(verb) => Action::Tracker(self.tracking(verb, node)?),
             Kind::Group(nodes) => Action::Group(self.inner(nodes)?),
             Kind::Use(name) => Action::Group(self.used(name, &id, node)?),
             Kind::Each(source) => Action::Each(self.each(source, node, kind)?),
@@ -230,16 +231,7 @@ impl Compiler<'_> {
                 Problem::new("`each` can't be inside `each`").hint("a task can add tasks in its report"),
             ));
         }
-        let name = source.value.trim_matches(['{', '}', ' ']);
-        let id = match self.scope.resolve(name).map_err(|problem| blame(self, problem))?.as_slice() {
-            [Piece::Value(Reference::Step { id, field: Field::Tasks })] => id.clone(),
-            _ => {
-                return Err(blame(
-                    self,
-                    Problem::new("`each` needs a step's tasks").hint("as in `each: plan.tasks`"),
-                ));
-            }
-        };
+        let id = self.source_of_tasks(source)?;
         let last = node.last.as_ref().map(|names| self.constants(names)).transpose()?.unwrap_or_default();
         let last =
             last.iter().map(|name| self.role(&name.value, name.referenced)).collect::<Result<_, _>>()?;
@@ -257,6 +249,16 @@ impl Compiler<'_> {
             last,
             more: node.more.as_ref().map_or(Each::DEFAULT_MORE, |more| more.value),
         })
+    }
+
+    /// The id of the step that `ID.tasks` names.
+    pub fn source_of_tasks(&mut self, source: &Text) -> Result<String, Problem> {
+        let id = match self.scope.resolve(source.value.trim_matches(['{', '}', ' '])).as_deref() {
+            Ok([Piece::Value(Reference::Step { id, field: Field::Tasks })]) => Ok(id.clone()),
+            Ok(_) => Err(Problem::new("this needs a step's tasks").hint("as in `plan.tasks`")),
+            Err(problem) => Err(problem.clone()),
+        };
+        id.map_err(|problem| self.blame(source.referenced, problem))
     }
 
     fn after_merge(&mut self, nodes: &Nodes) -> Result<Vec<Step>, Problem> {
@@ -326,14 +328,14 @@ impl Compiler<'_> {
         unused.map(|_| steps).map_err(|problem| self.blame(name.referenced, problem))
     }
 
-    fn inner(&mut self, nodes: &Nodes) -> Result<Vec<Step>, Problem> {
+    pub fn inner(&mut self, nodes: &Nodes) -> Result<Vec<Step>, Problem> {
         if nodes.value.is_empty() {
             return Err(self.blame(nodes.referenced, Problem::new("the list has no steps")));
         }
         self.steps(&nodes.value)
     }
 
-    fn required<'n, T>(&self, value: &'n Option<T>, key: &str, kind: Kind<'_>) -> Result<&'n T, Problem> {
+    pub fn required<'n, T>(&self, value: &'n Option<T>, key: &str, kind: Kind<'_>) -> Result<&'n T, Problem> {
         let (name, location): (_, Location) = kind.key();
         value.as_ref().ok_or_else(|| self.blame(location, Problem::new(format!("`{name}` needs `{key}`"))))
     }
@@ -347,6 +349,9 @@ impl Compiler<'_> {
 }
 
 fn expects(node: &Node) -> Vec<Expect> {
+    if node.tracker.as_ref().is_some_and(|verb| verb.value == "read") {
+        return vec![Expect::Tasks, Expect::Criteria];
+    }
     distinct(node.expects.iter().flat_map(items).map(|expect| *expect.value))
 }
 

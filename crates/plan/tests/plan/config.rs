@@ -107,7 +107,7 @@ fn the_project_overlays_the_user_key_by_key_but_replaces_the_checks() {
     assert_eq!((mine.command.len(), mine.writable.len()), (2, 0));
     let reviewer = &plan.roles["reviewer"];
     assert_eq!((reviewer.backend.as_deref(), reviewer.model.as_deref()), (Some("codex"), Some("small")));
-    let tracker = Tracker { kind: Some(TrackerKind::Linear), url: None };
+    let tracker = Tracker { kind: Some(TrackerKind::Linear), ..Tracker::default() };
     assert_eq!(project.config().unwrap().tracker(), Some(&tracker));
 }
 

@@ -47,12 +47,12 @@ impl Performer {
             Access::Write if call.subject.is_some() => {
                 self.site(ticket, Purpose::Write, &commit, &call.seat)?
             }
-            Access::Write => self.site(
-                ticket,
-                Purpose::Write,
-                &commit,
-                &writers(call.task.as_ref().map(|task| task.id.as_str())),
-            )?,
+            Access::Write => {
+                // Under a new name, nothing that a rewound attempt left in ignored files is kept for it.
+                let rewound = if call.rewinds > 0 { format!("/w{}", call.rewinds) } else { String::new() };
+                let holder = writers(call.task.as_ref().map(|task| task.id.as_str())) + &rewound;
+                self.site(ticket, Purpose::Write, &commit, &holder)?
+            }
             Access::Read => self.site(ticket, Purpose::Read, &commit, &call.seat)?,
         };
         let mut prompt = Prompt::new(self, &ticket.key, call);
@@ -225,10 +225,11 @@ impl Performer {
                 let said = if report.summary.is_empty() { &reading.document } else { &report.summary };
                 report.summary = shorten(said.trim(), SAID);
                 called.usage.cost_usd = called.usage.cost_usd.or(report.cost_usd);
-                Ending::Reported {
-                    report: Box::new(reading.report),
-                    document: self.blobs.put(&reading.document)?,
-                }
+                // What a role says in its report alone is still its answer.
+                let document =
+                    if reading.document.trim().is_empty() { &report.summary } else { &reading.document };
+                let document = self.blobs.put(document)?;
+                Ending::Reported { report: Box::new(reading.report), document }
             }
         })
     }

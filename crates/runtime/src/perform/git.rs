@@ -1,6 +1,8 @@
 //! The effects on the user's repository: commits, merges and the run's branch.
 
-use gatecrew_engine::{Commit, Committed, Merge, Merged, Publish, Published, Snapshot, Write, Written};
+use gatecrew_engine::{
+    Branch, Branched, Commit, Committed, Merge, Merged, Publish, Published, Snapshot, Write, Written,
+};
 use gatecrew_workspace::{BranchMove, Replacement};
 
 use super::{Performer, Ticket};
@@ -41,6 +43,19 @@ impl Performer {
         let merged = self.repository.merge(ours, theirs, base.as_deref())?;
         let conflicts = merged.conflicts.iter().map(|path| path.to_string_lossy().into_owned()).collect();
         Ok(Merged::Tree { tree: merged.tree, conflicts })
+    }
+
+    pub(super) fn branch(&self, ticket: &Ticket, Branch { wish, at, .. }: &Branch) -> Result<Branched> {
+        // An engine that died may have made it already, under one of the names that are tried in turn.
+        let names = (1..).map(|n| if n == 1 { wish.clone() } else { format!("{wish}-{n}") });
+        for name in names.take_while(|_| ticket.abandoned.is_some()) {
+            match self.repository.branch_tip(&name)? {
+                Some(tip) if tip == *at => return Ok(Branched { name }),
+                Some(_) => {}
+                None => break,
+            }
+        }
+        Ok(Branched { name: self.repository.create_branch(wish, at)? })
     }
 
     pub(super) fn publish(&self, publish: &Publish) -> Result<Published> {

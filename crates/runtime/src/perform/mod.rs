@@ -7,12 +7,14 @@ mod inspect;
 mod instructions;
 mod probe;
 mod prompt;
+mod propose;
 mod rehearsal;
 mod sandbox;
 mod shell;
 mod site;
 mod survey;
 mod teardown;
+mod track;
 mod tree;
 mod warm;
 
@@ -39,7 +41,7 @@ use crate::blobs::Blobs;
 use crate::driver::Message;
 use crate::error::{Error, Result};
 use crate::home::Home;
-use crate::journal::Told;
+use crate::journal::{Origin, Told};
 use crate::record::Record;
 
 pub(crate) enum Fault {
@@ -61,11 +63,13 @@ pub(crate) struct Ticket {
     /// An earlier engine asked for this effect and died. It may have left a receipt.
     abandoned: Option<Option<Called>>,
     sender: Sender<Message>,
+    /// The run as it stood at the request, for an effect that reports on it.
+    pub record: Option<Record>,
 }
 
 impl Ticket {
     pub fn new(key: Key, abandoned: Option<Option<Called>>, sender: Sender<Message>) -> Self {
-        Self { key, abandoned, sender }
+        Self { key, abandoned, sender, record: None }
     }
 
     fn tell(&self, told: Told) {
@@ -88,6 +92,8 @@ pub(crate) struct Performer {
     plan: Arc<Plan>,
     /// The commit that the run started from.
     base: String,
+    started: Timestamp,
+    origin: Origin,
     home: Home,
     blobs: Blobs,
     repository: Repository,
@@ -107,6 +113,8 @@ impl Performer {
             run: record.run.id.clone(),
             plan: start.plan.clone(),
             base: start.base.commit.clone(),
+            started: Timestamp::from_millisecond(record.summary.started_at).unwrap_or_default(),
+            origin: record.run.origin.clone(),
             home: home.clone(),
             blobs: record.blobs(),
             repository: repository.clone(),
@@ -130,6 +138,10 @@ impl Performer {
             Effect::Commit(commit) => self.commit(ticket, commit)?.into(),
             Effect::Merge(merge) => self.merge(merge)?.into(),
             Effect::Publish(publish) => self.publish(publish)?.into(),
+            Effect::Branch(branch) => self.branch(ticket, branch)?.into(),
+            Effect::Track(track) => unless_stopped(self.track(ticket, track))?,
+            Effect::Fetch(_) => self.fetch()?.into(),
+            Effect::Propose(propose) => unless_stopped(self.propose(ticket, propose))?,
             // The engine chooses afresh after a crash: another backend may have been named since.
             Effect::Wait(_) if ticket.abandoned.is_some() => Outcome::Interrupted,
             Effect::Wait(wait) => self.wait(wait),
@@ -165,6 +177,13 @@ impl Performer {
     /// Names a workspace's user uniquely across runs.
     fn holder(&self, name: &str) -> String {
         format!("{}/{name}", self.run)
+    }
+}
+
+fn unless_stopped(result: Result<impl Into<Outcome>>) -> Result<Outcome> {
+    match result {
+        Err(Error::Tracker(gatecrew_tracker::Error::Stopped)) => Ok(Outcome::Interrupted),
+        result => result.map(Into::into),
     }
 }
 

@@ -138,7 +138,17 @@ impl<'a> Prompt<'a> {
         let particulars = call.task.as_ref().map(particulars).unwrap_or_default();
         if let Some(question) = &call.consulted {
             self.add("Background: what another role is working on", &(own + &particulars));
+            let specs = self.fill(&Text(call.specs.iter().cloned().map(Part::Blob).collect()))?;
+            self.add("The specs", &specs);
             self.add("What you are asked", &format!("{question}\n\n{CONSULTED}"));
+            if let Some(tasks) = &call.other_tasks {
+                let tasks =
+                    tasks.iter().map(|task| format!("\n- {} ({}): {}", task.id, task.agent, task.title));
+                self.add(
+                    "If it needs work that is missing",
+                    &tasks.fold(MISSING.to_owned(), |all, task| all + &task),
+                );
+            }
             return Ok(());
         }
         let Some(subject) = &call.subject else {
@@ -270,6 +280,8 @@ impl<'a> Prompt<'a> {
 
 const CONSULTED: &str = "Its files are in this folder. Decide, and answer so that it can go on: everything that you write \
                          before your report is passed to it. Files that you change are not kept.";
+
+const MISSING: &str = r#"To have it wait for a task, add `"tasks": [{"id": "<that task's id>"}]` to your report. If none provides the work, give a new id with `agent`, `brief`, `why` and `criteria`, and that task is added. The unfinished tasks, if any:"#;
 
 /// What a task has besides its brief.
 fn particulars(task: &Task) -> String {

@@ -39,7 +39,14 @@ impl Rehearsal<'_> {
         let effect = Effect::from(RunChecks { at: at.clone(), setup, checks });
         let root = self.repository.root().to_owned();
         let origin = Origin { root, branch: None, under_uncommitted: None, sandbox: None };
-        let start = Start { plan: Arc::new(plan), base: at, head: None, branch: String::new(), yes: false };
+        let start = Start {
+            plan: Arc::new(plan),
+            base: at,
+            head: None,
+            branch: String::new(),
+            yes: false,
+            pull_requests: None,
+        };
         let record = Record::new(self.home, Listed { number: 0, id, origin }, Summary::new(start, 0));
         let mut performer = Performer::new(&record, self.repository, self.mechanism)?;
         performer.stop = self.stop.clone();

@@ -12,5 +12,6 @@ pub use next::{Next, next_commands};
 pub use overview::Overview;
 pub use preview::{Preview, RolePreview, StepPreview};
 pub use progress::{Progress, blockers, task_at};
+pub(crate) use report::{evidence, inert};
 pub use report::{findings, report};
 pub(crate) use trail::Trail;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gatecrew_engine::{Finding, NewTest, Question, Status, Waiver};
+use gatecrew_engine::{Finding, NewTest, PullRequest, Question, Status, Waiver};
 use gatecrew_report::Usage;
 use serde::Serialize;
 
@@ -28,6 +28,7 @@ pub struct Overview {
     pub findings: Vec<Finding>,
     pub waived: Vec<Waiver>,
     pub unmerged: Vec<String>,
+    pub pull_requests: Vec<PullRequest>,
     pub title: String,
     pub started: String,
     pub seconds: f64,
@@ -82,6 +83,7 @@ impl Overview {
             findings: summary.open_findings().cloned().collect(),
             waived: summary.waived(),
             unmerged: record.unmerged(),
+            pull_requests: summary.pull_requests.clone(),
             title: gatecrew_engine::headline(&summary.start.plan.task, 100),
             started: jiff::Timestamp::from_second(summary.started_at / 1000).unwrap_or_default().to_string(),
             seconds: summary.active_millis as f64 / 1000.0,

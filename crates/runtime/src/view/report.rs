@@ -16,6 +16,7 @@ pub fn report(record: &Record, repository: Option<&Repository>) -> String {
     let (summary, progress) = (&record.summary, Progress::of(record));
     let sections = [
         (None, outcome(record, &progress)),
+        (Some("Pull requests"), list(summary.pull_requests.iter().map(|pull| text(&pull.url)))),
         (Some("Waived"), waived(summary)),
         (Some("What changed"), repository.map(|repository| changes(summary, repository)).unwrap_or_default()),
         (Some("Tasks"), tasks(&progress)),
@@ -32,6 +33,30 @@ pub fn report(record: &Record, repository: Option<&Repository>) -> String {
         (Some("Notes"), notes(record)),
         (Some("Next"), next(record)),
     ];
+    joined(sections)
+}
+
+/// The part of the report that a pull request shows. It names nothing on this machine.
+pub(crate) fn evidence(summary: &Summary, repository: &Repository) -> String {
+    joined([
+        (Some("Waived"), waived(summary)),
+        (Some("Checks"), checks(summary)),
+        (Some("Open findings"), summary.open_findings().map(open_finding).collect()),
+        (Some("Criteria and claims"), claims(summary)),
+        (Some("Review"), review(summary)),
+        (Some("New tests"), new_tests(summary)),
+        (Some("Fixed findings"), fixed(summary)),
+        (Some("What changed"), changes(summary, repository)),
+    ])
+}
+
+/// Anyone's words, whole, where Markdown can make nothing of them.
+pub(crate) fn inert(words: &str) -> String {
+    let words = words.trim();
+    if words.contains('\n') || words.len() > 500 { format!("\n{}\n", block(words)) } else { text(words) }
+}
+
+fn joined(sections: impl IntoIterator<Item = (Option<&'static str>, Vec<String>)>) -> String {
     let mut blocks = Vec::new();
     for (title, body) in sections.into_iter().filter(|(_, body)| !body.is_empty()) {
         blocks.extend(title.map(|title| format!("## {title}")));

@@ -42,6 +42,7 @@ pub fn action(dice: &mut Dice, rig: &mut Rig) -> Action {
             }
             3..=8 => resume(),
             9..=15 => Action::Resume(Resume {
+                pull_requests: None,
                 backend: dice.percent(20).then(|| "third".into()),
                 parallel: dice.percent(20).then(|| 1 + dice.below(3)),
                 calls: dice.percent(80).then(|| rig.summary.calls.len() as u32 + dice.below(20)),

@@ -1,0 +1,59 @@
+//! The tracker and the forge outside a run's effects: what is checked before a run, and what follows one.
+
+mod access;
+mod backlog;
+mod follow;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use gatecrew_plan::{Plan, Problem, Tracker as Settings};
+use gatecrew_tracker::{Error as Refusal, Patience};
+use gatecrew_workspace::Repository;
+use jiff::Timestamp;
+
+pub(crate) use self::access::{Forge, connect, patience};
+pub(crate) use self::backlog::{Backlog, branch_for, ticket};
+pub use self::follow::{Synced, review_comments, sync};
+use crate::error::Result;
+
+/// Before a run there is no work to keep and nobody to narrate, so a long wait would only look like a hang.
+fn brief_patience(max_wait: Duration) -> Patience {
+    let sleep = |_: &str, time| {
+        std::thread::sleep(time);
+        true
+    };
+    patience(max_wait.min(Duration::from_mins(2)), Arc::new(sleep))
+}
+
+/// Refuses an issue that the workflow could not work on. A run without a task gets the issue as its task.
+pub(crate) fn require_issue(plan: &mut Plan, repository: &Repository) -> Result<()> {
+    let Some(wanted) = plan.workflow.issue_use() else { return Ok(()) };
+    let patience = brief_patience(plan.settings.limits.max_wait);
+    let tracker = connect(&plan.settings.tracker, wanted.issue, repository, Timestamp::now(), patience)?;
+    let parent = Backlog::read(&*tracker, plan, &wanted)?.parent;
+    if plan.task.trim().is_empty() {
+        plan.task = format!("{} {}\n\n{}", parent.key, parent.title, parent.description).trim().to_owned();
+    }
+    Ok(())
+}
+
+/// Refuses `--pr` if the run could not end in a pull request.
+pub fn require_forge(settings: &Settings, repository: &Repository, uncommitted: bool) -> Result<()> {
+    if uncommitted {
+        let problem = Problem::new("--pr would push your uncommitted changes");
+        return Err(problem.hint("commit them, or start without them by adding --base HEAD").into());
+    }
+    let forge = Forge::connect(settings, repository, Patience::none())?;
+    forge.target(None)?;
+    match gatecrew_tracker::Tracker::ping(&forge.github) {
+        Err(refused @ Refusal::Login { .. }) => Err(refused.into()),
+        // Anything else may have passed by the hand-over.
+        _ => Ok(()),
+    }
+}
+
+/// Asks the configured tracker, once, whether it takes the token.
+pub(crate) fn ping(settings: &Settings, repository: &Repository) -> Result<()> {
+    Ok(connect(settings, "", repository, Timestamp::now(), Patience::none())?.ping()?)
+}

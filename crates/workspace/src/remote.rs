@@ -1,0 +1,128 @@
+//! The remote that pull requests go to. Nothing here prompts, runs a hook or forces a push.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::Repository;
+use crate::error::{Error, Result};
+use crate::git::{Git, id};
+use crate::refs::{ours, well_formed};
+
+const DEADLINE: Duration = Duration::from_mins(10);
+/// Git asks it only if the user's own helpers have no answer. The token is in its environment alone.
+const HELPER: &str = r#"!f() { echo username=x-access-token; echo "password=$GATECREW_FORGE_TOKEN"; }; f"#;
+
+pub struct Remote {
+    repository: Repository,
+    pub name: String,
+    /// As the config has it, which may include a password.
+    url: String,
+    /// A host, and the token that it may be given.
+    login: Option<(String, String)>,
+}
+
+/// A remote's branches.
+pub struct Heads {
+    pub default: Option<String>,
+    pub tips: BTreeMap<String, String>,
+}
+
+impl Repository {
+    /// `origin`, or else the first by name.
+    pub fn remote(&self) -> Option<Remote> {
+        let urls = self.0.config.0.iter();
+        let remotes =
+            urls.filter_map(|(key, url)| Some((key.strip_prefix("remote.")?.strip_suffix(".url")?, url)));
+        let (name, url) = remotes.min_by_key(|(name, _)| (*name != "origin", *name))?;
+        Some(Remote { repository: self.clone(), name: name.to_owned(), url: url.clone(), login: None })
+    }
+}
+
+impl Remote {
+    /// `None` for a folder.
+    pub fn host(&self) -> Option<String> {
+        let authority = match self.url.split_once("://") {
+            Some((_, rest)) => rest.split('/').next()?,
+            None => self.url.split_once(':').filter(|(host, _)| !host.contains('/'))?.0,
+        };
+        Some(authority.rsplit('@').next()?.split(':').next()?.to_lowercase()).filter(|host| !host.is_empty())
+    }
+
+    /// The last two parts of its path, which on a forge are `owner/name`.
+    pub fn slug(&self) -> Option<String> {
+        let mut parts = self.url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']);
+        let slug = parts.next().and_then(|name| Some(format!("{}/{name}", parts.next()?)))?;
+        slug.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)).then_some(slug)
+    }
+
+    pub fn with_token(self, host: &str, token: &str) -> Self {
+        Self { login: Some((host.to_owned(), token.to_owned())), ..self }
+    }
+
+    /// The default branch as last fetched, or the local one of that name if it has all of that.
+    pub fn default_base(&self) -> Result<Option<String>> {
+        let (repository, tracking) = (&self.repository, format!("refs/remotes/{}/", self.name));
+        let head = repository.git("symbolic-ref").args(["-q", &format!("{tracking}HEAD")]).answer()?;
+        let known = head.and_then(|head| Some(crate::git::text(&head).strip_prefix(&tracking)?.to_owned()));
+        // Only a clone records the default. If the remote can't be asked either, the usual names are tried.
+        let named = known.or_else(|| self.heads().ok()?.default);
+        for name in named.iter().map(String::as_str).chain(["main", "master"]) {
+            let (local, fetched) = (format!("refs/heads/{name}"), format!("{tracking}{name}"));
+            match (repository.find(&local)?, repository.find(&fetched)?) {
+                (Some(ours), Some(theirs)) if repository.is_ancestor(&theirs, &ours)? => {
+                    return Ok(Some(local));
+                }
+                (_, Some(_)) => return Ok(Some(fetched)),
+                (Some(_), None) => return Ok(Some(local)),
+                (None, None) => {}
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn heads(&self) -> Result<Heads> {
+        let listed = self.run("ls-remote", &["--symref"], &["HEAD", "refs/heads/*"])?;
+        let mut heads = Heads { default: None, tips: BTreeMap::new() };
+        for (value, name) in listed.lines().filter_map(|line| line.split_once('\t')) {
+            match (value.strip_prefix("ref: refs/heads/"), name.strip_prefix("refs/heads/")) {
+                (Some(default), _) if name == "HEAD" => heads.default = Some(default.to_owned()),
+                (None, Some(branch)) => drop(heads.tips.insert(branch.to_owned(), value.to_owned())),
+                _ => {}
+            }
+        }
+        Ok(heads)
+    }
+
+    /// Brings a branch into a ref under `refs/gatecrew/`, and moves no other. Returns its commit.
+    pub fn fetch(&self, branch: &str, into: &str) -> Result<String> {
+        let options = [
+            "-q",
+            "--no-tags",
+            "--no-prune",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            "--refmap=",
+        ];
+        self.run("fetch", &options, &[&format!("+refs/heads/{}:{}", well_formed(branch)?, ours(into)?)])?;
+        self.repository.resolve(into)
+    }
+
+    /// Creates a branch or moves it forward.
+    pub fn push(&self, commit: &str, branch: &str) -> Result<()> {
+        let options = ["-q", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
+        self.run("push", &options, &[&format!("{}:refs/heads/{}", id(commit)?, well_formed(branch)?)])
+            .map(drop)
+    }
+
+    fn run(&self, verb: &'static str, options: &[&str], refs: &[&str]) -> Result<String> {
+        let helper = self.login.iter().map(|(host, _)| format!("credential.https://{host}.helper={HELPER}"));
+        let mut git = Git::new(self.repository.root(), &helper.collect::<Vec<_>>(), verb);
+        if let Some((_, token)) = &self.login {
+            git = git.env("GATECREW_FORGE_TOKEN", token);
+        }
+        let git =
+            git.env("GIT_ASKPASS", "").env("SSH_ASKPASS_REQUIRE", "never").env("GCM_INTERACTIVE", "never");
+        let git = git.args(options).args(["--", &self.name]).args(refs);
+        git.end_within(DEADLINE)?.ok_or(Error::NoAnswer(verb))?.line()
+    }
+}
