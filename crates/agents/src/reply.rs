@@ -55,6 +55,8 @@ pub enum Activity {
     },
     /// The program is trying a request to its provider again, for this reason.
     Retrying(String),
+    /// An ACP agent doesn't offer this model, and goes on with its default.
+    ModelRefused(String),
 }
 
 impl Activity {

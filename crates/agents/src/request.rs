@@ -31,6 +31,8 @@ pub struct Request {
     /// The role's instructions.
     pub instructions: String,
     pub prompt: String,
+    /// The files outside `cwd` that the prompt says to read.
+    pub files: Vec<PathBuf>,
     pub access: Access,
     /// The role's tools, in any vendor's spelling. `None` is all of them.
     pub tools: Option<Vec<String>>,
@@ -63,6 +65,7 @@ impl Request {
         Self {
             instructions: String::new(),
             prompt: prompt.into(),
+            files: Vec::new(),
             access: Access::Write,
             tools: None,
             denied_tools: Vec::new(),

@@ -16,7 +16,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Dialect, Event, text};
+use super::{Dialect, Event, items, text};
 use crate::tools::Ability;
 use crate::{Activity, Ending, Request, refusal};
 
@@ -27,12 +27,14 @@ enum Stage {
     New,
     Load,
     Prompt,
+    Model,
 }
 
 struct Client {
     request: Request,
     stage: Stage,
     can_load: bool,
+    session: String,
     /// The pieces since the last tool call.
     message: String,
     /// The last piece, if it reads like an error that the agent wrote in the model's place.
@@ -51,6 +53,7 @@ pub(crate) fn prepare(request: &Request, job: &mut Job) -> Box<dyn Dialect> {
         request: request.clone(),
         stage: Stage::Initialize,
         can_load: false,
+        session: String::new(),
         message: String::new(),
         error: None,
         cost_usd: None,
@@ -80,6 +83,7 @@ impl Dialect for Client {
                     .map_or(Vec::new(), |news| self.update(news.update))
             }
             (None, Some(id)) if *id == self.stage as u8 => match line.get("error") {
+                Some(_) if self.stage == Stage::Model => self.prompt_without_model(),
                 Some(error) => vec![Event::Ended(self.failure(error))],
                 None => self.advance(&line["result"]).unwrap_or_else(|error| {
                     vec![Event::Ended(Ending::Failed(format!("its answer is not valid ACP: {error}")))]
@@ -98,7 +102,7 @@ impl Client {
 
     fn advance(&mut self, result: &Value) -> serde_json::Result<Vec<Event>> {
         let (known, cwd) = (self.request.conversation.clone(), self.request.cwd.clone());
-        let id = match (self.stage, known.map(|known| known.id().to_owned())) {
+        self.session = match (self.stage, known.map(|known| known.id().to_owned())) {
             (Stage::Initialize, known) => {
                 let agent = InitializeResponse::deserialize(result)?;
                 self.can_load = agent.agent_capabilities.load_session;
@@ -118,16 +122,30 @@ impl Client {
                 }]);
             }
             (Stage::Prompt, _) => return Ok(self.end(&PromptResponse::deserialize(result)?)),
+            (Stage::Model, _) => return Ok(vec![self.prompt()]),
             (_, Some(id)) => id,
             (_, None) => NewSessionResponse::deserialize(result)?.session_id.to_string(),
         };
+        let opened = self.can_load.then(|| Event::Opened(self.session.clone()));
+        let next = match self.request.model.as_deref().and_then(|model| model_choice(result, model)) {
+            Some((option, value)) => {
+                let choice = json!({"sessionId": self.session, "configId": option, "value": value});
+                vec![self.send(Stage::Model, AGENT_METHOD_NAMES.session_set_config_option, choice)]
+            }
+            None => self.prompt_without_model(),
+        };
+        Ok(opened.into_iter().chain(next).collect())
+    }
+
+    fn prompt(&mut self) -> Event {
         let prompt = vec![ContentBlock::Text(TextContent::new(self.request.next_message()))];
-        let send = self.send(
-            Stage::Prompt,
-            AGENT_METHOD_NAMES.session_prompt,
-            PromptRequest::new(id.clone(), prompt),
-        );
-        Ok(self.can_load.then_some(Event::Opened(id)).into_iter().chain([send]).collect())
+        let prompt = PromptRequest::new(self.session.clone(), prompt);
+        self.send(Stage::Prompt, AGENT_METHOD_NAMES.session_prompt, prompt)
+    }
+
+    fn prompt_without_model(&mut self) -> Vec<Event> {
+        let refused = self.request.model.clone().map(|model| Event::Did(Activity::ModelRefused(model)));
+        refused.into_iter().chain([self.prompt()]).collect()
     }
 
     fn failure(&self, error: &Value) -> Ending {
@@ -223,6 +241,18 @@ impl Client {
             },
         )
     }
+}
+
+/// The id of a session's option for the model, and its value for `model`. Choices may come in groups.
+fn model_choice<'a>(session: &'a Value, model: &str) -> Option<(&'a Value, &'a Value)> {
+    let option = items(&session["configOptions"]).iter().find(|option| option["category"] == "model")?;
+    let listed = items(&option["options"]);
+    let mut choices = listed.iter().chain(listed.iter().flat_map(|group| items(&group["options"])));
+    let fits = |choice: &&Value| {
+        choice["value"].is_string()
+            && ["value", "name"].iter().any(|key| text(&choice[key]).eq_ignore_ascii_case(model))
+    };
+    Some((&option["id"], &choices.find(fits)?["value"]))
 }
 
 /// Agents differ on whether input includes the cached tokens, and the total tells which.

@@ -1,5 +1,6 @@
 //! Gemini CLI, through `gemini --output-format stream-json`.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -75,6 +76,10 @@ impl Program for Gemini {
         job.args.extend(["--output-format=stream-json".into(), "--policy".into(), file.into()]);
         job.args.extend(request.model.iter().map(|model| format!("--model={model}").into()));
         job.args.extend(request.conversation.iter().map(|known| format!("--resume={}", known.id()).into()));
+        // Its file tools refuse any path outside the folders that it is given.
+        for folder in request.files.iter().filter_map(|file| file.parent()).collect::<BTreeSet<_>>() {
+            job.args.extend(["--include-directories".into(), folder.into()]);
+        }
         // Its only place for a role would replace its own system prompt.
         job.stdin = without_mentions(&request.next_message(), &request.cwd).into_bytes();
         Ok(Box::<Events>::default())

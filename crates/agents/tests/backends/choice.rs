@@ -1,9 +1,9 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use gatecrew_agents::{Backend, Ending, call};
+use gatecrew_agents::{Access, Backend, Ending, Examined, call};
 
-use crate::Scratch;
+use crate::{Scratch, scripted};
 
 #[test]
 fn a_backend_serves_its_vendors_models() {
@@ -47,4 +47,49 @@ fn the_state_follows_the_programs_own_variable() {
     assert_eq!(login(&env), "/h/.codex/auth.json");
     env.push(("CODEX_HOME".into(), "/c".into()));
     assert_eq!(login(&env), "/c/auth.json");
+}
+
+#[test]
+fn examining_finds_the_version_and_a_login_and_starts_no_other_command() {
+    let scratch = Scratch::new();
+    let mut env = scratch.request("").env;
+    let gemini = scripted("gemini", "echo Gemini 0.9.1-preview.2.");
+    assert_eq!(
+        gemini.examine(&env),
+        Examined { version: Some("0.9.1-preview.2".into()), login: Some(false) }
+    );
+    env.push(("GEMINI_API_KEY".into(), "dummy".into()));
+    assert_eq!(
+        scripted("gemini", "echo 1.2; exit 1").examine(&env),
+        Examined { version: None, login: Some(true) }
+    );
+    assert_eq!(scripted("mine", "echo 1.2").examine(&env), Examined::default());
+}
+
+#[test]
+fn a_readers_limits_reach_each_program() {
+    for (name, parts) in [
+        (
+            "gemini",
+            &[r#""write_file","replace","web_fetch"]"#, "commandPrefix = \"git push\"\ndecision = \"deny\""]
+                [..],
+        ),
+        ("opencode", &[r#""edit":"deny""#, r#""webfetch":"deny""#, r#""git push*":"deny""#]),
+        (
+            "copilot",
+            &["--available-tools=bash,", "list_bash,web_search,view", "--deny-tool=shell(git push:*)"],
+        ),
+    ] {
+        let scratch = Scratch::new();
+        let mut request = scratch.request("Hello");
+        request.access = Access::Read;
+        request.denied_tools = vec!["WebFetch".into(), "Bash(git push *)".into()];
+        call(
+            &scripted(name, r#"{ echo "$* $OPENCODE_PERMISSION"; cat "$TMPDIR"/*.toml; } >told"#),
+            request,
+            &mut |_| {},
+        );
+        let told = scratch.read("work/told");
+        assert!(parts.iter().all(|part| told.contains(part)), "{name}: {told}");
+    }
 }

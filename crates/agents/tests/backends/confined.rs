@@ -90,3 +90,19 @@ fn only_a_renewed_login_reaches_the_users_file() {
         }
     }
 }
+
+#[test]
+fn gemini_is_given_the_folder_of_a_long_input() {
+    for mechanism in mechanisms() {
+        for rig in rigs(&[Turn::say("Done.")]).filter(|rig| rig.program.name() == "gemini") {
+            rig.scratch.write("inputs/long.md", "Zebras");
+            let mut request = confine(rig.request("Read it"), mechanism);
+            request.files = vec![rig.scratch.path("inputs/long.md")];
+            let confinement = request.confinement.as_mut().unwrap();
+            confinement.hidden.push(rig.scratch.path("inputs"));
+            confinement.readable.clone_from(&request.files);
+            assert_eq!(rig.call(request).ending, done(), "{mechanism}");
+            assert!(rig.sent().contains(rig.scratch.path("inputs").to_str().unwrap()), "{mechanism}");
+        }
+    }
+}

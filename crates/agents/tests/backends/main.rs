@@ -1,5 +1,6 @@
 //! Calls to scripted commands, to stand-ins that print a program's stream, and to the real programs.
 
+mod acp;
 mod choice;
 mod command;
 mod confined;

@@ -75,3 +75,25 @@ fn an_interrupted_call_keeps_its_conversation_for_its_own_backend() {
     request.conversation = reply.conversation;
     assert_eq!(call(&scripted("claude", "true"), request, &mut |_| {}).ending, Ending::ConversationLost);
 }
+
+#[test]
+fn words_before_an_error_are_no_result() {
+    let gemini = [
+        json!({"type": "message", "role": "assistant", "content": "Done."}),
+        json!({"type": "error", "severity": "error", "message": "Cut off"}),
+        json!({"type": "result", "status": "success"}),
+    ];
+    let opencode = [
+        json!({"type": "text", "part": {"text": "Done."}}),
+        json!({"type": "error", "error": {"name": "Cut off"}}),
+        json!({"type": "step_start"}),
+    ];
+    let copilot = [
+        json!({"type": "assistant.message", "data": {"content": "Done."}}),
+        json!({"type": "abort"}),
+        json!({"type": "result", "exitCode": 0}),
+    ];
+    for (name, lines) in [("gemini", gemini), ("opencode", opencode), ("copilot", copilot)] {
+        assert!(matches!(play(name, &lines, "").ending, Ending::Failed(_)), "{name}");
+    }
+}

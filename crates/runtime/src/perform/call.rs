@@ -116,14 +116,14 @@ impl Performer {
             prompt::instructions(role, call, &self.instructions(backend.own_instructions())?);
         request.access =
             if call.access == Access::Write { agents::Access::Write } else { agents::Access::Read };
+        request.files.clone_from(&prompt.files);
         request.tools.clone_from(&role.tools);
         request.denied_tools.clone_from(&role.denied_tools);
         let served = role.model.iter().chain(&role.model_alternatives).find(|model| backend.serves(model));
         request.model = served.filter(|model| !model.eq_ignore_ascii_case("inherit")).cloned();
         let first = role.model_alternatives.first().filter(|_| served != role.model.as_ref());
         if let Some(model) = first.or(role.model.as_ref()).filter(|model| served != Some(model)) {
-            let (name, instead) = (backend.name(), request.model.as_deref().unwrap_or("its default"));
-            ticket.note(format!("{name} can't serve the model {model}, so {} gets {instead}.", call.role));
+            ticket.note(unserved(backend, model, &call.role, request.model.as_deref()));
         }
         let handle = call
             .conversation
@@ -162,7 +162,7 @@ impl Performer {
             Some(Conversation { backend: call.backend.clone(), handle: serde_json::to_value(handle).ok()? })
         };
         let told = format!("{}\n\n{}", request.instructions, request.prompt);
-        let (model, confinement) = (request.model.clone(), request.confinement.clone());
+        let (mut model, confinement) = (request.model.clone(), request.confinement.clone());
         let folder = format!("{}/", request.cwd.display());
         let mut lines = 0..ACTIVITY;
         let Reply { ending, usage, conversation: handle } = agents::call(backend, request, &mut |activity| {
@@ -175,6 +175,10 @@ impl Performer {
                 Activity::Said(text) if text.contains("```json") => return,
                 Activity::Said(text) => text.split("```").next().unwrap_or_default().to_owned(),
                 Activity::Tool { name, detail } => format!("{name} {}", detail.replace(&folder, "")),
+                Activity::ModelRefused(wanted) => {
+                    model = None;
+                    return ticket.note(unserved(backend, &wanted, &call.role, None));
+                }
                 Activity::Retrying(why) => format!("retrying: {why}"),
             };
             if !text.trim().is_empty() && lines.next().is_some() {
@@ -237,6 +241,11 @@ impl Performer {
 
 pub(super) fn writers(task: Option<&str>) -> String {
     format!("writers/{}", task.unwrap_or_default())
+}
+
+fn unserved(backend: &Backend, model: &str, role: &str, instead: Option<&str>) -> String {
+    let (name, instead) = (backend.name(), instead.unwrap_or("its default"));
+    format!("{name} can't serve the model {model}, so {role} gets {instead}.")
 }
 
 fn is_first_try(ticket: &Ticket, call: &Call) -> bool {
