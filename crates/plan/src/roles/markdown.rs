@@ -69,6 +69,11 @@ pub(super) fn blame(source: &Source, key: Key, problem: Problem) -> Problem {
 
 fn read(header: &Header<'_>, entry: &Entry<'_>, key: Key) -> Option<Value> {
     let raw = header.value(entry);
+    // To YAML, prose that starts with `#ff0000` or `#1` is a comment.
+    let after_hash = raw.trim_start_matches([' ', '\t']).strip_prefix('#');
+    if key == Key::Description && after_hash.is_some_and(|rest| rest.starts_with(char::is_alphanumeric)) {
+        return Some(prose(raw).into());
+    }
     let mut lines = raw.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
     let Some(first) = lines.next() else { return Some(Value::Null) };
     let is_inline = raw.lines().next().is_some_and(|line| line.trim() == first);

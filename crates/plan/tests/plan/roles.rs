@@ -143,6 +143,7 @@ fn examples_in_a_description_are_not_keys() {
     assert_eq!(read.description, description);
     assert_eq!((read.tools.unwrap(), read.model.unwrap()), (vec!["Read".into()], "4.10".into()));
     assert_eq!(role(r"description: For C #1: one\ntwo").description, "For C #1: one\ntwo");
+    assert_eq!(role("description: #FF0000 is red").description, "#FF0000 is red");
     assert_eq!(role("description: >\n  One\n  two").description, "One two");
 }
 

@@ -25,6 +25,8 @@ const SETTINGS_OPTIONS: &[&str] = &[
     "-r",
     "--import",
 ];
+/// Programs for which those options mean something else, as in `test -f FILE`.
+const WITHOUT_SETTINGS: &[&str] = &["test", "[", "[[", "rm", "cp", "mv", "wc", "diff", "cmp", "ls"];
 /// How many `sh -c` within each other are followed.
 const MOST_DEPTH: usize = 4;
 
@@ -72,7 +74,7 @@ fn names(command: &str, path: &str, depth: usize) -> bool {
             Some((_, script)) => is_path(script),
             None => false,
         };
-        is_path(program) || is_settings || (interprets && runs())
+        is_path(program) || (is_settings && !WITHOUT_SETTINGS.contains(&program)) || (interprets && runs())
     })
 }
 

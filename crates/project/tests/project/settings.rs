@@ -87,9 +87,15 @@ fn a_command_names_the_scripts_that_it_runs() {
     ] {
         assert!(named_by(command, path), "{command}");
     }
-    for command in
-        ["ruff check calc.py", "python -m mypy calc.py", "python run.py calc.py", "node --test calc.py"]
-    {
+    for command in [
+        "ruff check calc.py",
+        "python -m mypy calc.py",
+        "python run.py calc.py",
+        "node --test calc.py",
+        "test -f calc.py",
+        "! [ -r calc.py ]",
+        "wc -c calc.py",
+    ] {
         assert!(!named_by(command, "calc.py"), "{command}");
     }
 }
