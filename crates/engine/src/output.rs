@@ -107,6 +107,7 @@ impl Lane {
         let value = match reference {
             Reference::Task => return vec![Part::Task],
             Reference::Branch => self.run.start.branch.clone(),
+            Reference::Changed => if self.has_changed() { "yes" } else { "no" }.into(),
             Reference::Iteration => {
                 self.iterations.last().or(self.graph.iteration.as_ref()).unwrap_or(&1).to_string()
             }

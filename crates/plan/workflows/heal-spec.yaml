@@ -42,3 +42,23 @@ steps:
       - review: architect
         prompt: *compare
       - check: all
+  # The user asked for mending, so one role's word that nothing has drifted doesn't end the run.
+  - id: recheck-spec
+    when: mend == spec and not changed
+    agent: product-owner
+    paths: "{{ spec }}"
+    changes: optional
+    prompt: Where the spec differs from what the code does, change the spec. It is in one of {{ spec }}.
+    gates:
+      - review: architect
+        prompt: *compare
+  - id: recheck-code
+    when: mend == code and not changed
+    agent: "{{ developer }}"
+    paths: "!{{ spec }}"
+    changes: optional
+    prompt: Where the code differs from what the spec promises, change the code. The spec is in one of {{ spec }}.
+    gates:
+      - check: all
+      - review: architect
+        prompt: *compare

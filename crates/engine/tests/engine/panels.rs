@@ -111,7 +111,7 @@ fn only_the_more_specific_reviewer_may_dismiss_a_finding() {
 
 #[test]
 fn two_writing_reviewers_do_not_keep_each_other_going() {
-    let mut run = gated("{agent: tester, paths: '@tests'}, {agent: critic, paths: '@tests'}");
+    let mut run = gated("{agent: tester, paths: '@tests'}, {agent: tester, paths: '@tests'}");
     let adds = (0..4).map(|n| Turn { edits: vec![format!("tests/{n}")], ..approves() });
     assert_eq!(run.play([writes(&["a"])].into_iter().chain(adds).chain([approves()])), Passed);
     assert_eq!(run.call(5).access, gatecrew_plan::Access::Read);

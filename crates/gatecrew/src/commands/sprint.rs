@@ -79,11 +79,14 @@ pub(super) fn run(mut task: String, mut flags: Start) -> Result<Exit> {
         && root.join(&name).is_file()
     {
         let spec = Spec::read(&name, &start::read_task(&root.join(&name))?)?;
+        if task.is_empty() {
+            task = spec.goal.unwrap_or_else(|| {
+                aside(&format!("{name} has no goal yet, so the architect has little to go on."));
+                format!("Sprint {folder}")
+            });
+        }
         // The user's own `--set` comes later, and so wins.
         flags.set.splice(..0, spec.testing.into_iter().chain([("number".to_owned(), folder)]));
-        if task.is_empty() {
-            task = spec.goal;
-        }
     }
     start::start(WORKFLOW.into(), task, flags)
 }

@@ -260,3 +260,12 @@ fn each_side_of_the_drift_is_mended_alone() {
         assert!(files.contains(&kept.into()) && !files.contains(&undone.into()), "{files:?}");
     }
 }
+
+#[test]
+fn drift_that_the_architect_misses_is_still_mended() {
+    let world = World::new();
+    world.role(PO, "mkdir -p specs; echo x >specs/a.md; echo Done.");
+    assert_eq!(world.file(&world.run(&["heal", "spec", "--sync"], "passed"), "specs/a.md"), "x\n");
+    world.run(&["heal", "spec", "--impl"], "passed");
+    assert_eq!(world.roles(), [ARCHITECT, PO, ARCHITECT, ARCHITECT, BACK, ARCHITECT]);
+}

@@ -14,13 +14,13 @@ fn sprint(testing: &str, first: &str) -> World {
 }
 
 #[test]
-fn new_takes_the_next_number_and_must_be_filled_in() {
+fn new_takes_the_next_number_and_warns_if_it_is_not_filled_in() {
     let world = World::new();
     let refusal = |args: &[&str]| Some(world.plain(args)).filter(|done| done.code == 2).unwrap().err;
     assert_has(&refusal(&["sprint"]), "gatecrew sprint new");
     world.write(".claude/sprint/9/specs.md", "## Goal\nMine\n## Testing\n- QA: sometimes\n");
     assert_has(&world.plain(&["sprint", "new"]).out, ".claude/sprint/10/specs.md");
-    assert_has(&refusal(&["sprint"]), "10/specs.md has no goal yet");
+    assert_has(&world.plain(&["sprint", "--dry-run"]).err, "10/specs.md has no goal yet");
     assert_has(&refusal(&["sprint", "9"]), "required, optional, skip");
     assert_has(&refusal(&["sprint", "3"]), "no sprint 3");
     assert!(world.calls("").is_empty());

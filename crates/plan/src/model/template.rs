@@ -19,6 +19,8 @@ pub enum Reference {
     Task,
     /// `{{ branch }}`
     Branch,
+    /// `{{ changed }}`: `yes` once the work differs from its base.
+    Changed,
     /// `{{ iteration }}`, inside `repeat`.
     Iteration,
     /// An input's value. Unlike the workflow's own text, it is never code.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use crate::{Expect, Field, ItemField, Piece, Problem, Reference};
 
-const RESERVED: [&str; 5] = ["task", "branch", "item", "iteration", "project"];
+const RESERVED: [&str; 6] = ["task", "branch", "changed", "item", "iteration", "project"];
 const MAX_ID: usize = 64;
 
 /// An input's value: text, or references of the workflow that uses this one.
@@ -107,6 +107,7 @@ impl Scope {
             }
             ("task", None) => Reference::Task,
             ("branch", None) => Reference::Branch,
+            ("changed", None) => Reference::Changed,
             ("iteration", None) if self.in_repeat => Reference::Iteration,
             ("iteration", None) => return Err(only_inside("repeat")),
             ("item", field) if self.in_each => Reference::Item(item_field(field.unwrap_or("brief"))?),
@@ -128,7 +129,7 @@ impl Scope {
         let problem = Problem::unknown(
             "reference",
             text,
-            ["task", "branch"].into_iter().chain(named.map(String::as_str)),
+            ["task", "branch", "changed"].into_iter().chain(named.map(String::as_str)),
         );
         Err(if is_id(step.unwrap_or(text)) { problem } else { problem.hint(super::template::LITERAL_HINT) })
     }

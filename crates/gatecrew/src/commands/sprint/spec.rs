@@ -13,7 +13,7 @@ const TESTING: [(&str, &str, &[&str]); 3] = [
 
 #[derive(Debug, PartialEq)]
 pub struct Spec {
-    pub goal: String,
+    pub goal: Option<String>,
     /// The workflow's inputs that the Testing section sets.
     pub testing: Vec<(String, String)>,
 }
@@ -40,8 +40,7 @@ impl Spec {
                 goal = goal.or(section.starts_with("goal").then_some(words));
             }
         }
-        let unfilled = || Problem::new(format!("{name} has no goal yet")).hint("write one under \"## Goal\"");
-        Ok(Self { goal: goal.or(opening).ok_or_else(unfilled)?.to_owned(), testing })
+        Ok(Self { goal: goal.or(opening).map(str::to_owned), testing })
     }
 }
 
