@@ -31,7 +31,7 @@ fn the_keys_of_a_team_are_compiled() {
 fn mistakes_in_them_name_their_line() {
     let cases = [
         ("- each: plan.tasks", "3: `each` needs `steps`"),
-        ("- {each: plan, steps: [{run: x}]}", "3: `each` needs a step's tasks; as in `each: plan.tasks`"),
+        ("- {each: plan, steps: [{run: x}]}", "3: this needs a step's tasks; as in `plan.tasks`"),
         (
             "- {each: plan.tasks, steps: [{each: plan.tasks}]}",
             "3: `each` can't be inside `each`; a task can add tasks in its report",
