@@ -123,5 +123,9 @@ fn reviewers(gate: &Gate) -> &[Cast] {
 /// The most calls in one judgment.
 fn seats(gate: &Gate) -> Count {
     let members = |cast: &Cast| if let Cast::Family(family) = cast { family.members().count() } else { 1 };
-    count(reviewers(gate).iter().map(members).sum())
+    match &gate.judge {
+        // It hears survivors in batches, for as long as it dismisses them.
+        Judge::Mutate(mutation) if mutation.judge.is_some() => UNBOUNDED,
+        _ => count(reviewers(gate).iter().map(members).sum()),
+    }
 }

@@ -30,6 +30,9 @@ pub(crate) async fn workflow(run: Run) {
     }
     steps(&mut lane, &plan.workflow.steps).await;
 
+    while run.start.branch.is_empty() {
+        run.end(Status::Passed, None).await;
+    }
     let mut closing = Stage::hand_over(&lane);
     let mut updates = 0;
     loop {

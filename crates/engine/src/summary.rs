@@ -1,13 +1,13 @@
 //! How a run stands, folded from its journal. Every display is made from this or from the entries themselves.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use gatecrew_plan::Access;
 use gatecrew_report::{ClaimResult, Ticket, Usage};
 
 use crate::protocol::{
-    Action, Called, CheckResult, Claim, Effect, Ending, Entry, Event, Finding, Input, Key, NewTest, Offer,
-    Outcome, Planned, PullRequest, Question, Ruling, Snapshot, Start, Status, TaskState, Waiver,
+    Action, Called, CheckResult, Claim, Effect, Ending, Entry, Event, Finding, Input, Key, Mutated, NewTest,
+    Offer, Outcome, Planned, PullRequest, Question, Ruling, Snapshot, Start, Status, TaskState, Waiver,
 };
 
 #[derive(Clone, Debug)]
@@ -46,6 +46,8 @@ pub struct Summary {
     /// Files whose latest change no reviewer saw.
     pub unreviewed: Vec<String>,
     pub new_tests: Vec<NewTest>,
+    /// The latest result of each mutation gate.
+    pub mutations: BTreeMap<String, Mutated>,
     pub notes: Vec<String>,
     waivers: Vec<Waiver>,
     checked: (String, Vec<CheckResult>),
@@ -140,6 +142,7 @@ impl Summary {
             red_on_base: Vec::new(),
             unreviewed: Vec::new(),
             new_tests: Vec::new(),
+            mutations: BTreeMap::new(),
             notes: Vec::new(),
             waivers: Vec::new(),
             checked: Default::default(),
@@ -242,6 +245,7 @@ impl Summary {
                 self.head = head;
                 (self.unreviewed, self.new_tests) = Default::default();
             }
+            Event::Mutated { gate, mutated } => drop(self.mutations.insert(gate, mutated)),
             Event::Rebased(base) => self.base = base,
             Event::Asked(question) => self.questions.push(question),
             Event::Settled { key } => self.questions.retain(|question| question.key != key),
@@ -310,6 +314,17 @@ impl Summary {
     /// The results for what the branch holds. Those of an earlier tree say nothing about it.
     pub fn checks(&self) -> &[CheckResult] {
         if self.checked.0 == self.head.tree { &self.checked.1 } else { &[] }
+    }
+
+    /// What all mutation gates have found.
+    pub fn mutated(&self) -> Mutated {
+        let all = || self.mutations.values();
+        Mutated {
+            mutants: all().flat_map(|one| one.mutants.clone()).collect(),
+            unreached: all().map(|one| one.unreached).sum(),
+            unmutated: all().flat_map(|one| one.unmutated.clone()).collect(),
+            skipped: None,
+        }
     }
 
     pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {

@@ -31,6 +31,8 @@ pub enum Command {
     Heal(crate::commands::heal::Args),
     /// Review the code for duplicates, dead code, error handling and security, changing nothing
     Review(crate::commands::review::Args),
+    /// Break the code one place at a time, and see whether the tests notice
+    Mutate(crate::commands::mutate::Args),
     /// Start what a run offers next, such as building an approved plan
     Handoff(crate::commands::handoff::Args),
     /// Build an issue from Linear or GitHub, one task for each sub-issue

@@ -7,11 +7,21 @@ use regex::Regex;
 
 use crate::json::Json;
 use crate::words::{Word, fold};
-use crate::{ClaimAnswer, ReadError, Remark, Report, Severity, Task, shorten};
+use crate::{Break, ClaimAnswer, ReadError, Remark, Report, Severity, Task, shorten};
 
-const KEYS: [&str; 10] = [
-    "status", "summary", "commit", "verdict", "findings", "claims", "omitted", "criteria", "tasks",
+const KEYS: [&str; 12] = [
+    "status",
+    "summary",
+    "commit",
+    "verdict",
+    "findings",
+    "claims",
+    "omitted",
+    "criteria",
+    "tasks",
     "cost_usd",
+    "dismissed",
+    "breaks",
 ];
 
 /// Whether text that doesn't parse was still meant as a report.
@@ -52,6 +62,7 @@ pub(crate) fn report(json: &Json) -> Result<Option<Report>, ReadError> {
             .get("dismissed")?
             .list(|one| Ok((one.prose("id")?, one.prose("reason")?)))?
             .unwrap_or_default(),
+        breaks: top.get("breaks")?.list(proposed)?.unwrap_or_default(),
         criteria: top.get("criteria")?.texts()?,
         tasks: top.get("tasks")?.list(task)?,
         cost_usd: cost.filter(|cost: &f64| cost.is_finite() && *cost >= 0.0),
@@ -80,6 +91,17 @@ fn remark(field: &Field) -> Result<Remark, ReadError> {
         line,
         title,
         detail,
+    })
+}
+
+fn proposed(field: &Field) -> Result<Break, ReadError> {
+    let line = field.get("line")?;
+    Ok(Break {
+        file: field.prose("file")?,
+        line: line.text()?.and_then(|text| text.parse().ok()).ok_or_else(|| line.wrong("a line's number"))?,
+        original: field.prose("original")?,
+        replacement: field.prose("replacement")?,
+        abort: field.prose("abort")?,
     })
 }
 

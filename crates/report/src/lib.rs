@@ -16,7 +16,7 @@ mod words;
 pub use error::ReadError;
 pub use read::{Owed, Reading, has_report, read, read_reply};
 pub use report::{
-    ClaimAnswer, ClaimResult, Kind, Remark, Report, Severity, Status, Task, Ticket, Usage, Verdict,
+    Break, ClaimAnswer, ClaimResult, Kind, Remark, Report, Severity, Status, Task, Ticket, Usage, Verdict,
 };
 
 /// At most `chars` characters of `text`, with an ellipsis where it was cut.

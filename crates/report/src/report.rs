@@ -18,6 +18,8 @@ pub struct Report {
     pub omitted: Option<String>,
     /// The ids of other reviewers' findings that this one holds to be wrong, each with the reason.
     pub dismissed: Vec<(String, String)>,
+    /// Mutants that it proposes.
+    pub breaks: Vec<Break>,
     pub criteria: Option<Vec<String>>,
     pub tasks: Option<Vec<Task>>,
     pub cost_usd: Option<f64>,
@@ -104,6 +106,19 @@ pub enum ClaimResult {
     Met,
     NotMet,
     CannotTell,
+}
+
+/// A way to break the code, for mutation testing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Break {
+    pub file: String,
+    /// Where `original` starts.
+    pub line: u32,
+    pub original: String,
+    pub replacement: String,
+    /// A replacement that ends the program, to show whether any test executes the place.
+    pub abort: String,
 }
 
 /// A unit of parallel work, as a planning role proposes it.

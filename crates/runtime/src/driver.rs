@@ -167,6 +167,11 @@ impl Driver {
 
     /// Takes what a person asks of a stopped run, or refuses it and changes nothing. [`Self::drive`] acts on it.
     pub fn go_on(&mut self, action: Action, no_sandbox: bool) -> Result<()> {
+        let branch = Some(&self.record.summary.start.branch).filter(|branch| !branch.is_empty());
+        if branch.is_none() && matches!(action, Action::Revise(_) | Action::Update { .. }) {
+            let problem = Problem::new("this run only judged, so it has no work to change");
+            return Err(problem.hint("start it again, or name another run").into());
+        }
         self.engine.accepts(&action).map_err(|refusal| self.explain(&refusal))?;
         let origin = &self.record.run.origin;
         self.mechanism = crate::prepare::mechanism(origin.sandbox.is_some() && !no_sandbox)?;
@@ -174,7 +179,7 @@ impl Driver {
         let note = (sandbox != origin.sandbox).then(|| {
             format!("Part of this run had another sandbox: {}.", sandbox.as_deref().unwrap_or("none"))
         });
-        let tip = self.repository.branch_tip(&self.record.summary.start.branch)?;
+        let tip = branch.map(|branch| self.repository.branch_tip(branch)).transpose()?.flatten();
         let tip = tip
             .map(|commit| self.repository.tree_of(&commit).map(|tree| Snapshot { commit, tree }))
             .transpose()?;

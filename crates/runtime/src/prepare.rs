@@ -43,6 +43,8 @@ pub struct Prepared {
     pub start: gatecrew_workspace::Start,
     /// Makes `start` work that the run's gates judge, as a change to this commit.
     pub since: Option<Snapshot>,
+    /// Without a branch, the run ends with its last step and hands nothing over.
+    pub has_branch: bool,
     home: Home,
     repository: Repository,
     yes: bool,
@@ -65,6 +67,9 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
         detected.backend = Backend::first_on_path(&env).map(|backend| backend.name().to_owned());
     }
     let known = known_backends();
+    // A workflow that has no roles needs no agent program, and only its plan can tell.
+    let with_backend = config.settings(detected.clone(), &order.overrides, known);
+    detected.backend = detected.backend.or(known.first().map(|&name| name.into()));
     let settings = config.settings(detected, &order.overrides, known)?;
     // A repository that can't be read fails the run's first effect, with the cause.
     let stack = || detect_stack(repository, &start.commit).unwrap_or_default();
@@ -81,6 +86,9 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
     let request = Request { task: gatecrew_process::redact(&order.request.task), ..order.request };
     let mut plan = gatecrew_plan::compile(request, &context)?;
 
+    if !plan.roles.is_empty() {
+        with_backend?;
+    }
     let mut notes: Vec<String> = catalog.warnings().iter().map(ToString::to_string).collect();
     for name in backends_of(&plan) {
         require_backend(&plan.settings, name, repository)?;
@@ -105,6 +113,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
         mechanism,
         start,
         since: None,
+        has_branch: true,
         home: home.clone(),
         repository: repository.clone(),
         yes: order.yes,
@@ -131,7 +140,7 @@ pub(crate) fn known_backends() -> &'static [&'static str] {
 /// The backends that the plan can call.
 pub(crate) fn backends_of(plan: &Plan) -> BTreeSet<&String> {
     let played = plan.roles.values().map(|role| role.backend.as_ref().unwrap_or(&plan.settings.backend));
-    played.chain(&plan.settings.fallback).collect()
+    played.chain(plan.settings.fallback.iter().filter(|_| !plan.roles.is_empty())).collect()
 }
 
 /// The config's settings for a command that calls no agent, and so needs none installed.
@@ -170,12 +179,14 @@ pub(crate) fn mechanism(wanted: bool) -> Result<Option<Mechanism>> {
 impl Prepared {
     /// Makes the run's branch and its first journal entries.
     pub fn begin(self) -> Result<Driver> {
-        let Self { plan, notes, mechanism, start, since, home, repository, yes, pull_requests } = self;
+        let Self { plan, notes, mechanism, start, since, has_branch, home, repository, yes, pull_requests } =
+            self;
         let names = [slug(&plan.task, SLUG), slug(&plan.workflow.name, SLUG)];
         let slug = names.into_iter().find(|slug| !slug.is_empty()).unwrap_or_else(|| "run".into());
         let id = reserve_id(&home, &slug)?;
         repository.save(&format!("refs/gatecrew/{id}/base"), &start.commit)?;
-        let branch = repository.create_branch(&format!("gatecrew/{slug}"), &start.commit)?;
+        let branch = has_branch.then(|| repository.create_branch(&format!("gatecrew/{slug}"), &start.commit));
+        let branch = branch.transpose()?.unwrap_or_default();
         let origin = Origin {
             root: repository.root().to_owned(),
             branch: start.branch,

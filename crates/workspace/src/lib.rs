@@ -15,6 +15,7 @@ mod git;
 mod include;
 mod index;
 mod junk;
+mod lines;
 mod pool;
 mod private_git;
 mod read;

@@ -148,7 +148,7 @@ impl Repository {
 
     /// A diff that sees no `.gitattributes`, since those can declare any file binary. Its working tree
     /// is the refs folder, where no name starts with a dot, and its index doesn't exist.
-    fn diff(&self, base: &str, commit: &str, form: &[&str]) -> Result<Git<'static>> {
+    pub(crate) fn diff(&self, base: &str, commit: &str, form: &[&str]) -> Result<Git<'static>> {
         let nowhere = self.common_dir().join("refs");
         let git = Git::new(&nowhere, &[], "diff-tree").env("GIT_DIR", &self.0.git_dir);
         let git = git.env("GIT_WORK_TREE", &nowhere).env("GIT_INDEX_FILE", nowhere.join(".none"));

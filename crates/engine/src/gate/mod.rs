@@ -8,6 +8,7 @@ mod checks;
 mod command;
 mod inspection;
 mod merging;
+mod mutation;
 mod person;
 mod review;
 mod reviewer;
@@ -23,6 +24,7 @@ pub(crate) use tasks::faults as task_faults;
 
 use self::check_book::Selection;
 use self::command::CommandResults;
+use self::mutation::Mutations;
 use self::person::Approval;
 use self::review::Panel;
 use crate::lane::Lane;
@@ -116,6 +118,7 @@ enum Kind {
     Review(Panel),
     Ask(Approval),
     Command(Template, CommandResults),
+    Mutate(Mutations),
     /// No junk and no conflict markers. Looking for markers can be left to the hand-over.
     Tidy {
         markers: bool,
@@ -139,6 +142,7 @@ impl Gate {
             }
             Judge::Review(review) => ("review", Kind::Review(Panel::new(review))),
             Judge::Ask(question) => ("ask", Kind::Ask(Approval::new(question, gate.manual))),
+            Judge::Mutate(mutation) => ("mutate", Kind::Mutate(Mutations::new(mutation))),
             Judge::Run(script) => ("run", Kind::Command(script.clone(), CommandResults::default())),
         };
         Self {
@@ -238,6 +242,7 @@ impl Gate {
             Kind::Checks(..) => "The check gate".into(),
             Kind::Review(panel) => format!("The review by {}", panel.names()),
             Kind::Ask(_) | Kind::Changed | Kind::StillRed | Kind::Leftovers => "The user".into(),
+            Kind::Mutate(_) => "The mutation gate".into(),
             Kind::Command(..) => format!("The command at {}", self.path),
             Kind::Tidy { .. } => "The rule on what may be committed".into(),
         }
@@ -257,6 +262,7 @@ impl Gate {
             Kind::Review(panel) => panel.judge(lane, path, step, paper).await,
             Kind::Ask(approval) => approval.judge(lane, path, step, paper, authored).await,
             Kind::Command(script, results) => Ok(results.judge(lane, path, script).await),
+            Kind::Mutate(mutations) => mutations.judge(lane, path).await,
             Kind::Tidy { markers } => Ok(lane.judge_tidiness(*markers).await),
             Kind::Changed => lane.judge_change(path).await,
             Kind::StillRed => lane.judge_still_red(path).await,

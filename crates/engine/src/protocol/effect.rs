@@ -5,8 +5,8 @@ use gatecrew_report::{Report, Task, Usage};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Blob, Claim, Exchange, Fetch, Fetched, Finding, Planned, Propose, Proposed, Snapshot, Text, Track,
-    Tracked, Waiver,
+    Blob, Claim, Exchange, Fetch, Fetched, Finding, Mutate, Mutated, Planned, Propose, Proposed, Snapshot,
+    Text, Track, Tracked, Waiver,
 };
 
 /// Ties an effect to the type of its outcome.
@@ -65,6 +65,7 @@ effects! {
     Call -> Called,
     RunChecks -> Checked,
     Probe -> Probed,
+    Mutate -> Mutated,
     Shell -> Ran,
     Inspect -> Inspected,
     Survey -> Surveyed,
@@ -87,6 +88,7 @@ impl Effect {
             Self::Call(_)
                 | Self::RunChecks(_)
                 | Self::Probe(_)
+                | Self::Mutate(_)
                 | Self::Shell(_)
                 | Self::Wait(_)
                 | Self::Track(_)
@@ -129,7 +131,7 @@ pub struct Call {
     pub specs: Option<Blob>,
     /// How often its work has been rewound. Each time it gets a clean workspace.
     pub rewinds: u32,
-    /// The open findings of less specific reviewers, which this one may dismiss.
+    /// What it may dismiss: the open findings of less specific reviewers, or surviving mutants.
     pub dismissable: Vec<Finding>,
     /// Present when the call is a review.
     pub subject: Option<Subject>,

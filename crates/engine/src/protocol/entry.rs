@@ -9,8 +9,8 @@ use gatecrew_report::ClaimResult;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, Blob, CheckResult, Claim, Effect, Finding, Key, NewTest, Outcome, PullRequest, PullRequests,
-    Question, ReviewComment, Snapshot, Text, Waiver,
+    Answer, Blob, CheckResult, Claim, Effect, Finding, Key, Mutated, NewTest, Outcome, PullRequest,
+    PullRequests, Question, ReviewComment, Snapshot, Text, Waiver,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,7 +48,7 @@ pub struct Start {
     /// Work that was done before the run, for its gates to judge.
     #[serde(default)]
     pub head: Option<Snapshot>,
-    /// It exists, at `head` or else at `base`.
+    /// It exists, at `head` or else at `base`. Empty for a run that only judges, and hands nothing over.
     pub branch: String,
     /// Answer the workflow's own `ask` when the gates before it have passed.
     pub yes: bool,
@@ -148,6 +148,11 @@ pub enum Event {
         tree: String,
         results: Vec<CheckResult>,
         red_on_base: Vec<String>,
+    },
+    /// What a mutation gate has found in the latest work.
+    Mutated {
+        gate: String,
+        mutated: Mutated,
     },
     /// The run's branch is at this commit.
     Published(Snapshot),

@@ -4,6 +4,7 @@
 mod effect;
 mod entry;
 mod finding;
+mod mutation;
 mod question;
 mod text;
 mod tracker;
@@ -11,6 +12,7 @@ mod tracker;
 pub use effect::*;
 pub use entry::*;
 pub use finding::*;
+pub use mutation::*;
 pub use question::*;
 pub use text::*;
 pub use tracker::*;

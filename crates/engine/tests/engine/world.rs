@@ -85,6 +85,7 @@ impl World {
         match effect {
             Effect::Call(_) => unreachable!("agents play calls"),
             Effect::RunChecks(run) => self.check(run).into(),
+            Effect::Mutate(_) => gatecrew_engine::Mutated::default().into(),
             Effect::Probe(_) => {
                 let test =
                     NewTest { file: "tests/new".into(), name: "new".into(), fails_on_base: Some(true) };

@@ -12,6 +12,7 @@ pub mod heal;
 mod init;
 pub mod lint;
 mod look;
+pub mod mutate;
 pub mod review;
 pub mod sprint;
 mod start;
@@ -36,6 +37,7 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Agent(args) => agent::agent(args),
         Command::Heal(args) => heal::heal(args),
         Command::Review(args) => review::review(args),
+        Command::Mutate(args) => mutate::mutate(args),
         Command::Handoff(args) => handoff::handoff(args),
         Command::Dev(args) => tracker::dev(args),
         Command::Refine(args) => tracker::refine(args),

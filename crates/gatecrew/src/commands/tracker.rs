@@ -34,7 +34,7 @@ pub struct Refine {
     start: Start,
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Pr {
     /// Once the run has passed, push and open a pull request; with =each, one for each task
     #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "one", value_parser = ["one", "each"])]

@@ -114,6 +114,7 @@ impl Narrator {
             Effect::RunChecks(_) => busy.who = within(summary, &key.0, "checks"),
             Effect::Track(_) => busy.who = within(summary, &key.0, "tracker"),
             Effect::Fetch(_) | Effect::Propose(_) => busy.who = "pull request".into(),
+            Effect::Mutate(_) => busy.who = within(summary, &key.0, "mutation"),
             Effect::Shell(_) => busy.who = key.0.clone(),
             Effect::Wait(wait) => {
                 (busy.who, busy.countdown) = ("quota".into(), Some((wait.until, now / 1000)));
@@ -169,6 +170,9 @@ impl Narrator {
                         }
                     }
                 }
+            }
+            Outcome::Mutated(mutated) if routine && !mutated.mutants.is_empty() => {
+                self.line(&who, PLAIN, &mutated.tally())
             }
             Outcome::Broken(why) => self.line(&who, BAD, why),
             _ => {}
@@ -288,7 +292,9 @@ impl Observer for Narrator {
                 let sandbox = record.run.origin.sandbox.as_deref().unwrap_or("none");
                 let text = format!(
                     "{}: workflow {}, branch {}, sandbox {sandbox}",
-                    record.run.id, start.plan.workflow.name, start.branch
+                    record.run.id,
+                    start.plan.workflow.name,
+                    if start.branch.is_empty() { "none" } else { &start.branch }
                 );
                 self.line("run", PLAIN, &text);
             }

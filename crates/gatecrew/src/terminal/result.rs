@@ -60,7 +60,7 @@ fn lines(record: &Record) -> Vec<String> {
         .then(|| format!("the last change to {}", count(run.unreviewed.len(), "file")));
 
     field(&mut lines, "run", [paint(PLAIN, &run.run)]);
-    field(&mut lines, "branch", [paint(BOLD, &run.branch)]);
+    field(&mut lines, "branch", (!run.branch.is_empty()).then(|| paint(BOLD, &run.branch)));
     let progress = &run.progress;
     field(
         &mut lines,
@@ -82,6 +82,8 @@ fn lines(record: &Record) -> Vec<String> {
     field(&mut lines, "escalated", some(escalations));
     field(&mut lines, "rounds", rounds(progress));
     field(&mut lines, "checks", (!run.checks.is_empty()).then(|| checks.collect::<Vec<_>>().join(", ")));
+    field(&mut lines, "mutants", Some(record.summary.mutated().tally()).filter(|tally| !tally.is_empty()));
+    field(&mut lines, "unmutated", some(run.unmutated.iter().map(|file| one_line(file, 200))));
     field(
         &mut lines,
         "findings",

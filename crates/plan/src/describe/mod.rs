@@ -77,12 +77,21 @@ impl Gate {
             }
             Judge::Ask(question) => format!("ask: {}", brief(question)),
             Judge::Run(command) => format!("run: {}", brief(command)),
+            Judge::Mutate(mutation) => {
+                let what = if mutation.is_advisory() { joined(&mutation.paths) } else { "changed".into() };
+                let notes =
+                    mutation.judge.as_deref().into_iter().chain(mutation.is_advisory().then_some("advisory"));
+                noted(format!("mutate: {what}"), notes)
+            }
         }
     }
 
     /// How often it can send the work back. `None` if it never does, or if that is up to the person.
     pub fn rounds_label(&self) -> Option<String> {
-        if matches!(&self.judge, Judge::Ask(_)) || matches!(&self.judge, Judge::Review(r) if r.advisory) {
+        if matches!(&self.judge, Judge::Ask(_))
+            || matches!(&self.judge, Judge::Review(r) if r.advisory)
+            || matches!(&self.judge, Judge::Mutate(m) if m.is_advisory())
+        {
             return None;
         }
         let then = match self.exhausted {

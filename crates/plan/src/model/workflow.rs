@@ -219,6 +219,22 @@ pub enum Judge {
     Ask(Template),
     /// A shell command that must exit 0. What it changes is thrown away.
     Run(Template),
+    Mutate(Mutation),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Mutation {
+    /// Empty means the changed lines.
+    pub paths: Vec<String>,
+    /// The role that may dismiss survivors, and that proposes breaks where there is no grammar.
+    pub judge: Option<String>,
+}
+
+impl Mutation {
+    pub fn is_advisory(&self) -> bool {
+        !self.paths.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

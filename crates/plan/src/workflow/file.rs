@@ -112,6 +112,7 @@ node! {
     check "check": OneOrList<String> => "These checks must pass, or `all`.",
     review "review": OneOrList<String> => "These roles must approve. A pattern picks all that match.",
     ask "ask": String => "The person must approve.",
+    mutate "mutate": OneOrList<String> => "Mutation testing: a gate on the `changed` lines, or advice on these paths.",
     write "write": String => "Writes `text` to this file of the work.",
     tracker "tracker": String => "Acts on the tracker: read, move, comment, append, create or wait.",
     each "each": String => "Runs `steps` for each task of an earlier step, as in `plan.tasks`.",
@@ -150,6 +151,7 @@ node! {
     manual "manual": bool => "Only the person can answer this `ask`, and `--yes` can't.",
     was_red "was_red": WasRed => "What becomes of a check that was red on the base too.",
     rewind "rewind": Vec<Spanned<Node>> as Vec<Node> => "Steps to run on a rejection, before the author starts afresh.",
+    judge "judge": String => "The role that may dismiss a surviving mutant as equivalent.",
     rounds "rounds": u32 => "The number of rejections that exhausts the gate. Default: 4.",
     exhausted "exhausted": Exhausted => "What happens when the rounds are used up.",
 }
@@ -167,6 +169,7 @@ pub(super) enum Kind<'a> {
     Check(&'a Texts),
     Review(&'a Texts),
     Ask(&'a Text),
+    Mutate(&'a Texts),
     Write(&'a Text),
     Tracker(&'a Text),
     Each(&'a Text),
@@ -195,10 +198,10 @@ impl Level {
     pub fn kinds(self) -> &'static [&'static str] {
         match self {
             Self::Step => &[
-                "agent", "run", "check", "review", "ask", "write", "tracker", "each", "repeat", "use",
-                "steps", "gates",
+                "agent", "run", "check", "review", "ask", "mutate", "write", "tracker", "each", "repeat",
+                "use", "steps", "gates",
             ],
-            Self::Gate => &["check", "review", "ask", "run", "agent"],
+            Self::Gate => &["check", "review", "ask", "run", "mutate", "agent"],
         }
     }
 }
@@ -211,6 +214,7 @@ impl Kind<'_> {
             Self::Check(value) => ("check", value.referenced),
             Self::Review(value) => ("review", value.referenced),
             Self::Ask(value) => ("ask", value.referenced),
+            Self::Mutate(value) => ("mutate", value.referenced),
             Self::Write(value) => ("write", value.referenced),
             Self::Tracker(value) => ("tracker", value.referenced),
             Self::Each(value) => ("each", value.referenced),
@@ -232,6 +236,7 @@ impl Kind<'_> {
             (Self::Check(_), _) => "was_red rounds exhausted",
             (Self::Run(_), Level::Gate) => "rounds exhausted",
             (Self::Ask(_), _) => "manual rounds exhausted",
+            (Self::Mutate(_), _) => "judge rounds exhausted",
             (Self::Write(_), _) => "text",
             (Self::Tracker(_), _) => "issue untagged to text tasks",
             (Self::Each(_), _) => "steps merged last more",
@@ -253,6 +258,7 @@ impl Node {
             self.check.as_ref().map(Kind::Check),
             self.review.as_ref().map(Kind::Review),
             self.ask.as_ref().map(Kind::Ask),
+            self.mutate.as_ref().map(Kind::Mutate),
             self.write.as_ref().map(Kind::Write),
             self.tracker.as_ref().map(Kind::Tracker),
             self.each.as_ref().map(Kind::Each),

@@ -5,7 +5,7 @@ use super::file::{Kind, Level, Minor, Node, Text, Texts};
 use super::steps::{distinct, value};
 use super::template::Use;
 use crate::yaml::items;
-use crate::{Access, Checks, Gate, Handler, Judge, Problem, Review, Template};
+use crate::{Access, Checks, Gate, Handler, Judge, Mutation, Problem, Review, Template};
 
 /// In `route`, the person and not a role.
 const PERSON: &str = "person";
@@ -42,6 +42,7 @@ impl Compiler<'_> {
             Kind::Agent(role) => Judge::Review(self.writing_review(role, node)?),
             Kind::Ask(question) => Judge::Ask(self.template(question, Use::Prose)?),
             Kind::Run(command) => Judge::Run(self.template(command, Use::Shell)?),
+            Kind::Mutate(what) => Judge::Mutate(self.mutation(what, node)?),
             other => unreachable!("`{}` is no kind of gate", other.key().0),
         };
         let rounds = node
@@ -73,6 +74,16 @@ impl Compiler<'_> {
         }
         let names = names.into_iter().map(|name| name.value);
         Ok(Checks::Named(distinct(names.filter(|name| !settings.skipped_checks.contains(name)))))
+    }
+
+    fn mutation(&mut self, what: &Texts, node: &Node) -> Result<Mutation, Problem> {
+        let paths = match self.paths(what)?.as_slice() {
+            // `true` must not be taken for a path, which would make the gate mere advice.
+            [only] if only == "changed" || only == "true" => Vec::new(),
+            paths => paths.to_vec(),
+        };
+        let judge = node.judge.as_ref().map(|role| self.role_if_any(role)).transpose()?.flatten();
+        Ok(Mutation { paths, judge })
     }
 
     fn review(&mut self, roles: &[Text], node: &Node) -> Result<Review, Problem> {

@@ -81,7 +81,7 @@ impl Compiler<'_> {
             Kind::Each(source) => Action::Each(self.each(source, node, kind)?),
             Kind::Repeat(times) => Action::Repeat(self.repeat(times, node, kind)?),
             Kind::Gates(_) => Action::Judge,
-            Kind::Check(_) | Kind::Review(_) | Kind::Ask(_) => {
+            Kind::Check(_) | Kind::Review(_) | Kind::Ask(_) | Kind::Mutate(_) => {
                 gates.push(self.gate(kind, node)?);
                 Action::Judge
             }

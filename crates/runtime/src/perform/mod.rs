@@ -5,6 +5,7 @@ mod checks;
 mod git;
 mod inspect;
 mod instructions;
+mod mutate;
 mod probe;
 mod prompt;
 mod propose;
@@ -132,6 +133,7 @@ impl Performer {
             Effect::Shell(shell) => self.shell(ticket, shell)?,
             Effect::RunChecks(checks) => self.run_checks(ticket, checks)?,
             Effect::Probe(probe) => self.probe(ticket, probe)?,
+            Effect::Mutate(mutate) => self.mutate(ticket, mutate)?,
             Effect::Inspect(inspect) => self.inspect(inspect)?.into(),
             Effect::Survey(survey) => self.survey(survey)?.into(),
             Effect::Write(write) => self.write(write)?.into(),

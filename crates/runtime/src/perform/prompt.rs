@@ -112,8 +112,12 @@ impl<'a> Prompt<'a> {
 
         if !call.dismissable.is_empty() {
             let findings: String = call.dismissable.iter().map(|finding| format!("- {finding}\n")).collect();
-            let how = r#"Where your specialism shows one to be wrong, add `"dismissed": [{"id": "<id>", "reason": "<why>"}]` to your report."#;
-            self.add("A more general reviewer's findings", &format!("{findings}{how}"));
+            let (title, ground) = match call.subject {
+                Some(_) => ("A more general reviewer's findings", "your specialism shows one to be wrong"),
+                None => ("Surviving mutants", "one is equivalent"),
+            };
+            let how = r#"add `"dismissed": [{"id": "<id>", "reason": "<why>"}]` to your report."#;
+            self.add(title, &format!("{findings}Where {ground}, {how}"));
         }
 
         let mut situation = Vec::new();

@@ -33,7 +33,10 @@ pub fn next_commands(record: &Record) -> Vec<Next> {
         Status::Passed => ways.hand_off(&id, &summary.offers),
         Status::Failed | Status::Cancelled => {}
     }
-    if summary.head.tree != summary.base.tree && summary.status != Status::Running {
+    if summary.head.tree != summary.base.tree
+        && !summary.start.branch.is_empty()
+        && summary.status != Status::Running
+    {
         ways.add(format!("gatecrew diff {id}"), "read the change");
         if summary.status == Status::Passed {
             ways.take(&id, record);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gatecrew_engine::{Finding, NewTest, PullRequest, Question, Status, Waiver};
+use gatecrew_engine::{Finding, Mutant, NewTest, PullRequest, Question, Status, Waiver};
 use gatecrew_report::Usage;
 use serde::Serialize;
 
@@ -37,6 +37,9 @@ pub struct Overview {
     pub questions: Vec<Question>,
     pub unreviewed: Vec<String>,
     pub new_tests: Vec<NewTest>,
+    pub mutants: Vec<Mutant>,
+    pub unreached: usize,
+    pub unmutated: Vec<String>,
     pub notes: Vec<String>,
     #[serde(flatten)]
     pub progress: Progress,
@@ -55,7 +58,7 @@ pub struct CheckOverview {
 impl Overview {
     pub fn of(record: &Record) -> Self {
         let summary = &record.summary;
-        let usage = summary.usage();
+        let (usage, mutated) = (summary.usage(), summary.mutated());
         let checks = summary.checks().iter().map(|result| CheckOverview {
             name: result.name.clone(),
             passed: result.passed,
@@ -92,6 +95,9 @@ impl Overview {
             questions: summary.questions.clone(),
             unreviewed: summary.unreviewed.clone(),
             new_tests: summary.new_tests.clone(),
+            mutants: mutated.mutants,
+            unreached: mutated.unreached,
+            unmutated: mutated.unmutated,
             notes: summary.notes.clone(),
             progress: Progress::of(record),
             next: next_commands(record),

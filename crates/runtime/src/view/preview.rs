@@ -111,6 +111,9 @@ fn parts(plan: &Plan) -> Vec<(&Role, Access)> {
             named.extend(names(&agent.role).into_iter().map(|name| (name, agent.access == Access::Write)));
         }
         for gate in &step.gates {
+            if let Judge::Mutate(mutation) = &gate.judge {
+                named.extend(mutation.judge.clone().map(|name| (name, false)));
+            }
             let Judge::Review(review) = &gate.judge else { continue };
             named.extend(review.roles.iter().flat_map(names).map(|name| (name, !review.writes.is_empty())));
             named.extend(review.route.values().filter_map(|handler| match handler {

@@ -1,6 +1,6 @@
 //! The report: what a busy person reads before merging. The verdict comes first, and what needs them next.
 
-use gatecrew_engine::{Ending, Finding, Status, Summary};
+use gatecrew_engine::{Ending, Fate, Finding, Status, Summary};
 use gatecrew_workspace::Repository;
 
 use super::next::next_commands;
@@ -23,6 +23,7 @@ pub fn report(record: &Record, repository: Option<&Repository>) -> String {
         (Some("Unmerged work"), list(record.unmerged().iter().map(|name| code(name)))),
         (Some("Checks"), checks(summary)),
         (Some("New tests"), new_tests(summary)),
+        (Some("Mutants"), mutants(summary)),
         (Some("Review"), review(summary)),
         (Some("Open findings"), summary.open_findings().map(open_finding).collect()),
         (Some("Fixed findings"), fixed(summary)),
@@ -78,7 +79,7 @@ fn outcome(record: &Record, progress: &Progress) -> Vec<String> {
     let facts = [
         format!(
             "Branch: {} at {}, from {}",
-            code(&summary.start.branch),
+            if summary.start.branch.is_empty() { "none,".into() } else { code(&summary.start.branch) },
             short(&summary.head.commit),
             short(&summary.base.commit)
         ),
@@ -174,6 +175,25 @@ fn new_tests(summary: &Summary) -> Vec<String> {
         vec![code(&test.name), code(&test.file), without.into()]
     });
     table(&["Test", "File", "Without the change"], rows, ROWS)
+}
+
+/// The count of each outcome, and the mutants that no test noticed.
+fn mutants(summary: &Summary) -> Vec<String> {
+    let mut mutated = summary.mutated();
+    let mut blocks = Vec::from_iter(Some(mutated.tally()).filter(|tally| !tally.is_empty()));
+    mutated
+        .mutants
+        .retain(|mutant| matches!(mutant.outcome, Fate::Survived | Fate::Uncovered | Fate::Equivalent));
+    mutated.mutants.sort_by_key(|mutant| mutant.outcome);
+    let rows = mutated.mutants.iter().map(|mutant| {
+        let reason = mutant.reason.as_ref().map(|reason| format!(": {}", text(reason))).unwrap_or_default();
+        let place = code(&format!("{}:{}", mutant.file, mutant.line));
+        vec![place, code(&mutant.original), code(&mutant.replacement), format!("{}{reason}", mutant.outcome)]
+    });
+    blocks.extend(table(&["Place", "Original", "Replacement", "Outcome"], rows, ROWS));
+    let unmutated: Vec<String> = mutated.unmutated.iter().take(ROWS).map(|file| code(file)).collect();
+    blocks.extend((!unmutated.is_empty()).then(|| format!("**No grammar reads:** {}", unmutated.join(", "))));
+    blocks
 }
 
 /// Each reviewer's last word, and what none of them saw.

@@ -76,6 +76,7 @@ impl Oracle {
         let (path, passed) = match &gate.judge {
             // Every check answers for the final tree, which is more.
             Judge::Check(..) => return,
+            Judge::Mutate(_) => return,
             Judge::Run(_) => {
                 let path = path("run");
                 let green = self.green.iter().any(|(tree, name)| *name == path && on(tree));
