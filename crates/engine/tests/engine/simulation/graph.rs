@@ -133,7 +133,10 @@ impl Graph {
         let files = rig.world.files(&call.start.tree);
         let needed = || self.before(node).flat_map(|other| &other.landed);
         assert!(needed().all(|file| files.contains_key(file)), "{path} lacks what it comes after");
-        self.tasks.entry(path.clone()).and_modify(|node| node.tree = Some(call.start.tree.clone()));
+        // Steps after the merge see the merged tree, which is not the task's own work.
+        if node.state != Merged {
+            self.tasks.entry(path.clone()).and_modify(|node| node.tree = Some(call.start.tree.clone()));
+        }
     }
 
     fn landed(&mut self, rig: &Rig, oracle: &Oracle, batch: &[String]) {
