@@ -130,7 +130,7 @@ fn mistakes_in_steps_name_their_line() {
         ),
         (
             "- id: a",
-            "2: this step does nothing; give it one of these keys, with a value: agent, run, check, review, ask, write, tracker, each, repeat, use, steps, gates",
+            "2: this step does nothing; give it one of these keys, with a value: agent, run, check, review, ask, mutate, write, tracker, each, repeat, use, steps, gates",
         ),
         ("- check:\n  review: reviewer", "2: the key has no value"),
         ("- agent: coder\n  access:", "3: the key has no value"),
