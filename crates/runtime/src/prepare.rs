@@ -181,6 +181,8 @@ impl Prepared {
     pub fn begin(self) -> Result<Driver> {
         let Self { plan, notes, mechanism, start, since, has_branch, home, repository, yes, pull_requests } =
             self;
+        // A hand-off may have put the run on top of an earlier one's uncommitted changes.
+        crate::tracker::require_committed(pull_requests.is_some() && start.uncommitted)?;
         let names = [slug(&plan.task, SLUG), slug(&plan.workflow.name, SLUG)];
         let slug = names.into_iter().find(|slug| !slug.is_empty()).unwrap_or_else(|| "run".into());
         let id = reserve_id(&home, &slug)?;

@@ -192,3 +192,54 @@ impl Client {
 pub(crate) fn string(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+
+    fn client(url: &str, patience: Patience) -> Result<Client> {
+        Client::new("Test", url, "Bearer a-secret".into(), patience)
+    }
+
+    #[test]
+    fn plain_http_is_only_for_this_machine() {
+        for url in
+            ["https://tracker.example/api", "http://127.0.0.1:1/x", "http://[::1]/", "http://localhost"]
+        {
+            assert!(client(url, Patience::none()).is_ok(), "{url}");
+        }
+        for url in [
+            "http://tracker.example",
+            "http://localhost@tracker.example",
+            "tracker.example",
+            "ftp://localhost",
+        ] {
+            assert!(matches!(client(url, Patience::none()), Err(Error::Address(_))), "{url}");
+        }
+    }
+
+    #[test]
+    fn an_outage_is_waited_for_in_growing_steps_and_never_quotes_the_token() {
+        let slept = Arc::new(Mutex::new(Vec::new()));
+        let record = slept.clone();
+        let sleep = Arc::new(move |_: &str, time: Duration| {
+            record.lock().unwrap().push(time.as_millis());
+            true
+        });
+        let patience = Patience { outage: Duration::from_secs(50), sleep, ..Patience::none() };
+        let client = client("http://localhost", patience).unwrap();
+        let error = client.retry::<()>(|| Err(Error::Passing(client.quote("bad a-secret")))).unwrap_err();
+        assert!(error.to_string().starts_with("Test can't be used now: bad [token]"), "{error}");
+        assert_eq!(*slept.lock().unwrap(), [500, 1000, 2000, 4000, 8000, 15_000, 15_000]);
+    }
+
+    #[test]
+    fn a_stop_ends_the_wait() {
+        let patience =
+            Patience { rate_limit: Duration::MAX, sleep: Arc::new(|_, _| false), ..Patience::none() };
+        let waited = client("http://localhost", patience).unwrap().retry::<()>(|| Err(Error::Limited(None)));
+        assert!(matches!(waited, Err(Error::Stopped)));
+    }
+}

@@ -8,7 +8,8 @@ use crate::error::{Error, Result};
 use crate::git::{Git, id};
 use crate::refs::{ours, well_formed};
 
-const DEADLINE: Duration = Duration::from_mins(10);
+const LISTING: Duration = Duration::from_secs(30);
+const TRANSFER: Duration = Duration::from_mins(10);
 /// Git asks it only if the user's own helpers have no answer. The token is in its environment alone.
 const HELPER: &str = r#"!f() { echo username=x-access-token; echo "password=$GATECREW_FORGE_TOKEN"; }; f"#;
 
@@ -123,6 +124,8 @@ impl Remote {
         let git =
             git.env("GIT_ASKPASS", "").env("SSH_ASKPASS_REQUIRE", "never").env("GCM_INTERACTIVE", "never");
         let git = git.args(options).args(["--", &self.name]).args(refs);
-        git.end_within(DEADLINE)?.ok_or(Error::NoAnswer(verb))?.line()
+        git.end_within(if verb == "ls-remote" { LISTING } else { TRANSFER })?
+            .ok_or(Error::NoAnswer(verb))?
+            .line()
     }
 }

@@ -38,12 +38,17 @@ pub(crate) fn require_issue(plan: &mut Plan, repository: &Repository) -> Result<
     Ok(())
 }
 
-/// Refuses `--pr` if the run could not end in a pull request.
-pub fn require_forge(settings: &Settings, repository: &Repository, uncommitted: bool) -> Result<()> {
+pub(crate) fn require_committed(uncommitted: bool) -> Result<()> {
     if uncommitted {
         let problem = Problem::new("--pr would push your uncommitted changes");
         return Err(problem.hint("commit them, or start without them by adding --base HEAD").into());
     }
+    Ok(())
+}
+
+/// Refuses `--pr` if the run could not end in a pull request.
+pub fn require_forge(settings: &Settings, repository: &Repository, uncommitted: bool) -> Result<()> {
+    require_committed(uncommitted)?;
     let forge = Forge::connect(settings, repository, Patience::none())?;
     forge.target(None)?;
     match gatecrew_tracker::Tracker::ping(&forge.github) {
