@@ -9,10 +9,10 @@ use gatecrew_process::{Capture, Exit, Flow, Stream};
 use crate::{Command, Error, Language, Mutant, Outcome, Source, Trial, Workspace, pattern};
 
 /// Keeps a mutant that allocates without end from taking the machine down. In KiB, for each process.
-const MEMORY_CAP: &str = "ulimit -d 4194304 2>/dev/null";
+pub(crate) const MEMORY_CAP: &str = "ulimit -d 4194304 2>/dev/null";
 /// A test command may take this many times as long as it did without a mutant, and the slack.
-const PATIENCE: u32 = 3;
-const SLACK: Duration = Duration::from_secs(5);
+pub(crate) const PATIENCE: u32 = 3;
+pub(crate) const SLACK: Duration = Duration::from_secs(5);
 /// What the compilers and shells of languages without a table say.
 const BUILD_ERROR: &str = r"(?i)syntax ?error|parse error|:\d+: (fatal )?error: |\berror CS\d+";
 
@@ -51,6 +51,27 @@ pub(crate) fn judge(trial: &Trial, mut workspaces: &mut [Box<dyn Workspace + '_>
         std::iter::from_fn(next).try_for_each(|place| baseline.judge_place(trial, workspace, place))
     });
     ended.into_iter().collect()
+}
+
+/// The outcome of a mutant that the tests reach and don't notice: a type checker may still refuse it.
+pub(crate) fn check_types(
+    trial: &Trial,
+    workspace: &mut dyn Workspace,
+    mutant: &Mutant,
+) -> Result<Outcome, Error> {
+    let source = &mutant.source;
+    for checker in trial.options.suite.builds_for(source).1 {
+        let mut passes = |text: &str| {
+            workspace.write(&source.path, text)?;
+            let ran = run(workspace, checker, false, trial.options.longest);
+            workspace.write(&source.path, &source.text)?;
+            ran.map(|ran| ran.exit == Exit::Code(0))
+        };
+        if !passes(&mutant.text())? && passes(&source.text)? {
+            return Ok(Outcome::Unviable);
+        }
+    }
+    Ok(Outcome::Survived)
 }
 
 fn is_compiled(source: &Source) -> bool {
@@ -137,8 +158,12 @@ impl Baseline {
         }
         if let Some((_, first)) = unnoticed.first() {
             let reached = reached || self.is_reached(trial, workspace, first)?;
-            let outcome = if reached { Outcome::Survived } else { Outcome::Uncovered };
-            unnoticed.iter().for_each(|(number, _)| trial.record(*number, outcome));
+            for (number, mutant) in unnoticed {
+                trial.record(
+                    number,
+                    if reached { check_types(trial, workspace, mutant)? } else { Outcome::Uncovered },
+                );
+            }
         }
         Ok(())
     }
@@ -181,7 +206,7 @@ impl Baseline {
         source: &Source,
     ) -> Result<Outcome, Error> {
         let (suite, longest) = (trial.options.suite, trial.options.longest);
-        for build in &suite.builds {
+        for build in suite.builds_for(source).0 {
             if run(workspace, build, self.capped, longest)?.exit != Exit::Code(0) {
                 return Ok(Outcome::Unviable);
             }

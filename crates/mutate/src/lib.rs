@@ -9,6 +9,7 @@ mod language;
 mod mutant;
 mod operators;
 mod order;
+mod python;
 mod source;
 mod suite;
 mod trial;

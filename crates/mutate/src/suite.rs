@@ -1,5 +1,7 @@
 //! Which of a project's checks build it and which test it. Linters are left out: they never kill a mutant.
 
+use crate::{Language, Source};
+
 const BUILDS: &str = "build compile types type typecheck typing tsc mypy pyright";
 const LINTS: &str = "lint lints linter format fmt style clippy eslint prettier biome ruff flake8 pylint black \
                      isort vet gofmt rustfmt golangci checkstyle shellcheck audit";
@@ -16,6 +18,17 @@ pub struct Suite {
 }
 
 impl Suite {
+    /// The builds to run before the tests, and those that only a survivor has to pass. Python runs whatever a
+    /// type checker says, and asking one about every mutant would take longer than the tests.
+    pub(crate) fn builds_for(&self, source: &Source) -> (Vec<&String>, Vec<&String>) {
+        let checks_types = |build: &str| {
+            ["mypy", "pyright", "pytype", "pyrefly", "ty check"].iter().any(|tool| build.contains(tool))
+        };
+        self.builds
+            .iter()
+            .partition(|build| source.language != Some(Language::Python) || !checks_types(build))
+    }
+
     /// Sorts checks by their names, or else by their commands. Those that tell nothing are the tests only if
     /// there are no others.
     pub fn of<'c>(checks: impl IntoIterator<Item = (&'c str, &'c str)>) -> Self {

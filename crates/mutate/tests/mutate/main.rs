@@ -3,4 +3,5 @@
 mod folders;
 mod operators;
 mod properties;
+mod python;
 mod running;
