@@ -127,8 +127,10 @@ impl Lane {
             paths: author.agent.paths.clone(),
             findings: findings.to_vec(),
             conversation: author.conversation.clone(),
+            proves: author.agent.proves,
             ..self.call(&author.seat, &author.role)
         };
+        let call = self.blinded(call, author.agent.hides.as_ref()).await;
         let mut attempts = Attempts::new(call, author.agent.optional);
         while !attempts.is_skipped(&self.run) {
             let before = self.head.clone();

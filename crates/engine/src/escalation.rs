@@ -53,7 +53,8 @@ impl Lane {
             .workflow
             .escalate
             .get(&report.status)
-            .filter(|handler| *handler != role)
+            // A role that sees everything could tell a blind one what is hidden from it.
+            .filter(|handler| *handler != role && !self.run.state().blinds.has(seat))
             .cloned()
         {
             Some(handler) if self.escalations < ESCALATIONS => {

@@ -6,7 +6,7 @@ use gatecrew_plan::{Access, Action, Step};
 
 use crate::lane::Lane;
 use crate::output::Output;
-use crate::protocol::{Event, Offer, Status};
+use crate::protocol::{Event, Offer, Status, Waiver};
 use crate::run::{Flow, Redirected, Run};
 use crate::stage::Stage;
 
@@ -27,6 +27,9 @@ pub(crate) async fn workflow(run: Run) {
     let writes = |step: &&Step| matches!(&step.action, Action::Agent(agent) if agent.access == Access::Write);
     if plan.workflow.all_steps().iter().any(writes) {
         run.check_base_meanwhile();
+    }
+    for (what, reason) in plan.workflow.left_out.iter().cloned() {
+        run.state().list_as_waived(Waiver { id: format!("left-out/{what}"), what, reason });
     }
     steps(&mut lane, &plan.workflow.steps).await;
 

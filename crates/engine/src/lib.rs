@@ -6,6 +6,7 @@
 //! only `feed` advances.
 
 mod author;
+mod blind;
 mod bound;
 mod branch;
 mod call;

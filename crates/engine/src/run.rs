@@ -12,6 +12,7 @@ use futures::future::{LocalBoxFuture, Shared};
 use gatecrew_plan::Plan;
 use gatecrew_report::Ticket;
 
+use crate::blind::Blinds;
 use crate::branch::Branch;
 use crate::call::Spending;
 use crate::gate::{CheckBook, Inspections};
@@ -78,6 +79,9 @@ pub(crate) struct State {
     pub inspections: Inspections,
     pub branch: Branch,
     pub turf: Turf,
+    pub blinds: Blinds,
+    /// What the gates of a step that hears them all have said no to. The run fails once they have spoken.
+    pub refusals: Vec<String>,
     /// The issue that the workflow has read.
     pub issue: Option<Ticket>,
     /// Its text and that of its sub-issues.
@@ -144,6 +148,8 @@ impl Run {
             inspections: Inspections::default(),
             branch: Branch::at(start.head.as_ref().unwrap_or(&start.base)),
             turf: Turf::default(),
+            blinds: Blinds::default(),
+            refusals: Vec::new(),
             issue: None,
             specs: None,
             comments: Vec::new(),
@@ -280,6 +286,8 @@ impl Run {
 
     async fn put(&self, place: &str, mut question: Question) -> Flow<Reply> {
         self.end_if_dropped().await;
+        // No answer could save a run that a gate has refused.
+        self.fail_if_refused().await?;
         let (sender, receiver) = oneshot::channel();
         let text = question.text.clone();
         {
@@ -313,6 +321,11 @@ impl Run {
     /// Ends the run as failed. Only a redirection revives it.
     pub async fn fail(&self, reason: String) -> Redirected {
         self.end(Status::Failed, Some(reason)).await
+    }
+
+    pub async fn fail_if_refused(&self) -> Flow<()> {
+        let refusals = std::mem::take(&mut self.state().refusals);
+        if refusals.is_empty() { Ok(()) } else { Err(self.fail(refusals.join("\n")).await) }
     }
 
     pub async fn end(&self, status: Status, reason: Option<String>) -> Redirected {

@@ -31,6 +31,8 @@ pub enum Command {
     Heal(crate::commands::heal::Args),
     /// Review the code for duplicates, dead code, error handling and security, changing nothing
     Review(crate::commands::review::Args),
+    /// Run the closing gates on HEAD since its merge base with --base, changing nothing
+    Verify(crate::commands::verify::Args),
     /// Break the code one place at a time, and see whether the tests notice
     Mutate(crate::commands::mutate::Args),
     /// Start what a run offers next, such as building an approved plan

@@ -30,7 +30,11 @@ impl Session {
         Ok(Self(signals.map_err(gatecrew_process::Error::from)?))
     }
 
-    pub fn drive(self, mut driver: Driver, output: &Output) -> Exit {
+    pub fn drive(self, driver: Driver, output: &Output) -> Exit {
+        self.drive_to_record(driver, output).0
+    }
+
+    pub fn drive_to_record(self, mut driver: Driver, output: &Output) -> (Exit, Record) {
         let interrupted = self.listen(driver.control());
         detach::let_go(|| {
             let mut record = driver.record().clone();
@@ -58,8 +62,8 @@ impl Session {
             notify(&record);
         }
         match record.summary.status {
-            Status::Paused if interrupted.load(Ordering::Relaxed) => Exit::Interrupted,
-            status => status.into(),
+            Status::Paused if interrupted.load(Ordering::Relaxed) => (Exit::Interrupted, record),
+            status => (status.into(), record),
         }
     }
 

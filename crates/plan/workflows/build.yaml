@@ -1,6 +1,6 @@
 description: One coder does the task. The checks and a reviewer must pass it.
 steps:
-  - agent: coder
+  - agent: "*coder"
     gates:
       - check: all
       - review: reviewer

@@ -175,6 +175,7 @@ impl Driver {
         self.engine.accepts(&action).map_err(|refusal| self.explain(&refusal))?;
         let origin = &self.record.run.origin;
         self.mechanism = crate::prepare::mechanism(origin.sandbox.is_some() && !no_sandbox)?;
+        crate::prepare::require_blindness(&self.record.summary.start.plan, self.mechanism)?;
         let sandbox = self.mechanism.map(|mechanism| mechanism.to_string());
         let note = (sandbox != origin.sandbox).then(|| {
             format!("Part of this run had another sandbox: {}.", sandbox.as_deref().unwrap_or("none"))

@@ -12,7 +12,7 @@ use gatecrew_plan::{
     Catalog, Config, Context, Detected, Overrides, Places, Plan, Problem, Request, Settings,
 };
 use gatecrew_process::Mechanism;
-use gatecrew_workspace::Repository;
+use gatecrew_workspace::{Pool, Purpose, Repository};
 
 use crate::driver::Driver;
 use crate::error::{At, Result};
@@ -45,6 +45,8 @@ pub struct Prepared {
     pub since: Option<Snapshot>,
     /// Without a branch, the run ends with its last step and hands nothing over.
     pub has_branch: bool,
+    /// A ref under `refs/gatecrew/` stands in for the branch, so the hand-over's gates run and no branch is left.
+    judges_only: bool,
     home: Home,
     repository: Repository,
     yes: bool,
@@ -103,6 +105,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
     }
     let start = repository.start_including(start, &plan.workflow.include)?;
     let mechanism = mechanism(!order.no_sandbox)?;
+    require_blindness(&plan, mechanism)?;
     if order.pull_requests.is_some() {
         crate::tracker::require_forge(&plan.settings.tracker, repository, start.uncommitted)?;
     }
@@ -114,11 +117,50 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
         start,
         since: None,
         has_branch: true,
+        judges_only: false,
         home: home.clone(),
         repository: repository.clone(),
         yes: order.yes,
         pull_requests: order.pull_requests,
     })
+}
+
+/// A run that judges HEAD since its merge base with `order.base`. Nothing in that change has a say in how: config,
+/// workflows and roles are those of `order.base`, and checks are detected at the merge base.
+pub fn prepare_to_judge(home: &Home, repository: &Repository, order: Order) -> Result<Prepared> {
+    require_outside(home, repository)?;
+    if order.pull_requests.is_some() {
+        return Err(Problem::new("--pr needs work of the run's own, and this one only judges").into());
+    }
+    let name = order.base.clone().ok_or_else(|| {
+        Problem::new("the change needs a base").hint("name the branch that it will merge into: --base main")
+    })?;
+    let (tip, head) = (repository.resolve(&name)?, repository.start(Some("HEAD"))?);
+    let commit = repository.merge_base(&tip, &head.commit)?.ok_or_else(|| {
+        Problem::new(format!("HEAD and {name} have no history in common"))
+            .hint("in a shallow clone, run `git fetch --unshallow`")
+    })?;
+    let since = Snapshot { tree: repository.tree_of(&commit)?, commit };
+    if since.tree == head.tree {
+        let problem = Problem::new(format!("HEAD changes nothing since {name}"));
+        return Err(problem.hint("commit the change, and switch to its branch").into());
+    }
+    let files = Pool::open(repository, &home.pool())?.lease(Purpose::Check, &tip, "settings")?;
+    let order = Order { base: Some(since.commit.clone()), ..order };
+    let prepared = prepare(home, repository, &Places::from_env(files.path()), order)?;
+    Ok(Prepared { start: head, since: Some(since), judges_only: true, ..prepared })
+}
+
+/// Whether a run's `branch` is the ref that stands in for one.
+pub(crate) fn is_ref(branch: &str) -> bool {
+    branch.starts_with("refs/")
+}
+
+/// Without a sandbox, a role could read what is hidden from it in the checkout or the trail.
+pub(crate) fn require_blindness(plan: &Plan, mechanism: Option<Mechanism>) -> Result<()> {
+    let Some(step) = plan.workflow.blind_step().filter(|_| mechanism.is_none()) else { return Ok(()) };
+    let problem = Problem::new(format!("step {:?} hides things from a role, which needs a sandbox", step.id));
+    Err(problem.hint("leave out --no-sandbox; `gatecrew doctor` says how to get a sandbox").into())
 }
 
 pub(crate) fn require_outside(home: &Home, repository: &Repository) -> Result<()> {
@@ -179,16 +221,32 @@ pub(crate) fn mechanism(wanted: bool) -> Result<Option<Mechanism>> {
 impl Prepared {
     /// Makes the run's branch and its first journal entries.
     pub fn begin(self) -> Result<Driver> {
-        let Self { plan, notes, mechanism, start, since, has_branch, home, repository, yes, pull_requests } =
-            self;
+        let Self {
+            plan,
+            notes,
+            mechanism,
+            start,
+            since,
+            has_branch,
+            judges_only,
+            home,
+            repository,
+            yes,
+            pull_requests,
+        } = self;
         // A hand-off may have put the run on top of an earlier one's uncommitted changes.
         crate::tracker::require_committed(pull_requests.is_some() && start.uncommitted)?;
         let names = [slug(&plan.task, SLUG), slug(&plan.workflow.name, SLUG)];
         let slug = names.into_iter().find(|slug| !slug.is_empty()).unwrap_or_else(|| "run".into());
         let id = reserve_id(&home, &slug)?;
         repository.save(&format!("refs/gatecrew/{id}/base"), &start.commit)?;
-        let branch = has_branch.then(|| repository.create_branch(&format!("gatecrew/{slug}"), &start.commit));
-        let branch = branch.transpose()?.unwrap_or_default();
+        let mut branch = String::new();
+        if judges_only {
+            branch = format!("refs/gatecrew/{id}/head");
+            repository.save(&branch, &start.commit)?;
+        } else if has_branch {
+            branch = repository.create_branch(&format!("gatecrew/{slug}"), &start.commit)?;
+        }
         let origin = Origin {
             root: repository.root().to_owned(),
             branch: start.branch,

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use crate::checkout::Checkout;
 use crate::error::Result;
-use crate::{Purpose, Workspace, disk, junk};
+use crate::{Workspace, disk, junk};
 
 /// Which untracked files stay.
 #[derive(Clone, Copy, PartialEq)]
@@ -87,7 +87,7 @@ impl Workspace {
     ) -> Result<()> {
         while let Some((path, meta)) = pending.pop() {
             let (place, whole) = (checkout.folder.join(&path), checkout.prefix.join(&path));
-            if self.state.purpose != Purpose::Read && junk::is_build_cache(&place, &meta) {
+            if self.state.purpose.keeps_caches() && junk::is_build_cache(&place, &meta) {
                 caches.insert(whole.into());
             } else if !self.setup.made(&whole) {
                 disk::remove(&place)?;

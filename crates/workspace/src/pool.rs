@@ -169,7 +169,8 @@ impl Pool {
     fn choose(&self, purpose: Purpose, commit: &str, holder: &str, skip: &[u32]) -> Result<Taken> {
         // Looking at a slot locks it, and nobody may miss their own because of that.
         let _turn = Lock::wait(&self.folder.join("turn"))?;
-        let fits = |state: &State| self.owns(state) && state.purpose == purpose;
+        let is_clean = |state: &State| purpose != Purpose::Blind || state.holder.as_deref() == Some(holder);
+        let fits = |state: &State| self.owns(state) && state.purpose == purpose && is_clean(state);
         let mut idle = Vec::new();
         for slot in self.slots()?.into_iter().filter(|slot| !skip.contains(&slot.number)) {
             if slot.state()?.as_ref().is_some_and(fits)

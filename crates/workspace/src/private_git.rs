@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::checkout::Checkout;
 use crate::error::{At, Result};
@@ -39,7 +39,11 @@ pub(crate) fn write(workspace: &Workspace) -> Result<()> {
     let write = |name: &str, contents: &[u8]| fs::write(folder.join(name), contents).at(&folder);
     write("HEAD", b"ref: refs/heads/work\n")?;
     write("refs/heads/work", format!("{}\n", workspace.commit()).as_bytes())?;
-    write("objects/info/alternates", repository.common_dir().join("objects").as_os_str().as_bytes())?;
+    if workspace.closed().is_some() {
+        export(repository, workspace.commit(), &folder.join("objects/pack/pack-export.pack"))?;
+    } else {
+        write("objects/info/alternates", repository.common_dir().join("objects").as_os_str().as_bytes())?;
+    }
     write("config", config(repository).as_bytes())?;
     for name in ["shallow", "info/exclude", "info/attributes"] {
         let users = repository.common_dir().join(name);
@@ -49,6 +53,27 @@ pub(crate) fn write(workspace: &Workspace) -> Result<()> {
     }
     let index = Checkout::project(workspace).index_file;
     write("index", &fs::read(&index).at(&index)?)
+}
+
+/// Packs the objects that `commit` reaches, and no others.
+fn export(repository: &Repository, commit: &str, pack: &Path) -> Result<()> {
+    let (mut file, wanted) = (fs::File::create(pack).at(pack)?, format!("{commit}\n"));
+    let objects = repository.git("pack-objects").args(["--revs", "--stdout", "--quiet", "--window=0"]);
+    objects.input(wanted.as_bytes()).stream(|packed| std::io::copy(packed, &mut file))?;
+    repository.git("index-pack").args([pack]).run().map(drop)
+}
+
+/// Every worktree, the git directory, the object stores, and remotes that are folders of this machine.
+pub(crate) fn sources(repository: &Repository) -> Result<Vec<PathBuf>> {
+    let listed = repository.git("worktree").args(["list", "--porcelain", "-z"]).run()?;
+    let worktrees =
+        git::records(&listed).filter_map(|record| record.strip_prefix(b"worktree ")).map(git::path);
+    let urls =
+        repository.0.config.0.iter().filter(|(key, _)| key.starts_with("remote.") && key.ends_with("url"));
+    let remotes = urls.map(|(_, url)| repository.root().join(url.trim_start_matches("file://")));
+    let own = [repository.root(), repository.common_dir()].map(Path::to_owned);
+    let all = own.into_iter().chain(worktrees).chain(remotes).chain(object_stores(repository));
+    Ok(all.filter_map(|folder| folder.canonicalize().ok()).collect())
 }
 
 fn config(repository: &Repository) -> String {

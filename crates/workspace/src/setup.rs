@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::checkout::Checkout;
 use crate::error::Result;
 use crate::slot::Slot;
-use crate::{Purpose, Workspace, disk, git, junk};
+use crate::{Workspace, disk, git, junk};
 
 /// Paths in the workspace, each with its change time after setup.
 #[derive(Debug, Default)]
@@ -83,7 +83,7 @@ impl Workspace {
             let whole = checkout.prefix.join(&path);
             // A reader may not change even a cache, so there each file is on record.
             let cache =
-                self.state.purpose != Purpose::Read && junk::is_build_cache(&self.path.join(&whole), &meta);
+                self.state.purpose.keeps_caches() && junk::is_build_cache(&self.path.join(&whole), &meta);
             if junk::is_bytecode(&path) || self.state.copies.contains(whole.as_os_str()) {
                 continue;
             }

@@ -26,6 +26,14 @@ pub enum Purpose {
     Read,
     /// The engine runs checks here, and no agent ever does.
     Check,
+    /// One role works here, and no other ever has. Its git directory holds the leased commit's history alone.
+    Blind,
+}
+
+impl Purpose {
+    pub(crate) fn keeps_caches(self) -> bool {
+        matches!(self, Self::Write | Self::Check)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -25,6 +25,7 @@ pub struct Workspace {
     pub(crate) leased_at: i64,
     pub(crate) last_snapshot: Option<Snapshot>,
     pub(crate) tether: Lock,
+    sources: Option<Vec<PathBuf>>,
     tmp: PathBuf,
     port: u16,
     _lease: Lock,
@@ -43,7 +44,12 @@ impl Workspace {
 
     /// Folders outside the workspace that git needs to read in it: the user's object stores.
     pub fn readable(&self) -> Vec<PathBuf> {
-        private_git::object_stores(&self.repository)
+        if self.sources.is_some() { Vec::new() } else { private_git::object_stores(&self.repository) }
+    }
+
+    /// For a blind workspace, the folders in which the project's other files and its history can be read.
+    pub fn closed(&self) -> Option<&[PathBuf]> {
+        self.sources.as_deref()
     }
 
     /// `GATECREW_SLOT`: from 1, always the same for this workspace, and unique in the pool's folder.
@@ -110,6 +116,7 @@ impl Workspace {
             leased_at: 0,
             last_snapshot: None,
             port: 0,
+            sources: None,
             _lease: lease,
             slot,
             state,
@@ -148,7 +155,7 @@ impl Workspace {
         disk::remove(&self.path.join(".git"))?;
         disk::remove(&self.tmp)?;
         fs::DirBuilder::new().mode(0o700).create(&self.tmp).at(&self.tmp)?;
-        if self.state.purpose == Purpose::Read && self.setup.is_damaged(&self.path, true) {
+        if !self.state.purpose.keeps_caches() && self.setup.is_damaged(&self.path, true) {
             self.set_note(None)?;
             self.setup = Setup::default();
             self.setup.write(&self.slot)?;
@@ -162,6 +169,9 @@ impl Workspace {
         }
         if self.setup.is_damaged(&self.path, false) {
             self.state.note = None;
+        }
+        if self.state.purpose == Purpose::Blind {
+            self.sources = Some(private_git::sources(&self.repository)?);
         }
         private_git::write(self)?;
         self.port = self.slot.port()?;

@@ -72,6 +72,11 @@ impl Lane {
         for result in &results {
             let scope = self.place(&format!("check/{}", result.name));
             let old = on_base.iter().find(|old| old.name == result.name);
+            if !result.passed && self.run.plan().workflow.advisory {
+                let (id, what) = (result.name.clone(), format!("Check {}", result.name));
+                let reason = "It is red. This workflow is advisory, so that blocks nothing.".into();
+                self.run.state().list_as_waived(Waiver { id, what, reason });
+            }
             let findings = (!result.passed).then(|| failure(&format!("Check {}", result.name), result, old));
             let open = self.run.state().raise(&scope, findings.into_iter().collect());
             self.red.stayed.retain(|name| *name != result.name);

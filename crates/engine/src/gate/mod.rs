@@ -10,6 +10,7 @@ mod inspection;
 mod merging;
 mod mutation;
 mod person;
+mod proof;
 mod review;
 mod reviewer;
 mod rules;
@@ -125,6 +126,8 @@ enum Kind {
     },
     /// The tasks that a role has reported can be run.
     Tasks(String),
+    /// Findings need a test that fails. It remembers the turn and the work that it last judged, and what it said.
+    Proof(Option<((u32, Judged), Option<String>)>),
     /// Work that changes nothing is not a pass.
     Changed,
     /// Checks that stayed red go to the person.
@@ -166,6 +169,10 @@ impl Gate {
 
     pub fn for_planner(step: &str, role: &str) -> Self {
         Self::rule(step, "tasks", true, Kind::Tasks(role.to_owned()))
+    }
+
+    pub fn for_proof(step: &str) -> Self {
+        Self::rule(step, "proof", true, Kind::Proof(None))
     }
 
     /// What a task passes before it joins the merge queue. The queue runs the checks, until it sends it back.
@@ -214,6 +221,7 @@ impl Gate {
                 | Kind::StillRed
                 | Kind::Leftovers
                 | Kind::Tasks(_)
+                | Kind::Proof(_)
                 | Kind::Checks(Selection::Closing | Selection::Stayed | Selection::Merging, _)
         )
     }
@@ -239,6 +247,7 @@ impl Gate {
     pub fn name(&self) -> String {
         match &self.kind {
             Kind::Tasks(_) => "The rule on tasks".into(),
+            Kind::Proof(_) => "The rule that a bug needs a failing test".into(),
             Kind::Checks(..) => "The check gate".into(),
             Kind::Review(panel) => format!("The review by {}", panel.names()),
             Kind::Ask(_) | Kind::Changed | Kind::StillRed | Kind::Leftovers => "The user".into(),
@@ -259,6 +268,15 @@ impl Gate {
         match &mut self.kind {
             Kind::Checks(selection, was_red) => lane.judge_checks(selection, *was_red).await,
             Kind::Tasks(role) => lane.judge_tasks(path, step, role).await,
+            Kind::Proof(last) => {
+                let work = |lane: &Lane| (lane.turns, Judged::of(lane, step, None));
+                let dropped = match last.take() {
+                    Some((judged, dropped)) if judged == work(lane) => dropped,
+                    _ => lane.prove(path, step).await,
+                };
+                *last = Some((work(lane), dropped.clone()));
+                Ok(dropped.map_or(Judgment::Passed, Judgment::Waived))
+            }
             Kind::Review(panel) => panel.judge(lane, path, step, paper).await,
             Kind::Ask(approval) => approval.judge(lane, path, step, paper, authored).await,
             Kind::Command(script, results) => Ok(results.judge(lane, path, script).await),

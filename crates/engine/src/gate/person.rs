@@ -42,7 +42,8 @@ impl Approval {
             options: Options {
                 approve: true,
                 text: true,
-                edit: paper.is_some() && named.is_none(),
+                // An edit would change the document, and leave its criteria and tasks as they were.
+                edit: named.is_none() && written.is_some_and(|output| output.lists().is_empty()),
                 ..Options::default()
             },
             document: named.or_else(|| paper.map(|paper| paper.blob.clone())),

@@ -85,7 +85,13 @@ impl Panel {
             return Ok(Judgment::Again);
         }
         if paper.is_none() && self.reviewers.iter().any(|reviewer| reviewer.sits && !reviewer.skipped) {
-            lane.reviewed = (lane.head.clone(), Default::default());
+            let mut unseen = Default::default();
+            if let Some(hidden) = &self.review.hides {
+                let blindfold = lane.blindfold(hidden).await;
+                let covers = blindfold.covers();
+                unseen = lane.unreviewed().await.iter().filter(|file| covers(file)).cloned().collect();
+            }
+            lane.reviewed = (lane.head.clone(), unseen);
         }
         if self.review.advisory {
             self.advise(lane, &case);
@@ -160,6 +166,7 @@ impl Panel {
             .task
             .iter()
             .filter(|_| paper.is_none() && self.review.claims.is_empty())
+            .filter(|_| self.review.hides.as_ref().is_none_or(|hidden| !lane.hides_task(hidden)))
             .flat_map(|task| task.criteria.clone());
         let texts = own.chain(criteria).filter(|text| !text.is_empty());
         let mut claims: Vec<Claim> =
@@ -168,7 +175,8 @@ impl Panel {
         claims.retain(|claim| seen.insert(claim.id.clone()));
         let own = claims.clone();
         claims.retain(|claim| !lane.run.state().ledger.is_waived(&claim.id));
-        if paper.is_none() && !self.review.advisory {
+        // Those of the change may quote what is hidden, so they are for other reviewers, or else the person.
+        if paper.is_none() && !self.review.advisory && self.review.hides.is_none() {
             claims.extend(lane.change_claims(&self.written).await);
         }
         Case { path, step, paper, judged: Judged::of(lane, step, paper), claims, own }
@@ -183,8 +191,11 @@ impl Panel {
         };
         let indexes: Vec<usize> =
             (0..self.reviewers.len()).filter(|index| unheard(&self.reviewers[*index])).collect();
-        let calls: Vec<Call> =
-            indexes.iter().map(|index| self.call(lane, case, &self.reviewers[*index])).collect();
+        let mut calls = Vec::new();
+        for index in &indexes {
+            let call = self.call(lane, case, &self.reviewers[*index]);
+            calls.push(lane.blinded(call, self.review.hides.as_ref()).await);
+        }
         let reports = match calls.first() {
             Some(call) if call.access == Access::Write => {
                 let reported = self.hear_writer(lane, call.clone()).await;
@@ -237,14 +248,24 @@ impl Panel {
 
     fn call(&self, lane: &Lane, case: &Case<'_>, reviewer: &Reviewer) -> Call {
         let mut prompt = self.review.prompt.as_ref().map(|prompt| lane.fill(prompt)).unwrap_or_default();
-        let subject = match case.paper {
-            Some(paper) => {
-                prompt.0.extend(lane.outputs.get(&paper.step).map(|output| Part::Value(output.lists())));
-                Subject::Document(paper.blob.clone())
+        let hides = self.review.hides.as_ref();
+        let subject =
+            match case.paper.filter(|paper| hides.is_none_or(|hidden| !hidden.steps.contains(&paper.step))) {
+                Some(paper) => {
+                    prompt.0.extend(lane.outputs.get(&paper.step).map(|output| Part::Value(output.lists())));
+                    Subject::Document(paper.blob.clone())
+                }
+                None if !lane.has_changed() => Subject::Project,
+                None => Subject::Change { checks: lane.run.state().checks.known(&lane.head.tree) },
+            };
+        if let (Subject::Change { checks }, None) = (&subject, hides) {
+            for check in checks.iter().filter(|check| self.review.gets_log_of(&check.name)) {
+                prompt
+                    .0
+                    .push(Part::Value(format!("\n\nThe output of the check {}, if any:\n\n", check.name)));
+                prompt.0.extend(check.log.clone().map(Part::Blob));
             }
-            None if !lane.has_changed() => Subject::Project,
-            None => Subject::Change { checks: lane.run.state().checks.known(&lane.head.tree) },
-        };
+        }
         let specificity = |reviewer: &Reviewer| lane.run.plan().roles[&reviewer.role].specificity();
         let lesser =
             self.reviewers.iter().filter(|other| (1..specificity(reviewer)).contains(&specificity(other)));

@@ -24,6 +24,10 @@ impl Lane {
             // A follow-up that names nobody is for the role that reported it.
             let agent = if task.agent.is_empty() && self.task.is_some() { role } else { &task.agent };
             task.agent = plan.role_named(agent).cloned().unwrap_or_else(|| agent.to_owned());
+            if let Some(family) = plan.family(&task.agent) {
+                let ground = self.ground(&task.paths).await;
+                family.best(&plan.roles, &ground).into_iter().for_each(|best| task.agent.clone_from(best));
+            }
         }
         let mut faults = faults(&tasks, &plan, plan.roles.get(role), &self.graph.known.borrow());
         faults.extend(self.missing_reads(&tasks).await);

@@ -1,6 +1,8 @@
 //! What the engine asks for, and what comes back. These name commits and blobs, never local paths.
 
-use gatecrew_plan::{Access, Check, Expect, Ground};
+use std::collections::BTreeSet;
+
+use gatecrew_plan::{Access, Check, Expect, Ground, Paths};
 use gatecrew_report::{Report, Task, Usage};
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +67,8 @@ effects! {
     Call -> Called,
     RunChecks -> Checked,
     Probe -> Probed,
+    Prove -> Proved,
+    Split -> Parts,
     Mutate -> Mutated,
     Shell -> Ran,
     Inspect -> Inspected,
@@ -88,6 +92,7 @@ impl Effect {
             Self::Call(_)
                 | Self::RunChecks(_)
                 | Self::Probe(_)
+                | Self::Prove(_)
                 | Self::Mutate(_)
                 | Self::Shell(_)
                 | Self::Wait(_)
@@ -146,6 +151,26 @@ pub struct Call {
     pub conversation: Option<Conversation>,
     /// What is left of the run's money.
     pub budget_usd: Option<f64>,
+    /// Present when the call is blind.
+    pub blindfold: Option<Blindfold>,
+    /// Its findings count only with a test that fails.
+    pub proves: bool,
+}
+
+/// The files that a blind call can't read. Nor can it read history, or anything else of the run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Blindfold {
+    pub paths: Vec<String>,
+    /// Those that hidden steps changed. These are never patterns.
+    pub files: BTreeSet<String>,
+}
+
+impl Blindfold {
+    /// The test for whether a file is hidden. If the paths can't be read, all are.
+    pub fn covers(&self) -> impl Fn(&str) -> bool {
+        let paths = Paths::new(&self.paths).unwrap_or_default();
+        move |file| self.files.contains(file) || (!self.paths.is_empty() && paths.allows(file, false))
+    }
 }
 
 /// What a reviewer judges.
@@ -257,6 +282,43 @@ pub struct NewTest {
     pub name: String,
     /// `None` when the runner's output doesn't say.
     pub fails_on_base: Option<bool>,
+}
+
+/// Runs the tests that a change adds, to see which of them fail.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prove {
+    /// Tests that were added between here and `base` may fail too, so they are left out.
+    pub origin: Snapshot,
+    pub base: Snapshot,
+    pub at: Snapshot,
+    pub setup: Option<String>,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Proved {
+    pub tests: Vec<TriedTest>,
+    /// The work, less the files whose new tests all prove nothing.
+    pub tree: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TriedTest {
+    pub file: String,
+    pub name: String,
+    /// The check in which it was seen to fail.
+    pub failure: Option<CheckResult>,
+}
+
+/// Splits the project into subsystems.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Split {
+    pub at: Snapshot,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Parts {
+    pub tasks: Vec<Task>,
 }
 
 /// A workflow's own shell command.

@@ -28,6 +28,7 @@ pub(crate) struct Stage {
     fixers: Vec<(Agent, Option<AuthorId>)>,
     gates: Vec<Counted>,
     fixes: Option<u32>,
+    hears_all: bool,
     /// The worker has to act before the gates do.
     due: bool,
     /// The lane's head when the step began, and the parent of its open commit.
@@ -41,7 +42,7 @@ impl Stage {
         let mut stage = Self::with(step.id.clone(), path.clone(), Vec::new());
         stage.began = (lane.head.clone(), lane.open.parent.clone());
         stage.worker = Worker::new(&step.action);
-        stage.fixes = step.fixes;
+        (stage.fixes, stage.hears_all) = (step.fixes, step.hears_all);
         stage.due = !matches!(stage.worker, Worker::Nobody);
         stage.fixers = step.fixers.iter().map(|fixer| (fixer.clone(), None)).collect();
         let (gated, mut gates) = (!step.gates.is_empty(), Vec::new());
@@ -57,6 +58,7 @@ impl Stage {
                 if agent.expects.contains(&Expect::Tasks) || lane.task.is_some() {
                     gates.push(Gate::for_planner(&path, &lane.authors[id].role));
                 }
+                gates.extend(agent.proves.then(|| Gate::for_proof(&path)));
             }
             Action::Judge => {
                 lane.outputs.remove(&step.id);
@@ -106,6 +108,7 @@ impl Stage {
             fixers: Vec::new(),
             gates,
             fixes: None,
+            hears_all: false,
             due: false,
             began: Default::default(),
             rewinds: 0,
@@ -146,7 +149,14 @@ impl Stage {
 
     /// Goes round until every gate has passed or is waived.
     pub fn settle<'a>(&'a mut self, lane: &'a mut Lane) -> LocalBoxFuture<'a, ()> {
-        async move { while !matches!(self.go_round(lane).await, Ok(true)) {} }.boxed_local()
+        async move {
+            let before = lane.head.clone();
+            while !matches!(self.go_round(lane).await, Ok(true)) {}
+            if before.tree != lane.head.tree {
+                lane.run.state().blinds.changes.push((self.id.clone(), before, lane.head.clone()));
+            }
+        }
+        .boxed_local()
     }
 
     async fn go_round(&mut self, lane: &mut Lane) -> Flow<bool> {
@@ -164,6 +174,7 @@ impl Stage {
                 return Ok(false);
             }
         }
+        lane.run.fail_if_refused().await?;
         lane.run.on_course().map(|()| true)
     }
 

@@ -156,7 +156,14 @@ impl Stage {
         rejection.scopes.iter().for_each(|scope| lane.demand(scope));
         if !returns || (stuck.is_some() && exhausted == Exhausted::Fail) {
             lane.run.on_course()?;
-            return Err(lane.run.fail(format!("{name} said no:\n{list}")).await);
+            let refusal = format!("{name} said no:\n{list}");
+            if !self.hears_all || lane.task.is_some() {
+                return Err(lane.run.fail(refusal).await);
+            }
+            let refusals = &mut lane.run.state().refusals;
+            refusals.retain(|earlier| *earlier != refusal);
+            refusals.push(refusal);
+            return Ok(true);
         }
         let ask_at = counted.gate.review().and_then(|review| review.ask_at);
         let grave = ask_at.filter(|least| blockers.iter().any(|finding| finding.remark.severity >= *least));

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use futures::future::join;
-use gatecrew_plan::Each;
+use gatecrew_plan::{Each, Step};
 use gatecrew_report::{Report, Task};
 
 use self::board::Board;
@@ -21,7 +21,7 @@ pub(crate) use self::turf::{Badge, Turf};
 use crate::flow::FOLLOW_UP;
 use crate::lane::Lane;
 use crate::output::Output;
-use crate::protocol::{Claim, Exchange, Part, Snapshot, Text};
+use crate::protocol::{Claim, Exchange, Part, Snapshot, Split, Text, Waiver};
 use crate::run::{Run, State};
 
 /// What a lane knows about tasks.
@@ -106,8 +106,10 @@ impl Crew {
 
 /// The document holds this pass's reports. The summary has a line for every task so far, over all iterations.
 pub(crate) async fn run(lane: &mut Lane, each: &Rc<Each>, path: &str, step: &str) -> Output {
-    let tasks =
-        lane.outputs.get(&each.source).and_then(|output| output.report.tasks.clone()).unwrap_or_default();
+    let tasks = match each.source.as_str() {
+        Each::SUBSYSTEMS => subsystems(lane, each, path).await,
+        source => lane.outputs.get(source).and_then(|output| output.report.tasks.clone()).unwrap_or_default(),
+    };
     let mut board = Board::new(path, &lane.graph.known);
     board.add(tasks, &each.last, &mut lane.run.state());
     let crew = Crew {
@@ -136,6 +138,22 @@ pub(crate) async fn run(lane: &mut Lane, each: &Rc<Each>, path: &str, step: &str
     let summary = earlier.into_iter().chain(lines).collect::<Vec<_>>().join("\n");
     let document: Vec<Part> = reports.into_iter().flat_map(|report| report.0).collect();
     Output { document: Text(document), report: Report { summary, ..Report::default() }, ..Output::default() }
+}
+
+async fn subsystems(lane: &Lane, each: &Each, path: &str) -> Vec<Task> {
+    let mut tasks = lane.run.perform(path, Split { at: lane.head.clone() }).await.tasks;
+    if let Some(first) = each.steps.iter().flat_map(Step::with_inner).flat_map(Step::agents).next() {
+        tasks.iter_mut().for_each(|task| task.agent = first.role.to_string());
+    }
+    if tasks.is_empty() {
+        let reason = "No source file was found, so nothing ran.".into();
+        lane.run.state().list_as_waived(Waiver {
+            id: path.to_owned(),
+            what: "Every subsystem".into(),
+            reason,
+        });
+    }
+    tasks
 }
 
 /// Lets a task in whenever its first call could start at once, so that it starts from the latest work.

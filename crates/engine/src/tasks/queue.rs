@@ -154,7 +154,7 @@ async fn keeps_green(lane: &Lane, at: &Snapshot) -> bool {
         let red = results.into_iter().filter(|result| !result.passed).map(|CheckResult { name, .. }| name);
         red.filter(|name| !lane.run.state().ledger.is_waived(name)).collect()
     };
-    if at.tree == lane.head.tree {
+    if at.tree == lane.head.tree || lane.run.plan().workflow.advisory {
         return true;
     }
     let now = red(at).await;

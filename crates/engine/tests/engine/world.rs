@@ -91,6 +91,7 @@ impl World {
                     NewTest { file: "tests/new".into(), name: "new".into(), fails_on_base: Some(true) };
                 Probed { tests: vec![test] }.into()
             }
+            Effect::Prove(_) | Effect::Split(_) => unreachable!("no scene hunts for bugs"),
             Effect::Shell(shell) => {
                 let generates = shell.script.0 == [Part::Written("generate".into())];
                 let edits: &[&str] = if generates { &["generated"] } else { &[] };

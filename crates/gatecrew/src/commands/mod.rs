@@ -19,6 +19,7 @@ mod start;
 pub mod steer;
 pub mod tracker;
 mod trust;
+pub mod verify;
 pub mod workflows;
 
 use std::path::Path;
@@ -37,6 +38,7 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Agent(args) => agent::agent(args),
         Command::Heal(args) => heal::heal(args),
         Command::Review(args) => review::review(args),
+        Command::Verify(args) => verify::verify(args),
         Command::Mutate(args) => mutate::mutate(args),
         Command::Handoff(args) => handoff::handoff(args),
         Command::Dev(args) => tracker::dev(args),

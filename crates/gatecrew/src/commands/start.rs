@@ -31,16 +31,24 @@ pub(super) fn start(workflow: String, task: String, flags: Start) -> Result<Exit
 }
 
 pub(super) fn prepared(workflow: String, task: String, flags: &Start) -> Result<Prepared> {
-    let order = Order {
+    let repository = repository()?;
+    prepare(
+        &Home::from_env()?,
+        &repository,
+        &Places::from_env(repository.root()),
+        order(workflow, task, flags),
+    )
+}
+
+pub(super) fn order(workflow: String, task: String, flags: &Start) -> Order {
+    Order {
         request: Request { workflow, task, set: flags.set.iter().cloned().collect() },
         overrides: Overrides { skip_checks: flags.skip_check.clone(), ..flags.limits.overrides() },
         base: flags.base.clone(),
         yes: flags.yes,
         pull_requests: flags.pr.mode(),
         no_sandbox: flags.drive.no_sandbox,
-    };
-    let repository = repository()?;
-    prepare(&Home::from_env()?, &repository, &Places::from_env(repository.root()), order)
+    }
 }
 
 pub(super) fn launch(prepared: Prepared, flags: Start) -> Result<Exit> {

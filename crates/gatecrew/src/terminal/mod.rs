@@ -45,7 +45,7 @@ pub fn say_json(value: &impl Serialize) {
 }
 
 /// A line of narration. A run goes on whether or not anyone is there to read it.
-fn narrate(line: impl Display) {
+pub fn narrate(line: impl Display) {
     let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
 }
 

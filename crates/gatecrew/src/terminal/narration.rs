@@ -110,7 +110,7 @@ impl Narrator {
             Effect::RunChecks(_) if key.0.starts_with("base/") => {
                 (busy.who, busy.quiet) = ("base".into(), true)
             }
-            Effect::Probe(_) => (busy.who, busy.quiet) = ("new tests".into(), true),
+            Effect::Probe(_) | Effect::Prove(_) => (busy.who, busy.quiet) = ("new tests".into(), true),
             Effect::RunChecks(_) => busy.who = within(summary, &key.0, "checks"),
             Effect::Track(_) => busy.who = within(summary, &key.0, "tracker"),
             Effect::Fetch(_) | Effect::Propose(_) => busy.who = "pull request".into(),

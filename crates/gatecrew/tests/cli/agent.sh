@@ -43,9 +43,13 @@ good() {
 # Turns the test check red.
 broken() { printf 'echo 0\n# %s\n' "$*" >add.sh; }
 
-if [ -f "$spy/role-$GATECREW_ROLE" ]; then
+# The coder's script also plays the specialists that have none.
+script=$spy/role-$GATECREW_ROLE
+case $GATECREW_ROLE in *-coder) [ -f "$script" ] || script=$spy/role-coder ;; esac
+
+if [ -f "$script" ]; then
   # shellcheck source=/dev/null
-  . "$spy/role-$GATECREW_ROLE"
+  . "$script"
 elif grep -q '"expects":\[[^]]*"verdict"' "$GATECREW_BRIEF"; then
   approve met
 else

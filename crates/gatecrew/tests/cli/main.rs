@@ -2,7 +2,10 @@
 
 mod answers;
 mod apply;
+mod assured;
 mod background;
+mod blind;
+mod bug_hunt;
 mod build;
 mod catalog;
 mod claims;
@@ -32,5 +35,6 @@ mod toolchains;
 mod tracker;
 mod trust;
 mod usage;
+mod verify;
 mod workflows;
 mod world;

@@ -29,7 +29,12 @@ impl Step {
         let id = self.id.rsplit('/').next().unwrap_or_default();
         let work = match &self.action {
             Action::Agent(agent) => {
-                let notes = [(agent.access == Access::Read, "reads only"), (agent.optional, "optional")];
+                let notes = [
+                    (agent.access == Access::Read, "reads only"),
+                    (agent.optional, "optional"),
+                    (agent.hides.is_some(), "blind"),
+                    (agent.proves, "proves with tests"),
+                ];
                 noted(agent.role.to_string(), notes.into_iter().filter_map(|(on, note)| on.then_some(note)))
             }
             Action::Run(command) => format!("run {}", brief(command)),
@@ -70,6 +75,7 @@ impl Gate {
                     (!review.writes.is_empty(), "may write"),
                     (review.optional, "optional"),
                     (review.advisory, "advisory"),
+                    (review.hides.is_some(), "blind"),
                     (review.only_unseen, "only what is unseen"),
                 ];
                 let notes = notes.into_iter().filter_map(|(on, note)| on.then_some(note));

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Family, Paths, Plan, Role};
+use super::{Family, Paths, Plan, Role, matches};
 
 /// Files that say nothing about a project's language.
 const NOT_CODE: &str = ". .md .mdx .rst .txt .json .toml .yaml .yml .lock .cfg .ini .xml .csv .tsv .snap .svg .png \
@@ -24,6 +24,12 @@ impl Ground {
     pub fn add(&mut self, file: &str) {
         *self.extensions.entry(extension(file)).or_default() += 1;
     }
+}
+
+/// Whether the file's name says that it holds a program's source.
+pub fn is_code(file: &str) -> bool {
+    let extension = extension(file);
+    !NOT_CODE.split(' ').any(|other| other == extension)
 }
 
 fn extension(file: &str) -> String {
@@ -68,6 +74,17 @@ impl Role {
 }
 
 impl Plan {
+    /// The plan's roles that a pattern such as `*coder` names. `None` for a plain name.
+    pub fn family(&self, pattern: &str) -> Option<Family> {
+        let plain = pattern.contains('*').then(|| Family::plain_name(pattern))?;
+        let named = self.roles.iter().filter(|(name, role)| matches(pattern, name) && !role.scope.is_empty());
+        Some(Family {
+            pattern: pattern.to_owned(),
+            scoped: named.map(|(name, _)| name.clone()).collect(),
+            unscoped: self.roles.get(&plain).is_some_and(|role| role.scope.is_empty()).then_some(plain),
+        })
+    }
+
     /// The key of the role that an agent means by `name`.
     pub fn role_named(&self, name: &str) -> Option<&String> {
         let name = name.trim().trim_start_matches('@');
@@ -80,6 +97,11 @@ impl Plan {
 }
 
 impl Family {
+    /// The name of a pattern's unscoped member.
+    pub(crate) fn plain_name(pattern: &str) -> String {
+        pattern.replace('*', "").trim_matches('-').to_owned()
+    }
+
     /// The one role to do work on these files: the most specific for the language that most of them are in.
     pub fn best<'a>(&'a self, roles: &BTreeMap<String, Role>, ground: &Ground) -> Option<&'a String> {
         let unscoped = self.unscoped.as_ref();

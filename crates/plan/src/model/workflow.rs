@@ -22,6 +22,10 @@ pub struct Workflow {
     pub handoff: Option<Sequel>,
     /// The steps that the inputs have ruled out, in words.
     pub ruled_out: Vec<String>,
+    /// The gates that the inputs have ruled out and the report must list, each with the reason.
+    pub left_out: Vec<(String, String)>,
+    /// Red checks are listed as waived, and block nothing.
+    pub advisory: bool,
 }
 
 /// The workflow that `handoff` starts once this one has passed.
@@ -47,6 +51,8 @@ pub struct Step {
     pub fixes: Option<u32>,
     /// Writes the step's document and open findings to the trail, under this name.
     pub save: Option<String>,
+    /// With no author, it hears all of its gates before it fails the run.
+    pub hears_all: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -85,6 +91,18 @@ pub struct Agent {
     /// Changing nothing is a fair result.
     pub may_change_nothing: bool,
     pub max_criteria: Option<u32>,
+    pub hides: Option<Hidden>,
+    /// Its findings count only with a new test that fails, and only such tests are kept.
+    pub proves: bool,
+}
+
+/// What a blind role can't read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Hidden {
+    /// Earlier steps: what they said, and the files that they changed.
+    pub steps: Vec<String>,
+    pub paths: Vec<String>,
 }
 
 /// Something done in the issue tracker: inside `each` to the task's issue, and elsewhere to the one that was read.
@@ -159,7 +177,7 @@ pub struct Family {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Each {
-    /// The step that reports the tasks.
+    /// The step that reports the tasks, or [`Self::SUBSYSTEMS`].
     pub source: String,
     pub steps: Vec<Step>,
     /// Run for each task after its merge.
@@ -172,6 +190,8 @@ pub struct Each {
 
 impl Each {
     pub const DEFAULT_MORE: u32 = 20;
+    /// A task for each part of the project, worked out from its files.
+    pub const SUBSYSTEMS: &str = "project.subsystems";
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -279,6 +299,15 @@ pub struct Review {
     pub only_unseen: bool,
     /// A finding this severe goes to the person before the author.
     pub ask_at: Option<Severity>,
+    pub hides: Option<Hidden>,
+    /// Patterns for the names of checks whose whole output the reviewers get, red or green.
+    pub logs: Vec<String>,
+}
+
+impl Review {
+    pub fn gets_log_of(&self, check: &str) -> bool {
+        self.logs.iter().any(|pattern| super::matches(pattern, check))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -300,6 +329,13 @@ pub enum Exhausted {
 }
 
 impl Workflow {
+    /// The first step that hides something from a role.
+    pub fn blind_step(&self) -> Option<&Step> {
+        let blind = |gate: &Gate| matches!(&gate.judge, Judge::Review(review) if review.hides.is_some());
+        let mut steps = self.all_steps().into_iter();
+        steps.find(|step| step.agents().any(|agent| agent.hides.is_some()) || step.gates.iter().any(blind))
+    }
+
     /// Every step, each before the steps inside it.
     pub fn all_steps(&self) -> Vec<&Step> {
         self.steps.iter().flat_map(Step::with_inner).collect()

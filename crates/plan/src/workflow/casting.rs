@@ -59,8 +59,7 @@ impl Compiler<'_> {
         let catalog = self.context.catalog;
         let named = catalog.listings(|role| matches(name, role)).into_iter();
         let scoped: Vec<String> = named.filter(|role| !role.scope.is_empty()).map(|role| role.name).collect();
-        let plain = name.replace('*', "");
-        let plain = plain.trim_matches('-');
+        let plain = &Family::plain_name(name);
         // A file of that name that can't be read stops the run, as it would if it were named outright.
         let exists = catalog
             .role(plain)

@@ -30,6 +30,10 @@ pub(super) struct Gathered {
     /// In a sketch, the required inputs that stand for themselves.
     pub placeholders: Vec<String>,
     pub default_task: Option<String>,
+    /// Each step that has been read to its end, with its own id and those of the steps inside it.
+    pub earlier: BTreeMap<String, Vec<String>>,
+    /// The step that reports the tasks of each `each` so far, and that `each`.
+    pub task_sources: Vec<(String, String)>,
 }
 
 pub(super) struct Compiler<'a> {
@@ -52,6 +56,7 @@ impl Compiler<'_> {
         let outermost = self.gathered.using.len() == 1;
         if outermost {
             self.gathered.default_task = file.task.clone();
+            self.gathered.workflow.advisory = file.advisory.unwrap_or_default();
             self.gathered.workflow.description =
                 file.description.as_deref().unwrap_or_default().trim().to_owned();
         }

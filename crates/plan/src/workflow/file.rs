@@ -40,6 +40,8 @@ pub(super) struct WorkflowFile {
     /// The role that answers each status. Any other goes to the person.
     #[schemars(with = "Option<BTreeMap<Status, String>>")]
     pub escalate: Option<BTreeMap<Status, Text>>,
+    /// Red checks are listed as waived, and block nothing.
+    pub advisory: Option<bool>,
     /// The workflow that `gatecrew handoff` starts once this one has passed.
     pub handoff: Option<HandoffNode>,
     /// The steps, in order.
@@ -115,7 +117,7 @@ node! {
     mutate "mutate": OneOrList<String> => "Mutation testing: a gate on the `changed` lines, or advice on these paths.",
     write "write": String => "Writes `text` to this file of the work.",
     tracker "tracker": String => "Acts on the tracker: read, move, comment, append, create or wait.",
-    each "each": String => "Runs `steps` for each task of an earlier step, as in `plan.tasks`.",
+    each "each": String => "Runs `steps` for each of `ID.tasks` or `project.subsystems`.",
     repeat "repeat": u32 => "Runs `steps` this many times, or at most so many with `until`.",
     uses "use": String => "Runs another workflow here.",
     steps "steps": Vec<Spanned<Node>> as Vec<Node> => "The steps inside this one.",
@@ -132,6 +134,11 @@ node! {
     paths "paths": OneOrList<String> => "What the work may change.",
     optional "optional": bool => "Skips the role once its attempts are used up.",
     changes "changes": Changes => "Whether changing nothing is a fair result.",
+    hides "hides": OneOrList<String> => "Earlier steps and paths that the role can't read.",
+    proves "proves": bool => "Its findings count only with a new test that fails.",
+    fail_fast "fail_fast": bool => "With `false`, gates with no author are all heard before the run fails.",
+    otherwise "otherwise": String => "Lists a gate that `when` rules out as waived, with this reason.",
+    logs "logs": OneOrList<String> => "Checks whose output the reviewers get, even if they passed.",
     text "text": String => "What `write` writes, or `tracker` posts.",
     issue "issue": String => "The key, number or URL of the issue to read.",
     untagged "untagged": String => "A condition under which agents take the sub-issues that have no tag.",
@@ -201,7 +208,7 @@ impl Level {
                 "agent", "run", "check", "review", "ask", "mutate", "write", "tracker", "each", "repeat",
                 "use", "steps", "gates",
             ],
-            Self::Gate => &["check", "review", "ask", "run", "mutate", "agent"],
+            Self::Gate => &["check", "review", "ask", "run", "mutate", "agent", "use"],
         }
     }
 }
@@ -228,10 +235,12 @@ impl Kind<'_> {
     /// The other keys that a node of this kind may have.
     pub fn options(self, level: Level) -> Vec<&'static str> {
         let own = match (self, level) {
-            (Self::Agent(_), Level::Step) => "access prompt expects max_criteria paths optional changes",
-            (Self::Agent(_), Level::Gate) => "paths prompt claims route optional rounds exhausted",
+            (Self::Agent(_), Level::Step) => {
+                "access prompt expects max_criteria paths optional changes hides proves"
+            }
+            (Self::Agent(_), Level::Gate) => "paths prompt claims route optional rounds exhausted hides",
             (Self::Review(_), _) => {
-                "prompt claims route optional advisory only_unseen minor ask_at rounds exhausted"
+                "prompt claims route optional advisory only_unseen minor ask_at rounds exhausted hides logs"
             }
             (Self::Check(_), _) => "was_red rounds exhausted",
             (Self::Run(_), Level::Gate) => "rounds exhausted",
@@ -242,10 +251,11 @@ impl Kind<'_> {
             (Self::Each(_), _) => "steps merged last more",
             (Self::Repeat(_), _) => "steps until",
             (Self::Use(_), _) => "with",
-            (Self::Gates(_), _) => "paths",
+            (Self::Gates(_), _) => "paths fail_fast",
             (Self::Run(_), Level::Step) | (Self::Group(_), _) => "",
         };
-        let shared = if level == Level::Step { "id gates when fixer fixes save" } else { "when rewind" };
+        let shared =
+            if level == Level::Step { "id gates when fixer fixes save" } else { "when otherwise rewind" };
         own.split_whitespace().chain(shared.split(' ')).collect()
     }
 }

@@ -2,10 +2,13 @@
 
 use super::compiler::Compiler;
 use super::file::{Kind, Level, Minor, Node, Text, Texts};
+use super::scope::given;
 use super::steps::{distinct, value};
 use super::template::Use;
 use crate::yaml::items;
-use crate::{Access, Checks, Gate, Handler, Judge, Mutation, Problem, Review, Template};
+use crate::{
+    Access, Action, Checks, Gate, Handler, Judge, Mutation, Piece, Problem, Reference, Review, Step, Template,
+};
 
 /// In `route`, the person and not a role.
 const PERSON: &str = "person";
@@ -23,13 +26,46 @@ impl Compiler<'_> {
                     .holds(Template::constant)
                     .ok_or_else(|| self.blame(when.referenced, unknown))?
                 {
+                    self.leave_out(kind, &spanned.value)?;
                     continue;
                 }
+            }
+            if let Kind::Use(name) = kind {
+                let used = self.used_gates(name, &spanned.value);
+                gates.extend(self.tolerate(used)?.into_iter().flatten());
+                continue;
             }
             let gate = self.gate(kind, &spanned.value);
             gates.extend(self.tolerate(gate)?);
         }
         Ok(gates)
+    }
+
+    fn leave_out(&mut self, kind: Kind<'_>, node: &Node) -> Result<(), Problem> {
+        let Some(reason) = &node.otherwise else { return Ok(()) };
+        let what = match kind {
+            Kind::Review(names) | Kind::Check(names) => {
+                self.constants(names)?.into_iter().map(|name| name.value).collect::<Vec<_>>().join(", ")
+            }
+            Kind::Agent(name) | Kind::Use(name) => self.constant(name)?,
+            other => other.key().0.to_owned(),
+        };
+        let reason = self.constant(reason)?;
+        self.gathered.workflow.left_out.push((what, reason));
+        Ok(())
+    }
+
+    /// The gates of a workflow that has nothing else, so that they answer to this step's authors.
+    fn used_gates(&mut self, name: &Text, node: &Node) -> Result<Vec<Gate>, Problem> {
+        let id = self.scope.default_id(&name.value);
+        let steps = self.used(name, &id, node)?;
+        let does_more =
+            |step: &&Step| step.action != Action::Judge || step.when.is_some() || !step.fixers.is_empty();
+        if let Some(step) = steps.iter().find(does_more) {
+            let problem = Problem::new(format!("step {:?} is more than gates", step.id));
+            return Err(self.blame(name.referenced, problem.hint("move this `use` from `gates` to `steps`")));
+        }
+        Ok(steps.into_iter().flat_map(|step| step.gates).collect())
     }
 
     pub fn gate(&mut self, kind: Kind<'_>, node: &Node) -> Result<Gate, Problem> {
@@ -102,7 +138,11 @@ impl Compiler<'_> {
             ..Review::default()
         };
         for claim in node.claims.iter().flat_map(items) {
-            review.claims.push(self.template(&claim, Use::Prose)?);
+            review.claims.extend(statements(self.template(&claim, Use::Prose)?));
+        }
+        review.hides = self.hidden(node, review.prompt.iter().chain(&review.claims))?;
+        if let Some(logs) = &node.logs {
+            review.logs = self.constants(logs)?.into_iter().map(|pattern| pattern.value).collect();
         }
         for (kind, name) in node.route.iter().flat_map(|route| &route.value) {
             let role = if self.constant(name)? == PERSON { None } else { self.role_if_any(name)? };
@@ -137,4 +177,11 @@ impl Compiler<'_> {
         }
         Ok(names)
     }
+}
+
+/// A claim that is only an input, whose lines all start with `- `, is a claim for each line.
+fn statements(claim: Template) -> Vec<Template> {
+    let [Piece::Value(Reference::Given(text))] = claim.0.as_slice() else { return vec![claim] };
+    let items = text.lines().map(|line| Some(Template(given(line.strip_prefix("- ")?))));
+    items.collect::<Option<_>>().unwrap_or(vec![claim])
 }

@@ -5,6 +5,7 @@ mod compiler;
 mod file;
 mod find;
 mod gates;
+mod hiding;
 mod lint;
 mod listing;
 mod scope;

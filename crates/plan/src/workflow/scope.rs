@@ -80,6 +80,12 @@ impl Scope {
         format!("{}{id}", self.prefix)
     }
 
+    /// The ids that a name could have: in this file, then in each workflow that uses it.
+    pub fn full_ids_outwards(&self, id: &str) -> Vec<String> {
+        let ends = self.prefix.rmatch_indices('/').map(|(at, _)| at + 1).chain([0]);
+        ends.map(|end| format!("{}{id}", &self.prefix[..end])).collect()
+    }
+
     /// From here on, templates may refer to the step.
     pub fn add_step(&mut self, id: &str, expects: &[Expect]) {
         self.steps.insert(id.to_owned(), expects.to_vec());
@@ -162,7 +168,7 @@ pub(super) fn require_id(name: &str, owner: &str) -> Result<(), Problem> {
 }
 
 /// Safe as a part of a git ref or a file name, and never taken for an option.
-fn is_id(name: &str) -> bool {
+pub(super) fn is_id(name: &str) -> bool {
     name.len() <= MAX_ID
         && name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))

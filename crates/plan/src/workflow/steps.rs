@@ -11,8 +11,8 @@ use super::scope::{Scope, require_id};
 use super::template::Use;
 use crate::yaml::{OneOrList, items};
 use crate::{
-    Access, Action, Agent, Each, Expect, Field, ItemField, Judge, Piece, Problem, Reference, Repeat, Step,
-    Template,
+    Access, Action, Agent, Cast, Each, Expect, Field, ItemField, Judge, Piece, Problem, Reference, Repeat,
+    Step, Template,
 };
 
 const MAX_STEPS: usize = 1000;
@@ -48,6 +48,8 @@ impl Compiler<'_> {
                     (name.map_or(kind.key().0, |name| &name.value), when.unwrap_or_default().text);
                 self.gathered.workflow.ruled_out.push(format!("{name}, which runs if {when}"));
                 self.foresee([node].into_iter().chain(node.descendants()));
+                let id = node.id.as_ref().map(|id| self.scope.full_id(&id.value));
+                self.gathered.earlier.extend(id.map(|id| (id.clone(), vec![id])));
                 return Ok(None);
             }
             Some(true) => when = None,
@@ -78,7 +80,7 @@ impl Compiler<'_> {
             Kind::Tracker(verb) => Action::Tracker(self.tracking(verb, node)?),
             Kind::Group(nodes) => Action::Group(self.inner(nodes)?),
             Kind::Use(name) => Action::Group(self.used(name, &id, node)?),
-            Kind::Each(source) => Action::Each(self.each(source, node, kind)?),
+            Kind::Each(source) => Action::Each(self.each(source, &id, node, kind)?),
             Kind::Repeat(times) => Action::Repeat(self.repeat(times, node, kind)?),
             Kind::Gates(_) => Action::Judge,
             Kind::Check(_) | Kind::Review(_) | Kind::Ask(_) | Kind::Mutate(_) => {
@@ -93,7 +95,7 @@ impl Compiler<'_> {
                 .map(|()| name.value.clone())
                 .map_err(|problem| self.blame(name.referenced, problem))
         });
-        Ok(Some(Step {
+        let step = Step {
             id: self.scope.full_id(&id),
             action,
             gates,
@@ -101,7 +103,11 @@ impl Compiler<'_> {
             fixers: self.fixers(node)?,
             fixes: node.fixes.as_ref().map(|fixes| fixes.value),
             save: save.transpose()?,
-        }))
+            hears_all: node.fail_fast.as_ref().is_some_and(|fail_fast| !fail_fast.value),
+        };
+        let ids = step.with_inner().iter().map(|step| step.id.clone()).collect();
+        self.gathered.earlier.insert(step.id.clone(), ids);
+        Ok(Some(step))
     }
 
     /// The node's one kind, once its other keys are known to suit it.
@@ -179,6 +185,8 @@ impl Compiler<'_> {
             }
         };
         Ok(Agent {
+            hides: self.hidden(node, [&prompt])?,
+            proves: value(&node.proves),
             role,
             access,
             prompt,
@@ -223,7 +231,7 @@ impl Compiler<'_> {
         names.iter().map(fixer).collect()
     }
 
-    fn each(&mut self, source: &Text, node: &Node, kind: Kind<'_>) -> Result<Each, Problem> {
+    fn each(&mut self, source: &Text, own: &str, node: &Node, kind: Kind<'_>) -> Result<Each, Problem> {
         let blame = |this: &Self, problem| this.blame(source.referenced, problem);
         if self.scope.in_each {
             return Err(blame(
@@ -231,10 +239,12 @@ impl Compiler<'_> {
                 Problem::new("`each` can't be inside `each`").hint("a task can add tasks in its report"),
             ));
         }
-        let id = self.source_of_tasks(source)?;
+        let is_split = source.value.trim_matches(['{', '}', ' ']) == Each::SUBSYSTEMS;
+        let id = if is_split { Each::SUBSYSTEMS.to_owned() } else { self.source_of_tasks(source)? };
         let last = node.last.as_ref().map(|names| self.constants(names)).transpose()?.unwrap_or_default();
         let last =
             last.iter().map(|name| self.role(&name.value, name.referenced)).collect::<Result<_, _>>()?;
+        self.gathered.task_sources.push((id.clone(), self.scope.full_id(own)));
         let mark = self.scope.mark();
         self.scope.in_each = true;
         let steps = self.inner(self.required(&node.steps, "steps", kind)?)?;
@@ -242,6 +252,14 @@ impl Compiler<'_> {
             node.merged.as_ref().map(|nodes| self.after_merge(nodes)).transpose()?.unwrap_or_default();
         self.scope.in_each = false;
         self.scope.forget_since(mark);
+        let agents: Vec<_> =
+            steps.iter().chain(&merged).flat_map(Step::with_inner).flat_map(Step::agents).collect();
+        if is_split && agents.iter().any(|agent| agent.role == Cast::Item) {
+            return Err(blame(
+                self,
+                Problem::new("a subsystem names no agent").hint("name a role in `agent`"),
+            ));
+        }
         Ok(Each {
             source: id,
             steps,
@@ -305,7 +323,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn used(&mut self, name: &Text, id: &str, node: &Node) -> Result<Vec<Step>, Problem> {
+    pub fn used(&mut self, name: &Text, id: &str, node: &Node) -> Result<Vec<Step>, Problem> {
         let (found, source) = self.find(name)?;
         let using = &self.gathered.using;
         if using.contains(&found) || using.len() > MAX_USES {

@@ -55,7 +55,10 @@ fn build_is_a_coder_behind_checks_and_a_review() {
     let review = Review { roles: vec![Cast::Role("reviewer".into())], ..Review::default() };
     assert_eq!(step.gates, [gate(Judge::Check(Checks::All, WasRed::Ask)), gate(Judge::Review(review))]);
     assert_eq!((step.id.as_str(), plan.task.as_str()), ("coder", "Add {{ double }}"));
-    assert_eq!(plan.roles.keys().collect::<Vec<_>>(), ["coder", "reviewer"]);
+    assert_eq!(
+        plan.roles.keys().collect::<Vec<_>>(),
+        ["coder", "python-coder", "pytorch-coder", "reviewer", "rust-coder"]
+    );
 }
 
 #[test]

@@ -34,8 +34,11 @@ impl Performer {
             // A report counts only with the files that it is about.
             let called =
                 receipt.clone().filter(|_| !writes || salvaged.is_some()).unwrap_or_else(|| cut_short(None));
-            return Ok(Called { work: salvaged.map(work), ..called });
+            let work = salvaged.map(|salvaged| self.rejoined(call, work(salvaged), &saved));
+            return Ok(Called { work: work.transpose().map_err(Fault::Fatal)?, ..called });
         }
+        let exported = call.blindfold.as_ref().map(|blindfold| self.exported(call, blindfold)).transpose()?;
+        let (whole, call) = (call, exported.as_ref().unwrap_or(call));
         agents::warm_up();
         let (commit, restored) = match call.subject {
             // A reviewer that writes builds on the work itself.
@@ -44,6 +47,9 @@ impl Performer {
         };
         // The writers of one task take turns, so they share a warm workspace.
         let mut site = match call.access {
+            _ if let Some(blindfold) = &call.blindfold => {
+                self.blind_site(ticket, &commit, &call.seat, blindfold)?
+            }
             Access::Write if call.subject.is_some() => {
                 self.site(ticket, Purpose::Write, &commit, &call.seat)?
             }
@@ -90,7 +96,8 @@ impl Performer {
         self.while_warming(ticket, &commit, || {
             let mut called = converse()?;
             ticket.tell(Told::Receipt { key: ticket.key.clone(), called: Box::new(called.clone()) });
-            called.work = Some(work(site.workspace.save().map_err(fatal)?));
+            let work = work(site.workspace.save().map_err(fatal)?);
+            called.work = Some(self.rejoined(whole, work, &saved).map_err(Fault::Fatal)?);
             Ok(called)
         })
     }
@@ -112,8 +119,11 @@ impl Performer {
             workspace.tmp().into(),
             state,
         );
-        request.instructions =
-            prompt::instructions(role, call, &self.instructions(backend.own_instructions())?);
+        request.instructions = prompt::instructions(
+            role,
+            call,
+            &self.instructions(backend.own_instructions(), call.blindfold.as_ref())?,
+        );
         request.access =
             if call.access == Access::Write { agents::Access::Write } else { agents::Access::Read };
         request.files.clone_from(&prompt.files);
@@ -153,6 +163,14 @@ impl Performer {
             let own = settings.backends.get(&call.backend).into_iter().flat_map(|backend| &backend.writable);
             confinement.writable.extend(own.map(PathBuf::from));
             confinement.readable.extend(prompt.files);
+            if let Some(closed) = workspace.closed() {
+                // The backend may be a script that lies in the checkout.
+                let words =
+                    settings.backends.get(&call.backend).into_iter().flat_map(|backend| &backend.command);
+                let is_closed =
+                    |word: &PathBuf| word.is_file() && closed.iter().any(|folder| word.starts_with(folder));
+                confinement.readable.extend(words.map(PathBuf::from).filter(is_closed));
+            }
         }
         Ok(request)
     }

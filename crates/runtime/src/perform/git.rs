@@ -7,6 +7,7 @@ use gatecrew_workspace::{BranchMove, Replacement};
 
 use super::{Performer, Ticket};
 use crate::error::Result;
+use crate::prepare::is_ref;
 use crate::view::words::printable;
 
 /// The most characters of a commit message that are kept.
@@ -60,6 +61,9 @@ impl Performer {
 
     pub(super) fn publish(&self, publish: &Publish) -> Result<Published> {
         let Publish { branch, from, to } = publish;
+        if is_ref(branch) {
+            return Ok(self.repository.save(branch, to).map(|()| Published::Moved)?);
+        }
         let published = match self.repository.move_branch(branch, from, to)? {
             BranchMove::Moved => return Ok(Published::Moved),
             BranchMove::CheckedOut(place) => Published::CheckedOut(place.display().to_string()),

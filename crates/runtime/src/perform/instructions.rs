@@ -1,6 +1,9 @@
 //! The project's instruction files. Every role gets the base's, once, whichever program plays it.
 
-use gatecrew_workspace::{Mode, Replacement};
+use std::path::PathBuf;
+
+use gatecrew_engine::Blindfold;
+use gatecrew_workspace::{Change, Mode, Replacement};
 
 use super::Performer;
 use crate::error::Result;
@@ -14,11 +17,15 @@ const LARGEST: u64 = 64 << 10;
 impl Performer {
     /// Each distinct file under its name. Projects often keep one text under several names.
     /// `own` are those that the backend reads by itself.
-    pub(super) fn instructions(&self, own: &[&str]) -> Result<String> {
-        if let ([], Some(known)) = (own, self.instructions.get()) {
+    pub(super) fn instructions(&self, own: &[&str], blindfold: Option<&Blindfold>) -> Result<String> {
+        let is_usual = own.is_empty() && blindfold.is_none();
+        if let Some(known) = self.instructions.get().filter(|_| is_usual) {
             return Ok(known.clone());
         }
         let mut files = self.repository.files_under(&self.base, &FILES)?;
+        if let Some(covers) = blindfold.map(Blindfold::covers) {
+            files.retain(|file| !covers(&file.path.to_string_lossy()));
+        }
         files.sort_by_key(|file| FILES.iter().position(|name| file.path.as_os_str() == *name));
         files.sort_by_key(|file| !own.iter().any(|name| file.path.as_os_str() == *name));
         let blobs: Vec<&str> = files.iter().map(|file| file.blob.as_str()).collect();
@@ -52,7 +59,7 @@ impl Performer {
             }
         }
         let all = sections.join("\n\n");
-        Ok(if !own.is_empty() { all } else { self.instructions.get_or_init(|| all).clone() })
+        Ok(if !is_usual { all } else { self.instructions.get_or_init(|| all).clone() })
     }
 
     /// The work as a reviewer may see it: without the author's commit message, and with the base's copies of any
@@ -60,13 +67,7 @@ impl Performer {
     pub(super) fn for_review(&self, base: &str, commit: &str) -> Result<(String, bool)> {
         let mut changes = self.repository.changes(base, commit)?;
         changes.retain(|change| gatecrew_project::is_instructions(&change.path.to_string_lossy()));
-        let restored: Vec<_> = changes
-            .into_iter()
-            .map(|change| match change.old_blob.zip(change.old_mode) {
-                Some((id, mode)) => (change.path, Replacement::Blob { id, mode }),
-                None => (change.path, Replacement::Remove),
-            })
-            .collect();
+        let restored: Vec<_> = changes.into_iter().map(undone).collect();
         let tree = match restored.as_slice() {
             [] => self.repository.tree_of(commit)?,
             restored => self.repository.tree_with(commit, restored)?,
@@ -75,5 +76,13 @@ impl Performer {
             self.repository.commit_unsigned(&tree, &[base], "The change under review")?,
             !restored.is_empty(),
         ))
+    }
+}
+
+/// What puts a changed file back as it was.
+pub(super) fn undone(change: Change) -> (PathBuf, Replacement) {
+    match change.old_blob.zip(change.old_mode) {
+        Some((id, mode)) => (change.path, Replacement::Blob { id, mode }),
+        None => (change.path, Replacement::Remove),
     }
 }

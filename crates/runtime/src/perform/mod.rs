@@ -1,5 +1,6 @@
 //! Performs one effect. Nothing here decides what happens next, or writes to the journal.
 
+mod blind;
 mod call;
 mod checks;
 mod git;
@@ -8,11 +9,13 @@ mod instructions;
 mod mutate;
 mod probe;
 mod prompt;
+mod proof;
 mod propose;
 mod rehearsal;
 mod sandbox;
 mod shell;
 mod site;
+mod subsystems;
 mod survey;
 mod teardown;
 mod track;
@@ -133,6 +136,8 @@ impl Performer {
             Effect::Shell(shell) => self.shell(ticket, shell)?,
             Effect::RunChecks(checks) => self.run_checks(ticket, checks)?,
             Effect::Probe(probe) => self.probe(ticket, probe)?,
+            Effect::Prove(prove) => self.prove(ticket, prove)?,
+            Effect::Split(split) => self.split(split)?.into(),
             Effect::Mutate(mutate) => self.mutate(ticket, mutate)?,
             Effect::Inspect(inspect) => self.inspect(inspect)?.into(),
             Effect::Survey(survey) => self.survey(survey)?.into(),

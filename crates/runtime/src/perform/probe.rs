@@ -63,7 +63,7 @@ impl Performer {
 }
 
 /// The checks that run tests, as far as their names or commands tell, and otherwise all.
-fn testing(checks: &[Check]) -> Vec<Check> {
+pub(super) fn testing(checks: &[Check]) -> Vec<Check> {
     let last = checks.iter().rposition(|check| check.name.contains("test") || check.run.contains("test"));
     let needed =
         |check: &&Check| !["lint", "types", "format"].iter().any(|name| check.name.starts_with(name));

@@ -47,6 +47,9 @@ fn report_format(call: &Call) -> String {
     if call.access == Access::Write && call.subject.is_none() {
         fields.push(r#""commit": "<subject>\n\n<why>""#);
     }
+    if call.proves {
+        fields.push(r#""findings": [{"severity": "<S1 to S5>", "confidence": "<high, medium or low>", "file": "<the code at fault>", "line": 1, "title": "<one line>", "detail": "<the file and name of the one test that shows it, and the case>"}]"#);
+    }
     for expect in &call.expects {
         fields.extend(match expect {
             Expect::Verdict => &[
@@ -166,8 +169,8 @@ impl<'a> Prompt<'a> {
             return Ok(());
         };
         let task = match &call.task {
-            Some(task) => task.brief.clone() + &particulars,
-            None => self.fill(&Text(vec![Part::Task]))?,
+            Some(task) if !task.brief.is_empty() => task.brief.clone() + &particulars,
+            _ => self.fill(&Text(vec![Part::Task]))?,
         };
         self.add("The task that the work was for", &task);
         self.add("What to look at", &own);

@@ -65,6 +65,8 @@ impl Sandbox {
     pub fn confinement(&self, workspace: &Workspace, backend: Option<&Backend>) -> Option<Confinement> {
         let (env, confinement) = self.shared();
         let mut confinement = confinement.clone()?;
+        let closed =
+            workspace.closed().map(|sources| self.blind(&mut confinement, sources)).unwrap_or_default();
         confinement.writable.extend([workspace.path().to_owned(), workspace.tmp().to_owned()]);
         confinement.readable.extend(workspace.readable());
         for known in Backend::known() {
@@ -77,10 +79,29 @@ impl Sandbox {
             }
         }
         let readable = confinement.readable.clone();
-        confinement
-            .hidden
-            .retain(|path| path == self.home.path() || !readable.iter().any(|open| path.starts_with(open)));
+        confinement.hidden.retain(|path| {
+            path == self.home.path()
+                || closed.contains(path)
+                || !readable.iter().any(|open| path.starts_with(open))
+        });
         Some(confinement)
+    }
+
+    /// Hides `sources` and stored conversations, whatever the config opens in them, and returns those folders.
+    fn blind(&self, confinement: &mut Confinement, sources: &[PathBuf]) -> Vec<PathBuf> {
+        let states = Backend::known().filter_map(|known| known.state(&self.shared().0));
+        let others = states.flat_map(|state| state.conversations).chain([self.home.path().to_owned()]);
+        let closed: Vec<_> =
+            others.filter_map(|path| path.canonicalize().ok()).chain(sources.to_vec()).collect();
+        let stays_open = |path: &PathBuf| {
+            let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+            real.starts_with(self.home.caches()) || !closed.iter().any(|folder| real.starts_with(folder))
+        };
+        for opened in [&mut confinement.writable, &mut confinement.readable, &mut confinement.read_only] {
+            opened.retain(stays_open);
+        }
+        confinement.hidden.extend(closed.iter().cloned());
+        closed
     }
 
     /// The paths that `output` says were refused, each with the config line that opens it. The checkout and our own

@@ -26,6 +26,8 @@ pub(super) struct Site<'a> {
     pub workspace: Workspace,
     /// More folders that commands may write.
     pub writable: Vec<PathBuf>,
+    /// The files that were copied from the checkout.
+    pub copied: Vec<PathBuf>,
 }
 
 /// A command that ran to its end.
@@ -52,8 +54,8 @@ impl Performer {
         let mut workspace = self.pool.lease(purpose, commit, &self.holder(holder))?;
         // One that can't be removed now is met again later, and is no reason to fail.
         let _ = self.pool.trim(purpose, |surplus| self.tear_down(ticket, surplus).unwrap_or(false));
-        workspace.copy_in(&self.plan.settings.workspace.copy)?;
-        Ok(Site { performer: self, ticket, workspace, writable: Vec::new() })
+        let copied = workspace.copy_in(&self.plan.settings.workspace.copy)?;
+        Ok(Site { performer: self, ticket, workspace, writable: Vec::new(), copied })
     }
 
     fn tear_down(&self, ticket: &Ticket, workspace: &mut Workspace) -> Result<bool> {

@@ -33,7 +33,9 @@ pub fn next_commands(record: &Record) -> Vec<Next> {
         Status::Passed => ways.hand_off(&id, &summary.offers),
         Status::Failed | Status::Cancelled => {}
     }
-    if summary.head.tree != summary.base.tree
+    if crate::prepare::is_ref(&summary.start.branch) {
+        ways.add(format!("gatecrew show {id} --report"), "read the report");
+    } else if summary.head.tree != summary.base.tree
         && !summary.start.branch.is_empty()
         && summary.status != Status::Running
     {

@@ -1,0 +1,83 @@
+//! An author's findings count only with a test of its own that the engine has seen fail.
+
+use gatecrew_report::{Kind, Remark, Severity};
+
+use crate::lane::Lane;
+use crate::protocol::{Finding, Prove, TriedTest};
+
+impl Lane {
+    /// Opens the proven findings, and keeps only the files that prove something. Says how many were dropped.
+    pub(super) async fn prove(&mut self, path: &str, step: &str) -> Option<String> {
+        let output = self.outputs.get(step)?.clone();
+        let (role, remarks) = (output.role.as_deref().unwrap_or_default(), &output.report.findings);
+        let mut tests = Vec::new();
+        if self.has_changed() {
+            let (setup, checks) = self.run.state().checks.usual();
+            let (origin, base, at) = (self.run.start.base.clone(), self.base.clone(), self.head.clone());
+            let proved = self.run.perform(path, Prove { origin, base, at, setup, checks }).await;
+            if proved.tree != self.head.tree {
+                self.commit(proved.tree).await;
+            }
+            tests = proved.tests;
+        }
+        let (proven, dropped) = pair(remarks, &tests);
+        let mut state = self.run.state();
+        let findings = proven.into_iter().map(|(mut remark, test)| {
+            remark.detail =
+                format!("{}\n\nShown by {} in {}, which fails.", remark.detail, test.name, test.file);
+            remark.detail = remark.detail.trim_start().to_owned();
+            let log = test.failure.as_ref().and_then(|failure| failure.log.clone());
+            Finding { log, ..state.ledger.finding(path, role, remark) }
+        });
+        let findings = findings.collect();
+        state.raise(path, findings);
+        let s = if dropped == 1 { "" } else { "s" };
+        (dropped > 0).then(|| format!("Dropped {dropped} finding{s} of {role} that no failing test shows."))
+    }
+}
+
+/// Each proven remark with its test, and how many have none. A failing test that none names speaks for itself.
+fn pair<'t>(remarks: &[Remark], tests: &'t [TriedTest]) -> (Vec<(Remark, &'t TriedTest)>, usize) {
+    let (mut proven, mut unnamed) = (Vec::new(), Vec::new());
+    for remark in remarks {
+        match named(remark, tests).as_slice() {
+            [] => unnamed.push(remark),
+            // Of several that it could mean, one that passes may be the one.
+            all @ [first, ..] if all.iter().all(|test| test.failure.is_some()) => {
+                proven.push((remark.clone(), *first))
+            }
+            _ => {}
+        }
+    }
+    let claimed: Vec<_> = proven.iter().flat_map(|(remark, _)| named(remark, tests)).collect();
+    let mut spare: Vec<_> =
+        tests.iter().filter(|test| test.failure.is_some() && !claimed.contains(test)).collect();
+    if unnamed.len() <= spare.len() && tests.iter().all(|test| test.failure.is_some()) {
+        proven.extend(unnamed.iter().map(|remark| (*remark).clone()).zip(spare.drain(..unnamed.len())));
+    }
+    let dropped = remarks.len() - proven.len();
+    proven.extend(spare.into_iter().map(|test| {
+        let remark = Remark {
+            severity: Severity::S4,
+            kind: Some(Kind::Bug),
+            file: Some(test.file.clone()),
+            title: format!("The new test {} fails", test.name),
+            ..Remark::default()
+        };
+        (remark, test)
+    }));
+    (proven, dropped)
+}
+
+/// The tests that a remark means: by name, by file, or best by both.
+fn named<'t>(remark: &Remark, tests: &'t [TriedTest]) -> Vec<&'t TriedTest> {
+    let text = format!("{} {} {}", remark.title, remark.detail, remark.file.as_deref().unwrap_or_default());
+    let is_part = |c: char| c.is_alphanumeric() || c == '_';
+    let has = |word: &str| {
+        text.match_indices(word)
+            .any(|(at, _)| !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part))
+    };
+    let score = |test: &TriedTest| 2 * u8::from(has(&test.name)) + u8::from(has(&test.file));
+    let best = tests.iter().map(score).max().filter(|best| *best > 0);
+    tests.iter().filter(|test| Some(score(test)) == best).collect()
+}
