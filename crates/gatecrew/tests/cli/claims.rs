@@ -87,7 +87,7 @@ fn the_report_says_which_new_tests_fail_without_the_change() {
         run["new_tests"][0],
         json!({"file": "tests/test_new.py", "name": "test_sharp", "fails_on_base": true})
     );
-    assert_has(&report(&run), "| test_blunt | tests/test_new.py | **passes too** |");
+    assert_has(&report(&run), "| `test_blunt` | `tests/test_new.py` | **passes too** |");
 }
 
 #[test]
