@@ -18,7 +18,7 @@ pub enum Command {
     /// Watch a whole run on a sample project, with scripted agents
     Demo(Output),
     /// Write this project's config, from what is detected
-    Init,
+    Init(crate::commands::init::Args),
     /// Test git, the sandbox, the config, backends and logins, and run the checks. Calls no agent
     Doctor(crate::commands::doctor::Doctor),
     /// Have agents do a task, and get a branch that has passed its gates
@@ -49,6 +49,12 @@ pub enum Command {
     Log(Log),
     /// Print a run's change
     Diff(Diff),
+    /// Watch runs live, and answer, resume or cancel them. In a pipe, print lines until the run stops
+    Watch(crate::commands::watch::Args),
+    /// Show what roles, models and gates have cost and caught, across runs
+    Stats(crate::commands::stats::Args),
+    /// Serve runs to your own agent, over the Model Context Protocol on stdio
+    Mcp,
     /// Answer a paused run, and go on
     Answer(Answer),
     /// Go on with a paused or interrupted run, adopting commits that you made on its branch

@@ -6,6 +6,7 @@ mod exit;
 mod person;
 mod session;
 mod terminal;
+mod watch;
 
 use std::process::ExitCode;
 

@@ -12,8 +12,12 @@ fn say(serial: usize, request: &Value, text: &str) -> Vec<Value> {
 }
 
 fn shell(serial: usize, request: &Value, command: &str) -> Vec<Value> {
-    let block = json!({"type": "tool_use", "id": format!("toolu_{serial}"), "name": "Bash", "input": {}});
-    let delta = json!({"type": "input_json_delta", "partial_json": json!({"command": command}).to_string()});
+    tool(serial, request, "Bash", &json!({"command": command}))
+}
+
+pub(crate) fn tool(serial: usize, request: &Value, name: &str, input: &Value) -> Vec<Value> {
+    let block = json!({"type": "tool_use", "id": format!("toolu_{serial}"), "name": name, "input": {}});
+    let delta = json!({"type": "input_json_delta", "partial_json": input.to_string()});
     message(serial, request, block, delta, "tool_use")
 }
 

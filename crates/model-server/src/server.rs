@@ -21,6 +21,8 @@ pub enum Turn {
     Say(String),
     /// Runs a command with the program's own shell tool.
     Shell(String),
+    /// Calls a tool by name, with this input. It is only in Claude Code's dialect.
+    Tool(String, Value),
     /// An HTTP error, with a `retry-after` header in seconds.
     Refuse {
         status: u16,
@@ -115,6 +117,7 @@ fn answer(request: &mut Request, turns: &[Turn], requests: &Mutex<Vec<Value>>) -
     match &turns[serial.min(turns.len()) - 1] {
         Turn::Say(text) => stream(&(dialect.say)(serial, &body, text)),
         Turn::Shell(command) => stream(&(dialect.shell)(serial, &body, command)),
+        Turn::Tool(name, input) => stream(&anthropic::tool(serial, &body, name, input)),
         Turn::Refuse { status, retry_after } => {
             let wait = retry_after.map(|seconds| header("retry-after", &seconds.to_string()));
             wait.into_iter().fold(error(*status, &(dialect.refuse)(*status)), Response::with_header)

@@ -162,6 +162,17 @@ impl Journal {
         }
     }
 
+    /// Goes on from `run` with the list that [`Self::latest`] began.
+    pub(crate) fn before(&self, repository: Option<&str>, run: &Listed, limit: u32) -> Result<Vec<Listed>> {
+        let clause = "WHERE number < ?1 AND (?2 IS NULL OR repository = ?2) ORDER BY number DESC LIMIT ?3";
+        self.select(clause, params![run.number, repository, limit])
+    }
+
+    /// A number that changes whenever another connection has written. Asking costs next to nothing.
+    pub fn version(&self) -> Result<i64> {
+        Ok(self.0.pragma_query_value(None, "data_version", |row| row.get(0))?)
+    }
+
     /// The run with this id or unique prefix, or else the repository's latest. Its own runs are tried first.
     pub fn find(&self, repository: Option<&str>, prefix: Option<&str>) -> Result<Listed> {
         let Some(prefix) = prefix else {

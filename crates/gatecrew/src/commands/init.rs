@@ -16,6 +16,13 @@ use crate::terminal::{aside, columns, say};
 const CONFIG: &str = ".gatecrew/config.toml";
 const SCHEMA: &str = "config.schema.json";
 
+#[derive(clap::Args)]
+pub struct Args {
+    /// Instead, install /agent, /heal, /sprint, /feature and /dev for the agent programs found. Overwrites nothing
+    #[arg(long)]
+    pub commands: bool,
+}
+
 pub fn init() -> Result<Exit> {
     let (repository, project, home) = (repository()?, Project::here()?, Home::from_env()?);
     let path = repository.root().join(CONFIG);

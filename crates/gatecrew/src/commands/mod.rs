@@ -9,17 +9,21 @@ mod gc;
 pub mod generate;
 pub mod handoff;
 pub mod heal;
-mod init;
+pub mod init;
 pub mod lint;
 mod look;
+mod mcp;
 pub mod mutate;
 pub mod review;
+mod slash;
 pub mod sprint;
 mod start;
+pub mod stats;
 pub mod steer;
 pub mod tracker;
 mod trust;
 pub mod verify;
+pub mod watch;
 pub mod workflows;
 
 use std::path::Path;
@@ -47,13 +51,17 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Show(args) => look::show(&args),
         Command::Log(args) => look::log(&args),
         Command::Diff(args) => look::diff(&args),
+        Command::Watch(args) => watch::watch(&args),
+        Command::Stats(args) => stats::stats(&args),
+        Command::Mcp => mcp::mcp(),
         Command::Answer(args) => steer::answer(args),
         Command::Resume(args) => steer::resume(args),
         Command::Revise(args) => steer::revise(args),
         Command::Update(args) => steer::update(args),
         Command::Apply(args) => apply::apply(&args),
         Command::Cancel(args) => steer::cancel(&args),
-        Command::Init => init::init(),
+        Command::Init(args) if args.commands => slash::install(),
+        Command::Init(_) => init::init(),
         Command::Doctor(args) => doctor::doctor(&args),
         Command::Agents(args) => agents::agents(&args),
         Command::Workflows(args) => workflows::workflows(args),

@@ -9,6 +9,7 @@ mod narration;
 mod preview;
 pub mod question;
 mod result;
+mod stats;
 mod tables;
 
 use std::fmt::Display;
@@ -24,6 +25,7 @@ pub use diagnosis::diagnosis;
 pub use narration::Narrator;
 pub use preview::preview;
 pub use result::{result, summary};
+pub use stats::stats;
 pub use tables::{list, patch, stat};
 
 const PLAIN: Style = Style::new();

@@ -5,13 +5,15 @@ mod overview;
 mod preview;
 mod progress;
 mod report;
+mod stats;
 mod trail;
 pub mod words;
 
 pub use next::{Next, next_commands};
 pub use overview::Overview;
 pub use preview::{Preview, RolePreview, StepPreview};
-pub use progress::{Progress, blockers, task_at};
+pub use progress::{Progress, TaskOverview, blockers, task_at};
 pub(crate) use report::{evidence, inert};
 pub use report::{findings, report};
+pub use stats::{RoleStats, Spent, Stats};
 pub(crate) use trail::Trail;

@@ -23,6 +23,7 @@ pub fn next_commands(record: &Record) -> Vec<Next> {
     match summary.status {
         Status::Running => {
             ways.add(format!("gatecrew log -f {id}"), "follow it");
+            ways.add(format!("gatecrew watch {id}"), "watch it, and answer it when it asks");
             ways.add(format!("gatecrew cancel {id}"), "end it");
         }
         Status::Paused if summary.questions.is_empty() => ways.add(format!("gatecrew resume {id}"), "go on"),

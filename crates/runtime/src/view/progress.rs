@@ -58,14 +58,7 @@ pub struct Turn {
 impl Progress {
     pub fn of(record: &Record) -> Self {
         let summary = &record.summary;
-        let tasks = summary.tasks.iter().map(|TaskRecord { task, state, .. }| TaskOverview {
-            id: task.id.clone(),
-            agent: task.agent.clone(),
-            title: task.title.clone(),
-            state: *state,
-            after: task.after.clone(),
-            blocked_by: blockers(summary, &task.after).cloned().collect(),
-        });
+        let tasks = summary.tasks.iter().map(|task| TaskOverview::of(summary, task));
         let gates = summary.gates.iter().map(|gate| {
             let (rejected, rounds) = record.rejections.get(&gate.gate).copied().unzip();
             let (ruling, this_one) = match gate.ruling {
@@ -93,6 +86,17 @@ impl Progress {
 }
 
 impl TaskOverview {
+    pub fn of(summary: &Summary, TaskRecord { task, state, .. }: &TaskRecord) -> Self {
+        Self {
+            id: task.id.clone(),
+            agent: task.agent.clone(),
+            title: task.title.clone(),
+            state: *state,
+            after: task.after.clone(),
+            blocked_by: blockers(summary, &task.after).cloned().collect(),
+        }
+    }
+
     /// Its state in a few words.
     pub fn standing(&self) -> String {
         match self.state {

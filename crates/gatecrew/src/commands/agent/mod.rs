@@ -9,7 +9,7 @@ use gatecrew_workspace::Repository;
 
 use self::team::{ARCHITECT, Part};
 use super::repository;
-use super::start::{launch, prepared};
+use super::start::{launch, prepared, read_task};
 use crate::args::Start;
 use crate::exit::Exit;
 
@@ -27,6 +27,9 @@ pub struct Args {
     /// What to do, as a flag
     #[arg(long, allow_hyphen_values = true)]
     task: Option<String>,
+    /// Read the task from a file, or from stdin with `-`
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["task", "words"])]
+    file: Option<std::path::PathBuf>,
     /// Roles that run after it in this order, or are on call for its questions
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     link: Vec<String>,
@@ -70,7 +73,8 @@ pub fn agent(mut args: Args) -> Result<Exit> {
         roles.push(catalog.role(ARCHITECT)?);
     }
     args.start.set.extend(args.stack.input());
-    let task = args.task.or(args.words).unwrap_or_default();
+    let read = args.file.as_deref().map(read_task).transpose()?;
+    let task = read.or(args.task).or(args.words).unwrap_or_default();
     let mut prepared = prepared_for(roles[0], &roles[1..], args.review, task, &mut args.start)?;
     if Part::of(roles[0]) == Part::Reviewer && args.start.base.is_none() {
         judge_existing_work(&mut prepared, &repository()?)?;

@@ -1,0 +1,103 @@
+//! A node of the outline in a few words.
+
+use gatecrew_engine::{CallRecord, Ending, Ruling, Status, Summary, TaskState};
+use gatecrew_report::Verdict;
+use gatecrew_runtime::view::TaskOverview;
+use gatecrew_runtime::view::words::{duration, ending, money, one_line};
+
+use super::ink::{DIM, FAILED, IDLE, Mark, NEEDY, PASSED, RUNNING};
+use super::outline::{Kind, Node};
+
+pub struct Label {
+    pub mark: Mark,
+    pub name: String,
+    pub says: String,
+    /// Its time and cost.
+    pub figures: String,
+}
+
+impl Label {
+    pub fn of(node: &Node, summary: &Summary, now: i64) -> Self {
+        let is_live = summary.status == Status::Running;
+        let open = if is_live { RUNNING } else { IDLE };
+        let end = node.ended.or(is_live.then_some(now));
+        let mut figures = end.map(|end| duration(end - node.began)).unwrap_or_default();
+        let doing = || match node.activity.back() {
+            Some(doing) if is_live => doing.clone(),
+            _ => if is_live { "working" } else { "unfinished" }.into(),
+        };
+        let (mark, name, says) = match &node.kind {
+            Kind::Step(name) => {
+                // Its time would include the pauses.
+                figures.clear();
+                (if node.ended.is_some() { PASSED } else { open }, name.clone(), String::new())
+            }
+            Kind::Task(path) => {
+                figures.clear();
+                let task = TaskOverview::of(summary, summary.task(path).expect("it was planned"));
+                let mark = match task.state {
+                    TaskState::Running | TaskState::Queued => open,
+                    TaskState::Waiting | TaskState::Dropped => IDLE,
+                    TaskState::Stuck => NEEDY,
+                    TaskState::Merged => PASSED,
+                };
+                (mark, task.id.clone(), format!("{} · {}", task.standing(), task.title))
+            }
+            Kind::Call(key) => {
+                let call = summary.call(key).expect("it was requested");
+                let cost = call.called.as_ref().and_then(|called| called.usage.cost_usd);
+                figures.insert_str(0, &cost.map(|usd| format!("{}  ", money(Some(usd)))).unwrap_or_default());
+                let (mark, says) = if node.ended.is_some() { outcome(call) } else { (open, doing()) };
+                (mark, call.role.clone(), says)
+            }
+            Kind::Commands(name, _) | Kind::Chore(name, _) if node.ended.is_none() => {
+                (open, (*name).into(), doing())
+            }
+            Kind::Chore(name, said) => ((DIM, "·"), (*name).into(), said.clone()),
+            Kind::Commands(name, results) => {
+                let names = |passed: bool| -> Vec<&str> {
+                    results.iter().filter(|it| it.passed == passed).map(|it| it.name.as_str()).collect()
+                };
+                match (names(false).as_slice(), names(true).as_slice()) {
+                    ([], []) => (IDLE, (*name).into(), "no result".into()),
+                    ([], green) => (PASSED, (*name).into(), format!("passed: {}", green.join(", "))),
+                    (red, _) => (FAILED, (*name).into(), format!("red: {}", red.join(", "))),
+                }
+            }
+            Kind::Wait { until, why } if node.ended.is_none() && is_live => {
+                (NEEDY, "quota".into(), format!("next try in {} · {why}", duration(until - now)))
+            }
+            Kind::Wait { why, .. } => (IDLE, "quota".into(), why.clone()),
+            Kind::Ruled(name, ruling) => {
+                figures.clear();
+                let name = name.trim_start_matches("The ").to_owned();
+                match ruling {
+                    Ruling::Passed => (PASSED, name, "passed".into()),
+                    Ruling::Rejected { round, of } => {
+                        (FAILED, name, format!("says no, round {round} of {of}"))
+                    }
+                    Ruling::Waived(why) => (NEEDY, name, why.clone()),
+                }
+            }
+        };
+        Self { mark, name: one_line(&name, 100), says: one_line(&says, 400), figures }
+    }
+}
+
+fn outcome(call: &CallRecord) -> (Mark, String) {
+    match call.called.as_ref().map(|called| &called.ending) {
+        Some(Ending::Reported { report, .. }) => {
+            let mark = match report.verdict {
+                Some(Verdict::Revise) => FAILED,
+                _ if report.status == gatecrew_report::Status::Done => PASSED,
+                _ => NEEDY,
+            };
+            let said =
+                if report.summary.is_empty() { String::new() } else { format!(": {}", report.summary) };
+            (mark, format!("{}{said}", ending(call)))
+        }
+        Some(Ending::Failed(_)) => (FAILED, ending(call)),
+        Some(Ending::Interrupted) | None => (IDLE, ending(call)),
+        Some(_) => (NEEDY, ending(call)),
+    }
+}

@@ -1,0 +1,145 @@
+//! The keys that steer a run, and what each asks before it acts. No single key changes a run.
+
+use gatecrew_engine::{Decision, Limit, Question, Resume};
+use gatecrew_runtime::actions::{Action, Answer, Offered};
+use gatecrew_runtime::view::words::printable;
+use ratatui::crossterm::event::KeyCode;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Deed {
+    Approve,
+    Comment,
+    Waive,
+    Reject,
+    Resume,
+    Rounds,
+    Raise(Limit),
+    Revise,
+    Cancel,
+}
+
+/// Each deed that is on offer, with its key and its name.
+pub fn deeds(offered: &Offered, question: Option<&Question>) -> Vec<(char, &'static str, Deed)> {
+    let options = question.filter(|open| offered.questions.contains(open)).map(|open| &open.options);
+    let all = [
+        ('a', "approve", options.filter(|it| it.approve).and(Some(Deed::Approve))),
+        ('c', "comment", options.filter(|it| it.text).and(Some(Deed::Comment))),
+        ('w', "waive", options.filter(|it| !it.waive.is_empty() || it.drop.is_some()).and(Some(Deed::Waive))),
+        ('r', "reject", options.and(Some(Deed::Reject))),
+        ('g', "go on", offered.resume.then_some(Deed::Resume)),
+        ('m', "more rounds", offered.rounds.then_some(Deed::Rounds)),
+        ('u', "up the limit", offered.limit.map(Deed::Raise)),
+        ('v', "revise", (offered.revise && options.is_none()).then_some(Deed::Revise)),
+        ('x', "cancel", offered.cancel.then_some(Deed::Cancel)),
+    ];
+    all.into_iter().filter_map(|(key, name, deed)| Some((key, name, deed?))).collect()
+}
+
+pub struct Prompt {
+    deed: Deed,
+    run: String,
+    /// The question that was on the screen when the prompt opened.
+    pub question: Option<Question>,
+    /// What is to be waived, once that is chosen.
+    waive: Vec<String>,
+    pub typed: String,
+}
+
+pub enum Reply {
+    Open,
+    Closed,
+    Act(Action),
+}
+
+impl Prompt {
+    pub fn new(deed: Deed, run: &str, question: Option<&Question>) -> Self {
+        let (run, question) = (run.to_owned(), question.cloned());
+        let mut prompt = Self { deed, run, question, waive: Vec::new(), typed: String::new() };
+        if let (Deed::Waive, [only]) = (deed, prompt.waivable().as_slice()) {
+            prompt.waive.push(only.clone());
+        }
+        prompt
+    }
+
+    fn waivable(&self) -> Vec<String> {
+        let options = self.question.iter().map(|question| &question.options);
+        options.flat_map(|options| options.waive.iter().chain(&options.drop)).cloned().collect()
+    }
+
+    pub fn takes_text(&self) -> bool {
+        !matches!(self.deed, Deed::Approve | Deed::Resume | Deed::Cancel)
+    }
+
+    pub fn asks(&self) -> String {
+        let drop = self.question.as_ref().and_then(|question| question.options.drop.as_ref());
+        let named = |ids: &[String]| {
+            let name = |id| format!("{id}{}", if Some(id) == drop { " (the whole task)" } else { "" });
+            ids.iter().map(name).collect::<Vec<_>>().join(", ")
+        };
+        match self.deed {
+            Deed::Approve => "Approve, and go on?".into(),
+            Deed::Resume => "Go on with the run?".into(),
+            Deed::Cancel => "End the run? Its branch keeps the work so far.".into(),
+            Deed::Comment => "Your comment or answer:".into(),
+            Deed::Revise => "What should change?".into(),
+            Deed::Reject => "Rejecting ends the run as failed. Why (optional)?".into(),
+            Deed::Waive if self.waive.is_empty() => format!("Waive which of {}?", named(&self.waivable())),
+            Deed::Waive => format!("Waive {}. Why (optional)?", named(&self.waive)),
+            Deed::Rounds => "How many more rounds?".into(),
+            Deed::Raise(Limit::Calls) => "The most calls in the whole run:".into(),
+            Deed::Raise(Limit::Usd) => "The most US dollars for the whole run:".into(),
+        }
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        if self.takes_text() {
+            self.typed += &printable(&text.replace("\r\n", "\n").replace('\r', "\n"));
+        }
+    }
+
+    pub fn press(&mut self, key: KeyCode) -> Reply {
+        match (key, self.takes_text()) {
+            (KeyCode::Char('y' | 'Y'), false) | (KeyCode::Enter, true) => {
+                return self.action().map_or(Reply::Open, Reply::Act);
+            }
+            (KeyCode::Esc, _) | (KeyCode::Char('n' | 'N' | 'q'), false) => return Reply::Closed,
+            (KeyCode::Char(letter), true) => self.typed.push(letter),
+            (KeyCode::Backspace, _) => drop(self.typed.pop()),
+            _ => {}
+        }
+        Reply::Open
+    }
+
+    /// `None` while there is more to type.
+    fn action(&mut self) -> Option<Action> {
+        let (run, typed) = (self.run.clone(), self.typed.trim());
+        let text = (!typed.is_empty()).then(|| typed.to_owned());
+        let question = self.question.as_ref().map(|question| question.key.clone());
+        let answer = |decision, text| {
+            let answer = Answer { question, decision, text, waive: self.waive.clone(), task: None };
+            Action::Answer { run: run.clone(), answer }
+        };
+        let resume = |with| Action::Resume { run: run.clone(), with };
+        Some(match self.deed {
+            Deed::Approve => answer(Some(Decision::Approve), None),
+            Deed::Reject => answer(Some(Decision::Reject), text),
+            Deed::Comment => answer(None, Some(text?)),
+            Deed::Waive if self.waive.is_empty() => {
+                self.waive = typed.replace(',', " ").split_whitespace().map(str::to_owned).collect();
+                self.typed.clear();
+                return None;
+            }
+            Deed::Waive => answer(None, text),
+            Deed::Resume => resume(Resume::default()),
+            Deed::Rounds => resume(Resume { rounds: Some(typed.parse().ok()?), ..Resume::default() }),
+            Deed::Raise(Limit::Calls) => {
+                resume(Resume { calls: Some(typed.parse().ok()?), ..Resume::default() })
+            }
+            Deed::Raise(Limit::Usd) => {
+                resume(Resume { usd: Some(typed.trim_start_matches('$').parse().ok()?), ..Resume::default() })
+            }
+            Deed::Revise => Action::Revise { run, points: vec![text?] },
+            Deed::Cancel => Action::Cancel { run },
+        })
+    }
+}
