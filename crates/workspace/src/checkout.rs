@@ -6,11 +6,13 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use crate::error::Result;
 use crate::git::{self, Git};
 use crate::index::{Entry, Index};
+use crate::objects::Objects;
 use crate::repository::{Config, stable_hash};
 use crate::scan::Scan;
 use crate::{Workspace, disk};
@@ -33,6 +35,7 @@ pub(crate) struct Checkout<'a> {
     pub prefix: PathBuf,
     pub folder: PathBuf,
     pub index_file: PathBuf,
+    pub objects: Arc<Objects>,
     /// `None` for a submodule that the user doesn't have.
     git_dir: Option<PathBuf>,
     settings: Vec<String>,
@@ -64,7 +67,10 @@ impl<'a> Checkout<'a> {
         let index_file = workspace.slot.records().join(format!("index-{:x}", stable_hash(&prefix)));
         // By components, since a closing slash would make the system follow a link.
         let folder = workspace.path().join(&prefix).components().collect();
-        Self { workspace, prefix, folder, index_file, git_dir, settings }
+        let own = git_dir.as_deref().filter(|_| !prefix.as_os_str().is_empty());
+        let objects =
+            own.map_or_else(|| workspace.repository.0.objects.clone(), |own| Objects::new(own).into());
+        Self { workspace, prefix, folder, index_file, objects, git_dir, settings }
     }
 
     pub fn git<'b>(&'b self, verb: &'static str) -> Git<'b> {
@@ -76,9 +82,9 @@ impl<'a> Checkout<'a> {
             let _ = index.set_modified(SystemTime::now() + Duration::from_secs(2));
         }
         let git_dir = self.git_dir.as_ref().unwrap_or(&self.workspace.repository.0.git_dir);
-        // Hashing is half of an index write. `write-tree` follows these two, and its index has the hash,
+        // Hashing is half of an index write. `write-tree` follows this one, and its index has the hash,
         // without which older git libraries refuse the agent's copy.
-        let unhashed = format!("index.skipHash={}", matches!(verb, "update-index" | "checkout-index"));
+        let unhashed = format!("index.skipHash={}", verb == "update-index");
         Git::new(&self.folder, &[&self.settings[..], &[unhashed]].concat(), verb)
             .env("GIT_DIR", git_dir)
             .env("GIT_WORK_TREE", &self.folder)

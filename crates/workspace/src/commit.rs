@@ -1,10 +1,12 @@
 //! Making trees and commits. No ref moves here.
 
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
-use crate::error::{Error, Result};
+use crate::error::{At, Error, Result};
 use crate::git::{self, Git, id};
 use crate::start::ScratchIndex;
 use crate::{Mode, Repository};
@@ -39,12 +41,36 @@ pub enum Replacement {
     Bytes(Vec<u8>),
 }
 
+const SIGNERS: [&str; 2] = ["author", "committer"];
+
+/// How git names the [`SIGNERS`]: `Name <address> seconds zone`.
+#[derive(Debug)]
+pub(crate) struct Signatures([String; 2]);
+
+impl Signatures {
+    /// Their lines in a commit, with the present time unless the environment fixes the date.
+    fn now(&self) -> String {
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs().to_string();
+        let line = |(who, signature): (&&str, &String)| {
+            let fixed = std::env::var_os(format!("GIT_{}_DATE", who.to_uppercase()));
+            let mut words: Vec<&str> = signature.split(' ').collect();
+            if let ([.., seconds, _zone], None) = (&mut words[..], fixed.filter(|date| !date.is_empty())) {
+                *seconds = &now;
+            }
+            format!("{who} {}\n", words.join(" "))
+        };
+        SIGNERS.iter().zip(&self.0).map(line).collect()
+    }
+}
+
 impl Repository {
     /// Commits as the user, signed if they sign. After signing has failed once it isn't tried again.
     pub fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<Committed> {
         if self.0.config.is_on("commit.gpgsign") && self.0.unsigned.get().is_none() {
             let message = whole_message(message);
-            let sign = self.commit_tree(tree, parents)?.args(["-S"]).input(message.as_bytes());
+            let sign = self.git("commit-tree").args(["-S", id(tree)?]).input(message.as_bytes());
+            let sign =
+                parents.iter().try_fold(sign, |git, parent| id(parent).map(|id| git.args(["-p", id])))?;
             let cause = match sign.end_within(SIGNING_DEADLINE)?.map(|ended| ended.line()) {
                 Some(Ok(id)) => return Ok(Committed { id, unsigned_because: None }),
                 Some(Err(Error::Git { detail, .. })) => format!("signing failed: {detail}"),
@@ -64,15 +90,30 @@ impl Repository {
 
     /// Commits as the user and never signs: for commits that stay off the branch.
     pub fn commit_unsigned(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
-        let message = whole_message(message);
-        let commit = self.commit_tree(id(tree)?, parents)?.input(message.as_bytes()).line()?;
+        // `hash-object` looks at a commit's form only, so what it names is looked up here.
+        let mut text = format!("tree {}\n", self.peel(tree, "^{tree}")?);
+        for (position, parent) in parents.iter().enumerate() {
+            self.tree_of(parent)?;
+            text.extend((!parents[..position].contains(parent)).then(|| format!("parent {parent}\n")));
+        }
+        text += &format!("{}\n{}", self.signatures()?.now(), whole_message(message));
+        let place = std::env::temp_dir();
+        let mut file = tempfile::NamedTempFile::with_prefix("gatecrew-commit-").at(&place)?;
+        file.write_all(text.as_bytes()).at(&place)?;
+        let start = || self.git("hash-object").args(["-w", "-t", "commit", "--no-filters", "--stdin-paths"]);
+        let request = [file.path().as_os_str().as_bytes(), b"\n"].concat();
+        let commit = self.0.commit_writer.talk(start, |git| git.ask(&request))?;
         self.remember(&commit, tree);
         Ok(commit)
     }
 
-    fn commit_tree<'a>(&self, tree: &str, parents: &[&str]) -> Result<Git<'a>> {
-        let git = self.git("commit-tree").args([id(tree)?]);
-        parents.iter().try_fold(git, |git, parent| Ok(git.args(["-p", id(parent)?])))
+    fn signatures(&self) -> Result<&Signatures> {
+        if let Some(known) = self.0.signatures.get() {
+            return Ok(known);
+        }
+        let ask = |who: &str| self.git("var").args([format!("GIT_{}_IDENT", who.to_uppercase())]).line();
+        let signatures = Signatures([ask(SIGNERS[0])?, ask(SIGNERS[1])?]);
+        Ok(self.0.signatures.get_or_init(|| signatures))
     }
 
     /// The hooks that `git commit` would run for the user, and gatecrew doesn't.

@@ -71,6 +71,23 @@ pub(crate) fn ensure_folder(path: &Path) -> Result<()> {
     }
 }
 
+/// Makes `path` a real folder that holds nothing but the `folders`, which are listed outermost first.
+/// Those that exist are kept, since freeing a folder's block can wait for the disk.
+pub(crate) fn clear(path: &Path, folders: &[&str]) -> Result<()> {
+    for folder in [""].iter().chain(folders).map(Path::new) {
+        // By components, since a closing slash would make the system follow a link.
+        let place: PathBuf = path.join(folder).components().collect();
+        ensure_folder(&place)?;
+        for entry in fs::read_dir(&place).at(&place)? {
+            let name = folder.join(entry.at(&place)?.file_name());
+            if !folders.iter().any(|kept| name == Path::new(kept)) {
+                remove(&path.join(name))?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Writes a file so that a crash leaves the old contents or the new.
 pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     let draft = path.with_extension("new");

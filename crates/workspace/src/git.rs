@@ -58,14 +58,14 @@ const PIPE_CAPACITY: usize = 4096;
 
 pub(crate) struct Git<'a> {
     command: Command,
-    verb: &'static str,
+    pub verb: &'static str,
     input: &'a [u8],
     tether: Option<&'a File>,
 }
 
 /// A run that has ended, well or not.
 pub(crate) struct Ended {
-    verb: &'static str,
+    pub verb: &'static str,
     pub output: Output,
 }
 
@@ -82,6 +82,11 @@ impl<'a> Git<'a> {
         }
         command.arg(verb);
         Self { command, verb, input: &[], tether: None }
+    }
+
+    /// Git in a git directory alone. A submodule's may name a working tree that is gone.
+    pub fn in_store(git_dir: &Path, verb: &'static str) -> Self {
+        Self::new(git_dir, &[], verb).env("GIT_DIR", git_dir).env("GIT_WORK_TREE", git_dir)
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -187,7 +192,7 @@ impl<'a> Git<'a> {
         if ended.output.status.code() == Some(1) { Ok(None) } else { ended.stdout().map(Some) }
     }
 
-    fn spawn(&mut self) -> Result<std::process::Child> {
+    pub fn spawn(&mut self) -> Result<std::process::Child> {
         let stdin = match self.tether {
             Some(file) => filled(file, self.input).at(Path::new("git's input file"))?.into(),
             None => Stdio::piped(),
@@ -232,6 +237,11 @@ fn filled(mut file: &File, input: &[u8]) -> io::Result<File> {
 
 pub(crate) fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).trim_end().to_owned()
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
 pub(crate) fn path(bytes: &[u8]) -> PathBuf {

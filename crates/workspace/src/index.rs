@@ -55,7 +55,7 @@ impl Index {
             // The root comes first: an empty name, a count that is -1 if out of date, a line break, an id.
             if extension.starts_with(b"TREE") && *extension.get(9)? != b'-' {
                 let id = 9 + extension[9..].iter().position(|&byte| byte == b'\n')? + 1;
-                tree = Some(hex(extension.get(id..id + id_bytes)?));
+                tree = Some(git::hex(extension.get(id..id + id_bytes)?));
             }
             extensions = rest;
         }
@@ -96,7 +96,7 @@ impl Entry<'_> {
     }
 
     pub fn id(&self) -> String {
-        hex(&self.head[STAT_BYTES..])
+        git::hex(&self.head[STAT_BYTES..])
     }
 
     pub fn mode(&self) -> u32 {
@@ -125,8 +125,4 @@ impl Entry<'_> {
 
 fn word(bytes: &[u8], position: usize) -> Option<u32> {
     Some(u32::from_be_bytes(*bytes.get(position * 4..)?.first_chunk()?))
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -33,9 +33,7 @@ const FIXED: &[(&str, &str)] = &[
 
 pub(crate) fn write(workspace: &Workspace) -> Result<()> {
     let (repository, folder) = (&workspace.repository, workspace.path().join(".git"));
-    for part in ["", "objects", "objects/info", "objects/pack", "refs", "refs/heads", "info"] {
-        fs::create_dir(folder.join(part)).at(&folder)?;
-    }
+    disk::clear(&folder, &["objects", "objects/info", "objects/pack", "refs", "refs/heads", "info"])?;
     let write = |name: &str, contents: &[u8]| fs::write(folder.join(name), contents).at(&folder);
     write("HEAD", b"ref: refs/heads/work\n")?;
     write("refs/heads/work", format!("{}\n", workspace.commit()).as_bytes())?;

@@ -1,14 +1,12 @@
 //! Reading files, changes and history from commits.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::Repository;
 use crate::error::Result;
 use crate::git::{self, Git, id};
-
-/// The form of diff that [`parse_changes`] reads.
-pub(crate) const RAW: &[&str] = &["--raw", "-z", "--no-abbrev", "--no-renames"];
 
 /// What kind of thing a path is in a tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,10 +18,15 @@ pub enum Mode {
 }
 
 impl Mode {
-    fn parse(octal: &str) -> Option<Self> {
+    /// `None` for a folder. Old trees hold modes such as 100664, which git reads as it does here.
+    pub(crate) fn parse(octal: &str) -> Option<Self> {
         let bits = u32::from_str_radix(octal, 8).ok()?;
-        let modes = [Self::File, Self::Executable, Self::Symlink, Self::Submodule];
-        modes.into_iter().find(|&mode| mode as u32 == bits)
+        match bits >> 12 {
+            0o04 => None,
+            0o10 => Some(if bits & 0o100 == 0 { Self::File } else { Self::Executable }),
+            0o12 => Some(Self::Symlink),
+            _ => Some(Self::Submodule),
+        }
     }
 }
 
@@ -45,8 +48,6 @@ pub struct Change {
     pub new_blob: Option<String>,
     pub old_mode: Option<Mode>,
     pub new_mode: Option<Mode>,
-    /// In bytes; 0 for a deleted file or a submodule.
-    pub new_size: u64,
 }
 
 /// How many lines of a file changed. Both counts are 0 for a binary file.
@@ -85,8 +86,7 @@ impl Repository {
 
     /// The contents of blobs, in order. `None` for one that is missing or over `limit` bytes.
     pub fn read_blobs(&self, blobs: &[impl AsRef<str>], limit: u64) -> Result<Vec<Option<Vec<u8>>>> {
-        let names = blobs.iter().map(|blob| Ok([id(blob.as_ref())?.as_bytes(), b"\0"].concat()));
-        self.read_objects(names.collect::<Result<_>>()?, limit)
+        blobs.iter().map(|blob| self.0.objects.blob(id(blob.as_ref())?.as_bytes(), limit)).collect()
     }
 
     /// The contents of files at a commit, in order. `None` for one that is missing or over `limit` bytes.
@@ -97,35 +97,13 @@ impl Repository {
         limit: u64,
     ) -> Result<Vec<Option<Vec<u8>>>> {
         let prefix = format!("{}:", id(commit)?);
-        let mut names = vec![Vec::new(); paths.len()];
-        names.iter_mut().zip(paths).for_each(|(name, path)| git::push_record(name, &prefix, path.as_ref()));
-        self.read_objects(names, limit)
-    }
-
-    fn read_objects(&self, names: Vec<Vec<u8>>, limit: u64) -> Result<Vec<Option<Vec<u8>>>> {
-        if names.is_empty() {
-            return Ok(Vec::new());
-        }
-        let input = names.concat();
-        let batch = self.git("cat-file").args(["--batch", "--buffer", "-z"]).input(&input);
-        batch.stream(|output| names.iter().map(|name| read_object(output, name, limit)).collect())
+        let name = |path: &Path| [prefix.as_bytes(), path.as_os_str().as_bytes()].concat();
+        paths.iter().map(|path| self.0.objects.blob(&name(path.as_ref()), limit)).collect()
     }
 
     /// What differs between two commits or trees.
     pub fn changes(&self, base: &str, commit: &str) -> Result<Vec<Change>> {
-        let raw = self.diff(base, commit, RAW)?.run()?;
-        let mut changes = parse_changes(&raw);
-        let has_size = |change: &&mut Change| !matches!(change.new_mode, None | Some(Mode::Submodule));
-        let sized: Vec<_> = changes.iter_mut().filter(has_size).collect();
-        if !sized.is_empty() {
-            let asked: String =
-                sized.iter().flat_map(|c| &c.new_blob).flat_map(|blob| [blob, "\n"]).collect();
-            let check = self.git("cat-file").args(["--batch-check=%(objectsize)", "--buffer"]);
-            for (change, size) in sized.into_iter().zip(check.input(asked.as_bytes()).line()?.lines()) {
-                change.new_size = size.parse().unwrap_or_default();
-            }
-        }
-        Ok(changes)
+        self.0.objects.changes(&self.peel(base, "^{tree}")?, &self.peel(commit, "^{tree}")?)
     }
 
     /// Lines added and removed in each changed file.
@@ -177,37 +155,4 @@ impl Repository {
     pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {
         Ok(self.git("merge-base").args([id(one)?, id(other)?]).answer()?.map(|line| git::text(&line)))
     }
-}
-
-/// One answer of `cat-file --batch`.
-fn read_object(output: &mut dyn BufRead, name: &[u8], limit: u64) -> io::Result<Option<Vec<u8>>> {
-    let mut header = Vec::new();
-    output.read_until(b'\n', &mut header)?;
-    let ([object, kind, size], _) = git::fields(&header);
-    let (Ok(_), Ok(size)) = (id(&object), size.parse::<u64>()) else {
-        // The answer repeats a missing name, line breaks included.
-        for _ in name.iter().filter(|&&byte| byte == b'\n') {
-            output.skip_until(b'\n')?;
-        }
-        return Ok(None);
-    };
-    let mut contents = (kind == "blob" && size <= limit).then(Vec::new);
-    match &mut contents {
-        Some(contents) => io::copy(&mut (&mut *output).take(size), contents)?,
-        None => io::copy(&mut (&mut *output).take(size), &mut io::sink())?,
-    };
-    output.skip_until(b'\n')?;
-    Ok(contents)
-}
-
-/// The changes in a raw diff, without their sizes.
-pub(crate) fn parse_changes(raw: &[u8]) -> Vec<Change> {
-    let (mut records, mut changes) = (git::records(raw), Vec::new());
-    while let (Some(record), Some(path)) = (records.next(), records.next()) {
-        let ([old_mode, new_mode, old_blob, new_blob], _) = git::fields(&record[1..]);
-        let (old_mode, new_mode) = (Mode::parse(&old_mode), Mode::parse(&new_mode));
-        let (old_blob, new_blob) = (old_mode.map(|_| old_blob), new_mode.map(|_| new_blob));
-        changes.push(Change { path: git::path(path), old_blob, new_blob, old_mode, new_mode, new_size: 0 });
-    }
-    changes
 }

@@ -43,7 +43,7 @@ impl Repository {
             self.clear_stale_lock(ours(name.as_ref())?)?;
             orders += &format!("delete {}\n", name.as_ref());
         }
-        self.git("update-ref").args(["--no-deref", "--stdin"]).input(orders.as_bytes()).run().map(drop)
+        self.transact(&orders)
     }
 
     /// The name that [`create_branch`](Self::create_branch) would pick now: `wish`, then `wish-2` and so
@@ -89,6 +89,13 @@ impl Repository {
 
     /// Moves a branch from `from` to `to`. Safe to repeat, and a deleted branch is made again.
     pub fn move_branch(&self, name: &str, from: &str, to: &str) -> Result<BranchMove> {
+        let full = format!("refs/heads/{}", well_formed(name)?);
+        let busy = self.worktree_busy_with(name);
+        // With nobody on the branch, git's own comparison with `from` is all the care that it needs.
+        if busy.is_none() && !self.may_be_checked_out(&full) && self.update_ref(&full, to, Some(from)).is_ok()
+        {
+            return Ok(BranchMove::Moved);
+        }
         let expected = match self.branch(name)? {
             Some((tip, _)) if tip == to => return Ok(BranchMove::Moved),
             Some((tip, _)) if tip != from => return Ok(BranchMove::Elsewhere(tip)),
@@ -96,10 +103,10 @@ impl Repository {
             Some(_) => from,
             None => "",
         };
-        if let Some(worktree) = self.worktree_busy_with(name) {
+        if let Some(worktree) = busy {
             return Ok(BranchMove::CheckedOut(worktree));
         }
-        match self.update_ref(&format!("refs/heads/{name}"), to, Some(expected)) {
+        match self.update_ref(&full, to, Some(expected)) {
             Ok(()) => Ok(BranchMove::Moved),
             Err(error) => match self.branch_tip(name)? {
                 Some(tip) if tip == to => Ok(BranchMove::Moved),
@@ -118,11 +125,26 @@ impl Repository {
         Ok((found == full).then(|| (tip, (!worktree.is_empty()).then(|| git::path(worktree)))))
     }
 
+    /// The git directory of each worktree.
+    fn git_dirs(&self) -> impl Iterator<Item = PathBuf> {
+        let linked = fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten().flatten();
+        linked.map(|entry| entry.path()).chain([self.common_dir().to_owned()])
+    }
+
+    /// False only if each worktree's HEAD file plainly names something else. With reftables it names `.invalid`.
+    fn may_be_checked_out(&self, full: &str) -> bool {
+        self.git_dirs().any(|git_dir| {
+            let head = fs::read_to_string(git_dir.join("HEAD")).unwrap_or_default();
+            match head.trim_end().strip_prefix("ref: ") {
+                Some(branch) => branch.eq_ignore_ascii_case(full) || well_formed(branch).is_err(),
+                None => id(head.trim_end()).is_err(),
+            }
+        })
+    }
+
     /// The worktree that will return to the branch when its rebase or bisection ends.
     fn worktree_busy_with(&self, name: &str) -> Option<PathBuf> {
-        let linked = fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten().flatten();
-        let mut git_dirs = linked.map(|entry| entry.path()).chain([self.common_dir().to_owned()]);
-        let git_dir = git_dirs.find(|git_dir| {
+        let git_dir = self.git_dirs().find(|git_dir| {
             let marks = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
             let mut heads = marks.iter().filter_map(|mark| fs::read_to_string(git_dir.join(mark)).ok());
             heads.any(|head| head.trim_end().trim_start_matches("refs/heads/") == name)
@@ -143,8 +165,20 @@ impl Repository {
     /// `expected` is the commit that the ref must be at, or empty if it must not exist.
     fn update_ref(&self, name: &str, commit: &str, expected: Option<&str>) -> Result<()> {
         self.clear_stale_lock(name)?;
-        let update = self.git("update-ref").args(["--no-deref", "-m", "gatecrew", name, id(commit)?]);
-        update.args(expected).run().map(drop)
+        let order = match expected {
+            Some("") => format!("create {name} {}", id(commit)?),
+            Some(old) => format!("update {name} {} {}", id(commit)?, id(old)?),
+            None => format!("update {name} {}", id(commit)?),
+        };
+        self.transact(&format!("{order}\n"))
+    }
+
+    /// Carries out all of these lines of `git update-ref --stdin`, or none.
+    fn transact(&self, orders: &str) -> Result<()> {
+        let start = || self.git("update-ref").args(["--no-deref", "-m", "gatecrew", "--stdin"]);
+        let request = format!("start\n{orders}commit\n");
+        // Each of the two commands is confirmed by a line. Git dies of an order that it can't carry out.
+        self.0.ref_writer.talk(start, |git| git.ask(request.as_bytes()).and_then(|_| git.line()).map(drop))
     }
 
     fn clear_stale_lock(&self, name: &str) -> Result<()> {

@@ -6,8 +6,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use crate::commit::Signatures;
+use crate::coprocess::Coprocess;
 use crate::error::{At, Error, Result};
 use crate::git::{self, Git};
+use crate::objects::Objects;
 
 /// The user's repository. Clones are cheap and share their caches.
 #[derive(Clone, Debug)]
@@ -25,6 +28,10 @@ pub(crate) struct Facts {
     pub identity: Vec<String>,
     /// Why signing failed, once it has.
     pub unsigned: OnceLock<String>,
+    pub signatures: OnceLock<Signatures>,
+    pub objects: Arc<Objects>,
+    pub commit_writer: Coprocess,
+    pub ref_writer: Coprocess,
     trees: Mutex<HashMap<String, String>>,
 }
 
@@ -34,9 +41,7 @@ pub(crate) struct Config(pub HashMap<String, String>);
 
 impl Config {
     pub fn read(git_dir: &Path) -> Result<Self> {
-        // A submodule's store may name a working tree that is gone.
-        let config = Git::new(git_dir, &[], "config").env("GIT_DIR", git_dir).env("GIT_WORK_TREE", git_dir);
-        let listed = config.args(["-z", "--list"]).run()?;
+        let listed = Git::in_store(git_dir, "config").args(["-z", "--list"]).run()?;
         let pair = |record| {
             let record = String::from_utf8_lossy(record);
             let (key, value) = record.split_once('\n').unwrap_or((&record, "true"));
@@ -83,6 +88,10 @@ impl Repository {
             id: format!("{:016x}", stable_hash(&common_dir)),
             object_format: git::text(format),
             unsigned: OnceLock::new(),
+            signatures: OnceLock::new(),
+            objects: Arc::new(Objects::new(&git_dir)),
+            commit_writer: Coprocess::default(),
+            ref_writer: Coprocess::default(),
             trees: Mutex::default(),
             common_dir,
             git_dir,
@@ -116,36 +125,31 @@ impl Repository {
         if name.contains(['\0', '\n']) {
             return Ok(None);
         }
-        let asked = format!("{name}^{{commit}}\n{name}^{{tree}}\n");
-        let check = self.git("cat-file").args(["--batch-check=%(objectname)"]).input(asked.as_bytes());
-        let answer = match check.line() {
+        let asked = format!("{name}^{{commit}}\n");
+        // A git of its own, since one that stays remembers commits that have been pruned since.
+        match self.git("cat-file").args(["--batch-check=%(objectname)"]).input(asked.as_bytes()).line() {
             // Git dies of a form such as `@{upstream}` that leads nowhere.
-            Err(Error::Git { .. }) if name.contains("@{") => return Ok(None),
-            answer => answer?,
-        };
-        let Some((commit, tree)) = answer.split_once('\n') else { return Ok(None) };
-        if git::id(commit).and(git::id(tree)).is_err() {
-            return Ok(None);
+            Err(Error::Git { .. }) if name.contains("@{") => Ok(None),
+            answer => Ok(Some(answer?).filter(|commit| git::id(commit).is_ok())),
         }
-        // A ref may have moved between the two answers; an id can't.
-        if commit == name {
-            self.remember(commit, tree);
-        }
-        Ok(Some(commit.to_owned()))
     }
 
     /// The tree of a commit id. Free for commits that this process has made or seen.
     pub fn tree_of(&self, commit: &str) -> Result<String> {
-        let known = || self.0.trees.lock().expect("no panic under this lock").get(commit).cloned();
-        if let Some(tree) = known() {
-            return Ok(tree);
+        if let Some(tree) = self.0.trees.lock().expect("no panic under this lock").get(commit) {
+            return Ok(tree.clone());
         }
-        self.find(git::id(commit)?)?;
-        known().ok_or_else(|| Error::UnknownRef(commit.to_owned()))
+        self.peel(commit, "^{commit}^{tree}").inspect(|tree| self.remember(commit, tree))
     }
 
     pub(crate) fn remember(&self, commit: &str, tree: &str) {
         self.0.trees.lock().expect("no panic under this lock").insert(commit.to_owned(), tree.to_owned());
+    }
+
+    /// The object that an id leads to by a suffix such as `^{tree}`.
+    pub(crate) fn peel(&self, id: &str, suffix: &str) -> Result<String> {
+        let header = self.0.objects.header([git::id(id)?, suffix].concat().as_bytes())?;
+        header.map(|header| header.id).ok_or_else(|| Error::UnknownRef(id.to_owned()))
     }
 
     pub(crate) fn git<'a>(&self, verb: &'static str) -> Git<'a> {

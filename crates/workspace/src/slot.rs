@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
+use std::io::Write;
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,8 @@ use crate::repository::stable_hash;
 
 /// How long to wait for another process to finish with a slot.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+
+const LONGEST_STATE_FILE: u64 = 16 << 10;
 
 /// What a workspace is for. Purposes never share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -144,11 +147,19 @@ impl Slot {
     /// `None` for a slot that is empty, half made or half removed.
     pub fn state(&self) -> Result<Option<State>> {
         let path = self.folder.join("state");
-        Ok(disk::found(fs::read(&path), &path)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+        let bytes = disk::found(fs::read(&path), &path)?.unwrap_or_default();
+        Ok(bytes.rsplit(|&byte| byte == b'\n').find_map(|line| serde_json::from_slice(line).ok()))
     }
 
+    /// The file's last whole line is the state. Adding one is as safe as replacing the file, and waits for no disk.
     pub fn write_state(&self, state: &State) -> Result<()> {
-        disk::replace(&self.folder.join("state"), &serde_json::to_vec(state).expect("state is plain data"))
+        let path = self.folder.join("state");
+        let line = [b"\n".to_vec(), serde_json::to_vec(state).expect("state is plain data")].concat();
+        let mut file = File::options().append(true).create(true).open(&path).at(&path)?;
+        if file.metadata().at(&path)?.len() > LONGEST_STATE_FILE {
+            return disk::replace(&path, &line);
+        }
+        file.write_all(&line).at(&path)
     }
 
     /// Removes the workspace and returns the bytes freed. The lock files stay: others may have them open.

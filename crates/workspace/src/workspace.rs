@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -152,9 +152,8 @@ impl Workspace {
         };
         disk::ensure_folder(&self.slot.records())?;
         disk::ensure_folder(&self.path)?;
-        disk::remove(&self.path.join(".git"))?;
-        disk::remove(&self.tmp)?;
-        fs::DirBuilder::new().mode(0o700).create(&self.tmp).at(&self.tmp)?;
+        disk::clear(&self.tmp, &[])?;
+        fs::set_permissions(&self.tmp, fs::Permissions::from_mode(0o700)).at(&self.tmp)?;
         if !self.state.purpose.keeps_caches() && self.setup.is_damaged(&self.path, true) {
             self.set_note(None)?;
             self.setup = Setup::default();

@@ -76,9 +76,9 @@ fn a_full_disk_is_named_and_loses_nothing() {
     let project = Project::new();
     let mut workspace = project.lease(Purpose::Write, "author");
     workspace.begin(MARK).unwrap();
-    sh(workspace.path(), "echo half > half; ln -s /dev/full ../state.new");
+    sh(workspace.path(), "echo half > half; mv ../state ../state.kept; ln -s /dev/full ../state");
     assert!(matches!(workspace.save(), Err(Error::DiskFull(_))));
-    sh(workspace.path(), "rm ../state.new");
+    sh(workspace.path(), "mv ../state.kept ../state");
     assert_eq!(project.changed(&workspace.save().unwrap().commit), "A half");
 }
 

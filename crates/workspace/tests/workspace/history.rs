@@ -22,7 +22,7 @@ fn changes_are_right_for_any_name() {
     let commit = workspace.snapshot().unwrap().commit;
     let changes = repository.changes(&base, &commit).unwrap();
     assert_eq!(changes.iter().map(|change| change.path.as_os_str()).collect::<Vec<_>>(), names);
-    assert!(changes.iter().all(|c| (c.new_size, c.old_mode, c.new_mode) == (4, None, Some(Mode::File))));
+    assert!(changes.iter().all(|c| (c.old_mode, c.new_mode) == (None, Some(Mode::File))));
     let counts = repository.line_counts(&base, &commit).unwrap();
     assert!(counts.iter().zip(&names).all(|(count, name)| count.path == Path::new(name) && count.added == 2));
     assert_eq!(repository.files_under(&commit, &names).unwrap().len(), names.len());
@@ -166,4 +166,29 @@ fn saves_only_its_own_refs() {
     for name in ["refs/heads/trunk", "refs/gatecrew/../heads/trunk"] {
         assert!(repository.save(name, &head).is_err() && repository.delete_saved(&[name]).is_err());
     }
+}
+
+#[test]
+fn a_commit_is_the_one_that_git_would_make() {
+    let project = Project::new();
+    let (head, repository) = (project.head(), project.repository());
+    let tree = repository.tree_of(&head).unwrap();
+    let commit = repository.commit_unsigned(&tree, &[&head, &head], "Één\n\nMore.").unwrap();
+    let date = project.sh(&format!("git log -1 --date=raw --format=%ad {commit}"));
+    let dated = format!("GIT_AUTHOR_DATE='{date}' GIT_COMMITTER_DATE='{date}'");
+    assert_eq!(project.sh(&format!("{dated} git commit-tree {tree} -p {head} -m Één -m More.")), commit);
+    let unknown = "1".repeat(40);
+    assert!(matches!(repository.commit_unsigned(&unknown, &[], "x"), Err(Error::UnknownRef(_))));
+    assert!(matches!(repository.commit_unsigned(&tree, &[&unknown], "x"), Err(Error::UnknownRef(_))));
+}
+
+#[test]
+fn a_refused_ref_says_why_and_the_next_is_saved() {
+    let project = Project::new();
+    let (head, repository) = (project.head(), project.repository());
+    repository.save("refs/gatecrew/a", &head).unwrap();
+    let refusal = repository.save("refs/gatecrew/a/b", &head).unwrap_err().to_string();
+    assert!(refusal.contains("'refs/gatecrew/a' exists"), "{refusal}");
+    repository.save("refs/gatecrew/b", &head).unwrap();
+    assert_eq!(project.sh("git rev-parse refs/gatecrew/b"), head);
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use gatecrew_workspace::Purpose;
+use gatecrew_workspace::{Change, Purpose};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -79,6 +79,18 @@ fn files(root: &Path) -> BTreeMap<PathBuf, String> {
     files
 }
 
+fn as_git_shows(change: &Change) -> String {
+    let [old, new] = [change.old_mode, change.new_mode].map(|mode| mode.map_or(0, |mode| mode as u32));
+    let [from, to] = [&change.old_blob, &change.new_blob].map(|blob| blob.clone().unwrap_or("0".repeat(40)));
+    let letter = match (old >> 12, new >> 12) {
+        (0, _) => 'A',
+        (_, 0) => 'D',
+        (old, new) if old == new => 'M',
+        _ => 'T',
+    };
+    format!(":{old:06o} {new:06o} {from} {to} {letter}\0{}\0", change.path.display())
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 24,
@@ -94,7 +106,10 @@ proptest! {
         for (work, mess) in rounds {
             let mut writer = pool.lease(Purpose::Write, &commit, "author").unwrap();
             apply(writer.path(), &work);
-            commit = writer.snapshot().unwrap().commit;
+            let before = std::mem::replace(&mut commit, writer.snapshot().unwrap().commit);
+            let changes = project.repository().changes(&before, &commit).unwrap();
+            let by_git = project.sh(&format!("git diff-tree -r -z --raw --no-renames {before} {commit}"));
+            prop_assert_eq!(changes.iter().map(as_git_shows).collect::<String>(), by_git);
             let expected = files(writer.path());
             let reader = pool.lease(Purpose::Read, &commit, "reader").unwrap();
             prop_assert_eq!(&files(reader.path()), &expected);

@@ -1,0 +1,143 @@
+//! Reading a repository's objects through one `git cat-file`, and comparing its trees.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::coprocess::{Coprocess, Running};
+use crate::error::{Error, Result};
+use crate::git::{self, Git, id};
+use crate::{Change, Mode};
+
+#[derive(Debug)]
+pub(crate) struct Objects {
+    git_dir: PathBuf,
+    reader: Coprocess,
+}
+
+pub(crate) struct Header {
+    pub id: String,
+    kind: String,
+    size: u64,
+}
+
+/// A tree's entry: its mode and name, then its id.
+type Entry<'a> = (&'a [u8], &'a [u8]);
+
+/// An entry's mode, which is `None` for a folder, and its id.
+type Side = (Option<Mode>, String);
+
+impl Objects {
+    pub fn new(git_dir: &Path) -> Self {
+        Self { git_dir: git_dir.to_owned(), reader: Coprocess::default() }
+    }
+
+    /// What `name` is. `None` if it is missing.
+    pub fn header(&self, name: &[u8]) -> Result<Option<Header>> {
+        self.talk(|git| ask(git, "info", name))
+    }
+
+    /// The contents of a blob. `None` if it is missing or over `limit` bytes.
+    pub fn blob(&self, name: &[u8], limit: u64) -> Result<Option<Vec<u8>>> {
+        let Some(header) = self.header(name)?.filter(|header| header.kind == "blob" && header.size <= limit)
+        else {
+            return Ok(None);
+        };
+        self.contents(&header.id)
+    }
+
+    /// What differs between two trees, in git's order. Only folders that differ are read.
+    pub fn changes(&self, old: &str, new: &str) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        let mut pending = vec![(PathBuf::new(), [old, new].map(|tree| Some((None, tree.to_owned()))))];
+        let id_bytes = id(old).and(id(new))?.len() / 2;
+        while let Some((path, sides)) = pending.pop() {
+            if sides.iter().flatten().any(|(mode, _)| mode.is_some()) {
+                let [(old_mode, old_blob), (new_mode, new_blob)] = sides.map(Option::unzip);
+                let (old_mode, new_mode) = (old_mode.flatten(), new_mode.flatten());
+                changes.push(Change { path, old_blob, new_blob, old_mode, new_mode });
+            } else if sides[0] != sides[1] {
+                let [old, new] = sides.map(|side| side.map_or(Ok(Vec::new()), |(_, tree)| self.tree(&tree)));
+                let differing = differing(&old?, &new?, id_bytes).into_iter().rev();
+                pending.extend(differing.map(|(name, sides)| {
+                    (path.join(git::path(name.strip_suffix(b"/").unwrap_or(&name))), sides)
+                }));
+            }
+        }
+        Ok(changes)
+    }
+
+    fn tree(&self, tree: &str) -> Result<Vec<u8>> {
+        let missing =
+            || Error::Git { verb: "cat-file".into(), detail: format!("the tree {tree} is missing") };
+        self.contents(tree)?.ok_or_else(missing)
+    }
+
+    fn contents(&self, object: &str) -> Result<Option<Vec<u8>>> {
+        self.talk(|git| {
+            let Some(header) = ask(git, "contents", object.as_bytes())? else { return Ok(None) };
+            let mut contents = vec![0; header.size as usize];
+            git.answers().read_exact(&mut contents)?;
+            git.line().map(|_| Some(contents))
+        })
+    }
+
+    fn talk<T>(&self, talk: impl FnOnce(&mut Running) -> io::Result<T>) -> Result<T> {
+        let start = || Git::in_store(&self.git_dir, "cat-file").args(["--batch-command", "-z"]);
+        self.reader.talk(start, talk)
+    }
+}
+
+fn ask(git: &mut Running, command: &str, name: &[u8]) -> io::Result<Option<Header>> {
+    // A second request must not hide in the name.
+    if name.contains(&0) {
+        return Ok(None);
+    }
+    let answer = git.ask(&[command.as_bytes(), b" ", name, b"\0"].concat())?;
+    let ([object, kind, size], _) = git::fields(answer.as_bytes());
+    if let (Ok(_), Ok(size)) = (id(&object), size.parse()) {
+        return Ok(Some(Header { id: object, kind, size }));
+    }
+    // The answer repeats a missing name, line breaks included.
+    if answer.as_bytes().starts_with(name.split(|&byte| byte == b'\n').next().unwrap_or_default()) {
+        name.iter().filter(|&&byte| byte == b'\n').try_for_each(|_| git.line().map(drop))?;
+    }
+    Ok(None)
+}
+
+/// The entries that two trees don't share. A folder's name ends in a slash, which is how git sorts it.
+fn differing(old: &[u8], new: &[u8], id_bytes: usize) -> BTreeMap<Vec<u8>, [Option<Side>; 2]> {
+    let mut found = BTreeMap::<_, [_; 2]>::new();
+    let mut trees = [old, new].map(|tree| entries(tree, id_bytes).peekable());
+    loop {
+        let next = trees.each_mut().map(|tree| tree.peek().copied());
+        if next[0].is_some() && next[0] == next[1] {
+            trees.iter_mut().for_each(|tree| _ = tree.next());
+            continue;
+        }
+        let named = next.into_iter().enumerate().filter_map(|(side, entry)| Some((parse(entry?), side)));
+        let Some(((name, entry), side)) = named.min_by(|((one, _), _), ((other, _), _)| one.cmp(other))
+        else {
+            break;
+        };
+        trees[side].next();
+        found.entry(name).or_default()[side] = Some(entry);
+    }
+    found.retain(|_, [old, new]| old != new);
+    found
+}
+
+fn entries(mut tree: &[u8], id_bytes: usize) -> impl Iterator<Item = Entry<'_>> {
+    std::iter::from_fn(move || {
+        let (head, rest) = tree.split_at(tree.iter().position(|&byte| byte == 0)?);
+        let (id, rest) = rest[1..].split_at_checked(id_bytes)?;
+        tree = rest;
+        Some((head, id))
+    })
+}
+
+fn parse((head, id): Entry) -> (Vec<u8>, Side) {
+    let ([mode], name) = git::fields(head);
+    let mode = Mode::parse(&mode);
+    ([name, if mode.is_none() { b"/" } else { b"" }].concat(), (mode, git::hex(id)))
+}
