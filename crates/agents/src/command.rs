@@ -22,17 +22,23 @@ pub(crate) fn call(mut job: Job, request: &Request) -> Ending {
     let stdout = || stdout.lock().unwrap_or_else(PoisonError::into_inner);
     let (child, lingered) = thread::scope(|scope| {
         let (printed, prints) = mpsc::sync_channel(1);
-        let timer = scope.spawn(|| end_after_report(prints, || stdout().text(), request, &stop));
+        // The timer starts with the first output. Until then it would only add to the cost of every fork.
+        let (mut prints, mut timer, stop) = (Some(prints), None, &stop);
+        let started = &mut timer;
         let child = Child::run(job, request.log.as_deref(), move |stream, bytes| {
             if stream == Stream::Stderr {
                 return Flow::Continue;
             }
             stdout().push(bytes);
+            if let Some(prints) = prints.take() {
+                *started =
+                    Some(scope.spawn(move || end_after_report(prints, || stdout().text(), request, stop)));
+            }
             // A full channel has the same news in it already.
             printed.try_send(()).ok();
             Flow::Continue
         });
-        (child, timer.join().unwrap_or(false))
+        (child, timer.is_some_and(|timer| timer.join().unwrap_or(false)))
     });
     match child {
         Ok(child) => ending(&child, stdout().text(), lingered, request),

@@ -15,6 +15,12 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use crate::args::Command;
 
 fn main() -> ExitCode {
+    // Our threads mostly wait. A heap for each would waste megabytes, and slow the fork that starts every job.
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it only sets a limit, before there is a second thread.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1)
+    };
     ExitCode::from(run().unwrap_or_else(|error| {
         terminal::error(&error);
         exit::Exit::Usage as u8

@@ -119,10 +119,12 @@ fn keep(orders: &mut Orders<'_>) -> std::result::Result<Infallible, Failure> {
     }
     system::become_keeper().map_err(no_start)?;
     let children = ChildBell::install().map_err(no_start)?;
-    let Some(leader) = fork(0).map_err(no_start)? else {
+    let job = || {
         report(become_job(orders));
         exit()
     };
+    let leader = checked(system::spawn(&job)).map_err(no_start)?;
+    let leader = Pid::from_raw(leader as i32).ok_or(no_start(Errno::CHILD))?;
     for stream in 0..ENGINE {
         // SAFETY: nothing in the keeper uses the job's streams.
         unsafe { libc::close(stream) };

@@ -1,6 +1,6 @@
 //! A confinement resolved against the file system: real paths, each with one access, for all mechanisms.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::{Confinement, Mechanism};
@@ -25,7 +25,9 @@ pub(crate) struct Rules {
 impl Rules {
     pub fn new(confinement: &Confinement, cwd: &Path) -> Self {
         let real = |paths: &[PathBuf]| -> Vec<PathBuf> {
-            paths.iter().filter_map(|path| cwd.join(path).canonicalize().ok()).collect()
+            // Most credential stores don't exist, and one call finds that out.
+            let present = paths.iter().map(|path| cwd.join(path)).filter(|path| path.exists());
+            present.filter_map(|path| path.canonicalize().ok()).collect()
         };
         let Confinement { mechanism, writable, read_only, hidden, readable } = confinement;
         let scratch = match mechanism {
@@ -35,17 +37,17 @@ impl Rules {
         };
         let mut lists = [real(writable), real(read_only), real(hidden), real(readable)];
         // A protected path that is a symlink could otherwise be replaced by a file of the job's own.
-        let protected = read_only.iter().chain(hidden).flat_map(|path| symlinks(&cwd.join(path)));
+        let protected = symlinks(cwd, read_only.iter().chain(hidden));
         let pinned: Vec<_> = protected
+            .into_iter()
             .map(|(link, _)| link)
             .filter(|link| Self::from_lists(&lists, &scratch).access(link) == Access::Write)
             .collect();
         lists[1].extend(pinned);
 
         let mut rules = Self::from_lists(&lists, &scratch);
-        let opened =
-            writable.iter().chain(readable).chain(read_only).flat_map(|path| symlinks(&cwd.join(path)));
-        rules.links = opened.filter(|(link, _)| rules.access(link) == Access::Hidden).collect();
+        let opened = symlinks(cwd, writable.iter().chain(readable).chain(read_only));
+        rules.links = opened.into_iter().filter(|(link, _)| rules.access(link) == Access::Hidden).collect();
         rules
     }
 
@@ -93,13 +95,15 @@ impl Rules {
     }
 }
 
-/// The symlinks that `path` names on its way, each by its real location and with its target.
-fn symlinks(path: &Path) -> Vec<(PathBuf, PathBuf)> {
+/// The symlinks that the `paths` name on their way, each by its real location and with its target.
+fn symlinks<'a>(cwd: &Path, paths: impl Iterator<Item = &'a PathBuf>) -> Vec<(PathBuf, PathBuf)> {
     let link = |step: &Path| {
         let target = step.read_link().ok()?;
         Some((step.parent()?.canonicalize().ok()?.join(step.file_name()?), target))
     };
-    path.ancestors().filter_map(link).collect()
+    let paths: Vec<_> = paths.map(|path| cwd.join(path)).collect();
+    let steps: BTreeSet<_> = paths.iter().flat_map(|path| path.ancestors()).map(Path::as_os_str).collect();
+    steps.into_iter().map(Path::new).filter_map(link).collect()
 }
 
 #[cfg(test)]

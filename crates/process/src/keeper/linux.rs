@@ -1,6 +1,6 @@
 //! The keeper's Linux calls. As a subreaper it inherits every orphan of the job, whatever its session.
 
-use std::ffi::{c_int, c_long};
+use std::ffi::{c_int, c_long, c_void};
 use std::mem::MaybeUninit;
 use std::os::fd::RawFd;
 
@@ -24,6 +24,21 @@ pub fn fork(namespaces: c_int) -> c_long {
             0usize,
         )
     }
+}
+
+/// Runs `job`, which must `exec` or exit, in a child. As in `posix_spawn`, the child borrows the keeper's memory
+/// while the keeper waits, which saves copying the engine's page tables a second time. Signals must be blocked.
+pub fn spawn(job: &dyn Fn()) -> c_long {
+    extern "C" fn start(job: *mut c_void) -> c_int {
+        // SAFETY: this is the pointer to `job` from below, and `spawn` hasn't returned.
+        unsafe { (*job.cast::<&dyn Fn()>())() };
+        1
+    }
+    let mut stack = MaybeUninit::<[u128; 4096]>::uninit();
+    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+    // SAFETY: the stack is aligned, grows down from its end, and outlives the child's use of it.
+    unsafe { libc::clone(start, stack.as_mut_ptr().add(1).cast(), flags, (&raw const job).cast_mut().cast()) }
+        .into()
 }
 
 pub fn close_from(first: RawFd) -> bool {

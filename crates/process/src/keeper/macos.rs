@@ -13,6 +13,15 @@ pub fn fork(_namespaces: c_int) -> c_long {
     unsafe { libc::fork() }.into()
 }
 
+/// Runs `job`, which must `exec` or exit, in a child.
+pub fn spawn(job: &dyn Fn()) -> c_long {
+    let child = fork(0);
+    if child == 0 {
+        job();
+    }
+    child
+}
+
 /// There is no call that closes a range.
 pub fn close_from(_first: RawFd) -> bool {
     false

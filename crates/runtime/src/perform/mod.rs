@@ -6,6 +6,7 @@ mod checks;
 mod git;
 mod inspect;
 mod instructions;
+mod manifests;
 mod mutate;
 mod probe;
 mod prompt;
@@ -104,6 +105,7 @@ pub(crate) struct Performer {
     pool: Pool,
     sandbox: Sandbox,
     instructions: OnceLock<String>,
+    manifests: manifests::Manifests,
     /// A reader's workspace has been set up ahead of need.
     warmed: AtomicBool,
     _caches: File,
@@ -125,6 +127,7 @@ impl Performer {
             pool: Pool::open(repository, &home.pool())?.including(&start.plan.workflow.include),
             sandbox: Sandbox::new(home, repository, &start.plan.settings, mechanism),
             instructions: OnceLock::new(),
+            manifests: Default::default(),
             warmed: AtomicBool::new(false),
             _caches: home.use_caches()?,
         })

@@ -80,15 +80,11 @@ impl Site<'_> {
     /// Runs `setup` unless this workspace has had it for the manifests that it has now.
     pub fn set_up(&mut self, setup: Option<&str>) -> Result<Setup> {
         let Some(setup) = setup else { return Ok(Setup::Ready) };
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(setup.as_bytes());
-        for file in self.performer.repository.files(self.workspace.commit())? {
-            let path = file.path.to_string_lossy();
-            if gatecrew_project::is_manifest(&path) || gatecrew_project::named_by(setup, &path) {
-                hasher.update(format!("\0{path}\0{}", file.blob).as_bytes());
-            }
-        }
-        let fingerprint = hasher.finalize().to_hex();
+        let fingerprint = self.performer.manifests.fingerprint(
+            &self.performer.repository,
+            setup,
+            self.workspace.commit(),
+        )?;
         if self.workspace.note() == Some(&fingerprint) {
             return Ok(Setup::Ready);
         }

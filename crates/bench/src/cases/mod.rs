@@ -1,0 +1,29 @@
+//! The cases. Each is a file with a function that returns its rows, and a line in [`ALL`].
+
+mod chains;
+mod commands;
+mod fan;
+mod history;
+mod large;
+mod prompts;
+mod roles;
+mod scale;
+mod steps;
+
+use crate::table::Row;
+use crate::{Bench, Result};
+
+type Case = fn(&Bench) -> Result<Vec<Row>>;
+
+pub const ALL: &[(&str, Case)] = &[
+    ("chains", chains::rows),
+    ("fan", fan::rows),
+    ("scale", scale::rows),
+    ("steps", steps::rows),
+    ("history", history::rows),
+    ("roles", roles::rows),
+    ("prompts", prompts::rows),
+    ("commands", commands::rows),
+    // Last, because the disk stays busy for a while after it.
+    ("large", large::rows),
+];

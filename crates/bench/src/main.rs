@@ -1,0 +1,67 @@
+//! Times gatecrew's features, each beside a baseline or a peer in the same run, and prints a Markdown table.
+
+mod cases;
+mod measure;
+mod peers;
+mod project;
+mod table;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use clap::Parser;
+use clap::builder::PossibleValuesParser;
+
+use crate::peers::Peers;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Parser)]
+#[command(about)]
+struct Args {
+    /// The cases to run [default: all]
+    #[arg(value_parser = PossibleValuesParser::new(cases::ALL.iter().map(|(name, _)| *name)))]
+    cases: Vec<String>,
+    /// Also time takt and ralphy, which npm installs into target/peers
+    #[arg(long)]
+    peers: bool,
+    /// Time this gatecrew, instead of building one
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+    /// Make the scratch projects here and leave them, for profiling
+    #[arg(long, value_name = "FOLDER")]
+    keep: Option<PathBuf>,
+}
+
+/// What every case is given.
+struct Bench {
+    binary: PathBuf,
+    peers: Option<Peers>,
+    keep: Option<PathBuf>,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;
+    let bench = Bench {
+        binary: args.binary.map_or_else(|| build(&source), |binary| Ok(binary.canonicalize()?))?,
+        peers: args.peers.then(|| Peers::install(&source.join("target/peers"))).transpose()?,
+        keep: args.keep,
+    };
+    println!("{}", table::HEADER);
+    for (name, case) in cases::ALL {
+        if args.cases.is_empty() || args.cases.iter().any(|wanted| wanted == name) {
+            case(&bench)?.iter().for_each(|row| println!("| `{name}` {row}"));
+        }
+    }
+    Ok(())
+}
+
+fn build(source: &Path) -> Result<PathBuf> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--release", "--package", "gatecrew", "--target-dir", "target"]).current_dir(source);
+    if !cargo.status()?.success() {
+        return Err("gatecrew didn't build".into());
+    }
+    Ok(source.join("target/release/gatecrew"))
+}

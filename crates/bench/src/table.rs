@@ -1,0 +1,76 @@
+//! The table of figures.
+
+use std::fmt;
+
+use crate::measure::Cost;
+
+pub const HEADER: &str = "| case | what | gatecrew | beside | ratio | target |\n|---|---|---|---|---|---|";
+
+#[derive(Clone, Copy)]
+pub enum Figure {
+    Time(Cost),
+    Seconds(f64),
+    Mebibytes(f64),
+    Tokens(usize),
+}
+
+pub struct Row {
+    what: String,
+    ours: Figure,
+    baseline: (String, Figure),
+    most: Option<f64>,
+}
+
+impl Row {
+    pub fn new(what: &str, ours: impl Into<Figure>, baseline: &str, theirs: impl Into<Figure>) -> Self {
+        Self { what: what.into(), ours: ours.into(), baseline: (baseline.into(), theirs.into()), most: None }
+    }
+
+    /// Sets the target: the most that our figure may be, as a multiple of the baseline's.
+    pub fn at_most(self, ratio: f64) -> Self {
+        Self { most: Some(ratio), ..self }
+    }
+}
+
+impl From<Cost> for Figure {
+    fn from(cost: Cost) -> Self {
+        Self::Time(cost)
+    }
+}
+
+impl Figure {
+    fn value(self) -> f64 {
+        match self {
+            Self::Time(Cost { seconds: value, .. }) | Self::Seconds(value) | Self::Mebibytes(value) => value,
+            Self::Tokens(tokens) => tokens as f64,
+        }
+    }
+}
+
+impl fmt::Display for Figure {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Time(cost) => {
+                write!(out, "{} ({} CPU)", Self::Seconds(cost.seconds), Self::Seconds(cost.cpu_seconds))
+            }
+            Self::Seconds(seconds) if seconds < 1.0 => write!(out, "{:.0} ms", seconds * 1000.0),
+            Self::Seconds(seconds) => write!(out, "{seconds:.2} s"),
+            Self::Mebibytes(mebibytes) => write!(out, "{mebibytes:.1} MiB"),
+            Self::Tokens(tokens) => write!(out, "{tokens} tokens"),
+        }
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { what, ours, baseline: (baseline, theirs), most } = self;
+        let ratio = ours.value() / theirs.value();
+        let target =
+            most.map(|most| format!("≤ {most}: {}", if ratio <= most { "holds" } else { "**missed**" }));
+        write!(
+            out,
+            "| {what} | {ours} | {baseline}: {theirs} | {ratio:.2} | {} |",
+            target.unwrap_or("none".into())
+        )
+    }
+}
