@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use gatecrew_process::{Capture, Exit, Flow, Stream};
 
+use crate::litter::Inventory;
 use crate::{Command, Error, Language, Mutant, Outcome, Source, Trial, Workspace, pattern};
 
 /// Keeps a mutant that allocates without end from taking the machine down. In KiB, for each process.
@@ -192,8 +193,10 @@ impl Baseline {
         source: &Source,
         text: &str,
     ) -> Result<Outcome, Error> {
+        let inventory = Inventory::take(workspace.root());
         workspace.write(&source.path, text)?;
         let outcome = self.run_suite(trial, workspace, source);
+        inventory.sweep();
         workspace.restore()?;
         workspace.write(&source.path, &source.text)?;
         outcome

@@ -6,6 +6,7 @@
 mod fast;
 mod general;
 mod language;
+mod litter;
 mod mutant;
 mod operators;
 mod order;

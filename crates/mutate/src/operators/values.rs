@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::{Finder, LONGEST, Spot, bare, children, is};
-use crate::Operator;
+use crate::{Operator, pattern};
 
 /// Results that are empty already.
 const NOTHING: [&str; 8] =
@@ -11,7 +11,7 @@ const NOTHING: [&str; 8] =
 
 impl Finder<'_> {
     pub(super) fn change_values(&mut self, spot: Spot) {
-        let (node, Some(function)) = (spot.node, spot.function) else { return };
+        let (node, Some(function)) = (spot.node, spot.function) else { return self.move_limit(spot) };
         if is(node, self.table.returns) {
             self.replace_returned(spot, function);
         } else if node == function && self.table.has_tails {
@@ -30,6 +30,24 @@ impl Finder<'_> {
         for literal in literals.into_iter().map(bare) {
             if let Some(other) = self.other_literal(literal) {
                 self.add(spot, Operator::Literal, literal, other);
+            }
+        }
+    }
+
+    /// A number outside any function is a boundary if its file orders something against it. The others are settings.
+    fn move_limit(&mut self, spot: Spot) {
+        let field = |names: [&str; 2]| names.into_iter().find_map(|name| spot.node.child_by_field_name(name));
+        if is(spot.node, self.table.bindings)
+            && let (Some(name), Some(value)) = (field(["name", "left"]), field(["value", "right"]))
+            && is(name, "identifier")
+            && name.byte_range().len() <= LONGEST
+            && let Some(other) = self.other_literal(value)
+        {
+            let name = regex::escape(self.text(name));
+            if pattern(&format!(r"[^=-][<>]=? *{name}(?-u:\b)|(?-u:\b){name} *[<>]"))
+                .is_match(&self.source.text)
+            {
+                self.add(spot, Operator::Literal, value, other);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Which tests reach each place, learnt from one run of the suite on instrumented files.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -22,6 +22,9 @@ pub(super) struct Coverage {
     pub tests: Vec<(String, Duration)>,
     /// The tests that reach each place. A place reached only on import or by another process has none.
     pub reached: HashMap<usize, BTreeSet<usize>>,
+    /// The places that are reached on import or by another process. A warm fork would mix the mutant's results with
+    /// the original's there, and a test that compares the two would fail for that alone.
+    pub outside: HashSet<usize>,
 }
 
 impl<'a> Places<'a> {
@@ -73,6 +76,7 @@ impl Coverage {
             rows("ran\t").enumerate().map(|(number, (_, test))| (test, number)).collect();
         for (place, test) in rows("hit\t") {
             coverage.reached.entry(place).or_default().extend(numbers.get(test));
+            coverage.outside.extend((!numbers.contains_key(test)).then_some(place));
         }
         coverage
     }

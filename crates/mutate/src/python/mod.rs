@@ -19,6 +19,7 @@ use gatecrew_process::{Capture, Exit};
 use self::coverage::{Coverage, Places};
 use self::server::{Ending, Reply, Request};
 use crate::general::{PATIENCE, SLACK, check_types};
+use crate::litter::Inventory;
 use crate::{Error, FastPath, Language, Mutant, Outcome, Trial, Workspace};
 
 /// Seconds of processor time that warm tests get, beyond ten times their usual, before they count as hung.
@@ -90,7 +91,7 @@ impl FastPath for Forking {
         unreached.iter().for_each(|suspect| trial.record(suspect.number, Outcome::Uncovered));
         let hunt = Hunt { trial, coverage: &coverage, wall, progress: Mutex::default() };
         let (cold, warm): (Vec<_>, Vec<_>) =
-            reached.into_iter().partition(|s| coverage.reached[&s.place].is_empty());
+            reached.into_iter().partition(|s| coverage.outside.contains(&s.place));
         let missed = hunt.try_all(workspaces, test, true, warm)?;
         let survivors = Mutex::new(hunt.try_all(workspaces, test, false, [cold, missed].concat())?);
         let next = || survivors.lock().ok()?.pop();
@@ -136,10 +137,18 @@ impl<'a> Hunt<'a> {
         let ended = Trial::in_each(&mut workspaces[..servers], |workspace| {
             let command = server::command(workspace, test, if warm { "warm" } else { "cold" }, deadline);
             let (root, mut step) = (workspace.root().to_owned(), None);
+            let (mut inventory, mut intact) = (None::<Inventory>, true);
             let ended = server::converse(workspace, &command, |reply| {
-                step = step.take().and_then(|step| self.hear(step, &reply, warm)).or_else(|| self.next(warm));
+                let was_intact = intact;
+                match &inventory {
+                    Some(inventory) => intact &= inventory.sweep(),
+                    None => inventory = Some(Inventory::take(&root)),
+                }
+                let control = step.take().and_then(|step| self.hear(step, &reply, warm, was_intact));
+                step = control.or_else(|| self.next(warm));
                 step.as_ref().map(|step| self.request(step, &root))
             });
+            inventory.as_ref().map(Inventory::sweep);
             workspace.restore()?;
             // A server that died in the middle of a mutant has left its bytecode.
             let unfinished =
@@ -176,8 +185,9 @@ impl<'a> Hunt<'a> {
         }
     }
 
-    /// Returns the control run that has to come next, if any.
-    fn hear(&self, step: Step<'a>, reply: &Reply, warm: bool) -> Option<Step<'a>> {
+    /// Returns the control run that has to come next, if any. An earlier one counts only in an `intact` workspace.
+    fn hear(&self, step: Step<'a>, reply: &Reply, warm: bool, intact: bool) -> Option<Step<'a>> {
+        let has_control = intact || matches!(step, Step::Control(..));
         let mut progress = self.progress();
         let (suspect, tests, outcome) = match (step, reply.ending) {
             (Step::Mutant(suspect, _), Ending::Passed | Ending::Ready) => {
@@ -196,7 +206,7 @@ impl<'a> Hunt<'a> {
                 (suspect, tests, outcome)
             }
         };
-        match progress.controls.get(&tests) {
+        match progress.controls.get(&tests).filter(|_| has_control) {
             None => return Some(Step::Control(suspect, tests, outcome)),
             Some(true) => self.trial.record(suspect.number, outcome),
             Some(false) if warm => progress.alive.push(suspect),

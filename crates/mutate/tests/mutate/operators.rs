@@ -141,3 +141,10 @@ fn checks_are_sorted_into_builds_and_tests() {
     assert_eq!(Suite::of([("ci", "./go.sh"), ("lint", "x")]).tests, ["./go.sh"]);
     assert!(Suite::of([("build", "cargo build"), ("test", "cargo test")]).builds.is_empty());
 }
+
+#[test]
+fn a_constant_is_changed_only_if_it_is_a_boundary() {
+    let python = "LIMIT = 18\nPORT = 80\ndef f(a):\n    g(a >= LIMIT, PORT)\n";
+    assert_eq!(replacements("a.py", python), ["19", "a < LIMIT", "a > LIMIT"]);
+    assert_eq!(replacements("a.js", "const M = 3, N = 5; f(M < a, () => N)"), ["4", "M >= a", "M <= a"]);
+}

@@ -104,3 +104,33 @@ fn a_command_that_the_hook_cannot_enter_falls_back() {
         Project::new(&[("ages.py", CODE), ("test_it.py", TESTS)], &[("test", "python3 -E -m unittest")]);
     assert_eq!(isolated.outcomes(fast_paths()), project.outcomes(fast_paths()));
 }
+
+/// The outcomes of both paths, which must agree, for a module `m` and the body of its one test.
+fn agreed(code: &str, test: &str) -> Option<Vec<String>> {
+    let suite = project("python3 -m unittest")?.suite;
+    let test = format!("import m, os, unittest\nclass T(unittest.TestCase):\n  def test(self): {test}\n");
+    let files = [("m.py", code), ("test_m.py", &test), ("data", "x")];
+    let project = Project { suite, ..Project::new(&files, &[]) };
+    let fast = project.outcomes(fast_paths());
+    assert_eq!(fast, project.outcomes(&[]));
+    Some(fast)
+}
+
+#[test]
+fn what_a_failing_test_leaves_behind_kills_no_other_mutant() {
+    let code = "def a(n):\n    return n > 1\ndef b(n):\n    return n > 2\ndef c(n):\n    return n > 3\n";
+    let checks = "m.c(0); assert m.a(2) and not m.a(1) and m.b(3) and not m.b(2)";
+    for (before, after) in
+        [("os.mkdir('x')", "os.rmdir('x')"), ("os.remove('data')", "open('data', 'w').write('x')")]
+    {
+        let Some(outcomes) = agreed(code, &format!("{before}; {checks}; {after}")) else { return };
+        assert_eq!(outcomes[3..], ["n >= 2: Killed", "n <= 3: Survived", "n >= 3: Survived"]);
+    }
+}
+
+#[test]
+fn a_test_that_compares_the_code_with_itself_kills_nothing() {
+    let code = "def f(a, b):\n    return a + b\nUSUAL = f(3, 2)\n";
+    let Some(outcomes) = agreed(code, "assert m.f(3, 2) == m.USUAL") else { return };
+    assert_eq!(outcomes, ["a - b: Survived"]);
+}
