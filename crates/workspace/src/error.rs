@@ -37,6 +37,8 @@ pub enum Error {
     NotBegun,
     #[error("git {0} got no answer from the remote in time; check the connection, and try again")]
     NoAnswer(&'static str),
+    #[error("git {0} was stopped")]
+    Stopped(&'static str),
     #[error("git {verb} failed: {detail}")]
     Git { verb: String, detail: String },
     #[error("can't use {}: {source}", path.display())]

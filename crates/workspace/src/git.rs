@@ -1,14 +1,17 @@
 //! One run of the git program, with no hooks, no upkeep and no say for the ambient environment.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
 use std::thread;
 use std::time::Duration;
+
+use gatecrew_process::{Exit, Flow, Job, Stop, Stream};
 
 use crate::disk::wait_until;
 use crate::error::{At, Error, Result};
@@ -176,6 +179,34 @@ impl<'a> Git<'a> {
         };
         let output = Output { status, stdout: contents(stdout)?, stderr: contents(stderr)? };
         Ok(in_time.then_some(Ended { verb: self.verb, output }))
+    }
+
+    /// Runs git with no terminal or input, so that neither it nor a child outlives `stop`, the deadline or this
+    /// process. Not for signing, whose key agent has to stay.
+    pub fn supervised(self, deadline: Duration, stop: &Stop) -> Result<Ended> {
+        let Self { command, verb, .. } = self;
+        let mut env: BTreeMap<_, _> = std::env::vars_os().collect();
+        for (name, value) in command.get_envs() {
+            match value {
+                Some(value) => env.insert(name.into(), value.into()),
+                None => env.remove(name),
+            };
+        }
+        let mut job = Job::new(command.get_program(), ".");
+        (job.args, job.env) = (command.get_args().map(Into::into).collect(), env.into_iter().collect());
+        (job.deadlines.total, job.stop) = (deadline, stop.clone());
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let exit = gatecrew_process::run(job, &mut |stream: Stream, bytes: &[u8]| {
+            if stream == Stream::Stdout { &mut stdout } else { &mut stderr }.extend_from_slice(bytes);
+            Flow::Continue
+        });
+        let status = match exit.map_err(|error| Error::NoGit(io::Error::other(error)))? {
+            Exit::Code(code) => ExitStatus::from_raw(code << 8),
+            Exit::Signal(signal) => ExitStatus::from_raw(signal),
+            Exit::Stopped => return Err(Error::Stopped(verb)),
+            _ => return Err(Error::NoAnswer(verb)),
+        };
+        Ok(Ended { verb, output: Output { status, stdout, stderr } })
     }
 
     pub fn run(self) -> Result<Vec<u8>> {

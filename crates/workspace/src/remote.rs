@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use gatecrew_process::Stop;
+
 use crate::Repository;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::git::{Git, id};
 use crate::refs::{ours, well_formed};
 
@@ -20,6 +22,7 @@ pub struct Remote {
     url: String,
     /// A host, and the token that it may be given.
     login: Option<(String, String)>,
+    stop: Stop,
 }
 
 /// A remote's branches.
@@ -35,7 +38,13 @@ impl Repository {
         let remotes =
             urls.filter_map(|(key, url)| Some((key.strip_prefix("remote.")?.strip_suffix(".url")?, url)));
         let (name, url) = remotes.min_by_key(|(name, _)| (*name != "origin", *name))?;
-        Some(Remote { repository: self.clone(), name: name.to_owned(), url: url.clone(), login: None })
+        Some(Remote {
+            repository: self.clone(),
+            name: name.to_owned(),
+            url: url.clone(),
+            login: None,
+            stop: Stop::new(),
+        })
     }
 }
 
@@ -58,6 +67,10 @@ impl Remote {
 
     pub fn with_token(self, host: &str, token: &str) -> Self {
         Self { login: Some((host.to_owned(), token.to_owned())), ..self }
+    }
+
+    pub fn until(self, stop: &Stop) -> Self {
+        Self { stop: stop.clone(), ..self }
     }
 
     /// The default branch as last fetched, or the local one of that name if it has all of that.
@@ -124,8 +137,6 @@ impl Remote {
         let git =
             git.env("GIT_ASKPASS", "").env("SSH_ASKPASS_REQUIRE", "never").env("GCM_INTERACTIVE", "never");
         let git = git.args(options).args(["--", &self.name]).args(refs);
-        git.end_within(if verb == "ls-remote" { LISTING } else { TRANSFER })?
-            .ok_or(Error::NoAnswer(verb))?
-            .line()
+        git.supervised(if verb == "ls-remote" { LISTING } else { TRANSFER }, &self.stop)?.line()
     }
 }

@@ -150,7 +150,7 @@ impl Performer {
             Effect::Publish(publish) => self.publish(publish)?.into(),
             Effect::Branch(branch) => self.branch(ticket, branch)?.into(),
             Effect::Track(track) => unless_stopped(self.track(ticket, track))?,
-            Effect::Fetch(_) => self.fetch()?.into(),
+            Effect::Fetch(_) => unless_stopped(self.fetch())?,
             Effect::Propose(propose) => unless_stopped(self.propose(ticket, propose))?,
             // The engine chooses afresh after a crash: another backend may have been named since.
             Effect::Wait(_) if ticket.abandoned.is_some() => Outcome::Interrupted,
@@ -192,7 +192,10 @@ impl Performer {
 
 fn unless_stopped(result: Result<impl Into<Outcome>>) -> Result<Outcome> {
     match result {
-        Err(Error::Tracker(gatecrew_tracker::Error::Stopped)) => Ok(Outcome::Interrupted),
+        Err(
+            Error::Tracker(gatecrew_tracker::Error::Stopped)
+            | Error::Workspace(gatecrew_workspace::Error::Stopped(_)),
+        ) => Ok(Outcome::Interrupted),
         result => result.map(Into::into),
     }
 }

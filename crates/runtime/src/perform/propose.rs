@@ -23,8 +23,13 @@ struct Share<'a> {
 }
 
 impl Performer {
+    fn forge(&self, patience: Patience) -> Result<Forge> {
+        let forge = Forge::connect(&self.plan.settings.tracker, &self.repository, patience)?;
+        Ok(Forge { remote: forge.remote.until(&self.stop), ..forge })
+    }
+
     pub(super) fn fetch(&self) -> Result<Fetched> {
-        let forge = Forge::connect(&self.plan.settings.tracker, &self.repository, Patience::none())?;
+        let forge = self.forge(Patience::none())?;
         let branch = forge.target(self.origin.branch.as_deref())?;
         let commit = forge.remote.fetch(&branch, &format!("refs/gatecrew/{}/target", self.run))?;
         Ok(Fetched { branch, at: Snapshot { tree: self.repository.tree_of(&commit)?, commit } })
@@ -32,7 +37,7 @@ impl Performer {
 
     pub(super) fn propose(&self, ticket: &Ticket, propose: &Propose) -> Result<Proposed> {
         let summary = &ticket.record.as_ref().expect("the driver gives it the record").summary;
-        let forge = Forge::connect(&self.plan.settings.tracker, &self.repository, self.patience(ticket))?;
+        let forge = self.forge(self.patience(ticket))?;
         let (target, heads) = (forge.target(self.origin.branch.as_deref())?, forge.remote.heads()?);
         let mut pull_requests: Vec<PullRequest> = Vec::new();
         for share in shares(summary, propose) {

@@ -2,10 +2,12 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::service::TOKEN;
 use super::{assert_refused, project};
+use crate::live::HOLD;
 use crate::world::{TASK, World, assert_has, report, text};
 
 fn remote_tip(world: &World, branch: &Value) -> String {
@@ -146,4 +148,18 @@ fn each_task_gets_a_pull_request_and_sync_waits_for_them_all() {
         assert_has(&world.plain(&["dev", "--sync"]).out, state);
         assert_eq!(service.data().issues[0].state(), state);
     }
+}
+
+#[test]
+fn a_push_that_hangs_ends_with_the_engine() {
+    let (world, service) = project("github", &[], "");
+    script(&world.root.join("acme/shop.git/hooks/pre-receive"), HOLD);
+    let live = world.hold(&["run", TASK, "--pr"]);
+    live.signal(Signal::INT);
+    assert_eq!(live.finish().code, 130);
+    std::fs::remove_file(world.spy.join("held")).unwrap();
+    world.crash(world.hold(&["resume"]));
+    world.let_go();
+    world.run(&["resume"], "passed");
+    assert_eq!(service.data().pulls.len(), 1);
 }
