@@ -92,17 +92,25 @@ impl Lane {
             };
             if report.status == Status::Done {
                 let answer = Text(vec![Part::Blob(document)]);
-                self.answers.push(Exchange { question: Some(question), answer, by: handler.clone() });
+                self.answers.push(Exchange { question: Some(question.clone()), answer, by: handler.clone() });
                 if asker.blocked {
-                    let named = report
-                        .tasks
-                        .into_iter()
-                        .flatten()
-                        .chain(self.tasks_named_in(&report.summary))
-                        .collect();
+                    let mut named = self.tasks_named_in(&report.summary);
+                    match report.tasks {
+                        Some(tasks) => named.extend(tasks),
+                        None if named.is_empty() => named.extend(self.missing_work(&question)),
+                        None => {}
+                    }
                     Box::pin(self.wait_for(named)).await;
                 }
                 return Ok(());
+            }
+            // The role that takes questions passes on those that it can't answer, and has nothing to add afterwards.
+            let escalate = &self.run.plan().workflow.escalate;
+            if escalate.get(&Status::Question) == Some(handler)
+                && escalate.get(&report.status).is_none_or(|next| next == handler)
+            {
+                let question = format!("{question}\n{handler} passes this to you: {}", report.summary);
+                return self.ask_person(asker, question, true).await;
             }
             conversation = attempts.conversation().cloned();
             Box::pin(self.escalate(&seat, handler, asker.assignment, &report)).await?;

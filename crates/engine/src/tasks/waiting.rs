@@ -9,6 +9,9 @@ use super::task::rebase;
 use crate::lane::Lane;
 use crate::protocol::{Exchange, Merge, Merged, Part, Planned, TaskState, Text, Waiver};
 
+/// Ends the id of a task that was made from another's complaint.
+const MISSING: &str = "-missing";
+
 impl Lane {
     /// The other tasks that have yet to merge.
     pub fn other_tasks(&self) -> Vec<Planned> {
@@ -18,6 +21,29 @@ impl Lane {
     /// Tasks that `text` names by their issue.
     pub fn tasks_named_in(&self, text: &str) -> Vec<Task> {
         self.graph.seat.iter().flat_map(|(crew, own)| crew.borrow().board.named_in(text, *own)).collect()
+    }
+
+    /// What a sub-issue's task waits for when it is blocked and nobody has named a task: the agents' tasks that can
+    /// finish without it, or else a new one. Such a new task doesn't beget another.
+    pub fn missing_work(&self, complaint: &str) -> Vec<Task> {
+        let own = self.task.as_ref().filter(|own| !own.id.ends_with(MISSING));
+        let Some((own, (crew, seat))) = own.zip(self.graph.seat.as_ref()) else { return Vec::new() };
+        let Some(key) = own.ticket.as_ref().map(|ticket| &ticket.key) else { return Vec::new() };
+        let board = &crew.borrow().board;
+        let others = board.unfinished_but(*seat).into_iter().filter_map(|other| board.find(&other.id));
+        let free = others.filter(|other| !board.task(*other).manual && !board.waits_for(&[*other], *seat));
+        let free: Vec<Task> = free.map(|other| Task::clone(&board.task(other))).collect();
+        if !free.is_empty() {
+            return free;
+        }
+        let need = complaint.split_once(": ").map_or(complaint, |(_, need)| need);
+        vec![Task {
+            id: format!("{}{MISSING}", own.id),
+            agent: own.agent.clone(),
+            brief: format!("Provide what {key} is missing: {need}"),
+            why: format!("{key} is blocked without it."),
+            ..Task::default()
+        }]
     }
 
     /// Waits for `tasks` to merge, adding those that don't exist, and moves the work on top of them. False if it

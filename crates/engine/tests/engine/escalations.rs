@@ -2,7 +2,7 @@
 
 use gatecrew_engine::Status::{Passed, Paused};
 use gatecrew_report::Kind;
-use gatecrew_report::Status::{Blocked, Contradiction, DesignFlaw, SpecGap};
+use gatecrew_report::Status::{Blocked, Contradiction, DesignFlaw, Question, SpecGap};
 
 use crate::scene::*;
 use crate::turn::*;
@@ -55,4 +55,13 @@ fn a_kind_can_be_routed_to_the_person() {
     let mut run = scene(ROUTED, &[]);
     assert_eq!(run.play([writes(&["a"]), objects("Racy").of_kind(Kind::Bug)]), Paused);
     assert_eq!(run.then(comment("Lock it."), [writes(&["b"]), approves()]), Passed);
+}
+
+#[test]
+fn the_role_that_takes_questions_passes_one_on_and_is_not_called_again() {
+    let mut run = scene("escalate: {question: planner}\n{agent: coder}", &[]);
+    assert_eq!(run.play([says(Question, "Which colour?"), says(Question, "No spec says.")]), Paused);
+    run.assert_reason("Which colour?\nplanner passes this to you: No spec says.");
+    assert_eq!(run.then(comment("Green."), [writes(&["a"])]), Passed);
+    assert_eq!(run.cast(), ["coder", "planner", "coder"]);
 }

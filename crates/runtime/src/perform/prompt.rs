@@ -288,7 +288,7 @@ impl<'a> Prompt<'a> {
 const CONSULTED: &str = "Its files are in this folder. Decide, and answer so that it can go on: everything that you write \
                          before your report is passed to it. Files that you change are not kept.";
 
-const MISSING: &str = r#"To have it wait for a task, add `"tasks": [{"id": "<that task's id>"}]` to your report. If none provides the work, give a new id with `agent`, `brief`, `why` and `criteria`, and that task is added. The unfinished tasks, if any:"#;
+const MISSING: &str = r#"To have it wait for a task, add `"tasks": [{"id": "<that task's id>"}]` to your report. If none provides the work, give a new id with `agent`, `brief`, `why` and `criteria`, and that task is added. If no work is missing, say so with `"tasks": []`. The unfinished tasks, if any:"#;
 
 /// What a task has besides its brief.
 fn particulars(task: &Task) -> String {

@@ -234,3 +234,19 @@ fn refine_creates_sub_issues_only_on_approval() {
         assert_has(&data.issues[1].body, "- [ ] It works");
     }
 }
+
+#[test]
+fn missing_work_that_nobody_describes_gets_a_sub_issue_unless_the_coordinator_sees_none() {
+    for (answer, issues) in [(r#""summary": "It is missing.""#, 3), (r#""tasks": []"#, 2)] {
+        let (world, service) = project("linear", &["[Pixel] Ui"], "");
+        let author = r#"if [ $task = SKY-1 ] && [ $n = 1 ]; then report '"status": "blocked", "summary": "No API."'
+            else touch $task.txt; report '"summary": "Done."'; fi"#;
+        world.role("frontend-engineer", author);
+        world.role("refiner", r#"report '"criteria": ["It answers"]'"#);
+        world.role("coordinator", &format!("report '{answer}'"));
+        world.run(&["dev", "SKY-0"], "passed");
+        let data = service.data();
+        assert_eq!(data.issues.len(), issues);
+        data.issues[2..].iter().for_each(|issue| assert_has(&issue.title, "is missing: No API."));
+    }
+}
