@@ -153,7 +153,7 @@ fn mistakes_in_steps_name_their_line() {
         ),
         (
             "- agent: coder\n  rounds: 2",
-            "3: `rounds` doesn't apply to this `agent` step; it takes: access, prompt, expects, max_criteria, paths, optional, changes, id, gates, when, fixer, fixes, save",
+            "3: `rounds` doesn't apply to this `agent` step; it takes: access, prompt, expects, max_criteria, paths, optional, changes, hides, proves, id, gates, when, fixer, fixes, save",
         ),
         (
             "- run: x\n  gates:\n  - agent: coder",
@@ -271,10 +271,14 @@ fn runaway_yaml_is_refused() {
     }
     let wide = format!("description: &a {}\nsteps:\n{}", "x".repeat(500_000), "- ask: *a\n".repeat(90));
     let deep = format!("steps: {}{}", "[{run: x, gates: ".repeat(40), "[]".to_owned() + &"}]".repeat(40));
-    for text in [nested, wide, deep] {
-        assert_eq!(compile(&text).unwrap_err().message, "the YAML is too large or too deeply nested");
-    }
-    assert!(compile(&format!("steps: {}", "[".repeat(100_000))).is_err());
+    let refuse = move || {
+        for text in [nested, wide, deep] {
+            assert_eq!(compile(&text).unwrap_err().message, "the YAML is too large or too deeply nested");
+        }
+        assert!(compile(&format!("steps: {}", "[".repeat(100_000))).is_err());
+    };
+    // A main thread's stack: a test's is too small for the parser's unoptimised frames at the greatest depth.
+    std::thread::Builder::new().stack_size(8 << 20).spawn(refuse).unwrap().join().unwrap();
 }
 
 #[test]

@@ -28,6 +28,8 @@ struct Node {
     /// The paths of the tasks that it waits for.
     after: Vec<String>,
     state: TaskState,
+    /// It has started, and waits for the tasks that it was blocked on.
+    blocked: bool,
     /// The tree that its latest call was shown, or that was last committed for it.
     tree: Option<String>,
     /// The files of its own that it merged.
@@ -81,6 +83,7 @@ impl Graph {
             folders: task(&planned.title).paths,
             after: planned.after.iter().map(|id| format!("{each}/{id}")).collect(),
             state: Waiting,
+            blocked: false,
             tree: None,
             landed: Vec::new(),
         };
@@ -97,8 +100,9 @@ impl Graph {
     }
 
     fn startable(&self) -> impl Iterator<Item = &String> {
-        let ready =
-            |node: &Node| node.state == Waiting && self.before(node).all(|other| other.state == Merged);
+        let ready = |node: &Node| {
+            node.state == Waiting && !node.blocked && self.before(node).all(|other| other.state == Merged)
+        };
         self.tasks.iter().filter(move |(_, node)| ready(node) && self.is_free(node)).map(|(path, _)| path)
     }
 
@@ -111,6 +115,9 @@ impl Graph {
         let node = &self.tasks[path];
         match (node.state, state) {
             (Merged | Dropped, _) => panic!("{path} was over"),
+            (Waiting, Running) if node.blocked => {
+                assert!(self.is_free(node), "{path} returns beside its rival")
+            }
             (Waiting, Running) => {
                 assert!(self.startable().any(|other| other == path), "{path} starts too soon");
                 let longest = self.startable().map(|other| self.chain(other)).max();
@@ -120,7 +127,8 @@ impl Graph {
             (before, Merged) => assert_eq!(before, Queued),
             _ => {}
         }
-        self.tasks.get_mut(path).unwrap().state = state;
+        let node = self.tasks.get_mut(path).unwrap();
+        (node.blocked, node.state) = (state == Waiting && node.tree.is_some(), state);
     }
 
     fn called(&mut self, rig: &Rig, call: &Call) {
