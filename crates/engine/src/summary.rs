@@ -345,24 +345,29 @@ impl Summary {
 
     /// A figure is unknown if any call that ran to its report left it unknown.
     pub fn usage(&self) -> Usage {
-        Usage {
-            input: self.total(|usage| usage.input),
-            cached: self.total(|usage| usage.cached),
-            output: self.total(|usage| usage.output),
-            cost_usd: self.total(|usage| usage.cost_usd),
-        }
+        Self::usage_of(self.calls.iter())
     }
 
-    fn total<T: std::ops::Add<Output = T>>(&self, figure: impl Fn(&Usage) -> Option<T>) -> Option<T> {
-        let ended = || self.calls.iter().filter_map(|call| call.called.as_ref());
-        let silent = |called: &Called| {
-            matches!(called.ending, Ending::Reported { .. }) && figure(&called.usage).is_none()
-        };
-        if ended().any(silent) {
-            None
-        } else {
-            ended().filter_map(|called| figure(&called.usage)).reduce(T::add)
+    /// Like [`Self::usage`], for some of the calls.
+    pub fn usage_of<'a>(calls: impl Iterator<Item = &'a CallRecord>) -> Usage {
+        let ended: Vec<&Called> = calls.filter_map(|call| call.called.as_ref()).collect();
+        Usage {
+            input: total(&ended, |usage| usage.input),
+            cached: total(&ended, |usage| usage.cached),
+            output: total(&ended, |usage| usage.output),
+            cost_usd: total(&ended, |usage| usage.cost_usd),
         }
+    }
+}
+
+fn total<T: std::ops::Add<Output = T>>(ended: &[&Called], figure: impl Fn(&Usage) -> Option<T>) -> Option<T> {
+    let silent = |called: &&Called| {
+        matches!(called.ending, Ending::Reported { .. }) && figure(&called.usage).is_none()
+    };
+    if ended.iter().any(silent) {
+        None
+    } else {
+        ended.iter().filter_map(|called| figure(&called.usage)).reduce(T::add)
     }
 }
 

@@ -49,6 +49,8 @@ pub enum Command {
     Log(Log),
     /// Print a run's change
     Diff(Diff),
+    /// Watch and steer runs in a browser. Prints the address, which holds a secret token
+    Serve(crate::commands::serve::Args),
     /// Watch runs live, and answer, resume or cancel them. In a pipe, print lines until the run stops
     Watch(crate::commands::watch::Args),
     /// Show what roles, models and gates have cost and caught, across runs
@@ -204,6 +206,9 @@ pub struct Show {
     /// Print the whole report, as Markdown
     #[arg(long, conflicts_with = "json")]
     pub report: bool,
+    /// Write the run's web page as one file, without its actions [default: to stdout]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-", conflicts_with_all = ["json", "report"])]
+    pub html: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]

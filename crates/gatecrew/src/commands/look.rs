@@ -31,6 +31,9 @@ pub fn runs(args: &Runs) -> Result<Exit> {
 }
 
 pub fn show(args: &Show) -> Result<Exit> {
+    if let Some(file) = &args.html {
+        return super::serve::write_html(&args.which.id, file);
+    }
     let record = Found::by(&args.which.id)?.record()?;
     if args.report {
         say(report(&record, record.repository().ok().as_ref()).trim_end());

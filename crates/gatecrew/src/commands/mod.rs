@@ -15,6 +15,7 @@ mod look;
 mod mcp;
 pub mod mutate;
 pub mod review;
+pub mod serve;
 mod slash;
 pub mod sprint;
 mod start;
@@ -50,6 +51,7 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Runs(args) => look::runs(&args),
         Command::Show(args) => look::show(&args),
         Command::Log(args) => look::log(&args),
+        Command::Serve(args) => serve::serve(&args),
         Command::Diff(args) => look::diff(&args),
         Command::Watch(args) => watch::watch(&args),
         Command::Stats(args) => stats::stats(&args),

@@ -1,5 +1,6 @@
 //! What is shown of a run, whichever door it is seen through. All of it is made from the journal.
 
+mod detail;
 mod next;
 mod overview;
 mod preview;
@@ -9,6 +10,7 @@ mod stats;
 mod trail;
 pub mod words;
 
+pub use detail::{Detail, DetailView, Glance, Part};
 pub use next::{Next, next_commands};
 pub use overview::Overview;
 pub use preview::{Preview, RolePreview, StepPreview};

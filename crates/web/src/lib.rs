@@ -1,0 +1,13 @@
+//! The web page: a [`Server`] for all runs, or a [`single_file`] for one.
+//!
+//! What the page shows is worked out in the runtime's views, and what it does in the runtime's actions. The
+//! scripts in `page/` only draw.
+
+mod document;
+mod guard;
+mod runs;
+mod secret;
+mod server;
+
+pub use document::single_file;
+pub use server::Server;

@@ -1,0 +1,11 @@
+//! Words that nobody can guess.
+
+use gatecrew_plan::Problem;
+
+/// 128 random bits, in hexadecimal.
+pub(crate) fn secret() -> Result<String, Problem> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| Problem::new(format!("the system gave no random bytes: {error}")))?;
+    Ok(format!("{:032x}", u128::from_ne_bytes(bytes)))
+}
