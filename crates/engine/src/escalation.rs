@@ -2,11 +2,11 @@
 //! every later call of the lane.
 
 use gatecrew_plan::{Access, Handler};
-use gatecrew_report::{Report, Status};
+use gatecrew_report::{Report, Status, headline};
 
 use crate::call::{Attempts, Reported};
 use crate::lane::Lane;
-use crate::protocol::{Call, Event, Exchange, Options, Part, Text, headline};
+use crate::protocol::{Call, Event, Exchange, Options, Part, Text};
 use crate::run::{Flow, Reply};
 
 /// How many times the roles of one lane may turn to each other before the person is asked.

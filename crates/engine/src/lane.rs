@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use gatecrew_report::Task;
+use gatecrew_report::{Task, headline};
 
 use crate::author::Author;
 use crate::flow::FOLLOW_UP;
 use crate::gate::RedChecks;
 use crate::output::Output;
 use crate::ownership::Ownership;
-use crate::protocol::{Claim, Commit, Exchange, Snapshot, Work, headline};
+use crate::protocol::{Claim, Commit, Exchange, Snapshot, Work};
 use crate::run::Run;
 use crate::stage::Stage;
 use crate::tasks::Graph;

@@ -1,11 +1,11 @@
 //! What a person can do to a run besides answering it: give feedback, commit on its branch, update its base.
 
-use gatecrew_report::{Remark, Severity};
+use gatecrew_report::{Remark, Severity, headline};
 
 use crate::branch::Branch;
 use crate::flow::FOLLOW_UP;
 use crate::lane::{Lane, OpenCommit};
-use crate::protocol::{Commit, Event, Finding, Merge, Merged, Snapshot, headline};
+use crate::protocol::{Commit, Event, Finding, Merge, Merged, Snapshot};
 
 pub(crate) enum Redirect {
     Feedback(String),

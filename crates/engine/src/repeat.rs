@@ -65,7 +65,7 @@ impl Loop {
             let lead = format!("- {} ({}): ", task.id, task.agent);
             let report = said.iter().rev().find_map(|line| line.strip_prefix(&lead));
             let report = report.map(|report| format!("\n  It reported: {report}")).unwrap_or_default();
-            let brief = crate::protocol::headline(&task.brief, 200);
+            let brief = gatecrew_report::headline(&task.brief, 200);
             format!("its last plan still had {}: {brief}{report}", task.id)
         });
         let blockers = bullets(lane.demanded().into_iter().map(|finding| finding.remark.title).chain(tasks));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use gatecrew_plan::Access;
-use gatecrew_report::{ClaimResult, Ticket, Usage};
+use gatecrew_report::{ClaimResult, Ticket, Usage, headline};
 
 use crate::protocol::{
     Action, Called, CheckResult, Claim, Effect, Ending, Entry, Event, Finding, Input, Key, Mutated, NewTest,
@@ -296,6 +296,11 @@ impl Summary {
             Event::Proposed(pull_requests) => self.pull_requests = pull_requests,
             Event::Rewound { .. } | Event::Approved { .. } | Event::Saved { .. } => {}
         }
+    }
+
+    /// The run's task in one line.
+    pub fn title(&self) -> String {
+        headline(&self.start.plan.task, 100)
     }
 
     pub fn task(&self, path: &str) -> Option<&TaskRecord> {

@@ -5,6 +5,7 @@ mod commands;
 mod exit;
 mod person;
 mod session;
+mod task_file;
 mod terminal;
 mod watch;
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use gatecrew_report::{is_control, shorten};
+
 /// The most characters shown of a message, a source line or a hint.
 const SHOWN: usize = 400;
 
@@ -62,20 +64,8 @@ pub(crate) fn nearest<'a>(name: &str, valid: &[&'a str]) -> Option<&'a str> {
         .map(|(_, candidate)| candidate)
 }
 
-/// Whether a terminal would act on the character, or reorder text for it, instead of showing it.
-pub(crate) fn is_control(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
 fn shown(text: &str) -> String {
-    let mut chars = text.chars().map(|c| match c {
-        '\t' => ' ',
-        c if is_control(c) => char::REPLACEMENT_CHARACTER,
-        c => c,
-    });
-    let mut shown: String = chars.by_ref().take(SHOWN).collect();
-    shown.extend(chars.next().map(|_| '…'));
-    shown
+    shorten(text, SHOWN).replace('\t', " ").replace(is_control, "\u{fffd}")
 }
 
 impl fmt::Display for Problem {

@@ -26,12 +26,7 @@ impl Source {
         }
         let cause = match str::from_utf8(bytes) {
             Ok(text) if !text.contains('\0') => {
-                let text = text.trim_start_matches('\u{feff}');
-                source.text = if text.contains('\r') {
-                    text.replace("\r\n", "\n").replace('\r', "\n")
-                } else {
-                    text.to_owned()
-                };
+                source.text = gatecrew_report::normalized(text);
                 return Ok(source);
             }
             Ok(_) => "the file holds NUL bytes, so it is UTF-16 or not text".to_owned(),

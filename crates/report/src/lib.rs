@@ -10,6 +10,7 @@ mod markdown;
 mod read;
 mod report;
 mod spawn;
+mod text;
 mod verdict;
 mod words;
 
@@ -18,11 +19,4 @@ pub use read::{Owed, Reading, has_report, read, read_reply};
 pub use report::{
     Break, ClaimAnswer, ClaimResult, Kind, Remark, Report, Severity, Status, Task, Ticket, Usage, Verdict,
 };
-
-/// At most `chars` characters of `text`, with an ellipsis where it was cut.
-pub fn shorten(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
+pub use text::{headline, is_control, normalized, shorten};

@@ -15,7 +15,7 @@ use crate::perform::Rehearsal;
 use crate::prepare::{backend, backends_of, known_backends, mechanism, require_backend, require_outside};
 use crate::project::{Project, installed_programs};
 use crate::trust;
-use crate::view::words::{count, duration};
+use crate::view::words::{count, duration, short_id};
 
 /// One thing that was tried. Scripts rely on the names.
 #[derive(Clone, Debug, Serialize)]
@@ -106,7 +106,7 @@ impl Doctor<'_> {
         let start = self.attempt("git", repository.start(None))?;
         let changes = if start.uncommitted { ", plus uncommitted changes" } else { "" };
         let branch = start.branch.as_deref().unwrap_or("HEAD");
-        self.ok("git", format!("a run starts from {branch} at {:.8}{changes}", start.head));
+        self.ok("git", format!("a run starts from {branch} at {}{changes}", short_id(&start.head)));
         Some((repository, Snapshot { commit: start.commit, tree: start.tree }))
     }
 

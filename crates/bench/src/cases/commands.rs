@@ -5,7 +5,8 @@ use crate::project::Project;
 use crate::table::Row;
 use crate::{Bench, Result};
 
-const EDIT_ALL: &str = "steps:\n  - run: for file in src/*/*/*; do echo Edited. >>$file; done\n";
+const EDIT_ALL: &str =
+    "steps:\n  - run: for file in src/*/*/*; do echo Edited. >>$file; done\n    access: write\n";
 const BRANCH: &str = "gatecrew/edit";
 
 pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
@@ -22,8 +23,7 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
             let [ours, theirs] = medians(5, [&ours, &|| undo(project.shell(&format!("{git} {BRANCH}"))?)])?;
             rows.push(Row::new(&format!("`{command}`, {size} changed"), ours, &format!("`{git}`"), theirs));
         }
-        let copy =
-            project.shell("cp -R ../state/w ../copy; sync").and_then(|_| project.shell("rm -r ../copy"))?;
+        let copy = project.shell("cp -R ../state/w ../copy").and_then(|_| project.shell("rm -r ../copy"))?;
         rows.push(Row::new(&format!("`gc`, workspaces of {size}"), project.time(&["gc"])?, "`rm -r`", copy));
     }
     Ok(rows)

@@ -3,15 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use gatecrew_plan::{Access, Mutation};
-use gatecrew_report::{Kind, Remark, Report, Severity, Status};
+use gatecrew_report::{Kind, Remark, Report, Severity, Status, headline};
 
 use super::check_book::Selection;
 use super::{Judgment, Rejection};
 use crate::call::Attempts;
 use crate::lane::{Lane, bullets};
-use crate::protocol::{
-    Call, Event, Fate, Finding, Mutant, Mutate, Mutated, Part, Reach, Shard, Text, headline,
-};
+use crate::protocol::{Call, Event, Fate, Finding, Mutant, Mutate, Mutated, Part, Reach, Shard, Text};
 use crate::run::{Flow, State};
 
 /// The most survivors that an author or a judge is shown at once, and the most advice.

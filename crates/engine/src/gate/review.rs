@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use futures::future::join_all;
 use gatecrew_plan::{Access, Cast, Expect, Field, Ground, Piece, Reference, Review};
-use gatecrew_report::{ClaimResult, Kind, Remark, Report, Severity, Status, Verdict};
+use gatecrew_report::{ClaimResult, Kind, Remark, Report, Severity, Status, Verdict, headline};
 
 use super::merging::merge_duplicates;
 use super::reviewer::Reviewer;
@@ -13,7 +13,7 @@ use crate::call::{Attempts, Reported};
 use crate::lane::Lane;
 use crate::output::Output;
 use crate::ownership::outside;
-use crate::protocol::{Call, Claim, Finding, Part, Subject, Text, headline};
+use crate::protocol::{Call, Claim, Finding, Part, Subject, Text};
 use crate::run::Flow;
 
 /// How often a writing reviewer may add files between two turns of an author. Each addition is new work for

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use gatecrew_report::{ClaimResult, Remark, Report, Severity, Verdict};
+use gatecrew_report::{ClaimResult, Remark, Report, Severity, Verdict, headline};
 
 use super::Judged;
 use crate::output::Output;
-use crate::protocol::{Blob, Call, Claim, Finding, headline};
+use crate::protocol::{Blob, Call, Claim, Finding};
 use crate::run::State;
 
 pub(super) struct Reviewer {

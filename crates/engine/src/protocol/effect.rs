@@ -248,6 +248,16 @@ pub enum Checked {
     SetupFailed(CheckResult),
 }
 
+impl Checked {
+    /// The commands that ran: the checks, or else the setup that failed.
+    pub fn results(&self) -> &[CheckResult] {
+        match self {
+            Self::Ran(results) => results,
+            Self::SetupFailed(setup) => std::slice::from_ref(setup),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CheckResult {

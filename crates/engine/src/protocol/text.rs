@@ -8,6 +8,13 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Key(pub String);
 
+impl Key {
+    /// The checks on the base run beside the workflow, and say nothing about the work.
+    pub fn is_on_base(&self) -> bool {
+        self.0.starts_with("base/")
+    }
+}
+
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
@@ -38,29 +45,4 @@ pub enum Part {
     Blob(Blob),
     /// The run's request.
     Task,
-}
-
-/// The first line of `text`, cut between words to at most `limit` characters.
-pub fn headline(text: &str, limit: usize) -> String {
-    let line =
-        text.lines().map(|line| line.trim_start_matches(['#', '\u{feff}']).trim()).find(|l| !l.is_empty());
-    let line = line.unwrap_or_default();
-    if line.chars().nth(limit).is_none() {
-        return line.to_owned();
-    }
-    let cut: String = line.chars().take(limit.saturating_sub(1)).collect();
-    let words = cut.rsplit_once(' ').map(|(words, _)| words).filter(|words| words.len() * 2 > cut.len());
-    format!("{}…", words.unwrap_or(&cut).trim_end())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::headline;
-
-    #[test]
-    fn a_headline_is_cut_between_words_or_characters() {
-        assert_eq!(headline("\n# Add a flag\n\nMore.", 72), "Add a flag");
-        assert_eq!(headline("add a quiet flag to the parser", 20), "add a quiet flag…");
-        assert_eq!(headline("日本語のとても長い題名です", 5), "日本語の…");
-    }
 }

@@ -7,9 +7,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use gatecrew_plan::Paths;
-use gatecrew_report::Task;
+use gatecrew_report::{Task, headline};
 
-use crate::protocol::{Event, Planned, TaskState, Waiver, headline};
+use crate::protocol::{Event, Planned, TaskState, Waiver};
 use crate::run::State;
 
 pub(super) struct Board {

@@ -1,11 +1,12 @@
 //! The merge queue. Tasks that are ready together are checked as one batch, and no merge turns a green check red.
 
 use futures::channel::oneshot;
+use gatecrew_report::headline;
 
 use super::{Origin, Shared};
 use crate::flow::{self, FOLLOW_UP};
 use crate::lane::Lane;
-use crate::protocol::{CheckResult, Commit, Event, Merge, Merged, Part, Snapshot, Text, headline};
+use crate::protocol::{CheckResult, Commit, Event, Merge, Merged, Part, Snapshot, Text};
 
 /// The most tasks in a batch. Those behind a red one are stacked again, so a long queue is taken in parts.
 const BATCH: usize = 64;

@@ -2,7 +2,6 @@
 
 use gatecrew_runtime::Result;
 
-use super::start::{launch, prepared};
 use crate::args::Start;
 use crate::exit::Exit;
 
@@ -15,5 +14,5 @@ pub struct Args {
 }
 
 pub fn review(Args { focus, start }: Args) -> Result<Exit> {
-    launch(prepared("review".into(), focus.join(" "), &start)?, start)
+    super::start::start("review".into(), focus.join(" "), start)
 }

@@ -13,6 +13,7 @@ use self::spec::Spec;
 use super::{repository, start};
 use crate::args::Start;
 use crate::exit::Exit;
+use crate::task_file::read_task;
 use crate::terminal::{aside, say, say_json};
 
 pub(super) const WORKFLOW: &str = "sprint";
@@ -78,7 +79,7 @@ pub(super) fn run(mut task: String, mut flags: Start) -> Result<Exit> {
         && let name = spec_of(&folder)
         && root.join(&name).is_file()
     {
-        let spec = Spec::read(&name, &start::read_task(&root.join(&name))?)?;
+        let spec = Spec::read(&name, &read_task(&root.join(&name))?)?;
         if task.is_empty() {
             task = spec.goal.unwrap_or_else(|| {
                 aside(&format!("{name} has no goal yet, so the architect has little to go on."));

@@ -1,19 +1,13 @@
 //! The commands that start a run.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
-
-use gatecrew_plan::{Overrides, Places, Problem, Request};
+use gatecrew_plan::{Overrides, Places, Request};
 use gatecrew_runtime::{Home, Order, Prepared, Result, prepare};
 
 use super::{repository, sprint};
 use crate::args::{Run, Start};
 use crate::exit::Exit;
 use crate::session::Session;
-
-/// The longest task, in bytes.
-const LONGEST_TASK: u64 = 8 << 20;
+use crate::task_file::read_task;
 
 pub fn run(args: Run) -> Result<Exit> {
     let task = match &args.file {
@@ -58,24 +52,4 @@ pub(super) fn launch(prepared: Prepared, flags: Start) -> Result<Exit> {
     }
     let session = Session::new()?;
     Ok(session.drive(prepared.begin()?, &flags.drive.output))
-}
-
-pub(super) fn read_task(file: &Path) -> Result<String, Problem> {
-    let problem = |why: &str| Problem::new(format!("the task in {} {why}", file.display()));
-    let unreadable = |error: io::Error| problem(&format!("can't be read: {error}"));
-    let source: Box<dyn Read> = if file == Path::new("-") {
-        Box::new(io::stdin())
-    } else {
-        Box::new(File::open(file).map_err(unreadable)?)
-    };
-    let mut bytes = Vec::new();
-    if source.take(LONGEST_TASK + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > LONGEST_TASK {
-        return Err(
-            problem("is over 8 MiB").hint("keep long material in the repository, and name it in the task")
-        );
-    }
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    let text =
-        text.ok_or_else(|| problem("is not UTF-8 text").hint("save it as UTF-8, not UTF-16 or a code page"))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }

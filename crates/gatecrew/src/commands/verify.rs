@@ -12,10 +12,11 @@ use gatecrew_runtime::view::Overview;
 use gatecrew_runtime::{Error, Home, Result, prepare_to_judge};
 
 use super::repository;
-use super::start::{launch, order, read_task};
+use super::start::{launch, order};
 use crate::args::Start;
 use crate::exit::Exit;
 use crate::session::Session;
+use crate::task_file::read_task;
 use crate::terminal;
 
 const TASK: &str = "Verify this branch";

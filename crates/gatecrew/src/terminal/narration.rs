@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anstyle::Style;
 use console::Term;
 use gatecrew_engine::{
-    Action, Checked, Effect, Ending, Entry, Event, Input, Key, Outcome, Planned, Ruling, Summary, TaskState,
+    Action, Effect, Ending, Entry, Event, Input, Key, Outcome, Planned, Ruling, Summary, TaskState,
 };
 use gatecrew_runtime::view::words::{self, count, duration, money, one_line};
 use gatecrew_runtime::view::{blockers, task_at};
@@ -107,9 +107,7 @@ impl Narrator {
                     self.line(&busy.who, DIM, &text);
                 }
             }
-            Effect::RunChecks(_) if key.0.starts_with("base/") => {
-                (busy.who, busy.quiet) = ("base".into(), true)
-            }
+            Effect::RunChecks(_) if key.is_on_base() => (busy.who, busy.quiet) = ("base".into(), true),
             Effect::Probe(_) | Effect::Prove(_) => (busy.who, busy.quiet) = ("new tests".into(), true),
             Effect::RunChecks(_) => busy.who = within(summary, &key.0, "checks"),
             Effect::Track(_) => busy.who = within(summary, &key.0, "tracker"),
@@ -151,11 +149,7 @@ impl Narrator {
                 }
             }
             Outcome::Checked(checked) => {
-                let results = match &**checked {
-                    Checked::Ran(results) => results.as_slice(),
-                    Checked::SetupFailed(result) => std::slice::from_ref(result),
-                };
-                for result in results {
+                for result in checked.results() {
                     match (result.passed, quiet) {
                         (true, _) if quiet || !routine => {}
                         (false, true) => {
@@ -249,11 +243,12 @@ impl Narrator {
                 self.line(&within(summary, gate, "gate"), WARN, why)
             }
             Event::Raised { finding, scope } if finding.source != "check" => {
-                let place = finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
                 let style = if finding.remark.severity.blocks() { BAD } else { PLAIN };
-                let text =
-                    format!("✗ {} {} {}{place}", finding.id, finding.remark.severity, finding.remark.title);
-                self.line(&within(summary, scope, &finding.source), style, &text);
+                self.line(
+                    &within(summary, scope, &finding.source),
+                    style,
+                    &format!("✗ {}", words::finding(finding)),
+                );
             }
             Event::Answered { claim, by, result, .. } => {
                 let met = *result == gatecrew_report::ClaimResult::Met;

@@ -1,7 +1,7 @@
 //! What a run would do.
 
 use gatecrew_plan::Access;
-use gatecrew_runtime::view::words::{money, one_line};
+use gatecrew_runtime::view::words::{money, one_line, short_id};
 use gatecrew_runtime::view::{Preview, StepPreview};
 
 use super::{BOLD, DIM, PLAIN, aside, columns, narrate, paint, say, say_json};
@@ -51,7 +51,7 @@ fn steps(all: &[StepPreview], indent: &str) {
 
 fn facts(preview: &Preview) -> Vec<(String, String)> {
     let changes = if preview.uncommitted { ", plus uncommitted changes" } else { "" };
-    let mut facts = vec![("base".into(), format!("{:.8}{changes}", preview.base))];
+    let mut facts = vec![("base".into(), format!("{}{changes}", short_id(&preview.base)))];
     facts.extend(preview.setup.clone().map(|setup| ("setup".into(), setup)));
     for check in &preview.checks {
         let last = if check.is_final { " (only before the hand-over)" } else { "" };

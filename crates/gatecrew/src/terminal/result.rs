@@ -2,7 +2,7 @@
 
 use gatecrew_engine::{Ending, Finding, Status, TaskState};
 use gatecrew_runtime::Record;
-use gatecrew_runtime::view::words::{count, duration, money, one_line};
+use gatecrew_runtime::view::words::{count, duration, finding, money, one_line};
 use gatecrew_runtime::view::{Next, Overview, Progress};
 
 use super::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, folded, paint, say, say_json, style_of};
@@ -87,7 +87,9 @@ fn lines(record: &Record) -> Vec<String> {
     field(
         &mut lines,
         "findings",
-        severities(&run.findings).into_iter().chain(run.findings.iter().map(finding)),
+        severities(&run.findings)
+            .into_iter()
+            .chain(run.findings.iter().map(|it| one_line(&finding(it), 200))),
     );
     field(&mut lines, "waived", waived);
     field(&mut lines, "unreviewed", unreviewed);
@@ -114,11 +116,6 @@ fn severities(findings: &[Finding]) -> Option<String> {
     all.sort_by(|one, other| other.cmp(one));
     let counts = all.chunk_by(PartialEq::eq).map(|same| format!("{} {}", same.len(), same[0]));
     (all.len() > 1).then(|| paint(BOLD, &counts.collect::<Vec<_>>().join(", ")))
-}
-
-fn finding(finding: &Finding) -> String {
-    let place = finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
-    one_line(&format!("{} {} {}{place}", finding.id, finding.remark.severity, finding.remark.title), 200)
 }
 
 /// How many have merged, then the others: first those that need the person.

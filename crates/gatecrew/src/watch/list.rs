@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use gatecrew_engine::{Status, headline};
+use gatecrew_engine::Status;
+use gatecrew_report::headline;
 use gatecrew_runtime::view::Spent;
 use gatecrew_runtime::view::words::count;
 use gatecrew_runtime::{Home, Journal, Listed, Record, Result};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use gatecrew_engine::{
-    CheckResult, Checked, Effect, Ending, Entry, Event, Input, Key, Outcome, Ruling, Summary, TaskState,
+    CheckResult, Effect, Ending, Entry, Event, Input, Key, Outcome, Ruling, Summary, TaskState,
 };
 use gatecrew_runtime::view::words::one_line;
 use gatecrew_runtime::{Row, Told};
@@ -68,7 +68,7 @@ impl Outline {
     }
 
     fn requested(&mut self, key: &Key, effect: &Effect, at: i64) {
-        let on_base = key.0.starts_with("base/");
+        let on_base = key.is_on_base();
         let mut parent = self.around(&key.0);
         if !on_base && !matches!(effect, Effect::Call(_)) {
             parent = self.innermost_step(parent);
@@ -105,10 +105,7 @@ impl Outline {
             node.activity = VecDeque::new();
         }
         match (&mut node.kind, outcome) {
-            (Kind::Commands(_, results), Outcome::Checked(checked)) => match &**checked {
-                Checked::Ran(ran) => results.clone_from(ran),
-                Checked::SetupFailed(setup) => results.push(setup.clone()),
-            },
+            (Kind::Commands(_, results), Outcome::Checked(checked)) => *results = checked.results().to_vec(),
             (Kind::Commands(_, results), Outcome::Ran(ran)) => results.extend(ran.result.clone()),
             (Kind::Chore(_, said), Outcome::Mutated(mutated)) => *said = mutated.tally(),
             (Kind::Chore(_, said), Outcome::Interrupted) => *said = "interrupted".into(),

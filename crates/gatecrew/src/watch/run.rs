@@ -1,6 +1,7 @@
 //! The screen of one run: its tree, and a pane about the chosen row.
 
-use gatecrew_engine::{Question, Status, Summary, TaskState, headline};
+use gatecrew_engine::{Question, Status, Summary, TaskState};
+use gatecrew_report::headline;
 use gatecrew_runtime::view::Spent;
 use gatecrew_runtime::view::words::{count, duration};
 use gatecrew_runtime::{Home, Journal, Listed, Record, Result};

@@ -1,10 +1,10 @@
 //! The values of a project's config that count only once the user has accepted them.
 
+use gatecrew_report::is_control;
 use toml::{Table, Value};
 
 use super::file::explain;
 use crate::Problem;
-use crate::problem::is_control;
 use crate::source::Source;
 
 const GUARDED: [&[&str]; 6] =

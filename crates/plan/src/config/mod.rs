@@ -9,10 +9,10 @@ mod tracker;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use gatecrew_report::is_control;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-use crate::problem::is_control;
 use crate::source::Source;
 use crate::{Backend, Check, Limits, Places, Problem, Role, Sandbox, Tracker, Workspace};
 use file::{CheckEntry, ConfigFile, LimitsTable};

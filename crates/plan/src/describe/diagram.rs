@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use gatecrew_report::is_control;
+
 use super::joined;
-use crate::problem::is_control;
 use crate::{Action, Handler, Judge, Step, Workflow};
 
 /// The arrows that are waiting for the next node: where each starts, and its label.

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
+use gatecrew_report::is_control;
 use include_dir::{Dir, include_dir};
 
 use super::definition::{Definition, Depth, Form};
 use super::keys::Key;
 use super::values::{list, text};
 use super::{Catalog, Entry, Origin, folders, meaning};
-use crate::problem::is_control;
 use crate::{Places, Problem};
 
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/roles");

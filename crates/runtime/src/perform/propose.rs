@@ -2,10 +2,9 @@
 
 use gatecrew_engine::{
     Fetched, Propose, Proposed, PullRequest, PullRequests, ReviewComment, Snapshot, Summary, TaskRecord,
-    headline,
 };
 use gatecrew_plan::Problem;
-use gatecrew_report::ClaimResult;
+use gatecrew_report::{ClaimResult, headline};
 use gatecrew_tracker::{Issue, Once, Patience, text};
 use gatecrew_workspace::Heads;
 

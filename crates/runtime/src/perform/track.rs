@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use gatecrew_engine::{Part, Text, Track, Tracked, headline};
+use gatecrew_engine::{Part, Text, Track, Tracked};
 use gatecrew_plan::{Problem, Progress, Tracking};
-use gatecrew_report::Task;
+use gatecrew_report::{Task, headline};
 use gatecrew_tracker::{Error as Refusal, Issue, Once, Patience, Standing, Tracker, text};
 
 use super::{Performer, Ticket};

@@ -87,7 +87,7 @@ impl Overview {
             waived: summary.waived(),
             unmerged: record.unmerged(),
             pull_requests: summary.pull_requests.clone(),
-            title: gatecrew_engine::headline(&summary.start.plan.task, 100),
+            title: summary.title(),
             started: jiff::Timestamp::from_second(summary.started_at / 1000).unwrap_or_default().to_string(),
             seconds: summary.active_millis as f64 / 1000.0,
             usage,

@@ -3,9 +3,10 @@
 use gatecrew_engine::{Ending, Fate, Finding, Status, Summary};
 use gatecrew_workspace::Repository;
 
+use super::markdown::{block, code, list, table, text};
 use super::next::next_commands;
 use super::progress::Progress;
-use super::words::{self, count, duration, fenced, money, one_line, printable};
+use super::words::{self, count, duration, fenced, money, one_line, printable, short_id};
 use crate::record::Record;
 
 /// The most rows in a list of files or tests.
@@ -51,12 +52,6 @@ pub(crate) fn evidence(summary: &Summary, repository: &Repository) -> String {
     ])
 }
 
-/// Anyone's words, whole, where Markdown can make nothing of them.
-pub(crate) fn inert(words: &str) -> String {
-    let words = words.trim();
-    if words.contains('\n') || words.len() > 500 { format!("\n{}\n", block(words)) } else { text(words) }
-}
-
 fn joined(sections: impl IntoIterator<Item = (Option<&'static str>, Vec<String>)>) -> String {
     let mut blocks = Vec::new();
     for (title, body) in sections.into_iter().filter(|(_, body)| !body.is_empty()) {
@@ -74,14 +69,14 @@ fn outcome(record: &Record, progress: &Progress) -> Vec<String> {
         (Status::Passed, waived) => format!("Passed, with {waived} waived"),
         (status, _) => status.to_string()[..1].to_uppercase() + &status.to_string()[1..],
     };
-    let title = Some(gatecrew_engine::headline(&plan.task, 100)).filter(|title| !title.is_empty());
+    let title = Some(summary.title()).filter(|title| !title.is_empty());
     let tokens = words::tokens(&usage).map_or("unknown".into(), |tokens| tokens.to_string());
     let facts = [
         format!(
             "Branch: {} at {}, from {}",
             if summary.start.branch.is_empty() { "none,".into() } else { code(&summary.start.branch) },
-            short(&summary.head.commit),
-            short(&summary.base.commit)
+            short_id(&summary.head.commit),
+            short_id(&summary.base.commit)
         ),
         format!("Run: {}, workflow {}", code(&record.run.id), text(&plan.workflow.name)),
         format!(
@@ -117,8 +112,9 @@ fn changes(summary: &Summary, repository: &Repository) -> Vec<String> {
         (Ok(commits), Ok(files)) => (commits, files),
         (Err(error), _) | (_, Err(error)) => return vec![block(&error.to_string())],
     };
-    let mut blocks =
-        list(commits.iter().rev().map(|commit| format!("{} {}", short(&commit.id), text(&commit.subject))));
+    let mut blocks = list(
+        commits.iter().rev().map(|commit| format!("{} {}", short_id(&commit.id), text(&commit.subject))),
+    );
     let rows = files.iter().map(|file| {
         let lines =
             if file.binary { "binary".into() } else { format!("+{} −{}", file.added, file.removed) };
@@ -287,82 +283,4 @@ fn next(record: &Record) -> Vec<String> {
     let lines: Vec<String> =
         next_commands(record).iter().map(|next| format!("{}  # {}", next.command, next.does)).collect();
     vec![fenced("sh", &printable(&lines.join("\n")))]
-}
-
-fn short(commit: &str) -> &str {
-    commit.get(..10).unwrap_or(commit)
-}
-
-/// Anyone's words on one line, where Markdown can make nothing of them but the code spans that they had.
-fn text(words: &str) -> String {
-    let line = one_line(words, 500);
-    let parts: Vec<&str> = line.split('`').collect();
-    if parts.len().is_multiple_of(2) || line.contains("``") {
-        return escaped(&line);
-    }
-    parts.iter().enumerate().map(|(at, part)| if at % 2 == 1 { code(part) } else { escaped(part) }).collect()
-}
-
-/// A path or a command, in a span that nothing in it can close.
-fn code(words: &str) -> String {
-    let line = one_line(words, 500);
-    // In a table, renderers disagree on where a cell with `\|` ends.
-    if line.is_empty() || line.contains("\\|") {
-        return escaped(&line);
-    }
-    let longest = line.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
-    let (fence, gap) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
-    format!("{fence}{gap}{line}{gap}{fence}")
-}
-
-fn escaped(line: &str) -> String {
-    let letters: Vec<char> = line.chars().collect();
-    let in_word = |at: usize| {
-        at > 0 && [at - 1, at + 1].iter().all(|&at| letters.get(at).is_some_and(|c| c.is_alphanumeric()))
-    };
-    let mut escaped = String::new();
-    for (at, &letter) in letters.iter().enumerate() {
-        let opens_block = at == 0 && "#+-=>".contains(letter);
-        if opens_block || "\\`*[]<~&$".contains(letter) || (letter == '_' && !in_word(at)) {
-            escaped.push('\\');
-        }
-        escaped.push(letter);
-    }
-    escaped
-}
-
-fn block(words: &str) -> String {
-    fenced("text", &printable(words))
-}
-
-fn list(items: impl IntoIterator<Item = String>) -> Vec<String> {
-    let lines: Vec<String> = items.into_iter().map(|item| format!("- {}", item.trim_end())).collect();
-    if lines.is_empty() { Vec::new() } else { vec![lines.join("\n")] }
-}
-
-fn table(heads: &[&str], rows: impl ExactSizeIterator<Item = Vec<String>>, most: usize) -> Vec<String> {
-    let line = |cells: Vec<String>| {
-        format!("| {} |", cells.iter().map(|cell| cell.replace('|', "\\|")).collect::<Vec<_>>().join(" | "))
-    };
-    let all = rows.len();
-    if all == 0 {
-        return Vec::new();
-    }
-    let top =
-        [line(heads.iter().map(|head| (*head).to_owned()).collect()), line(vec!["---".into(); heads.len()])];
-    let lines: Vec<String> = top.into_iter().chain(rows.take(most).map(line)).collect();
-    [lines.join("\n")].into_iter().chain((all > most).then(|| format!("And {} more.", all - most))).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{code, text};
-
-    #[test]
-    fn markup_stays_text() {
-        assert_eq!(text("![x](http://a) <b> | `c`\n# d"), "!\\[x\\](http://a) \\<b> | `c` # d");
-        assert_eq!(text("an odd ` <b>"), "an odd \\` \\<b>");
-        assert_eq!(code("a`<b>__c__"), "`` a`<b>__c__ ``");
-        assert_eq!(text("tests/test_add.py and __init__"), "tests/test_add.py and \\_\\_init\\_\\_");
-    }
 }

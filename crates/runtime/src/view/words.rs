@@ -2,15 +2,12 @@
 
 use std::borrow::Cow;
 
-use gatecrew_engine::{CallRecord, Ending, headline};
-use gatecrew_report::{Status, Usage, Verdict};
+use gatecrew_engine::{CallRecord, Ending, Finding};
+use gatecrew_report::{Status, Usage, Verdict, headline, is_control, shorten};
 
 /// `text` with no control codes but line ends and tabs, and nothing that reorders what a terminal shows.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let unfit = |c: char| {
-        (c.is_control() && !matches!(c, '\n' | '\t'))
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
+    let unfit = |c: char| is_control(c) && !matches!(c, '\n' | '\t');
     if text.contains(unfit) {
         text.replace("\r\n", "\n").replace(unfit, "\u{fffd}").into()
     } else {
@@ -21,7 +18,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// `text` on one line of at most `limit` characters.
 pub fn one_line(text: &str, limit: usize) -> String {
     let words: Vec<&str> = text.split_whitespace().take(limit).collect();
-    gatecrew_report::shorten(&printable(&words.join(" ")), limit)
+    shorten(&printable(&words.join(" ")), limit)
 }
 
 /// A Markdown code block that nothing in `text` can close.
@@ -52,6 +49,10 @@ pub fn slug(text: &str, limit: usize) -> String {
     slug
 }
 
+pub fn short_id(commit: &str) -> &str {
+    commit.get(..10).unwrap_or(commit)
+}
+
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
@@ -77,6 +78,12 @@ pub fn money(usd: Option<f64>) -> String {
 /// Every token that was read or written, cached or not.
 pub fn tokens(usage: &Usage) -> Option<u64> {
     [usage.input, usage.cached, usage.output].into_iter().flatten().reduce(u64::saturating_add)
+}
+
+/// A finding without its detail: `f1 S3 Endless retry (src/net.py:12)`.
+pub fn finding(finding: &Finding) -> String {
+    let place = finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
+    format!("{} {} {}{place}", finding.id, finding.remark.severity, finding.remark.title)
 }
 
 /// How a call ended, in a few words.

@@ -9,9 +9,10 @@ use gatecrew_workspace::Repository;
 
 use self::team::{ARCHITECT, Part};
 use super::repository;
-use super::start::{launch, prepared, read_task};
+use super::start::{launch, prepared};
 use crate::args::Start;
 use crate::exit::Exit;
+use crate::task_file::read_task;
 
 const WORKFLOW: &str = "agent";
 /// Where a branch is taken to have begun: the first of these that exists.

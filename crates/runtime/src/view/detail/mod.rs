@@ -8,7 +8,7 @@ mod timeline;
 
 use std::collections::BTreeMap;
 
-use gatecrew_engine::{Claim, Finding, Status, Summary, headline};
+use gatecrew_engine::{Claim, Finding, Status, Summary};
 use gatecrew_report::ClaimResult;
 use serde::Serialize;
 
@@ -141,7 +141,7 @@ impl Detail {
         let note = if summary.status == Status::Running { Some(busy()) } else { summary.reason.clone() };
         Glance {
             run: run.id.clone(),
-            title: headline(&summary.start.plan.task, 100),
+            title: summary.title(),
             project: run.origin.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             workflow: summary.start.plan.workflow.name.clone(),
             status: summary.status,

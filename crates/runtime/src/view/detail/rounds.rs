@@ -74,7 +74,7 @@ impl Rounds {
                 }
                 self.writers.insert(key.clone(), (call.start.clone(), call.base.clone()));
             }
-            Entry::Requested { key, effect: Effect::RunChecks(checks) } if !key.0.starts_with("base/") => {
+            Entry::Requested { key, effect: Effect::RunChecks(checks) } if !key.is_on_base() => {
                 self.judge(summary, key, self.find(summary, key, &checks.at));
             }
             Entry::Input(Input::Finished { key, outcome: Outcome::Called(called) }) => {

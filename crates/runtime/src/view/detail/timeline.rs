@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use gatecrew_engine::{
-    Blob, CheckResult, Checked, Effect, Ending, Entry, Event, Input, Key, Outcome, Status, Summary, TaskState,
+    Blob, CheckResult, Effect, Ending, Entry, Event, Input, Key, Outcome, Status, Summary, TaskState,
 };
 use gatecrew_report::{Verdict, shorten};
 use serde::Serialize;
@@ -96,11 +96,6 @@ impl Span {
         self.task.as_ref().map_or_else(|| self.label.clone(), |task| format!("{task}/{}", self.label))
     }
 
-    /// The checks on the base run beside the workflow, and say nothing about the work.
-    fn is_aside(&self) -> bool {
-        self.key.0.starts_with("base/")
-    }
-
     fn checked(&mut self, results: &[CheckResult]) {
         let red: Vec<&CheckResult> = results.iter().filter(|result| !result.passed).collect();
         let names: Vec<&str> = red.iter().map(|result| result.name.as_str()).collect();
@@ -135,10 +130,7 @@ impl Span {
                     _ => Mark::Bad,
                 });
             }
-            Outcome::Checked(checked) => match &**checked {
-                Checked::Ran(results) => self.checked(results),
-                Checked::SetupFailed(result) => self.checked(std::slice::from_ref(result)),
-            },
+            Outcome::Checked(checked) => self.checked(checked.results()),
             Outcome::Ran(ran) if ran.result.is_some() => self.checked(ran.result.as_slice()),
             Outcome::Ran(_) | Outcome::Interrupted => self.note = "interrupted".into(),
             Outcome::Broken(why) => (self.mark, self.note) = (Some(Mark::Bad), one_line(why, SAID)),
@@ -195,7 +187,7 @@ impl Timeline {
                 span.facts.extend((call.attempt > 1).then(|| format!("attempt {}", call.attempt)));
             }
             Effect::Wait(wait) => span.note.clone_from(&wait.why),
-            _ if span.is_aside() => span.label = "base checks".into(),
+            _ if span.key.is_on_base() => span.label = "base checks".into(),
             _ => {}
         }
     }
@@ -263,7 +255,7 @@ impl Timeline {
 
     /// While the run is live, the path leads to what it has been waiting for the longest.
     pub fn chart(&self, summary: &Summary) -> Chart<'_> {
-        let awaited = self.open.iter().copied().find(|&index| !self.spans[index].is_aside());
+        let awaited = self.open.iter().copied().find(|&index| !self.spans[index].key.is_on_base());
         let last = awaited.filter(|_| summary.status == Status::Running).or(self.cause);
         let mut critical: Vec<usize> =
             std::iter::successors(last, |&index| self.spans[index].cause).collect();

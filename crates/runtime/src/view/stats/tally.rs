@@ -47,7 +47,7 @@ impl Tally {
             Entry::Input(Input::Finished { key, outcome: Outcome::Checked(checked) }) => {
                 let Checked::Ran(results) = &**checked else { return };
                 for result in results {
-                    if !key.0.starts_with("base/") {
+                    if !key.is_on_base() {
                         self.checks.push((result.name.clone(), result.passed, result.millis));
                     } else if !result.passed {
                         self.red_on_base.insert(result.name.clone());

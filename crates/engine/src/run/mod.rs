@@ -1,28 +1,24 @@
-//! What all parts of one run share, and the ways in which they wait: for an effect, a person or a condition.
+//! A handle on the run, and the ways in which its parts wait: for an effect, a person or a condition.
+
+mod state;
 
 use std::cell::{RefCell, RefMut};
-use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::future::{pending, poll_fn};
 use std::rc::Rc;
-use std::task::{Poll, Waker};
+use std::task::Poll;
 
 use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::{LocalBoxFuture, Shared};
 use gatecrew_plan::Plan;
-use gatecrew_report::Ticket;
 
-use crate::blind::Blinds;
-use crate::branch::Branch;
-use crate::call::Spending;
-use crate::gate::{CheckBook, Inspections};
-use crate::ledger::Ledger;
+use self::state::Outstanding;
+pub(crate) use self::state::State;
 use crate::protocol::{
-    Answer, Blob, Decision, Effect, Entry, Event, Key, Options, Outcome, PullRequests, Question, Request,
-    ReviewComment, Start, Status, Stop,
+    Answer, Decision, Effect, Entry, Event, Options, Outcome, Question, Request, Start, Status, Stop,
 };
 use crate::redirect::Redirect;
-use crate::tasks::{Badge, Turf};
+use crate::tasks::Badge;
 
 /// A person has changed the run's course, so the move in hand is dropped and its step looks again.
 #[derive(Clone, Copy, Debug)]
@@ -51,65 +47,6 @@ pub(crate) enum Reply {
     Redirected,
 }
 
-pub(crate) struct Outstanding {
-    pub effect: Effect,
-    pub background: bool,
-    pub sender: oneshot::Sender<Outcome>,
-}
-
-pub(crate) struct State {
-    /// The time of the latest input, in Unix seconds.
-    pub now: i64,
-    pub entries: Vec<Entry>,
-    pub outstanding: BTreeMap<Key, Outstanding>,
-    /// Outcomes that an earlier release asked for sooner than this one does.
-    pub early: HashMap<Key, Outcome>,
-    pub questions: Vec<(Question, oneshot::Sender<Reply>)>,
-    pub spawned: Vec<LocalBoxFuture<'static, ()>>,
-    pub wakers: Vec<Waker>,
-    /// How many parts of the workflow are waiting for background work.
-    pub joining: u32,
-    pub halt: Option<Stop>,
-    pub inbox: VecDeque<Redirect>,
-    /// Rounds that every gate has been given beyond its own.
-    pub spare_rounds: u32,
-    pub spending: Spending,
-    pub ledger: Ledger,
-    pub checks: CheckBook,
-    pub inspections: Inspections,
-    pub branch: Branch,
-    pub turf: Turf,
-    pub blinds: Blinds,
-    /// What the gates of a step that hears them all have said no to. The run fails once they have spoken.
-    pub refusals: Vec<String>,
-    /// The issue that the workflow has read.
-    pub issue: Option<Ticket>,
-    /// Its text and that of its sub-issues.
-    pub specs: Option<Blob>,
-    pub pull_requests: Option<PullRequests>,
-    /// The review comments that are owed a reply.
-    pub comments: Vec<ReviewComment>,
-    uses: HashMap<String, u32>,
-}
-
-impl State {
-    pub fn emit(&mut self, event: Event) {
-        self.entries.push(Entry::Event(event));
-    }
-
-    /// Makes everything that waits for a condition look again.
-    pub fn wake(&mut self) {
-        self.wakers.drain(..).for_each(Waker::wake);
-    }
-
-    /// A place can come up more than once, as when a call is interrupted; later uses are numbered.
-    pub fn key(&mut self, place: &str) -> Key {
-        let uses = self.uses.entry(place.to_owned()).or_default();
-        *uses += 1;
-        Key(if *uses == 1 { place.to_owned() } else { format!("{place}+{uses}") })
-    }
-}
-
 /// A handle on the run, for one line of work.
 #[derive(Clone)]
 pub(crate) struct Run {
@@ -130,32 +67,7 @@ enum Kind {
 
 impl Run {
     pub fn new(start: Start, now: i64) -> Self {
-        let state = State {
-            now,
-            entries: Vec::new(),
-            outstanding: BTreeMap::new(),
-            early: HashMap::new(),
-            questions: Vec::new(),
-            spawned: Vec::new(),
-            wakers: Vec::new(),
-            joining: 0,
-            halt: None,
-            inbox: VecDeque::new(),
-            spare_rounds: 0,
-            spending: Spending::new(&start.plan.settings),
-            ledger: Ledger::new(&start.plan.settings),
-            checks: CheckBook::new(&start.plan.settings),
-            inspections: Inspections::default(),
-            branch: Branch::at(start.head.as_ref().unwrap_or(&start.base)),
-            turf: Turf::default(),
-            blinds: Blinds::default(),
-            refusals: Vec::new(),
-            issue: None,
-            specs: None,
-            comments: Vec::new(),
-            pull_requests: start.pull_requests,
-            uses: HashMap::new(),
-        };
+        let state = State::new(&start, now);
         Self { start: Rc::new(start), state: Rc::new(RefCell::new(state)), kind: Kind::Main }
     }
 
