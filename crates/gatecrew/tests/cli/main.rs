@@ -16,6 +16,7 @@ mod git;
 mod inside;
 mod interruptions;
 mod limits;
+mod links;
 mod live;
 mod looking;
 mod mcp;
