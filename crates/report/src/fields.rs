@@ -55,6 +55,7 @@ pub(crate) fn report(json: &Json) -> Result<Option<Report>, ReadError> {
         summary: top.prose("summary")?,
         commit: top.get("commit")?.text()?,
         verdict: top.get("verdict")?.word()?,
+        in_words: false,
         findings: top.get("findings")?.list(remark)?.unwrap_or_default(),
         claims: once_each(top.get("claims")?.list(answer)?.unwrap_or_default())?,
         omitted: Some(top.prose("omitted")?).filter(|text| !text.is_empty()),

@@ -189,7 +189,7 @@ fn from_text(text: &str, owed: Owed) -> Report {
             // The author is sent findings, so the review's text has to be one.
             let finding =
                 Remark { title: shorten(line, 120), detail: text.trim().to_owned(), ..Remark::default() };
-            Report { verdict: Some(Verdict::Revise), findings: vec![finding], ..done }
+            Report { verdict: Some(Verdict::Revise), in_words: true, findings: vec![finding], ..done }
         }
         Some((Said::Escalate, _)) => {
             Report { status: Status::Question, summary: shorten(text.trim(), SUMMARY_CHARS), ..done }

@@ -12,6 +12,8 @@ pub struct Report {
     /// The commit message that an author proposes for its whole change.
     pub commit: Option<String>,
     pub verdict: Option<Verdict>,
+    /// The one finding is the whole text of a review that had no JSON report.
+    pub in_words: bool,
     pub findings: Vec<Remark>,
     pub claims: Vec<ClaimAnswer>,
     /// What a reviewer's summary leaves out.

@@ -65,8 +65,11 @@ impl Reviewer {
         self.demanded.iter().filter(own).cloned().collect()
     }
 
-    /// Its earlier findings as claims.
+    /// Its earlier findings as claims. A review in words alone listed none, and its next verdict is the answer.
     pub fn fix_claims(&self, state: &mut State, claims: &[Claim]) -> Vec<Claim> {
+        if self.said.as_ref().is_some_and(|said| said.report.in_words) {
+            return Vec::new();
+        }
         let fixes = self.dismissable(state).into_iter().map(|finding| {
             let Remark { severity, title, detail, .. } = &finding.remark;
             let mended = if severity.blocks() { "is fixed" } else { "is fixed, or not worth fixing" };

@@ -153,3 +153,12 @@ fn costs_add_up() {
     assert_eq!(run["cost_usd"], 0.75);
     assert_has(&report(&run), "Left out: Large numbers.");
 }
+
+#[test]
+fn a_reviewer_that_speaks_only_in_words_can_reject_and_then_approve() {
+    let world = World::new();
+    world.role("coder", "good $n; echo Done.");
+    world.role("reviewer", "if [ $n = 1 ]; then echo 'REVISE: say what it does'; else echo APPROVED; fi");
+    assert_eq!(world.run(&["run", TASK], "passed")["calls"], 4);
+    assert_has(&world.calls("coder")[1].prompt, "say what it does");
+}
