@@ -11,7 +11,7 @@ pub trait FastPath: Sync {
     fn try_judge(&self, trial: &Trial, workspaces: &mut [Box<dyn Workspace + '_>]) -> Result<(), Error>;
 }
 
-const ALL: &[&dyn FastPath] = &[&crate::python::Forking];
+const ALL: &[&dyn FastPath] = &[&crate::python::Forking, &crate::rust::Switching];
 
 /// The fast paths, in the order to try them. `GATECREW_MUTATE=general` switches them off.
 pub fn fast_paths() -> &'static [&'static dyn FastPath] {

@@ -11,6 +11,7 @@ mod mutant;
 mod operators;
 mod order;
 mod python;
+mod rust;
 mod source;
 mod suite;
 mod trial;

@@ -81,7 +81,10 @@ impl<'a> Trial<'a> {
     }
 }
 
-fn together<I: Send, T: Send>(items: impl Iterator<Item = I>, work: impl Fn(I) -> T + Sync) -> Vec<T> {
+pub(crate) fn together<I: Send, T: Send>(
+    items: impl Iterator<Item = I>,
+    work: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
     thread::scope(|scope| {
         let threads: Vec<_> = items.map(|item| scope.spawn(|| work(item))).collect();
         let ended = threads.into_iter().map(thread::ScopedJoinHandle::join);

@@ -7,6 +7,7 @@ mod history;
 mod large;
 mod prompts;
 mod roles;
+mod rust_mutants;
 mod scale;
 mod steps;
 
@@ -24,6 +25,7 @@ pub const ALL: &[(&str, Case)] = &[
     ("roles", roles::rows),
     ("prompts", prompts::rows),
     ("commands", commands::rows),
+    ("rust-mutants", rust_mutants::rows),
     // Last, because the disk stays busy for a while after it.
     ("large", large::rows),
 ];

@@ -31,7 +31,7 @@ pub(super) const RUST: Table = Table {
     ],
     aborts: &[
         // A call needs no parentheses, which could be warned of.
-        abort(Fits::Value, "::core::convert::identity(if true { ::std::process::exit(97) } else { @ })"),
+        abort(Fits::Value, "::std::convert::identity(if true { ::std::process::exit(97) } else { @ })"),
         // For a `const fn`, or a crate without `std`.
         abort(Fits::Value, "::core::convert::identity(if true { panic!() } else { @ })"),
         abort(Fits::Statement, "if true { panic!() }; @"),

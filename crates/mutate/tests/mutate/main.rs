@@ -5,3 +5,4 @@ mod operators;
 mod properties;
 mod python;
 mod running;
+mod rust;
