@@ -12,6 +12,10 @@ pub(crate) type Vendors = BTreeSet<String>;
 
 /// Those that this plan can call, apart from the `accepted`.
 pub(crate) fn unchosen_in(plan: &Plan, accepted: &Vendors, home: &Home, places: &Places) -> Result<Vendors> {
+    // With no role it calls nobody, and its default backend may be a mere placeholder.
+    if plan.roles.is_empty() {
+        return Ok(Vendors::new());
+    }
     let roles = plan.roles.values().filter_map(|role| role.backend.as_ref());
     let used = roles.chain([&plan.settings.backend]).chain(&plan.settings.fallback);
     unchosen(used.filter(|name| !accepted.contains(*name)).cloned().collect(), home, places)

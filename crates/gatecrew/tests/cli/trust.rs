@@ -94,3 +94,10 @@ fn the_users_own_choice_beats_the_order_on_path() {
     world.write(CONFIG, "backend = 'claude'");
     needs_trust(&world, "claude");
 }
+
+#[test]
+fn a_workflow_without_roles_needs_no_program_and_no_trust() {
+    let world = with_programs(&[]);
+    world.workflow("ask", "steps:\n  - ask: Start?\n");
+    starts(&world, &[]);
+}
