@@ -73,6 +73,8 @@ pub enum Command {
     Trust,
     /// Free disk: idle workspaces, tool caches and old conversations. Work, runs and trails stay
     Gc(Gc),
+    /// Do calls and checks for the runs of a cluster, with this folder's config
+    Worker(crate::commands::worker::Worker),
     /// List the roles: the project's, yours, those of plugins and the built-ins
     Agents(crate::commands::agents::Agents),
     /// List the workflows, or print, draw or copy one

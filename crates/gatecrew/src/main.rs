@@ -31,6 +31,8 @@ fn main() -> ExitCode {
 fn run() -> gatecrew_runtime::Result<u8> {
     let matches = args::Args::command().get_matches();
     let args = args::Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    #[cfg(feature = "cluster")]
+    gatecrew_runtime::cluster::install(gatecrew_cluster::open);
     let detaches = detaches(&matches);
     let steers = matches!(args.command, Command::Cancel(_) | Command::Demo(_) | Command::Trust);
     if steers || detaches.is_some() {

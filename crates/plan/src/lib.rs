@@ -12,7 +12,7 @@ mod source;
 mod workflow;
 mod yaml;
 
-pub use config::{Cluster, Config, Detected, Overrides, config_schema};
+pub use config::{Config, Detected, Overrides, config_schema};
 pub use describe::{Member, Pick};
 pub use lint::{Findings, lint};
 pub use model::*;

@@ -6,7 +6,7 @@ use std::path::Path;
 use gatecrew_engine::{CheckResult, Checked, Snapshot};
 use gatecrew_plan::{Config, Plan, Problem};
 use gatecrew_process::Stop;
-use gatecrew_workspace::Repository;
+use gatecrew_workspace::{Exchange, Repository};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
@@ -146,7 +146,28 @@ impl Doctor<'_> {
             self.ok("trust", "nothing is waiting for you to accept it");
         }
         self.backends(&plan, repository);
+        self.cluster(&plan, &home, repository);
         Some((home, plan))
+    }
+
+    fn cluster(&mut self, plan: &Plan, home: &Home, repository: &Repository) -> Option<()> {
+        let cluster = plan.settings.cluster.as_ref()?;
+        let queue = self.attempt("cluster", crate::cluster::open(cluster))?;
+        let exchange = Exchange::new(repository, &cluster.git, &home.parcels());
+        let pushed = repository.resolve("HEAD").and_then(|head| exchange.try_push(&head));
+        self.attempt("cluster git", pushed).inspect(|()| self.ok("cluster git", "the remote takes pushes"));
+        for backend in [None].into_iter().chain(backends_of(plan).into_iter().map(|name| Some(name.as_str())))
+        {
+            let label = backend.map_or("cluster".into(), |name| format!("cluster {name}"));
+            let hint = "start `gatecrew worker` on a machine that has the backend";
+            match self.attempt(&label, queue.workers(backend))? {
+                0 => {
+                    self.say(&label, Health::Failed, format!("no worker at {}", cluster.temporal), Some(hint))
+                }
+                workers => self.ok(&label, format!("{} at {}", count(workers, "worker"), cluster.temporal)),
+            }
+        }
+        Some(())
     }
 
     fn backends(&mut self, plan: &Plan, repository: &Repository) {
@@ -159,6 +180,10 @@ impl Doctor<'_> {
                 continue;
             }
             let backend = backend(&plan.settings, name);
+            // Only on a cluster, where the workers have it.
+            if !backend.is_installed(&env, repository.root()) {
+                continue;
+            }
             if !known_backends().contains(&name.as_str()) {
                 self.ok(&label, "its program is installed; it was not started");
                 continue;

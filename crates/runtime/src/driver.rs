@@ -20,6 +20,7 @@ use crate::error::{At, Error, Result};
 use crate::home::Home;
 use crate::journal::{Journal, Listed, Origin, Row, Told};
 use crate::lock::{Lock, engine_of};
+use crate::perform::cluster::{self, Coordinator};
 use crate::perform::{Fault, Performer, Ticket};
 use crate::record::Record;
 use crate::view::{Trail, next_commands};
@@ -173,6 +174,7 @@ impl Driver {
             return Err(problem.hint("start it again, or name another run").into());
         }
         self.engine.accepts(&action).map_err(|refusal| self.explain(&refusal))?;
+        self.record.summary.start.plan.settings.cluster.as_ref().map(cluster::open).transpose()?;
         let origin = &self.record.run.origin;
         self.mechanism = crate::prepare::mechanism(origin.sandbox.is_some() && !no_sandbox)?;
         crate::prepare::require_blindness(&self.record.summary.start.plan, self.mechanism)?;
@@ -223,12 +225,19 @@ impl Driver {
     fn perform_all(&mut self, receiver: &Receiver<Message>, observer: &mut dyn Observer) -> Result<()> {
         let details = self.record.home.details(&self.record.run.id);
         fs::create_dir_all(&details).at(&details)?;
-        let performer = Performer::new(&self.record, &self.repository, self.mechanism)?;
+        let mut performer = Performer::new(&self.record, &self.repository, self.mechanism)?;
+        performer.coordinator = Coordinator::of(&self.record, &self.repository)?;
         thread::scope(|scope| {
             let ended = self.dispatch(scope, &performer, receiver, observer);
             performer.stop.fire();
             ended
-        })
+        })?;
+        performer
+            .coordinator
+            .iter()
+            .filter(|_| self.engine.outstanding().is_empty())
+            .for_each(Coordinator::clear);
+        Ok(())
     }
 
     fn dispatch<'scope>(

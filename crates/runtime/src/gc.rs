@@ -29,7 +29,7 @@ pub fn gc(home: &Home, repository: &Repository, places: &Places, no_sandbox: boo
     let mut freed = Freed::default();
     freed.workspaces = workspaces(home, repository, places, no_sandbox, &mut freed.notes)?;
     match home.caches_unused()? {
-        Some(_alone) => freed.caches = remove_all(&home.caches())?,
+        Some(_alone) => freed.caches = remove_all(&home.caches())? + remove_all(&home.parcels())?,
         None => freed.notes.push("Tool caches were kept, because a run is using them.".into()),
     }
     // Last, because the journal may need room before it can be read.

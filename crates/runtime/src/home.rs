@@ -65,6 +65,11 @@ impl Home {
         self.0.join("programs")
     }
 
+    /// Files on their way to or from a cluster's git remote.
+    pub(crate) fn parcels(&self) -> PathBuf {
+        self.0.join("parcels")
+    }
+
     /// The tool caches that only jobs use.
     pub(crate) fn caches(&self) -> PathBuf {
         self.0.join("caches")

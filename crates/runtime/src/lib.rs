@@ -34,6 +34,7 @@ pub use home::Home;
 pub use journal::{Journal, Listed, Origin, Row, Told};
 pub use lock::{CANCEL_SIGNAL, engine_of};
 pub use notify::notify;
+pub use perform::cluster;
 pub use prepare::{Order, Prepared, prepare, prepare_to_judge, require_backend};
 pub use project::{Project, installed_programs};
 pub use record::Record;

@@ -73,6 +73,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, order: Ord
     let with_backend = config.settings(detected.clone(), &order.overrides, known);
     detected.backend = detected.backend.or(known.first().map(|&name| name.into()));
     let settings = config.settings(detected, &order.overrides, known)?;
+    settings.cluster.as_ref().map(crate::cluster::open).transpose()?;
     // A repository that can't be read fails the run's first effect, with the cause.
     let stack = || detect_stack(repository, &start.commit).unwrap_or_default();
     let (catalog, config, settings) = (&catalog, &config, &settings);
@@ -192,10 +193,11 @@ pub(crate) fn settings_without_run(config: &Config) -> Result<Settings> {
     Ok(config.settings(detected, &Overrides::default(), known)?)
 }
 
-/// Refuses a backend that is unknown, or whose program is missing.
+/// Refuses a backend that is unknown, or whose program is missing. On a cluster only the workers need it.
 pub fn require_backend(settings: &Settings, name: &str, repository: &Repository) -> Result<()> {
     settings.check_backend(name, known_backends())?;
-    if backend(settings, name).is_installed(&std::env::vars_os().collect::<Vec<_>>(), repository.root()) {
+    let env: Vec<_> = std::env::vars_os().collect();
+    if settings.cluster.is_some() || backend(settings, name).is_installed(&env, repository.root()) {
         return Ok(());
     }
     let program =

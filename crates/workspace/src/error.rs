@@ -35,6 +35,8 @@ pub enum Error {
     NoPort(u16),
     #[error("`save` was called on a workspace without `begin`")]
     NotBegun,
+    #[error("the cluster's git remote can't be used ({0}); check `cluster.git`, and that you may push to it")]
+    Exchange(String),
     #[error("git {0} got no answer from the remote in time; check the connection, and try again")]
     NoAnswer(&'static str),
     #[error("git {0} was stopped")]

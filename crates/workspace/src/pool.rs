@@ -8,7 +8,7 @@ use std::fs;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use crate::error::{At, Error, Result};
 use crate::slot::{Lock, PATIENCE, Slot, State};
@@ -24,7 +24,7 @@ pub struct Pool {
     folder: PathBuf,
     include: Vec<String>,
     /// The workspace that each author will come back to.
-    holds: Arc<Mutex<HashMap<String, Lock>>>,
+    holds: Arc<Mutex<HashMap<String, (Instant, Lock)>>>,
 }
 
 /// A slot that nobody else can take.
@@ -76,7 +76,7 @@ impl Pool {
             workspace.prepare(commit, holder)?;
             if purpose == Purpose::Write {
                 let hold = Lock::share(&workspace.slot.hold_lock())?;
-                self.holds().insert(holder.to_owned(), hold);
+                self.holds().insert(holder.to_owned(), (Instant::now(), hold));
             }
             return Ok(workspace);
         }
@@ -86,6 +86,14 @@ impl Pool {
     /// holders whose names go on from its own with a slash.
     pub fn release(&self, holder: &str) {
         self.holds().retain(|name, _| name != holder && !name.starts_with(&format!("{holder}/")));
+    }
+
+    /// Releases all but the latest `most` writers, for a pool that isn't told who won't be back.
+    pub fn release_beyond(&self, most: usize) {
+        let mut holds = self.holds();
+        let mut all: Vec<_> = holds.drain().collect();
+        all.sort_by_key(|(_, (leased, _))| Reverse(*leased));
+        holds.extend(all.into_iter().take(most));
     }
 
     /// The work that was begun for this ref: saved now if it wasn't yet, and `None` if there is none.
@@ -257,7 +265,7 @@ impl Pool {
         state.repository == self.repository.common_dir().as_os_str()
     }
 
-    fn holds(&self) -> MutexGuard<'_, HashMap<String, Lock>> {
+    fn holds(&self) -> MutexGuard<'_, HashMap<String, (Instant, Lock)>> {
         self.holds.lock().expect("no panic under this lock")
     }
 }

@@ -25,6 +25,7 @@ pub mod tracker;
 mod trust;
 pub mod verify;
 pub mod watch;
+pub mod worker;
 pub mod workflows;
 
 use std::path::Path;
@@ -72,6 +73,7 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Completions(args) => Ok(generate::completions(&args)),
         Command::Reference => Ok(generate::reference()),
         Command::Trust => trust::trust(),
+        Command::Worker(args) => worker::worker(&args),
         Command::Gc(args) => gc::gc(&args),
     }
 }

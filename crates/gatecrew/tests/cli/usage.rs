@@ -24,6 +24,18 @@ fn bad_flags_and_names() {
 }
 
 #[test]
+fn a_cluster_needs_both_addresses_and_a_build_that_has_it() {
+    let world = World::new();
+    world.configure("[cluster]\ntemporal = '127.0.0.1:7233'");
+    refused(&world, &["run", TASK], &["both `temporal` and `git`"]);
+    if cfg!(not(feature = "cluster")) {
+        world.configure("[cluster]\ntemporal = '127.0.0.1:7233'\ngit = '../exchange.git'");
+        refused(&world, &["run", TASK], &["--features cluster"]);
+        refused(&world, &["worker"], &["--features cluster"]);
+    }
+}
+
+#[test]
 fn a_bad_workflow_or_config_names_its_line() {
     let world = World::new();
     world.workflow("typo", "steps:\n  - agent: coder\n  - review: reviewr\n");

@@ -13,7 +13,6 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 use toml::Spanned;
 
-use super::Cluster;
 use crate::source::Source;
 use crate::{Problem, Tracker};
 
@@ -43,7 +42,20 @@ pub(super) struct ConfigFile {
     pub sandbox: SandboxTable,
     pub limits: LimitsTable,
     pub tracker: Option<Tracker>,
-    pub cluster: Option<Cluster>,
+    pub cluster: Option<ClusterTable>,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub(super) struct ClusterTable {
+    /// A Temporal server, as "host:port", or "https://host:port" for TLS.
+    pub temporal: Option<String>,
+    /// Its namespace. Default: "default".
+    pub namespace: Option<String>,
+    /// A git remote that this machine and the workers can push to.
+    pub git: Option<String>,
+    /// How long a worker may be silent before its work goes to another. Default: "60s".
+    pub lost_after: Option<Timeout>,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]

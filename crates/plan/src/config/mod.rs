@@ -10,12 +10,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use gatecrew_report::is_control;
-use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use crate::source::Source;
-use crate::{Backend, Check, Limits, Places, Problem, Role, Sandbox, Tracker, Workspace};
-use file::{CheckEntry, ConfigFile, LimitsTable};
+use crate::{Backend, Check, Cluster, Limits, Places, Problem, Role, Sandbox, Tracker, Workspace};
+use file::{CheckEntry, ClusterTable, ConfigFile, LimitsTable};
 pub use settings::{Detected, Overrides};
 
 #[derive(Clone, Debug, Default)]
@@ -34,13 +33,6 @@ pub struct Config {
     tracker: Option<Tracker>,
     cluster: Option<Cluster>,
     guarded: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a table")]
-pub struct Cluster {
-    pub temporal: Option<String>,
-    pub git: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -129,10 +121,6 @@ impl Config {
         self.tracker.as_ref()
     }
 
-    pub fn cluster(&self) -> Option<&Cluster> {
-        self.cluster.as_ref()
-    }
-
     /// The role with its `[roles.NAME]` table applied.
     pub fn adjust(&self, mut role: Role) -> Role {
         self.apply(&role.name.clone(), &mut role);
@@ -206,10 +194,12 @@ impl Config {
             tracker::overlay(self.tracker.get_or_insert_default(), table)
                 .map_err(|problem| source.blame(problem))?;
         }
-        if let Some(Cluster { temporal, git }) = file.cluster {
+        if let Some(ClusterTable { temporal, namespace, git, lost_after }) = file.cluster {
             let cluster = self.cluster.get_or_insert_default();
             set(&mut cluster.temporal, temporal);
+            set(&mut cluster.namespace, namespace);
             set(&mut cluster.git, git);
+            set(&mut cluster.lost_after, lost_after.map(|timeout| timeout.0));
         }
         Ok(roles)
     }

@@ -63,6 +63,11 @@ impl Config {
         known_backends: &[&str],
     ) -> Result<Settings, Problem> {
         self.check_backend_tables(known_backends)?;
+        if self.cluster.iter().any(|cluster| cluster.temporal.is_empty() || cluster.git.is_empty()) {
+            let hint =
+                r#"write, for example, temporal = "127.0.0.1:7233" and git = "ssh://host/exchange.git""#;
+            return Err(Problem::new("[cluster] needs both `temporal` and `git`").hint(hint));
+        }
         let backends = backend_names(known_backends, self.backends.keys());
         for name in self.roles.values().filter_map(|choice| choice.backend.as_ref()) {
             name.among("backend", &backends)?;
@@ -107,6 +112,7 @@ impl Config {
             tracker: super::tracker::with_defaults(self.tracker()),
             sandbox: self.sandbox.clone(),
             limits: overrides.limits(self.limits.clone())?,
+            cluster: self.cluster.clone(),
         };
         settings.check_backend(&settings.backend, known_backends)?;
         Ok(settings)

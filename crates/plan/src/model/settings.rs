@@ -23,6 +23,25 @@ pub struct Settings {
     pub sandbox: Sandbox,
     pub limits: Limits,
     pub tracker: super::Tracker,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<Cluster>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cluster {
+    pub temporal: String,
+    pub namespace: String,
+    pub git: String,
+    /// How long a worker may be silent before its work goes to another.
+    pub lost_after: Duration,
+}
+
+impl Default for Cluster {
+    fn default() -> Self {
+        let (temporal, git) = Default::default();
+        Self { temporal, namespace: "default".into(), git, lost_after: Duration::from_mins(1) }
+    }
 }
 
 /// A `[backends.NAME]` table. Under the name of a known agent program it adjusts that backend.

@@ -76,7 +76,7 @@ fn every_key_is_read() {
     assert_eq!(settings.limits, limits);
     let config = project.config().unwrap();
     assert_eq!(config.tracker().unwrap().kind, Some(TrackerKind::Github));
-    assert_eq!(config.cluster().unwrap().temporal.as_deref(), Some("queue.example:7233"));
+    assert_eq!(settings.cluster.unwrap().temporal, "queue.example:7233");
     let reviewer = &project.plan("build").unwrap().roles["reviewer"];
     assert_eq!((reviewer.backend.as_deref(), reviewer.model.as_deref()), (Some("codex"), Some("large")));
 }

@@ -42,7 +42,7 @@ const IN_DATA: &[&str] = &["keyrings", "kwalletd", "python_keyring", "com.vercel
 const NAMED: &[&str] = &[
     "GNUPGHOME", "PASSWORD_STORE_DIR", "NETRC", "GH_CONFIG_DIR", "GLAB_CONFIG_DIR", "CLOUDSDK_CONFIG",
     "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE",
-    "AZURE_CONFIG_DIR", "REGISTRY_AUTH_FILE", "KUBECONFIG",
+    "AZURE_CONFIG_DIR", "REGISTRY_AUTH_FILE", "KUBECONFIG", "TEMPORAL_TLS_CLIENT_KEY_PATH",
 ];
 
 /// The stores that exist, for [`Confinement::hidden`](crate::Confinement::hidden).

@@ -3,6 +3,7 @@
 mod blind;
 mod call;
 mod checks;
+pub mod cluster;
 mod git;
 mod inspect;
 mod instructions;
@@ -93,7 +94,12 @@ impl Ticket {
 
 pub(crate) struct Performer {
     pub stop: Stop,
+    /// Takes the heavy effects, if the run has a cluster.
+    pub coordinator: Option<cluster::Coordinator>,
     run: String,
+    /// The folder under `refs/gatecrew` for what effects write.
+    refs: String,
+    details: PathBuf,
     plan: Arc<Plan>,
     /// The commit that the run started from.
     base: String,
@@ -116,7 +122,10 @@ impl Performer {
         let (home, start) = (&record.home, &record.summary.start);
         Ok(Self {
             stop: Stop::new(),
+            coordinator: None,
             run: record.run.id.clone(),
+            refs: record.run.id.clone(),
+            details: home.details(&record.run.id),
             plan: start.plan.clone(),
             base: start.base.commit.clone(),
             started: Timestamp::from_millisecond(record.summary.started_at).unwrap_or_default(),
@@ -134,6 +143,9 @@ impl Performer {
     }
 
     pub fn perform(&self, ticket: &Ticket, effect: &Effect) -> Result<Outcome, Fault> {
+        if let Some(coordinator) = self.coordinator.as_ref().filter(|_| cluster::Coordinator::takes(effect)) {
+            return coordinator.perform(self, ticket, effect);
+        }
         Ok(match effect {
             Effect::Call(call) => self.call(ticket, call)?.into(),
             Effect::Shell(shell) => self.shell(ticket, shell)?,
@@ -171,7 +183,7 @@ impl Performer {
     }
 
     fn ref_for(&self, key: &Key) -> String {
-        ref_for(&self.run, key)
+        ref_for(&self.refs, key)
     }
 
     /// Lets the workspace of a task that is over go to the next one.
@@ -181,7 +193,7 @@ impl Performer {
 
     /// A file of this effect's in the trail's subfolder.
     fn detail(&self, key: &Key, ending: &str) -> PathBuf {
-        self.home.details(&self.run).join(flat(&format!("{key}/{ending}")))
+        self.details.join(flat(&format!("{key}/{ending}")))
     }
 
     /// Names a workspace's user uniquely across runs.

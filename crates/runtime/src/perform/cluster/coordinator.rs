@@ -1,0 +1,206 @@
+//! The run's side: sends an effect off, and takes in the one answer that counts.
+
+use std::panic::resume_unwind;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{fs, thread};
+
+use gatecrew_engine::{Call, Effect, Key, Mutate, Outcome, Shard, Start};
+use gatecrew_plan::{Access, Plan};
+use gatecrew_workspace::{Exchange, Repository};
+
+use super::parcel::{Answer, Order, Parcel, commits, patiently};
+use super::{Errand, Heard, Progress, Queue, Settled};
+use crate::blobs::write_whole;
+use crate::error::{At, Result};
+use crate::perform::{Fault, Performer, Ticket, flat};
+use crate::record::Record;
+use crate::view::words::one_line;
+
+/// The most batches of one mutation request. Each pays for a workspace and a baseline of its own.
+const BATCHES: usize = 64;
+
+pub(crate) struct Coordinator {
+    queue: Box<dyn Queue>,
+    exchange: Exchange,
+    /// The run's id, made unique among the machines that share the cluster.
+    name: String,
+    start: Start,
+    /// The user's own commit under the run, until it has been pushed.
+    history: Mutex<Option<String>>,
+    has_parcels: AtomicBool,
+}
+
+impl Coordinator {
+    /// `None` for a run that has no cluster.
+    pub fn of(record: &Record, repository: &Repository) -> Result<Option<Self>> {
+        let (home, start) = (&record.home, &record.summary.start);
+        let mut plan = Plan::clone(&start.plan);
+        let Some(cluster) = plan.settings.cluster.take() else { return Ok(None) };
+        // A worker has its own of these, and they may hold secrets.
+        (plan.settings.backends, plan.settings.sandbox, plan.settings.notify) = Default::default();
+        let origin = format!("{} {} {}", record.summary.started_at, start.base.commit, repository.id());
+        let history = record.run.origin.under_uncommitted.as_ref().unwrap_or(&start.base.commit);
+        Ok(Some(Self {
+            queue: super::open(&cluster)?,
+            exchange: Exchange::new(repository, &cluster.git, &home.parcels()),
+            name: format!("{}-{}", flat(&record.run.id), &blake3::hash(origin.as_bytes()).to_hex()[..8]),
+            start: Start { plan: Arc::new(plan), ..start.clone() },
+            history: Mutex::new(Some(history.clone())),
+            has_parcels: AtomicBool::new(false),
+        }))
+    }
+
+    /// A workflow's own command stays here, because a queue may run a thing twice.
+    pub fn takes(effect: &Effect) -> bool {
+        matches!(effect, Effect::Call(_) | Effect::RunChecks(_) | Effect::Probe(_) | Effect::Mutate(_))
+    }
+
+    pub fn perform(&self, performer: &Performer, ticket: &Ticket, effect: &Effect) -> Result<Outcome, Fault> {
+        match effect {
+            Effect::Mutate(mutate) => self.in_batches(performer, ticket, mutate),
+            effect => self.errand(performer, ticket, &ticket.key, effect),
+        }
+    }
+
+    /// One batch for each worker. Their number is kept, so that resuming joins the same errands.
+    fn in_batches(&self, performer: &Performer, ticket: &Ticket, whole: &Mutate) -> Result<Outcome, Fault> {
+        let file = performer.blobs.0.join(format!("batches-{}", flat(&ticket.key.0)));
+        let of = match fs::read_to_string(&file).ok().and_then(|kept| kept.parse().ok()) {
+            Some(of) => of,
+            None => self.queue.workers(None)?.clamp(1, BATCHES),
+        };
+        write_whole(&file, of.to_string().as_bytes())?;
+        let batch = |index| {
+            let key = Key(format!("{}/batch{index}", ticket.key));
+            self.errand(
+                performer,
+                ticket,
+                &key,
+                &Mutate { shard: Shard { index, of }, ..whole.clone() }.into(),
+            )
+        };
+        let outcomes: Result<Vec<Outcome>, Fault> = thread::scope(|scope| {
+            let batches: Vec<_> = (0..of).map(|index| scope.spawn(move || batch(index))).collect();
+            batches.into_iter().map(|batch| batch.join().unwrap_or_else(|bug| resume_unwind(bug))).collect()
+        });
+        let joined = outcomes?.into_iter().reduce(|all, one| match (all, one) {
+            (Outcome::Mutated(mut all), Outcome::Mutated(one)) => {
+                all.join(*one);
+                Outcome::Mutated(all)
+            }
+            (Outcome::Mutated(_), unfinished) | (unfinished, _) => unfinished,
+        });
+        Ok(joined.expect("there is a batch"))
+    }
+
+    fn errand(
+        &self,
+        performer: &Performer,
+        ticket: &Ticket,
+        key: &Key,
+        effect: &Effect,
+    ) -> Result<Outcome, Fault> {
+        // While an errand may be under way or done, only resuming can go on without paying for it again.
+        let fault = if ticket.abandoned.is_some() { Fault::Fatal } else { Fault::Broken };
+        let call = if let Effect::Call(call) = effect { Some(&**call) } else { None };
+        let returns = |call: &&Call| call.access == Access::Write || call.conversation.is_some();
+        let prefer = call.filter(returns).and_then(|call| fs::read_to_string(seat(performer, call)).ok());
+        let order = || self.send(performer, key, effect, prefer.clone());
+        let parcel = (!performer.stop.is_fired()).then(order).transpose().map_err(fault)?;
+        let id = format!("{}/{}", self.name, flat(&key.0));
+        let errand = Errand { id, backend: call.map(|call| call.backend.clone()), prefer, parcel };
+
+        let mut told = Progress::default();
+        let settled = self.queue.perform(&errand, &performer.stop, &mut |heard| match heard {
+            Heard::Progress(progress) => relay(ticket, &mut told, progress),
+            Heard::Note(note) => ticket.note(note),
+        });
+        let parcel = match settled.map_err(|problem| Fault::Fatal(problem.into()))? {
+            Settled::Done(parcel) => parcel,
+            Settled::Stopped => return Ok(Outcome::Interrupted),
+            Settled::Failed(why) => return Ok(Outcome::Broken(why)),
+        };
+        let answer = self.receive(performer, key, call, &parcel).map_err(Fault::Fatal)?;
+        relay(ticket, &mut told, answer.progress);
+        answer.notes.into_iter().for_each(|note| ticket.note(note));
+        Ok(answer.outcome)
+    }
+
+    /// For when the journal holds every answer. Parcels that stay cost only space, and go next time.
+    pub fn clear(&self) {
+        if self.has_parcels.load(Ordering::Relaxed) {
+            let _ = self.exchange.clear(&self.shelf());
+        }
+    }
+
+    fn shelf(&self) -> String {
+        format!("refs/gatecrew/parcels/{}", self.name)
+    }
+
+    fn parcel(&self, performer: &Performer) -> Result<Parcel> {
+        self.has_parcels.store(true, Ordering::Relaxed);
+        let folder = performer.home.parcels();
+        fs::create_dir_all(&folder).at(&folder)?;
+        Parcel::empty(&performer.home)
+    }
+
+    fn send(
+        &self,
+        performer: &Performer,
+        key: &Key,
+        effect: &Effect,
+        holder: Option<String>,
+    ) -> Result<String> {
+        // The others wait, or each would upload the whole history too.
+        let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
+        history.iter().try_for_each(|commit| patiently(|| self.exchange.keep(commit)))?;
+        *history = None;
+        drop(history);
+        let (run, shelf, start) = (performer.run.clone(), self.shelf(), self.start.clone());
+        let order = Order { run, shelf, start, key: key.clone(), effect: effect.clone(), holder };
+        let parcel = self.parcel(performer)?;
+        parcel.add_blobs(effect, &performer.blobs)?;
+        parcel.send(&self.exchange, &order.shelf, &order, &order.commits()?)
+    }
+
+    fn receive(&self, performer: &Performer, key: &Key, call: Option<&Call>, id: &str) -> Result<Answer> {
+        let parcel = self.parcel(performer)?;
+        let answer: Answer = parcel.receive(&self.exchange, id)?;
+        let commits = commits(&answer.outcome)?;
+        patiently(|| self.exchange.take(&commits))?;
+        parcel.unpack(&performer.blobs, &performer.details)?;
+        if let (Some(call), Outcome::Called(called)) = (call, &answer.outcome) {
+            write_whole(&seat(performer, call), answer.progress.worker.as_bytes())?;
+            if let Some(work) = &called.work {
+                performer.repository.save(&performer.ref_for(key), &work.snapshot.commit)?;
+            }
+        }
+        Ok(answer)
+    }
+}
+
+/// The file that names the worker which last had this call's seat.
+fn seat(performer: &Performer, call: &Call) -> PathBuf {
+    let hash = blake3::hash(format!("{}\0{}", call.backend, call.seat).as_bytes());
+    performer.blobs.0.join(format!("seat-{}", &hash.to_hex()[..32]))
+}
+
+/// Journals the lines that are new since `told`.
+fn relay(ticket: &Ticket, told: &mut Progress, progress: Progress) {
+    let mut seen = told.before + told.lines.len();
+    if progress.attempt != told.attempt {
+        if !told.attempt.is_empty() {
+            let (key, lost) = (&ticket.key, &told.worker);
+            ticket.note(format!(
+                "{key} was done again, because worker {lost} was lost. What it spent isn't counted."
+            ));
+        }
+        ticket.activity(one_line(&format!("on worker {}", progress.worker), 200));
+        seen = 0;
+    }
+    let new = progress.lines.iter().skip(seen.saturating_sub(progress.before));
+    new.for_each(|line| ticket.activity(line.clone()));
+    *told = progress;
+}

@@ -1,0 +1,165 @@
+//! The other machine's side: performs an order with this machine's programs, logins, files and sandbox.
+
+use std::ffi::CStr;
+use std::fs;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, mpsc};
+use std::thread;
+
+use gatecrew_engine::{Effect, Entry, Input, Outcome, Summary};
+use gatecrew_plan::{Cluster, Config, Places, Problem, Settings};
+use gatecrew_process::{Mechanism, Stop};
+use gatecrew_workspace::{Exchange, Pool, Repository};
+
+use super::Progress;
+use super::parcel::{Answer, Order, Parcel, commits, patiently};
+use crate::driver::Message;
+use crate::error::{At, Result};
+use crate::home::Home;
+use crate::journal::{Listed, Origin, Told};
+use crate::perform::{Fault, Performer, Ticket, flat};
+use crate::prepare::{self, known_backends};
+use crate::record::Record;
+use crate::trust;
+
+/// How many writers' workspaces are kept for them. A worker isn't told when a task is over.
+const HOLDS: usize = 32;
+/// Lets the next fetch tell the remote what this machine has.
+const LATEST: &str = "refs/gatecrew/worker/latest";
+
+pub struct Worker {
+    /// The same after a restart, as its conversations and workspaces are.
+    pub name: String,
+    pub cluster: Cluster,
+    /// Those whose programs are installed.
+    pub backends: Vec<String>,
+    /// Calls at once, and as many checks.
+    pub limit: u32,
+    settings: Settings,
+    mechanism: Option<Mechanism>,
+    home: Home,
+    repository: Repository,
+    exchange: Exchange,
+    pool: Pool,
+}
+
+impl Worker {
+    pub fn new(home: &Home, repository: &Repository, places: &Places, no_sandbox: bool) -> Result<Self> {
+        prepare::require_outside(home, repository)?;
+        let config = Config::load(places)?;
+        trust::require(home, repository, &config)?;
+        let settings = prepare::settings_without_run(&config)?;
+        let cluster = settings.cluster.clone().ok_or_else(|| {
+            Problem::new("the config names no cluster")
+                .hint("add a [cluster] table with `temporal` and `git`")
+        })?;
+        let env: Vec<_> = std::env::vars_os().collect();
+        let others = known_backends().iter().copied().filter(|name| !settings.backends.contains_key(*name));
+        let mut backends: Vec<String> =
+            settings.backends.keys().cloned().chain(others.map(Into::into)).collect();
+        backends.retain(|name| prepare::backend(&settings, name).is_installed(&env, repository.root()));
+        let place = blake3::hash(format!("{} {}", home.path().display(), repository.id()).as_bytes());
+        Ok(Self {
+            name: format!("{}-{}", host_name(), &place.to_hex()[..6]),
+            exchange: Exchange::new(repository, &cluster.git, &home.parcels()),
+            cluster,
+            backends,
+            limit: settings.limits.parallel,
+            settings,
+            mechanism: prepare::mechanism(!no_sandbox)?,
+            home: home.clone(),
+            repository: repository.clone(),
+            pool: Pool::open(repository, &home.pool())?,
+        })
+    }
+
+    /// Performs the order in a parcel, and returns the parcel of the answer. `attempt` is unique to this try, and
+    /// scopes every ref that it writes. `busy` hears each line of activity.
+    pub fn perform(&self, parcel: &str, attempt: &str, stop: &Stop, busy: &dyn Fn(&str)) -> Result<String> {
+        let _in_use = self.home.use_caches()?;
+        fs::create_dir_all(self.home.parcels()).at(&self.home.parcels())?;
+        let [came, details, goes] = [(); 3].map(|()| Parcel::empty(&self.home));
+        let (came, details, goes) = (came?, details?, goes?);
+        let mut order: Order = came.receive(&self.exchange, parcel)?;
+        let needed = order.commits()?;
+        patiently(|| self.exchange.take(&needed))?;
+        needed.last().map_or(Ok(()), |commit| self.repository.save(LATEST, commit))?;
+
+        let mut performer = self.performer(&mut order, attempt)?;
+        (performer.blobs, performer.details) = (came.blobs(), details.folder().to_owned());
+        performer.stop = stop.clone();
+        let progress = Progress { worker: self.name.clone(), attempt: attempt.into(), ..Progress::default() };
+        let answer = self.answer(&performer, &order, progress, busy)?;
+
+        goes.add_blobs(&answer.outcome, &performer.blobs)?;
+        goes.add_details(&performer.details)?;
+        let sent = goes.send(&self.exchange, &order.shelf, &answer, &commits(&answer.outcome)?)?;
+        // The remote has the work now. A ref that stays costs only space.
+        let _ = self.repository.delete_saved(&[performer.ref_for(&order.key)]);
+        Ok(sent)
+    }
+
+    /// All that can open the sandbox, name a program or read this machine's files comes from its own config.
+    fn performer(&self, order: &mut Order, attempt: &str) -> Result<Performer> {
+        let (own, plan) = (&self.settings, Arc::make_mut(&mut order.start.plan));
+        plan.settings.backends.clone_from(&own.backends);
+        plan.settings.sandbox.clone_from(&own.sandbox);
+        plan.settings.workspace.copy.clone_from(&own.workspace.copy);
+        let root = self.repository.root().to_owned();
+        let origin = Origin { root, branch: None, under_uncommitted: None, sandbox: None };
+        let run = Listed { number: 0, id: flat(&order.run), origin };
+        let record = Record::new(&self.home, run, Summary::new(order.start.clone(), 0));
+        let mut performer = Performer::new(&record, &self.repository, self.mechanism)?;
+        performer.refs = format!("{}/attempts/{}", performer.run, flat(attempt));
+        self.pool.release_beyond(HOLDS);
+        performer.pool = self.pool.clone().including(&order.start.plan.workflow.include);
+        // The review may go to any worker.
+        performer.warmed = AtomicBool::new(true);
+        if let Effect::Call(call) = &mut order.effect {
+            if !self.backends.contains(&call.backend) {
+                return Err(Problem::new(format!("it has no backend {:?}", call.backend)).into());
+            }
+            call.conversation.take_if(|_| order.holder.as_ref() != Some(&self.name));
+        }
+        Ok(performer)
+    }
+
+    fn answer(
+        &self,
+        performer: &Performer,
+        order: &Order,
+        mut progress: Progress,
+        busy: &dyn Fn(&str),
+    ) -> Result<Answer> {
+        let unconfined = self.mechanism.is_none().then(|| format!("Worker {} had no sandbox.", self.name));
+        let (mut notes, (sender, receiver)) = (Vec::from_iter(unconfined), mpsc::channel());
+        let ticket = Ticket::new(order.key.clone(), None, sender);
+        let performed = thread::scope(|scope| {
+            let job = scope.spawn(move || performer.perform(&ticket, &order.effect));
+            for message in receiver {
+                match message {
+                    Message::Told(Told::Activity { text, .. }) => {
+                        busy(&text);
+                        progress.lines.push(text);
+                    }
+                    Message::Told(Told::Entry(Entry::Input(Input::Noted(note)))) => notes.push(note),
+                    _ => {}
+                }
+            }
+            job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        let outcome = match performed {
+            Ok(outcome) => outcome,
+            Err(Fault::Broken(error)) => Outcome::Broken(format!("On worker {}: {error}", self.name)),
+            Err(Fault::Fatal(error)) => return Err(error),
+        };
+        Ok(Answer { outcome, notes, progress })
+    }
+}
+
+fn host_name() -> String {
+    let mut name = [0u8; 257];
+    // SAFETY: the buffer is longer than the length given, so it also keeps a closing zero.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
+    CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned()
+}
