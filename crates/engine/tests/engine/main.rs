@@ -13,6 +13,7 @@ mod scene;
 mod simulation;
 mod steps;
 mod tasks;
+mod telling;
 mod tickets;
 mod turn;
 mod world;

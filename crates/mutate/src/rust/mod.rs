@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use self::bench::{Bench, Probe};
 use self::cargo::Cargo;
 use self::schemata::{Branch, Schemata};
+use crate::litter::Inventory;
 use crate::trial::together;
 use crate::{Error, FastPath, Language, Outcome, Trial, Workspace};
 
@@ -69,7 +70,10 @@ impl FastPath for Switching {
         let (waiting, kills) = (Mutex::new(reached.into_iter()), Mutex::new(Kills::new()));
         let next = || locked(&waiting).next().filter(|_| trial.has_time());
         let ended = together(workspaces.iter_mut().zip(&crew), |(workspace, (bench, probes))| {
-            while let Some(branch) = next() {
+            let inventory = Inventory::take(workspace.root());
+            while inventory.sweep()
+                && let Some(branch) = next()
+            {
                 let mutant = branch.mutant;
                 let function = (mutant.source.path.as_str(), mutant.function.as_ref().map(|f| f.range.start));
                 let line_up = line_up(branch, probes, locked(&kills).entry(function).or_default());

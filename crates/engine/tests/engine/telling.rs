@@ -1,0 +1,73 @@
+//! What a run tells people and roles: findings, plans, keys, checks and times.
+
+use gatecrew_engine::Status::{Passed, Paused};
+use gatecrew_engine::{Effect, Entry, Finding, Input, Status, Stop, Summary};
+use gatecrew_plan::Access;
+use gatecrew_report::{Remark, Severity};
+
+use crate::rig::check;
+use crate::scene::*;
+use crate::turn::*;
+
+#[test]
+fn a_finding_shows_its_place_and_any_detail_that_adds_to_its_title() {
+    let shown = |file: Option<&str>, line, detail: &str| {
+        let (title, detail, file) = ("Slow".into(), detail.into(), file.map(Into::into));
+        let remark = Remark { severity: Severity::S4, title, detail, file, line, ..Remark::default() };
+        Finding { id: "f1".into(), source: "critic".into(), remark, ..Finding::default() }.to_string()
+    };
+    assert_eq!(shown(None, Some(3), ""), "Slow (f1, S4, critic)");
+    assert_eq!(shown(Some("a.py"), None, "Slow"), "Slow (f1, S4, critic, a.py)");
+    assert_eq!(shown(Some("a.py"), Some(3), "It sorts."), "Slow (f1, S4, critic, a.py:3): It sorts.");
+}
+
+#[test]
+fn the_person_who_approves_a_document_sees_its_criteria() {
+    let mut run = scene("{agent: planner, expects: criteria, gates: [{ask: Go on?}]}", &[]);
+    let mut turn = Turn { document: "A plan.".into(), ..Turn::default() };
+    turn.report.criteria = Some(vec!["It is quick".into()]);
+    assert_eq!(run.play([turn]), Paused);
+    assert!(
+        run.summary.questions[0].text.ends_with("\n\nCriteria:\n- It is quick"),
+        "{:?}",
+        run.summary.questions
+    );
+}
+
+#[test]
+fn a_step_narrows_its_roles_access_and_never_widens_it() {
+    let mut run = scene("{agent: coder, access: read}, {agent: planner}", &[]);
+    assert_eq!(run.play([Turn::default(), Turn::default()]), Passed);
+    assert_eq!([run.call(0).access, run.call(1).access], [Access::Read; 2]);
+}
+
+#[test]
+fn a_commit_is_named_for_the_task() {
+    let mut run = scene(BUILD, &[]);
+    assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
+    let named = |effect: &Effect| matches!(effect, Effect::Commit(commit) if commit.message.to_lowercase().contains("add a flag"));
+    assert!(run.effects().any(named));
+}
+
+#[test]
+fn only_the_later_uses_of_a_key_are_numbered() {
+    let mut run = scene("{agent: planner}", &[]);
+    let first = run.engine.outstanding().remove(0).0;
+    run.crash(resume(), &[]);
+    assert_eq!(run.engine.outstanding().remove(0).0.0, format!("{first}+2"));
+}
+
+#[test]
+fn the_summary_has_each_check_once() {
+    let mut run = scene_with(BUILD, &[], |s| s.checks = vec![check("lint"), check("test")]);
+    assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
+    let names: Vec<_> = run.summary.checks().iter().map(|result| result.name.as_str()).collect();
+    assert_eq!(names, ["lint", "test"]);
+}
+
+#[test]
+fn time_counts_while_the_run_is_running() {
+    let mut summary = Summary::new(scene(BUILD, &[]).summary.start, 1000);
+    summary.apply(&Entry::Input(Input::Halted(Stop { status: Status::Paused, reason: None })), 3500);
+    assert_eq!(summary.active_millis, 2500);
+}
