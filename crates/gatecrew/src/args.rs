@@ -248,6 +248,9 @@ pub struct Answer {
     /// Go on without this check, finding or claim
     #[arg(long, group = "answer", value_name = "ID")]
     pub waive: Vec<String>,
+    /// Answer only if the question with this key, from `show --json`, is still open
+    #[arg(long, value_name = "KEY")]
+    pub question: Option<String>,
     /// Which task's question to answer, where several are waiting [default: the first]
     #[arg(long, value_name = "ID")]
     pub task: Option<String>,

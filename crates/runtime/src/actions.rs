@@ -172,6 +172,7 @@ impl Line {
             .flag("reject", answer.decision == Some(Decision::Reject))
             .with("text", text)
             .with("waive", &answer.waive)
+            .with("question", &answer.question)
             .with("task", asked.map_or(&answer.task, |question| &question.task)))
     }
 

@@ -9,6 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use gatecrew_process::Stop;
 use tempfile::TempDir;
 
 use crate::error::{At, Error, Result};
@@ -115,11 +116,11 @@ impl Exchange {
 
     fn over_network(&self, git: Git, refspecs: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
         let refspecs = refspecs.into_iter().map(|refspec| refspec.as_ref().to_owned());
-        let ended = git.args(["--", &self.remote]).args(refspecs).end_within(DEADLINE)?;
-        match ended.map(git::Ended::stdout) {
-            Some(Err(Error::Git { verb, detail })) => Err(Error::Exchange(format!("git {verb}: {detail}"))),
-            Some(ended) => ended.map(drop),
-            None => Err(Error::Exchange("git was still at it after 30 minutes".into())),
+        let ended = git.args(["--", &self.remote]).args(refspecs).supervised(DEADLINE, &Stop::new());
+        match ended.and_then(git::Ended::stdout) {
+            Err(Error::Git { verb, detail }) => Err(Error::Exchange(format!("git {verb}: {detail}"))),
+            Err(Error::NoAnswer(_)) => Err(Error::Exchange("git was still at it after 30 minutes".into())),
+            ended => ended.map(drop),
         }
     }
 

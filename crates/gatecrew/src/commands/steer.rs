@@ -51,7 +51,11 @@ pub fn answer(args: Answer) -> Result<Exit> {
         task: args.task,
         document: None,
     };
-    go_on(&args.id, &args.drive, |_| Ok(Action::Answer(answer)))
+    go_on(&args.id, &args.drive, |driver| {
+        let is_open = |key: &String| driver.record().summary.questions.iter().any(|open| open.key.0 == *key);
+        let gone = Problem::new("that question is no longer open").hint("look at how the run stands now");
+        if args.question.as_ref().is_none_or(is_open) { Ok(Action::Answer(answer)) } else { Err(gone.into()) }
+    })
 }
 
 pub fn resume(args: Resume) -> Result<Exit> {

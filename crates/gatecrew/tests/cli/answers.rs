@@ -48,6 +48,7 @@ fn a_rejection_is_final() {
     let world = World::new();
     world.workflow("gated", "steps:\n  - ask: Start now?\n  - agent: coder\n");
     world.run(&["run", TASK, "-w", "gated"], "paused");
+    assert_has(&world.plain(&["answer", "--approve", "--question", "another"]).err, "no longer open");
     world.run(&["answer", "--reject"], "failed");
     assert_eq!(world.plain(&["answer", "--approve"]).code, 2);
     world.run(&["resume"], "failed");

@@ -34,6 +34,7 @@ mod slash;
 mod soak;
 mod sprint;
 mod stats;
+mod stored;
 mod supervision;
 mod task_views;
 mod tasks;
