@@ -14,6 +14,7 @@ mod simulation;
 mod steps;
 mod tasks;
 mod telling;
+mod telling_apart;
 mod tickets;
 mod turn;
 mod world;

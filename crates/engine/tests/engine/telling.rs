@@ -1,12 +1,13 @@
 //! What a run tells people and roles: findings, plans, keys, checks and times.
 
 use gatecrew_engine::Status::{Passed, Paused};
-use gatecrew_engine::{Effect, Entry, Finding, Input, Status, Stop, Summary};
+use gatecrew_engine::{Effect, Entry, Finding, Input, Status, Stop, Subject, Summary};
 use gatecrew_plan::Access;
-use gatecrew_report::{Remark, Severity};
+use gatecrew_report::{ClaimResult, Remark, Severity};
 
-use crate::rig::check;
+use crate::rig::{Rig, check};
 use crate::scene::*;
+use crate::tasks::{fan, planned, well};
 use crate::turn::*;
 
 #[test]
@@ -70,4 +71,60 @@ fn time_counts_while_the_run_is_running() {
     let mut summary = Summary::new(scene(BUILD, &[]).summary.start, 1000);
     summary.apply(&Entry::Input(Input::Halted(Stop { status: Status::Paused, reason: None })), 3500);
     assert_eq!(summary.active_millis, 2500);
+}
+
+fn last_message(run: &Rig) -> &str {
+    let commits =
+        run.effects().filter_map(|e| if let Effect::Commit(commit) = e { Some(commit) } else { None });
+    &commits.last().unwrap().message
+}
+
+#[test]
+fn a_step_names_the_commit_only_if_it_has_no_subject_yet() {
+    let mut run = scene("{agent: coder}, {id: gen, run: generate}", &[]);
+    assert_eq!((run.play([writes(&["a"])]), last_message(&run)), (Passed, "Add a flag"));
+
+    let mut run = planned(&format!("{}, {{id: gen, run: generate}}", fan("", "")), 4, &["a"]);
+    assert_eq!((run.play_by(well), last_message(&run)), (Passed, "Add the changes of step gen"));
+}
+
+#[test]
+fn a_reviewer_is_given_the_results_of_the_checks() {
+    let mut run = scene(BUILD, &[]);
+    assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
+    assert_eq!(run.call(1).subject, Some(Subject::Change { checks: vec![run.world.result("test", "t1")] }));
+}
+
+#[test]
+fn an_author_is_told_only_once_of_a_check_that_was_red_already() {
+    let mut run = scene(BUILD, &["bad-test"]);
+    assert_eq!(
+        run.play([writes(&["a"]), writes(&["b"]), objects("Racy"), writes(&["c"]), approves()]),
+        Paused
+    );
+    assert_eq!([run.told(1), run.told(3)], [["test"], ["f1"]]);
+}
+
+#[test]
+fn the_person_is_told_why_a_claim_is_in_doubt() {
+    let mut run = scene("{agent: coder, gates: [{review: reviewer, claims: It counts}]}", &[]);
+    assert_eq!(run.play([writes(&["a"]), approves().claims(ClaimResult::CannotTell)]), Paused);
+    run.assert_reason("c1: It counts (");
+    run.assert_reason("seen)");
+}
+
+#[test]
+fn work_that_adds_no_tests_lists_none() {
+    let mut run = scene(BUILD, &[]);
+    assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
+    assert!(run.summary.new_tests.is_empty());
+}
+
+#[test]
+fn feedback_is_no_claim_on_a_single_task() {
+    let mut run = planned(&fan("{review: reviewer, rounds: 1}", "gates: [{review: critic}]"), 4, &["a"]);
+    assert_eq!(run.play([writes(&["a"]), objects("Racy")]), Paused);
+    run.go_on(revise("Use a lock."));
+    assert_eq!(run.play_by(well), Passed);
+    assert_eq!((run.cast()[4].as_str(), run.claims(4)), ("reviewer@a", vec!["Finding f1 is fixed: Racy."]));
 }
