@@ -28,6 +28,7 @@ fn a_first_time_success_costs_two_calls_and_leaves_the_checkout_alone() {
     let run = world.run(&["run", TASK], "passed");
 
     assert_eq!(world.checkout(), before);
+    assert_eq!(run["roles"], json!(["coder", "reviewer"]));
     assert_eq!(
         (&run["calls"], &run["cost_usd"], &run["branch"]),
         (&json!(2), &Value::Null, &json!("gatecrew/add-double-sh"))

@@ -119,12 +119,14 @@ impl GateOverview {
     }
 }
 
-/// The plan's roles. Where tasks may name any role, only those that have been called.
+/// The plan's roles. Where it picks among many, only those that have been called or are on call.
 fn roles(summary: &Summary) -> Vec<String> {
     let plan = &summary.start.plan;
     let has_tasks = plan.workflow.all_steps().iter().any(|step| matches!(step.action, Action::Each(_)));
+    let picks = has_tasks || plan.roles.values().any(|role| !role.scope.is_empty());
+    let on_call = |role: &&String| plan.workflow.escalate.values().any(|handler| handler == *role);
     let called = |role: &&String| summary.calls.iter().any(|call| call.role == **role);
-    plan.roles.keys().filter(|role| !has_tasks || called(role)).cloned().collect()
+    plan.roles.keys().filter(|role| !picks || called(role) || on_call(role)).cloned().collect()
 }
 
 /// Those of the tasks in `after` that have yet to merge.
