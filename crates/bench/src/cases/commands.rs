@@ -5,8 +5,7 @@ use crate::project::Project;
 use crate::table::Row;
 use crate::{Bench, Result};
 
-const EDIT_ALL: &str =
-    "steps:\n  - run: for file in src/*/*/*; do echo Edited. >>$file; done\n    access: write\n";
+const EDIT_ALL: &str = "steps:\n  - run: for file in src/*/*/*; do echo Edited. >>$file; done\n";
 const BRANCH: &str = "gatecrew/edit";
 
 pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
