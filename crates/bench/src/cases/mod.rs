@@ -10,6 +10,7 @@ mod roles;
 mod rust_mutants;
 mod scale;
 mod steps;
+mod views;
 
 use crate::table::Row;
 use crate::{Bench, Result};
@@ -25,6 +26,7 @@ pub const ALL: &[(&str, Case)] = &[
     ("roles", roles::rows),
     ("prompts", prompts::rows),
     ("commands", commands::rows),
+    ("views", views::rows),
     ("rust-mutants", rust_mutants::rows),
     // Last, because the disk stays busy for a while after it.
     ("large", large::rows),
