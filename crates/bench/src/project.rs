@@ -80,6 +80,12 @@ impl Project {
         Ok(fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755))?)
     }
 
+    /// Writes the workflow `steps`, which calls the coder this many times in a row.
+    pub fn write_steps(&self, count: usize) -> Result<()> {
+        let steps: String = (0..count).map(|step| format!("  - {{ id: s{step}, agent: coder }}\n")).collect();
+        self.write("repo/.gatecrew/workflows/steps.yaml", &format!("steps:\n{steps}"))
+    }
+
     pub fn commit(&self) -> Result<()> {
         self.shell("git add -A && git commit -qm More").map(drop)
     }

@@ -11,8 +11,7 @@ const STEPS: usize = 50;
 pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
     let ours = || {
         let project = Project::new(bench, 0)?;
-        let steps: String = (0..STEPS).map(|step| format!("  - {{ id: s{step}, agent: coder }}\n")).collect();
-        project.write("repo/.gatecrew/workflows/steps.yaml", &format!("steps:\n{steps}"))?;
+        project.write_steps(STEPS)?;
         project.commit()?;
         let cost = project.time(&["run", "Add notes", "-w", "steps"])?;
         project.require_files("gatecrew/add-notes", "notes-", STEPS).map(|()| cost)

@@ -23,8 +23,7 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     for (calls, size) in [(10, "10 calls"), (1000, "1,000 calls")] {
         let project = Project::new(bench, 0)?;
-        let steps: String = (0..calls).map(|step| format!("  - {{ id: s{step}, agent: coder }}\n")).collect();
-        project.write("repo/.gatecrew/workflows/steps.yaml", &format!("steps:\n{steps}"))?;
+        project.write_steps(calls)?;
         project.write("requests", REQUESTS)?;
         project.shell("mkfifo ../address")?;
         project.commit()?;
