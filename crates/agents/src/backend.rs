@@ -92,18 +92,20 @@ impl Backend {
 
     /// The variables that hold this backend's login and that no other job may have.
     pub fn private_variables(&self) -> &'static [&'static str] {
-        self.program.map_or(&[], |program| program.private_variables())
+        self.program.map_or(&[], |program| program.login().private_keys())
     }
 
     /// What the program keeps in the user's home. `None` for a command backend, or without a `HOME`.
     pub fn state(&self, env: &Env) -> Option<State> {
-        Some(self.program?.state(Path::new(variable(env, "HOME")?), env))
+        let program = self.program?;
+        let state = program.state(Path::new(variable(env, "HOME")?), env);
+        Some(State { login: state.paths(program.login().stores()), ..state })
     }
 
     /// What to tell a person whose login was refused.
     pub fn login_hint(&self) -> String {
         match self.program {
-            Some(program) => program.login_hint().to_owned(),
+            Some(program) => program.login().hint().to_owned(),
             None => format!("check the login of `{}`", self.executable),
         }
     }

@@ -5,13 +5,25 @@ use std::io;
 use gatecrew_process::Job;
 
 use crate::child::Child;
+use crate::login::{self, Lender};
 use crate::programs::{Dialect, acp};
 use crate::state::StandIn;
 use crate::stream::Stream;
 use crate::{Activity, Backend, Ending, Reply, Request, command};
 
 /// Runs the backend until it and all its children are gone, and tells what it does meanwhile.
-pub fn call(backend: &Backend, mut request: Request, tell: &mut dyn FnMut(Activity)) -> Reply {
+pub fn call(backend: &Backend, request: Request, tell: &mut dyn FnMut(Activity)) -> Reply {
+    login::again_if_renewed(backend, request, tell, |request, lender, tell| {
+        start(backend, request, lender, tell)
+    })
+}
+
+fn start(
+    backend: &Backend,
+    mut request: Request,
+    lender: &mut Lender,
+    tell: &mut dyn FnMut(Activity),
+) -> Reply {
     if request.conversation.as_ref().is_some_and(|conversation| !conversation.is_with(backend.name())) {
         return Ending::ConversationLost.into();
     }
@@ -33,14 +45,12 @@ pub fn call(backend: &Backend, mut request: Request, tell: &mut dyn FnMut(Activi
         Ok(prepared) => prepared,
         Err(error) => return Ending::Failed(format!("could not set up {}: {error}", backend.name())).into(),
     };
-    // Other calls share the login, so it goes back at once. A failure here comes up again in the next `prepare`.
-    let return_login = || stand_in.as_ref().map(StandIn::return_login);
+    if let Err(ending) = lender.lend(stand_in.as_ref().map(StandIn::folder), &mut job) {
+        return ending.into();
+    }
     let mut stream = Stream::new(backend, dialect, &request, tell);
-    let child = Child::run(job, request.log.as_deref(), |pipe, bytes| {
-        return_login();
-        stream.push(pipe, bytes)
-    });
-    return_login();
+    let child = lender
+        .while_running(|| Child::run(job, request.log.as_deref(), |pipe, bytes| stream.push(pipe, bytes)));
     child.map_or_else(Reply::from, |child| stream.finish(&child))
 }
 

@@ -8,7 +8,6 @@ use gatecrew_process::{Capture, Exit, Flow, Stop, Stream};
 use regex::Regex;
 
 use crate::child::Child;
-use crate::request::variable;
 use crate::{Backend, Env};
 
 /// Some programs unpack themselves when they first start.
@@ -18,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 pub struct Examined {
     /// Such as `2.1.358`. `None` if the program didn't say.
     pub version: Option<String>,
-    /// Whether a login file or key variable is there. It may still be refused, and one in a keyring or in a custom
+    /// Whether a login is there, or a way to get one. It may still be refused, and one in a keyring or in a custom
     /// provider's settings isn't seen. `None` if gatecrew doesn't know where to look.
     pub login: Option<bool>,
 }
@@ -26,13 +25,10 @@ pub struct Examined {
 impl Backend {
     /// Runs a known program with `--version`. Any other command isn't started, since it might set to work.
     pub fn examine(&self, env: &Env) -> Examined {
-        let Some(program) = self.program else { return Examined::default() };
-        let has_key = program.login_variables().iter().any(|name| variable(env, name).is_some());
-        let has_file = self.state(env).map(|state| state.login.iter().any(|file| program.is_login(file)));
-        Examined {
-            version: self.version(env, Stop::new()),
-            login: if has_key { Some(true) } else { has_file },
+        if self.program.is_none() {
+            return Examined::default();
         }
+        Examined { version: self.version(env, Stop::new()), login: self.has_login(env) }
     }
 
     pub(crate) fn version(&self, env: &Env, stop: Stop) -> Option<String> {

@@ -9,6 +9,7 @@ mod child;
 mod command;
 mod conversation;
 mod examine;
+mod login;
 mod programs;
 mod refusal;
 mod reply;

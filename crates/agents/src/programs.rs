@@ -14,6 +14,7 @@ use gatecrew_process::{Exit, Job};
 use gatecrew_report::Usage;
 use serde_json::Value;
 
+use crate::login::Login;
 use crate::{Activity, Ending, Env, Request, State};
 
 /// In order of preference.
@@ -24,20 +25,7 @@ pub(crate) trait Program: Sync {
     /// The name of the backend and of the executable.
     fn name(&self) -> &'static str;
 
-    fn login_hint(&self) -> &'static str;
-
-    /// The variables that stand in for a stored login.
-    fn login_variables(&self) -> &'static [&'static str];
-
-    /// Those of them that also open something else, and so go to this program alone.
-    fn private_variables(&self) -> &'static [&'static str] {
-        &[]
-    }
-
-    /// Whether one of its login files holds a login.
-    fn is_login(&self, file: &Path) -> bool {
-        file.exists()
-    }
+    fn login(&self) -> &'static dyn Login;
 
     /// Its spelling of a lower-case model id, if it serves that model.
     fn model(&self, model: &str) -> Option<String>;

@@ -43,6 +43,7 @@ const ANY_QUOTA: &[&str] = &[
 ];
 const ANY_LOGIN: &[&str] = &[
     r"401\W+unauthori[sz]ed",
+    r"unauthori[sz]ed \(401\)",
     r"(invalid|incorrect|missing).(x-)?api.key( provided)?",
     r"authentication.(error|failed|required)",
     r"not logged in",

@@ -51,7 +51,9 @@ pub struct Request {
     /// needed. The agent can write it, so give each conversation its own, and hide it from other calls.
     pub state: PathBuf,
     pub env: Vec<(OsString, OsString)>,
-    /// The call adds `temp`, `state` and the program's login to what is writable.
+    /// The user's own environment, if it isn't `env`. Their login is renewed in it, outside the sandbox.
+    pub users_env: Option<Vec<(OsString, OsString)>>,
+    /// The call adds `temp` and `state` to what is writable.
     pub confinement: Option<Confinement>,
     pub deadlines: Deadlines,
     pub stop: Stop,
@@ -76,6 +78,7 @@ impl Request {
             temp,
             state,
             env: Vec::new(),
+            users_env: None,
             confinement: None,
             deadlines: Deadlines::default(),
             stop: Stop::new(),

@@ -1,15 +1,14 @@
 //! Gives a confined program a folder of its own in place of the one in the user's home.
 //!
 //! Programs mix conversations with settings, hooks and plugins that would later run outside the sandbox, and Landlock
-//! can't open a folder for new files while closing some names in it. So the user's folder stays read-only, but for
-//! the login, and the stand-in links to what the program needs from it.
+//! can't open a folder for new files while closing some names in it. So the user's folder stays read-only,
+//! and the stand-in links to what the program needs from it.
 
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use gatecrew_process::Job;
 use serde_json::{Value, json};
@@ -18,7 +17,7 @@ use tempfile::{Builder, NamedTempFile};
 use crate::Env;
 use crate::request::variable;
 
-/// No login or count of usage is near this size.
+/// No count of usage is near this size.
 const FILE_BYTES: u64 = 1 << 20;
 
 /// What a program keeps in the user's home. The paths need not exist.
@@ -26,7 +25,7 @@ const FILE_BYTES: u64 = 1 << 20;
 pub struct State {
     /// The program's folder, which no agent may write.
     pub folder: PathBuf,
-    /// The files that its own calls may write, to renew the login. Hide them from checks and other backends.
+    /// The files that hold its login, of which its own calls get a copy. Hide them from checks and other backends.
     pub login: Vec<PathBuf>,
     /// The user's own conversations, which a confined call never needs.
     pub conversations: Vec<PathBuf>,
@@ -123,11 +122,6 @@ impl State {
         self.copied.iter().any(|copied| matches!(copied, Copied::Edited(..)))
     }
 
-    /// A login that shares its file with settings is copied, and so can't be renewed.
-    fn renewable(&self) -> impl Iterator<Item = &PathBuf> {
-        self.login.iter().filter(|file| self.copied.iter().all(|copied| copied.original() != *file))
-    }
-
     pub(crate) fn paths(&self, names: &[&str]) -> Vec<PathBuf> {
         names.iter().map(|name| self.folder.join(name)).collect()
     }
@@ -144,9 +138,7 @@ impl StandIn {
         let folder = state.inner.map_or(root.clone(), |inner| root.join(inner));
         fs::create_dir_all(&folder)?;
         let this = Self { state, folder };
-        // A crash may have kept a renewed login from being handed back.
-        this.return_login()?;
-        for original in this.state.settings.iter().chain(this.state.renewable()) {
+        for original in &this.state.settings {
             this.link(original)?;
         }
         for copied in &this.state.copied {
@@ -166,26 +158,12 @@ impl StandIn {
             // Never writable, or the agent could swap the inner folder for a link that we then write through.
             confinement.readable.extend(this.state.inner.map(|_| root));
             confinement.writable.push(this.folder.clone());
-            confinement.writable.extend(this.state.renewable().cloned());
         }
         Ok(this)
     }
 
-    /// A program that saves its login by renaming replaces our link. Renewal retires the old token, so the user would
-    /// be logged out unless the new one goes back to their file.
-    pub fn return_login(&self) -> io::Result<()> {
-        for original in self.state.renewable() {
-            let Some((bytes, saved)) = read_agents_file(&self.twin(original)) else { continue };
-            // A user who has logged out stays logged out.
-            let Ok(theirs) = fs::metadata(original) else { continue };
-            let is_login = serde_json::from_slice::<Value>(&bytes).is_ok_and(|json| json.is_object());
-            if is_login && saved >= theirs.modified()? {
-                // In place, because the sandboxes of running calls have opened this very file.
-                fs::write(original, bytes)?;
-            }
-            self.link(original)?;
-        }
-        Ok(())
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     fn twin(&self, original: &Path) -> PathBuf {
@@ -208,14 +186,14 @@ impl StandIn {
     }
 }
 
-/// The content and age of a plain file at a path that the agent controls, which may be a link to a secret, or a pipe.
-pub(crate) fn read_agents_file(path: &Path) -> Option<(Vec<u8>, SystemTime)> {
+/// The content of a plain file at a path that the agent controls, which may be a link to a secret, or a pipe.
+pub(crate) fn read_agents_file(path: &Path) -> Option<Vec<u8>> {
     let file =
         File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path).ok()?;
-    let saved = file.metadata().ok().filter(fs::Metadata::is_file)?.modified().ok()?;
+    file.metadata().ok().filter(fs::Metadata::is_file)?;
     let mut bytes = Vec::new();
     file.take(FILE_BYTES).read_to_end(&mut bytes).ok()?;
-    Some((bytes, saved))
+    Some(bytes)
 }
 
 /// Writes a private file without following a link that is already at `path`.

@@ -15,9 +15,15 @@ fn say(serial: usize, request: &Value, text: &str) -> Vec<Value> {
 }
 
 fn shell(serial: usize, request: &Value, command: &str) -> Vec<Value> {
+    let is_opencode =
+        request["tools"].as_array().is_some_and(|all| all.iter().any(|tool| tool["name"] == "bash"));
+    let (name, arguments) = match is_opencode {
+        false => ("exec_command", json!({"cmd": command})),
+        true => ("bash", json!({"command": command, "description": "A step"})),
+    };
     let item = json!({
         "type": "function_call", "id": format!("fc_{serial}"), "call_id": format!("call_{serial}"),
-        "name": "exec_command", "arguments": json!({"cmd": command}).to_string(),
+        "name": name, "arguments": arguments.to_string(), "status": "completed",
     });
     response(serial, request, item)
 }
@@ -30,11 +36,20 @@ fn response(serial: usize, request: &Value, item: Value) -> Vec<Value> {
         "output_tokens": OUTPUT_TOKENS,
         "total_tokens": INPUT_TOKENS + CACHED_TOKENS + OUTPUT_TOKENS,
     });
-    vec![
-        json!({"type": "response.created", "response": {"id": id, "model": request["model"]}}),
+    let created = json!({"id": id, "model": request["model"], "created_at": 0});
+    let mut begun = item.clone();
+    let text =
+        begun.get_mut("content").map(|content| std::mem::replace(content, json!([]))[0]["text"].take());
+    let delta = |text| json!({"type": "response.output_text.delta", "item_id": item["id"], "delta": text});
+    let start = [
+        json!({"type": "response.created", "response": created}),
+        json!({"type": "response.output_item.added", "output_index": 0, "item": begun}),
+    ];
+    let end = [
         json!({"type": "response.output_item.done", "output_index": 0, "item": item}),
         json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
-    ]
+    ];
+    start.into_iter().chain(text.map(delta)).chain(end).collect()
 }
 
 pub(crate) fn refuse(status: u16) -> Value {

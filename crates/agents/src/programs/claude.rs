@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Dialect, Event, Program, as_text, items, text};
+use crate::login::{self, Login};
 use crate::request::variable;
 use crate::state::Copied;
 use crate::tools::Ability;
@@ -27,12 +28,8 @@ impl Program for Claude {
         "claude"
     }
 
-    fn login_hint(&self) -> &'static str {
-        "run `claude auth login`, or check ANTHROPIC_API_KEY"
-    }
-
-    fn login_variables(&self) -> &'static [&'static str] {
-        &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"]
+    fn login(&self) -> &'static dyn Login {
+        &login::Claude
     }
 
     fn model(&self, model: &str) -> Option<String> {
@@ -50,7 +47,6 @@ impl Program for Claude {
         let state = State::at(FOLDER_VARIABLE, home.join(".claude"), env);
         let account_folder = variable(env, FOLDER_VARIABLE).map_or(home, Path::new);
         State {
-            login: state.paths(&[".credentials.json"]),
             conversations: state.paths(&["projects", "history.jsonl", "file-history", "plans"]),
             settings: state.paths(&["settings.json", "CLAUDE.md", "rules"]),
             copied: vec![Copied::Plain(account_folder.join(".claude.json"), "{}")],
@@ -95,11 +91,6 @@ impl Program for Claude {
             ("DISABLE_AUTOUPDATER".into(), "1".into()),
             ("CLAUDE_CODE_TMPDIR".into(), (&request.temp).into()),
         ]);
-        if cfg!(target_os = "macos") {
-            // The login's name in the keychain depends on the folder, which a confined call moves.
-            let folder = variable(&request.env, FOLDER_VARIABLE).unwrap_or_default();
-            job.env.insert(0, ("CLAUDE_SECURESTORAGE_CONFIG_DIR".into(), folder.into()));
-        }
 
         let has_role = request.conversation.is_none() || request.role_is_known();
         let prompt = if has_role { request.prompt.clone() } else { request.whole_prompt() };
@@ -176,6 +167,10 @@ impl Events {
         self.waited_ms += delay_ms;
         let ending = match status {
             Some(401) if !self.renews_login || line["attempt"] != 1 => Ending::Login(reason),
+            // Bedrock's way to refuse a login.
+            Some(403) if line["error"] == "authentication_failed" && line["attempt"] != 1 => {
+                Ending::Login(reason)
+            }
             Some(429) if self.waited_ms >= PATIENCE_MS => {
                 // A short delay is only the program's own back-off.
                 let told =

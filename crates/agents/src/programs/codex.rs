@@ -9,6 +9,7 @@ use gatecrew_report::Usage;
 use serde_json::Value;
 
 use super::{Dialect, Event, Program, items, text};
+use crate::login::{self, Login};
 use crate::state::Copied;
 use crate::tools::Ability;
 use crate::{Activity, Ending, Env, Request, State, refusal};
@@ -20,12 +21,8 @@ impl Program for Codex {
         "codex"
     }
 
-    fn login_hint(&self) -> &'static str {
-        "run `codex login`, or check your provider's API key"
-    }
-
-    fn login_variables(&self) -> &'static [&'static str] {
-        &["CODEX_API_KEY"]
+    fn login(&self) -> &'static dyn Login {
+        &login::Codex
     }
 
     fn model(&self, model: &str) -> Option<String> {
@@ -38,7 +35,6 @@ impl Program for Codex {
     fn state(&self, home: &Path, env: &Env) -> State {
         let state = State::at("CODEX_HOME", home.join(".codex"), env);
         State {
-            login: state.paths(&["auth.json"]),
             conversations: state.paths(&["sessions", "archived_sessions", "history.jsonl", "memories"]),
             settings: state.paths(&["AGENTS.md", "AGENTS.override.md", "rules", ".env"]),
             copied: vec![Copied::Plain(state.folder.join("config.toml"), "")],

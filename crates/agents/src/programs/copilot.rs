@@ -1,9 +1,9 @@
 //! GitHub Copilot CLI, through `copilot --output-format json`.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{fs, io};
 
 use gatecrew_process::{Exit, Job};
 use gatecrew_report::Usage;
@@ -12,11 +12,10 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::{Dialect, Event, Program, items, set, sum, text};
-use crate::state::{Copied, parse_settings, put, read_agents_file};
+use crate::login::{self, Login};
+use crate::state::{Copied, put, read_agents_file};
 use crate::tools::Ability;
 use crate::{Activity, Ending, Env, Request, State, refusal};
-
-const TOKEN_VARIABLE: &str = "COPILOT_GITHUB_TOKEN";
 
 pub(super) struct Copilot;
 
@@ -25,23 +24,8 @@ impl Program for Copilot {
         "copilot"
     }
 
-    fn login_hint(&self) -> &'static str {
-        "run `copilot login`, or set COPILOT_GITHUB_TOKEN to a token of its own with only the Copilot Requests \
-         permission; GH_TOKEN, GITHUB_TOKEN and a Linux keyring don't reach agents"
-    }
-
-    fn login_variables(&self) -> &'static [&'static str] {
-        &[TOKEN_VARIABLE, "COPILOT_PROVIDER_BASE_URL"]
-    }
-
-    fn private_variables(&self) -> &'static [&'static str] {
-        &[TOKEN_VARIABLE]
-    }
-
-    /// The file is there from its first start.
-    fn is_login(&self, file: &Path) -> bool {
-        let config = fs::read(file).and_then(|bytes| parse_settings(&bytes, file.display()));
-        config.is_ok_and(|config| !items(&config["loggedInUsers"]).is_empty())
+    fn login(&self) -> &'static dyn Login {
+        &login::Copilot
     }
 
     fn model(&self, model: &str) -> Option<String> {
@@ -58,7 +42,6 @@ impl Program for Copilot {
     fn state(&self, home: &Path, env: &Env) -> State {
         let state = State::at("COPILOT_HOME", home.join(".copilot"), env);
         State {
-            login: state.paths(&["config.json"]),
             conversations: state.paths(&[
                 "session-state",
                 "session-store.db",
@@ -94,7 +77,7 @@ impl Program for Copilot {
         let args =
             ["--no-custom-instructions", "--disable-builtin-mcps", "--no-auto-update", "--no-remote-export"];
         job.args.extend(args.map(OsString::from));
-        job.args.push(format!("--secret-env-vars={TOKEN_VARIABLE}").into());
+        job.args.push(format!("--secret-env-vars={}", self.login().private_keys().join(",")).into());
         // Each of these would trust the repository.
         let off = ["REPO_HOOKS", "WORKSPACE_MCP", "EXTENSIONS"];
         job.env.extend(off.map(|name| (format!("GITHUB_COPILOT_PROMPT_MODE_{name}").into(), "false".into())));
@@ -191,8 +174,7 @@ impl Dialect for Events {
     }
 
     fn finish(&mut self, exit: Exit, stderr: &str) -> Vec<Event> {
-        let file =
-            read_agents_file(&self.usage_file).and_then(|(bytes, _)| serde_json::from_slice(&bytes).ok());
+        let file = read_agents_file(&self.usage_file).and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let used =
             file.and_then(|file| usage(&file)).map(|total| Event::Used { total, own: Usage::default() });
         let has_no_login = self.id.is_some() && exit == Exit::Code(1) && stderr.contains("authenticat");

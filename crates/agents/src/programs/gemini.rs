@@ -11,6 +11,7 @@ use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
 use super::{Dialect, Event, Program, set, text};
+use crate::login::{self, Login};
 use crate::state::{self, Copied, put};
 use crate::tools::Ability;
 use crate::{Activity, Ending, Env, Request, State, refusal};
@@ -24,12 +25,8 @@ impl Program for Gemini {
         "gemini"
     }
 
-    fn login_hint(&self) -> &'static str {
-        "run `gemini` and sign in, or check GEMINI_API_KEY"
-    }
-
-    fn login_variables(&self) -> &'static [&'static str] {
-        &["GEMINI_API_KEY", "GOOGLE_API_KEY"]
+    fn login(&self) -> &'static dyn Login {
+        &login::Gemini
     }
 
     fn model(&self, model: &str) -> Option<String> {
@@ -41,7 +38,6 @@ impl Program for Gemini {
     fn state(&self, home: &Path, env: &Env) -> State {
         let state = State::inside("GEMINI_CLI_HOME", home.into(), ".gemini", env);
         State {
-            login: state.paths(&["oauth_creds.json", "gemini-credentials.json"]),
             conversations: state.paths(&["tmp", "history"]),
             settings: state.paths(&["GEMINI.md", ".env"]),
             copied: vec![Copied::Edited(state.folder.join("settings.json"), settings)],

@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
 use super::{Dialect, Event, Program, set, sum, text};
+use crate::login::{self, Login};
 use crate::request::variable;
 use crate::state::{parse_settings, put};
 use crate::tools::Ability;
@@ -25,12 +26,8 @@ impl Program for OpenCode {
         "opencode"
     }
 
-    fn login_hint(&self) -> &'static str {
-        "run `opencode auth login`, or check your provider's API key"
-    }
-
-    fn login_variables(&self) -> &'static [&'static str] {
-        &["OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY"]
+    fn login(&self) -> &'static dyn Login {
+        &login::OpenCode
     }
 
     fn model(&self, model: &str) -> Option<String> {
@@ -41,7 +38,6 @@ impl Program for OpenCode {
     fn state(&self, home: &Path, env: &Env) -> State {
         let state = State::inside("XDG_DATA_HOME", home.join(".local/share"), "opencode", env);
         State {
-            login: state.paths(&["auth.json"]),
             conversations: state.paths(&["opencode.db", "opencode.db-wal", "storage", "snapshot", "log"]),
             shares_parent: true,
             scratch: &["XDG_STATE_HOME", "XDG_CACHE_HOME"],

@@ -1,16 +1,12 @@
 //! Calls inside the sandbox, under each mechanism that this machine has.
 
-use std::fs::{self, File};
-use std::time::SystemTime;
-
-use gatecrew_agents::{Request, call};
+use gatecrew_agents::Request;
 use gatecrew_model_server::Turn;
 use gatecrew_process::{Confinement, Job, Mechanism};
 
 use crate::real::{done, rigs};
-use crate::{Scratch, scripted};
 
-fn mechanisms() -> impl Iterator<Item = Mechanism> {
+pub fn mechanisms() -> impl Iterator<Item = Mechanism> {
     let works = |mechanism: &Mechanism| {
         let job = Job { confinement: Some(Confinement::new(*mechanism)), ..Job::new("true", "/") };
         gatecrew_process::run(job, &mut |_, _: &[u8]| gatecrew_process::Flow::Continue).is_ok()
@@ -21,7 +17,7 @@ fn mechanisms() -> impl Iterator<Item = Mechanism> {
     found.into_iter()
 }
 
-fn confine(request: Request, mechanism: Mechanism) -> Request {
+pub fn confine(request: Request, mechanism: Mechanism) -> Request {
     let confinement = Confinement { writable: vec![request.cwd.clone()], ..Confinement::new(mechanism) };
     Request { confinement: Some(confinement), ..request }
 }
@@ -59,34 +55,6 @@ fn real_programs_keep_conversations_but_write_no_settings() {
             for file in ["claude/CLAUDE.md", "codex/AGENTS.md"] {
                 assert_eq!(rig.scratch.read(&format!("state/{file}")), "");
             }
-        }
-    }
-}
-
-#[test]
-fn only_a_renewed_login_reaches_the_users_file() {
-    let (old, new) = (r#"{"token":1}"#, r#"{"token":2}"#);
-    for mechanism in mechanisms() {
-        for (script, expected) in [
-            ("cp $HOME/new .credentials.json", new),
-            ("cp $HOME/new next && mv next .credentials.json", new),
-            ("echo garbage > next && mv next .credentials.json", old),
-            ("ln -sf $HOME/new .credentials.json", old),
-            ("rm .credentials.json", old),
-        ] {
-            let scratch = Scratch::new();
-            scratch.write("home/.claude/.credentials.json", old);
-            scratch.write("home/new", new);
-            let login = File::open(scratch.path("home/.claude/.credentials.json")).unwrap();
-            login.set_modified(SystemTime::UNIX_EPOCH).unwrap();
-            let play = |script: &str| {
-                let backend = scripted("claude", &format!("cd \"$CLAUDE_CONFIG_DIR\" && {script}"));
-                call(&backend, confine(scratch.request("Hello"), mechanism), &mut |_| {})
-            };
-            play(script);
-            assert_eq!(scratch.read("home/.claude/.credentials.json"), expected, "{mechanism}: {script}");
-            play("cat .credentials.json");
-            assert_eq!(fs::read_to_string(scratch.path("log")).unwrap(), expected, "{mechanism}: {script}");
         }
     }
 }

@@ -1,0 +1,43 @@
+//! Copilot CLI's logins: a GitHub token, which it never renews, or another provider's key.
+
+use std::io;
+
+use super::loan::Loan;
+use super::{Login, User, read_json};
+
+const STORE: &str = "config.json";
+const TOKEN_VARIABLE: &str = "COPILOT_GITHUB_TOKEN";
+
+pub(crate) struct Copilot;
+
+impl Login for Copilot {
+    fn hint(&self) -> &'static str {
+        "run `copilot login`, or set COPILOT_GITHUB_TOKEN to a token of its own with only the Copilot Requests \
+         permission; GH_TOKEN, GITHUB_TOKEN and a Linux keyring don't reach agents"
+    }
+
+    fn keys(&self) -> &'static [&'static str] {
+        &[TOKEN_VARIABLE, "COPILOT_PROVIDER_BASE_URL"]
+    }
+
+    fn private_keys(&self) -> &'static [&'static str] {
+        &[TOKEN_VARIABLE]
+    }
+
+    fn stores(&self) -> &'static [&'static str] {
+        &[STORE]
+    }
+
+    fn store_has_settings(&self) -> bool {
+        true
+    }
+
+    /// The file is there from its first start.
+    fn is_set_up(&self, user: &User) -> bool {
+        read_json(&user.folder.join(STORE))["loggedInUsers"][0].is_object()
+    }
+
+    fn loan(&self, _user: &User) -> io::Result<Loan> {
+        Ok(Loan::default())
+    }
+}
