@@ -5,6 +5,7 @@ use std::io;
 use gatecrew_process::Job;
 
 use crate::child::Child;
+use crate::image::Image;
 use crate::login::{self, Lender};
 use crate::programs::{Dialect, acp};
 use crate::state::StandIn;
@@ -59,15 +60,23 @@ fn prepare(
     request: &Request,
     job: &mut Job,
 ) -> io::Result<(Box<dyn Dialect>, Option<StandIn>)> {
-    let Some(program) = backend.program else { return Ok((acp::prepare(request, job), None)) };
+    let images = Image::all(request)?;
+    let Some(program) = backend.program else { return Ok((acp::prepare(request, images, job), None)) };
     let confined = request.confinement.is_some();
     if confined && program.installs_itself() {
         // Outside the sandbox and away from the repository, so that no agent can write what later starts will run.
         backend.version(&request.env, request.stop.clone());
     }
     program.isolate(job);
-    let dialect =
-        if backend.speaks_acp { acp::prepare(request, job) } else { program.prepare(request, job)? };
+    let dialect = if backend.speaks_acp {
+        acp::prepare(request, images, job)
+    } else {
+        let dialect = program.prepare(request, job)?;
+        if !images.is_empty() {
+            program.show(&images, job);
+        }
+        dialect
+    };
     let state = backend.state(&request.env).filter(|state| confined || state.edits_settings());
     let stand_in = state.map(|state| StandIn::prepare(state, request.state.join(program.name()), job));
     Ok((dialect, stand_in.transpose()?))

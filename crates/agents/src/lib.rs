@@ -9,6 +9,7 @@ mod child;
 mod command;
 mod conversation;
 mod examine;
+mod image;
 mod login;
 mod programs;
 mod refusal;

@@ -14,6 +14,7 @@ use gatecrew_process::{Exit, Job};
 use gatecrew_report::Usage;
 use serde_json::Value;
 
+use crate::image::Image;
 use crate::login::Login;
 use crate::{Activity, Ending, Env, Request, State};
 
@@ -52,6 +53,9 @@ pub(crate) trait Program: Sync {
 
     /// Adds the arguments, variables and input, and returns the reader of what it will print.
     fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<Box<dyn Dialect>>;
+
+    /// Adds one or more images to the message of a prepared job. Without this, its model opens their files itself.
+    fn show(&self, _images: &[Image], _job: &mut Job) {}
 
     /// Reads a line of its stderr.
     fn notice(&self, _line: &str) -> Option<Event> {
@@ -104,6 +108,12 @@ impl Event {
 
 fn set(job: &mut Job, variables: &[(&str, &str)]) {
     job.env.extend(variables.iter().map(|(name, value)| (name.into(), value.into())));
+}
+
+/// Names each image's file in an argument that starts with `flag`.
+fn add_image_flags<'a>(job: &mut Job, flag: &str, images: impl IntoIterator<Item = &'a Image>) {
+    job.args
+        .extend(images.into_iter().map(|image| [flag.as_ref(), image.path.as_os_str()].join("=".as_ref())));
 }
 
 /// The sum of those values that are counts, if any is.

@@ -33,6 +33,8 @@ pub struct Request {
     pub prompt: String,
     /// The files outside `cwd` that the prompt says to read.
     pub files: Vec<PathBuf>,
+    /// Those of them that the user attached. A new conversation is shown the images among them.
+    pub attachments: Vec<PathBuf>,
     pub access: Access,
     /// The role's tools, in any vendor's spelling. `None` is all of them.
     pub tools: Option<Vec<String>>,
@@ -68,6 +70,7 @@ impl Request {
             instructions: String::new(),
             prompt: prompt.into(),
             files: Vec::new(),
+            attachments: Vec::new(),
             access: Access::Write,
             tools: None,
             denied_tools: Vec::new(),

@@ -211,7 +211,7 @@ mod tests {
             let (mut tell, mut job) = (|_| {}, backend.job(&request));
             let dialect = match backend.program {
                 Some(program) => program.prepare(&request, &mut job).unwrap(),
-                None => acp::prepare(&request, &mut job),
+                None => acp::prepare(&request, Vec::new(), &mut job),
             };
             let mut stream = Stream::new(&backend, dialect, &request, &mut tell);
             for piece in bytes.chunks(chunk) {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use agent_client_protocol_schema::ProtocolVersion;
 use agent_client_protocol_schema::v1::{
-    AGENT_METHOD_NAMES, CLIENT_METHOD_NAMES, ContentBlock, Error, ErrorCode, InitializeRequest,
+    AGENT_METHOD_NAMES, CLIENT_METHOD_NAMES, ContentBlock, Error, ErrorCode, ImageContent, InitializeRequest,
     InitializeResponse, LoadSessionRequest, NewSessionRequest, NewSessionResponse, PermissionOptionKind,
     PromptRequest, PromptResponse, RequestPermissionOutcome, RequestPermissionRequest,
     RequestPermissionResponse, SelectedPermissionOutcome, SessionNotification, SessionUpdate, StopReason,
@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Dialect, Event, items, text};
+use crate::image::Image;
 use crate::tools::Ability;
 use crate::{Activity, Ending, Request, refusal};
 
@@ -32,6 +33,7 @@ enum Stage {
 
 struct Client {
     request: Request,
+    images: Vec<Image>,
     stage: Stage,
     can_load: bool,
     session: String,
@@ -45,12 +47,13 @@ struct Client {
     tool: Option<(String, ToolKind)>,
 }
 
-pub(crate) fn prepare(request: &Request, job: &mut Job) -> Box<dyn Dialect> {
+pub(crate) fn prepare(request: &Request, images: Vec<Image>, job: &mut Job) -> Box<dyn Dialect> {
     let hello = InitializeRequest::new(ProtocolVersion::V1);
     job.stdin = ask(Stage::Initialize, AGENT_METHOD_NAMES.initialize, hello);
     job.keep_stdin_open = true;
     Box::new(Client {
         request: request.clone(),
+        images,
         stage: Stage::Initialize,
         can_load: false,
         session: String::new(),
@@ -106,6 +109,7 @@ impl Client {
             (Stage::Initialize, known) => {
                 let agent = InitializeResponse::deserialize(result)?;
                 self.can_load = agent.agent_capabilities.load_session;
+                self.images.retain(|_| agent.agent_capabilities.prompt_capabilities.image);
                 return Ok(vec![match known {
                     _ if agent.protocol_version != ProtocolVersion::V1 => {
                         Event::Ended(Ending::Failed("it doesn't speak version 1 of ACP".into()))
@@ -138,7 +142,9 @@ impl Client {
     }
 
     fn prompt(&mut self) -> Event {
-        let prompt = vec![ContentBlock::Text(TextContent::new(self.request.next_message()))];
+        let images = self.images.iter().map(|image| ImageContent::new(image.base64(), &image.media_type));
+        let words = ContentBlock::Text(TextContent::new(self.request.next_message()));
+        let prompt = [words].into_iter().chain(images.map(ContentBlock::Image)).collect();
         let prompt = PromptRequest::new(self.session.clone(), prompt);
         self.send(Stage::Prompt, AGENT_METHOD_NAMES.session_prompt, prompt)
     }

@@ -7,9 +7,10 @@ use std::path::Path;
 use gatecrew_process::Job;
 use gatecrew_report::Usage;
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Dialect, Event, Program, as_text, items, text};
+use crate::image::Image;
 use crate::login::{self, Login};
 use crate::request::variable;
 use crate::state::Copied;
@@ -96,6 +97,15 @@ impl Program for Claude {
         let prompt = if has_role { request.prompt.clone() } else { request.whole_prompt() };
         job.stdin = as_text(prompt).into_bytes();
         Ok(Box::<Events>::default())
+    }
+
+    fn show(&self, images: &[Image], job: &mut Job) {
+        let block = |image: &Image| json!({"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64()}});
+        let words = json!({"type": "text", "text": String::from_utf8_lossy(&job.stdin)});
+        let content: Vec<Value> = images.iter().map(block).chain([words]).collect();
+        let message = json!({"type": "user", "message": {"role": "user", "content": content}});
+        job.args.push("--input-format=stream-json".into());
+        job.stdin = format!("{message}\n").into_bytes();
     }
 
     fn unknown_conversation(&self) -> &'static str {

@@ -8,7 +8,8 @@ use gatecrew_process::Job;
 use gatecrew_report::Usage;
 use serde_json::Value;
 
-use super::{Dialect, Event, Program, items, text};
+use super::{Dialect, Event, Program, add_image_flags, items, text};
+use crate::image::Image;
 use crate::login::{self, Login};
 use crate::state::Copied;
 use crate::tools::Ability;
@@ -79,6 +80,15 @@ impl Program for Codex {
         // Its only other way to add instructions is an argument, which is too short for some and open to `ps`.
         job.stdin = request.next_message().into_bytes();
         Ok(Box::<Events>::default())
+    }
+
+    fn show(&self, images: &[Image], job: &mut Job) {
+        // It would take a comma for the end of a path.
+        add_image_flags(
+            job,
+            "--image",
+            images.iter().filter(|image| !image.path.to_string_lossy().contains(',')),
+        );
     }
 
     fn unknown_conversation(&self) -> &'static str {

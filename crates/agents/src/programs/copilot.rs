@@ -11,7 +11,8 @@ use regex::Regex;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Dialect, Event, Program, items, set, sum, text};
+use super::{Dialect, Event, Program, add_image_flags, items, set, sum, text};
+use crate::image::Image;
 use crate::login::{self, Login};
 use crate::state::{Copied, put, read_agents_file};
 use crate::tools::Ability;
@@ -98,6 +99,10 @@ impl Program for Copilot {
         job.args.extend(["--usage-output-file".into(), (&usage_file).into()]);
         job.stdin = request.next_message().into_bytes();
         Ok(Box::new(Events { id: Some(id), usage_file, ending: None }))
+    }
+
+    fn show(&self, images: &[Image], job: &mut Job) {
+        add_image_flags(job, "--attachment", images);
     }
 
     fn unknown_conversation(&self) -> &'static str {

@@ -10,7 +10,8 @@ use gatecrew_report::{Usage, has_report};
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{Dialect, Event, Program, set, sum, text};
+use super::{Dialect, Event, Program, add_image_flags, set, sum, text};
+use crate::image::Image;
 use crate::login::{self, Login};
 use crate::request::variable;
 use crate::state::{parse_settings, put};
@@ -103,6 +104,10 @@ impl Program for OpenCode {
         } else {
             Event::Did(Activity::Retrying(error.to_owned()))
         })
+    }
+
+    fn show(&self, images: &[Image], job: &mut Job) {
+        add_image_flags(job, "--file", images);
     }
 
     fn unknown_conversation(&self) -> &'static str {

@@ -4,6 +4,7 @@ mod acp;
 mod choice;
 mod command;
 mod confined;
+mod images;
 mod logins;
 mod real;
 mod streams;
