@@ -41,7 +41,9 @@ impl Child {
         log.map(|mut log| log.finish());
         match exit {
             Ok(exit) => Ok(Self { exit, stderr: stderr.text() }),
-            Err(error @ Error::NotFound { .. }) => Err(Ending::NotInstalled(error.to_string())),
+            Err(error @ Error::NotFound { .. }) => {
+                Err(Ending::NotInstalled(format!("{error}; {}", error.hint().unwrap_or_default())))
+            }
             Err(error) => Err(Ending::Failed(error.to_string())),
         }
     }

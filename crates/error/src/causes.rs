@@ -37,7 +37,8 @@ impl From<gatecrew_workspace::Error> for Error {
 impl From<gatecrew_process::Error> for Error {
     fn from(error: gatecrew_process::Error) -> Self {
         let is_missing = matches!(error, gatecrew_process::Error::NotFound { .. });
-        Self::new(if is_missing { Kind::Usage } else { Kind::Machine }, error)
+        let kind = if is_missing { Kind::Usage } else { Kind::Machine };
+        Self { hint: error.hint().map(Into::into), ..Self::new(kind, error) }
     }
 }
 

@@ -132,15 +132,14 @@ fn closed(rules: &Rules, path: &Path, confinement: &Confinement) -> Option<Denia
     let absent = path.strip_prefix(known).ok()?.iter().next();
     let permits = |access| rustix::fs::access(&real, access).is_ok();
     let is_program = real.is_file() && permits(rustix::fs::Access::EXEC_OK);
-    let in_temp = rules
-        .shared_temp
-        .as_ref()
-        .and_then(|temp| Some((temp, real.strip_prefix(temp).ok()?.iter().next()?)));
+    let temp = Path::new(crate::layers::TEMP).canonicalize().ok();
+    let in_temp = temp.as_ref().and_then(|temp| Some((temp, real.strip_prefix(temp).ok()?.iter().next()?)));
+    let is_own = |(_, top)| confinement.layers.as_ref().is_some_and(|layers| layers.claim(top, false));
     let need = match rules.access(&real) {
+        Access::Scratch | Access::Read if in_temp.is_some_and(is_own) => return None,
         Access::Scratch => {
-            let is_own = |top| confinement.layers.as_ref().is_some_and(|layers| layers.claim(top, false));
             let (temp, top) =
-                in_temp.filter(|(_, top)| permits(rustix::fs::Access::WRITE_OK) && !is_own(top))?;
+                in_temp.filter(|_| rules.shared_temp.is_some() && permits(rustix::fs::Access::WRITE_OK))?;
             return (!is_program).then(|| Denial {
                 path: temp.join(top),
                 need: Need::Writable,

@@ -101,7 +101,7 @@ pub enum Exit {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("the program {program:?} was not found; install it or put it on PATH")]
+    #[error("the program {program:?} was not found")]
     NotFound { program: OsString },
     #[error("could not start {program:?}: {source}")]
     Start { program: OsString, source: io::Error },
@@ -111,4 +111,11 @@ pub enum Error {
     Sandbox { step: String, source: io::Error },
     #[error("could not supervise a child process: {0}")]
     Supervise(#[from] io::Error),
+}
+
+impl Error {
+    /// What to try.
+    pub fn hint(&self) -> Option<&'static str> {
+        matches!(self, Self::NotFound { .. }).then_some("install it, or put it on PATH")
+    }
 }

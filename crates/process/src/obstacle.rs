@@ -42,7 +42,7 @@ pub enum Obstacle {
     Checkout { path: PathBuf },
     /// An entry of `/tmp` that the command wants is somebody else's.
     TempTaken { path: PathBuf },
-    /// No entry can be made in `/tmp`.
+    /// An entry can't be made in `/tmp`.
     TempClosed,
     /// The checkout has this file, by its path from the root, and git doesn't track it.
     NotCopied { path: PathBuf },

@@ -4,6 +4,7 @@
 //! A seccomp filter holds each such call while the engine looks at its target. The kernel reads the arguments
 //! again afterwards, so this stops tools and mistakes, not a program that is written to race it.
 
+mod spares;
 mod temp;
 
 use std::ffi::{OsStr, c_long};
@@ -18,6 +19,7 @@ use rustix::fs::{Mode, OFlags, StatVfsMountFlags};
 use rustix::io::{Errno, Result};
 use rustix::process::{self, Pid};
 
+pub(super) use self::spares::Spares;
 use super::landlock::{ABI_SCOPES, ABI_SOCKETS, ABI_TRUNCATE};
 use super::linux::NAME_SERVICES;
 use crate::keeper::{Note, checked};
@@ -151,31 +153,72 @@ impl Guard {
         }
     }
 
-    pub fn serve(listener: BorrowedFd<'_>, rules: &Rules, layers: Option<&Layers>, keeper: Pid) {
+    pub fn serve(
+        listener: BorrowedFd<'_>,
+        rules: &Rules,
+        layers: Option<&Layers>,
+        spares: Option<&Spares>,
+        keeper: Pid,
+    ) {
         // SAFETY: the struct is plain numbers, and the kernel wants it zeroed.
         let mut call: seccomp_notif = unsafe { std::mem::zeroed() };
         // SAFETY: this request fills a `seccomp_notif`. It fails if the caller has died meanwhile.
         if unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) } != 0 {
             return;
         }
-        let (error, flags) = match Call(&call).refusal(rules, layers, keeper) {
-            Some(errno) => (-errno.raw_os_error(), 0),
-            None => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-        };
+        let served = spares.and_then(|spares| spares.serve(&Call(&call)));
+        let (error, flags) =
+            match served.or_else(|| Call(&call).refusal(rules, layers, spares, keeper).map(Err)) {
+                Some(Ok(Answer::Done)) => (0, 0),
+                Some(Ok(Answer::File { file, closes_on_exec })) => {
+                    match send(listener, call.id, &file, closes_on_exec) {
+                        Ok(()) => return,
+                        Err(errno) => (-errno.raw_os_error(), 0),
+                    }
+                }
+                Some(Err(errno)) => (-errno.raw_os_error(), 0),
+                None => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            };
         let answer = seccomp_notif_resp { id: call.id, val: 0, error, flags };
         // SAFETY: this request reads a `seccomp_notif_resp`.
         unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
     }
 }
 
+/// What a call returns that the guard has carried out itself.
+enum Answer {
+    Done,
+    File { file: OwnedFd, closes_on_exec: bool },
+}
+
+/// Answers the call `id` with a descriptor for `file`.
+fn send(listener: BorrowedFd<'_>, id: u64, file: &OwnedFd, closes_on_exec: bool) -> Result<()> {
+    let request = libc::seccomp_notif_addfd {
+        id,
+        flags: libc::SECCOMP_ADDFD_FLAG_SEND as u32,
+        srcfd: file.as_raw_fd() as u32,
+        newfd: 0,
+        newfd_flags: if closes_on_exec { libc::O_CLOEXEC as u32 } else { 0 },
+    };
+    // SAFETY: this request reads a `seccomp_notif_addfd`.
+    let sent = unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) };
+    checked(sent.into()).map(drop)
+}
+
 struct Call<'a>(&'a seccomp_notif);
 
 impl Call<'_> {
     /// A target that can't be found is left to the kernel, which has the right error for it.
-    fn refusal(&self, rules: &Rules, layers: Option<&Layers>, keeper: Pid) -> Option<Errno> {
+    fn refusal(
+        &self,
+        rules: &Rules,
+        layers: Option<&Layers>,
+        spares: Option<&Spares>,
+        keeper: Pid,
+    ) -> Option<Errno> {
         let (number, args) = (c_long::from(self.0.data.nr), self.0.data.args);
         if let Some((_, changes)) = temp::CALLS.iter().find(|(call, _)| *call == number) {
-            let layers = layers?;
+            let layers = layers.filter(|_| rules.shared_temp.is_some())?;
             let intrudes = |change: &temp::Change| self.intrudes(*change, rules, layers) == Some(true);
             return changes.iter().any(intrudes).then_some(Errno::ACCESS);
         }
@@ -196,6 +239,7 @@ impl Call<'_> {
         let path = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).ok()?;
         let allowed = match rules.access(&path) {
             Access::Write => true,
+            Access::Read if spares.is_some_and(|spares| spares.holds(&path)) => true,
             Access::Scratch if layers.is_some_and(|layers| temp::is_foreign(&path, false, rules, layers)) => {
                 rustix::fs::fstat(&file).ok()?.st_nlink == 0
             }
@@ -229,6 +273,10 @@ impl Call<'_> {
         let read = File::open(format!("/proc/{}/mem", self.0.pid)).ok()?.read_at(&mut bytes, address).ok()?;
         bytes.truncate(read);
         Some(bytes)
+    }
+
+    fn number(&self, address: u64) -> Option<u64> {
+        Some(u64::from_ne_bytes(self.memory(address, 8)?.try_into().ok()?))
     }
 
     fn text(&self, address: u64) -> Option<PathBuf> {

@@ -101,6 +101,11 @@ impl Ruleset {
         set
     }
 
+    /// Opens these files and folders, wherever they are moved to.
+    pub fn grant_own(&mut self, paths: impl Iterator<Item = PathBuf>) {
+        self.grants.extend(paths.map(|path| (c_path(path), WRITE | READ_FILE | CONNECT)));
+    }
+
     /// Grants all of `path` but the `closed` parts. Landlock has no denials, so around such a part each
     /// sibling gets a grant of its own.
     fn grant(&mut self, rules: &Rules, path: &Path, rights: u64, closed: &dyn Fn(Access) -> bool) {

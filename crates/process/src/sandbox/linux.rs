@@ -10,13 +10,13 @@ use std::path::Path;
 use rustix::process::Pid;
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 
-use super::guard::Guard;
+use super::guard::{Guard, Spares};
 use super::landlock::{self, Ruleset};
 use super::mounts::Mounts;
 use super::{no_layers, unsupported};
 use crate::keeper::{Failure, Note};
-use crate::layers::stand_in;
-use crate::rules::Rules;
+use crate::layers::{TEMP, stand_in};
+use crate::rules::{Access, Rules};
 use crate::{Confinement, Error, Layers, Mechanism};
 
 /// Looking up a host or a user goes through these on many systems.
@@ -35,6 +35,7 @@ pub(crate) struct Sandbox {
     ruleset: Option<Ruleset>,
     guard: Option<Guard>,
     layers: Option<Layers>,
+    spares: Option<Spares>,
 }
 
 impl Sandbox {
@@ -59,12 +60,22 @@ impl Sandbox {
             stand_in::prepare(&mut confinement, env, cwd).map_err(no_layers)?;
         }
         let (rules, layers) = (Rules::new(&confinement, cwd), confinement.layers);
+        let closed_temp =
+            Path::new(TEMP).canonicalize().ok().filter(|temp| !mounted && rules.access(temp) == Access::Read);
+        // A job that needs a full or read-only `/tmp` hears of that itself, and the others must still run.
+        let spares =
+            closed_temp.zip(layers.clone()).and_then(|(temp, layers)| Spares::new(temp, layers).ok());
+        let mut ruleset = usable.then(|| Ruleset::new(&rules, abi, mounted));
+        if let (Some(ruleset), Some(spares)) = (&mut ruleset, &spares) {
+            ruleset.grant_own(spares.to_grant());
+        }
         Ok(Self {
             mounts: mounted.then(|| Mounts::new(&rules, layers.as_ref())).transpose().map_err(no_layers)?,
-            ruleset: usable.then(|| Ruleset::new(&rules, abi, mounted)),
-            guard: Guard::new(abi, mounted, rules.shared_temp.is_some()),
+            ruleset,
+            guard: Guard::new(abi, mounted, rules.shared_temp.is_some() || spares.is_some()),
             rules,
             layers,
+            spares,
         })
     }
 
@@ -104,7 +115,7 @@ impl Sandbox {
 
     /// Answers one system call that waits at the listener.
     pub fn serve(&self, listener: BorrowedFd<'_>, keeper: Pid) {
-        Guard::serve(listener, &self.rules, self.layers.as_ref(), keeper);
+        Guard::serve(listener, &self.rules, self.layers.as_ref(), self.spares.as_ref(), keeper);
     }
 }
 

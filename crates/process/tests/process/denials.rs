@@ -91,7 +91,7 @@ fn each_obstacle_is_told_from_the_projects_own_failures() {
         if world.mechanism() == Mechanism::Landlock {
             let checkout = tempfile::tempdir_in("/tmp").unwrap();
             world.rules().read_only.push(checkout.path().into());
-            assert_eq!(obstacles(&world, "mktemp /tmp/a.XXXXXX"), [Obstacle::TempClosed]);
+            assert_eq!(obstacles(&world, "mkfifo $(mktemp -u /tmp/a.XXXXXX)"), [Obstacle::TempClosed]);
         }
     }
 }

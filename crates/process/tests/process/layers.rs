@@ -100,8 +100,10 @@ fn tmp_takes_every_kind_of_write_for_one_use() {
 
 #[test]
 fn what_others_have_in_tmp_is_never_changed() {
-    for world in worlds() {
+    for (mut world, is_checkout) in [false, true].into_iter().flat_map(|is| worlds().map(move |it| (it, is)))
+    {
         let folder = tempfile::tempdir_in("/tmp").unwrap();
+        world.rules().read_only.extend(is_checkout.then(|| folder.path().into()));
         let file = folder.path().join("file");
         fs::write(&file, "theirs").unwrap();
         let before = fs::metadata(&file).unwrap();
@@ -124,16 +126,27 @@ fn what_others_have_in_tmp_is_never_changed() {
 }
 
 #[test]
-fn a_checkout_in_tmp_is_protected_by_the_kernel() {
+fn tmp_takes_writes_beside_what_is_protected_in_it() {
     for mut world in worlds() {
-        let checkout = tempfile::tempdir_in("/tmp").unwrap();
+        let [checkout, state] = [(); 2].map(|()| tempfile::tempdir_in("/tmp").unwrap());
+        fs::write(state.path().join("journal"), "secret").unwrap();
         world.rules().read_only.push(checkout.path().into());
+        world.rules().hidden.push(state.path().into());
         world.refuses(&format!("touch {}/new", checkout.path().display()));
-        let script = format!("touch {0} && rm {0}", free_name(&world).display());
-        if world.mechanism() == Mechanism::Landlock {
-            world.refuses(&script)
-        } else {
-            world.prints(&script)
-        };
+        world.refuses(&format!("cat {}/journal", state.path().display()));
+        let name = free_name(&world);
+        let in_tmp = |script: &str| format!("set -e; t={}; {script}", name.display());
+        let script = r#"rm "$(mktemp /tmp/a.XXXXXX)"; rmdir "$(mktemp -d /tmp/a.XXXXXX)"; umask 027
+            mkdir -p $t/a; echo x >$t/a/f; echo y >$t.a; echo z >>$t.a; mv $t.a $t.b; ln -s $t.b $t.link
+            cat $t.link >>$t/a/f; ls -ld $t $t.b | cut -c1-10; mv $t.b $t/b; rm $t.link
+            printf '#!/bin/sh\necho ran' >here; mv here $t.c; chmod +x $t.c; $t.c; rm $t.c
+            perl -e 'open(my $f, "+>", undef) or die'"#;
+        assert_eq!(
+            world.prints(&in_tmp(&format!("export TMPDIR=/tmp; {script}"))),
+            "drwxr-x---\n-rw-r-----\nran\n"
+        );
+        assert_eq!(world.prints(&in_tmp("echo more >>$t/b; cat $t/a/f $t/b")), "x\ny\nz\ny\nz\nmore\n");
+        next_use(&mut world, "two");
+        assert!(world.mechanism() == Mechanism::Seatbelt || !name.exists());
     }
 }

@@ -86,16 +86,11 @@ pub(super) fn is_foreign(path: &Path, making: bool, rules: &Rules, layers: &Laye
 impl Call<'_> {
     /// Whether the change would touch an entry of somebody else's. `None` is left to the kernel.
     pub(super) fn intrudes(&self, change: Change, rules: &Rules, layers: &Layers) -> Option<bool> {
-        let args = self.0.data.args;
         let (Open(name) | OpenHow(name) | Make(name) | Put(name) | Take(name)) = change;
-        let (folder, text, next) = match name {
-            Plain(index) => (libc::AT_FDCWD, self.text(args[index])?, args[index + 1]),
-            At(index) => (args[index - 1] as i32, self.text(args[index])?, args[index + 1]),
-            Socket => (libc::AT_FDCWD, self.socket_path(args[1], args[2])?, 0),
-        };
+        let (folder, text, next) = self.named(name)?;
         let flags = match change {
             Open(_) => next as i32,
-            OpenHow(_) => u64::from_ne_bytes(self.memory(next, 8)?.try_into().ok()?) as i32,
+            OpenHow(_) => self.number(next)? as i32,
             Make(_) => libc::O_CREAT | libc::O_EXCL,
             Put(_) => libc::O_CREAT | libc::O_NOFOLLOW,
             Take(_) => libc::O_WRONLY | libc::O_NOFOLLOW,
@@ -116,7 +111,17 @@ impl Call<'_> {
         }
     }
 
-    fn real(&self, folder: i32, name: &Path, follow: bool) -> Option<PathBuf> {
+    /// The descriptor of the folder that a path starts from, the path, and the argument after it.
+    pub(super) fn named(&self, name: Name) -> Option<(i32, PathBuf, u64)> {
+        let args = self.0.data.args;
+        Some(match name {
+            Plain(index) => (libc::AT_FDCWD, self.text(args[index])?, args[index + 1]),
+            At(index) => (args[index - 1] as i32, self.text(args[index])?, args[index + 1]),
+            Socket => (libc::AT_FDCWD, self.socket_path(args[1], args[2])?, 0),
+        })
+    }
+
+    pub(super) fn real(&self, folder: i32, name: &Path, follow: bool) -> Option<PathBuf> {
         let file = self.open(folder, name, follow)?;
         let path = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).ok()?;
         // A file that has lost its name is in no folder.
