@@ -37,7 +37,7 @@ fn main() {
         {
             println!("  {name}: {command}");
         }
-        if has_tests(&head.paths) && !detected.checks.iter().any(|(name, _)| name.starts_with("test")) {
+        if has_tests(&head) && !detected.checks.iter().any(|(name, _)| name.starts_with("test")) {
             println!("  no check runs its tests; see {}", guides(&head.paths).join(", "));
         }
     }

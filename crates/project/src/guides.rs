@@ -1,15 +1,27 @@
-//! What a list of files tells about how a project is checked, for when detection can't.
+//! What a project's files tell about how it is checked, for when detection can't.
 
-use crate::detect::{is_ci_file, is_manifest};
+use crate::detect::{Tree, is_ci_file, is_manifest};
 use crate::paths::{file_name, is_in_product, is_test_path, parent, stem_and_extension};
 
-/// Whether there are test files of the project's own. Tests inside source files, as Rust has them, can't be seen
-/// from here.
-pub fn has_tests(paths: &[String]) -> bool {
+/// The languages that keep tests inside source files, each with how a line starts that shows one.
+const INLINE: &[(&str, &[&str])] = &[
+    ("d", &["unittest", "@safe unittest", "@system unittest"]),
+    ("erl", &["-include_lib(\"eunit/"]),
+    ("ml", &["let%test", "let%expect_test"]),
+    ("rkt", &["(module+ test"]),
+    ("rs", &["#[test]", "#[tokio::test", "#[rstest", "#[cfg(test)]"]),
+    ("zig", &["test \"", "test {"]),
+];
+
+/// Whether the project has tests of its own, in test files or inside its source.
+pub fn has_tests(tree: &dyn Tree) -> bool {
+    /// A project with tests shows one long before this, and one without must still start quickly.
+    const MOST_READ: usize = 2000;
     const CODE: &[&str] = &[
-        "bats", "c", "cc", "cjs", "clj", "cpp", "cr", "cs", "cts", "cxx", "d", "dart", "erl", "exs", "fs",
-        "gleam", "go", "groovy", "hs", "java", "jl", "js", "jsx", "kt", "lua", "mjs", "ml", "mts", "nim",
-        "php", "pl", "py", "R", "rb", "rs", "scala", "sh", "sol", "swift", "ts", "tsx", "zig",
+        "bash", "bats", "c", "cc", "cjs", "clj", "cljs", "cpp", "cr", "cs", "cts", "cxx", "d", "dart", "el",
+        "elm", "erl", "exs", "f90", "fs", "gleam", "go", "groovy", "hs", "java", "jl", "js", "jsx", "kt",
+        "lisp", "lua", "m", "mjs", "ml", "mts", "nim", "php", "pl", "ps1", "py", "R", "rb", "rkt", "rs",
+        "scala", "scm", "sh", "sol", "swift", "t", "tcl", "ts", "tsx", "zig", "zsh",
     ];
     let is_ours = |path: &str| {
         // What lies in a test folder or in Java's packages may have any name and depth.
@@ -17,11 +29,20 @@ pub fn has_tests(paths: &[String]) -> bool {
         let outer: Vec<_> = parent(path).split('/').take_while(is_outer).take(3).collect();
         is_in_product(&format!("{}/_", outer.join("/")))
     };
-    paths.iter().any(|path| {
+    let is_test_file = |path: &String| {
         let (stem, extension) = stem_and_extension(path);
-        let is_test = CODE.contains(&extension) && is_test_path(path) && stem != "__init__";
-        (is_test || extension == "t" && path.starts_with("t/")) && is_ours(path)
-    })
+        CODE.contains(&extension) && is_test_path(path) && stem != "__init__" && is_ours(path)
+    };
+    let sources = tree.paths().iter().filter_map(|path| {
+        let (_, starts) = INLINE.iter().find(|(extension, _)| *extension == stem_and_extension(path).1)?;
+        is_ours(path).then_some((path, starts))
+    });
+    tree.paths().iter().any(is_test_file)
+        || sources.take(MOST_READ).any(|(path, starts)| {
+            let text = tree.read(path).unwrap_or_default();
+            let mut lines = crate::without_bom(&text).lines().map(str::trim_start);
+            lines.any(|line| starts.iter().any(|start| line.starts_with(start)))
+        })
 }
 
 /// The files that say how the project is set up and checked, the most telling first: CI, guides for contributors,

@@ -114,8 +114,15 @@ pub fn is_test_path(path: &str) -> bool {
                     || stem.starts_with("test-")
                     || ends(&[".test", ".spec", "_test", "-test", "-spec", ".cy", ".test-d"])
             }
-            "java" | "kt" | "scala" | "cs" | "php" | "swift" => ends(&["Test", "Tests"]),
-            "go" | "rb" | "exs" | "dart" | "c" | "cc" | "cpp" | "sh" => ends(&["_test", "_spec"]),
+            "java" | "kt" | "scala" | "groovy" | "cs" | "php" | "swift" => ends(&["Test", "Tests"]),
+            "go" | "exs" | "dart" => ends(&["_test", "_spec"]),
+            // No runner prescribes a name in these, so all the usual ones count.
+            "c" | "cc" | "cpp" | "cxx" | "el" | "erl" | "lua" | "nim" | "pl" | "rb" | "sh" | "zig" => {
+                matches!(stem, "test" | "tests")
+                    || stem.starts_with("test_")
+                    || ends(&["_test", "_tests", "-test", "-tests", "_unittest", "_spec", ".test"])
+            }
+            "t" => parent(path).split('/').any(|folder| matches!(folder, "t" | "xt")),
             "snap" | "bats" => true,
             _ => false,
         }

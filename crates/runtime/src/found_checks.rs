@@ -31,7 +31,7 @@ impl Lookup {
     /// Puts remembered commands in the place of those in `detected`.
     pub fn new(home: &Home, repository: &Repository, commit: &str, detected: &mut Detected) -> Result<Self> {
         let detection = with_tree(repository, commit, |tree| Detection {
-            has_tests: gatecrew_project::has_tests(tree.paths()),
+            has_tests: gatecrew_project::has_tests(tree),
             guides: gatecrew_project::guides(tree.paths()).into_iter().map(str::to_owned).collect(),
             ..Detection::default()
         })?;

@@ -364,20 +364,21 @@ fn missing_programs_are_those_that_are_sure_to_be_needed() {
 }
 
 #[test]
-fn the_list_of_files_shows_tests_and_what_to_read() {
+fn tests_are_seen_in_test_files_and_inside_the_source() {
+    let shows_tests = |path, text| has_tests(&Files::new(&[(path, text)]));
+    let files = "tests/a.rs a_test.go t/a.t app/src/test/java/org/example/a/ATest.java spec/a_spec.lua test.c test_a.rb";
+    files.split(' ').for_each(|path| assert!(shows_tests(path, ""), "{path}"));
+    let others =
+        "src/a.py tests/__init__.py tests/data.json vendor/a/a_test.go examples/test_a.py latest.c a.t";
+    others.split(' ').for_each(|path| assert!(!shows_tests(path, ""), "{path}"));
+    let rust = "fn a() {}\r\nmod checks {\r\n    #[test]\r\n    fn b() {}\r\n}";
+    assert!(shows_tests("main.rs", rust) && shows_tests("src/a.zig", "test \"adds\" {}"));
+    assert!(!shows_tests("vendor/a/lib.rs", rust) && !shows_tests("main.rs", "// #[test]\nfn test() {}"));
+}
+
+#[test]
+fn the_list_of_files_shows_what_to_read() {
     let list = |paths: &[&str]| -> Vec<_> { paths.iter().map(|path| (*path).to_owned()).collect() };
-    for path in
-        ["tests/a.rs", "a_test.go", "t/a.t", "app/src/test/java/org/example/a/ATest.java", "spec/a_spec.lua"]
-    {
-        assert!(has_tests(&list(&[path])), "{path}");
-    }
-    assert!(!has_tests(&list(&[
-        "src/a.py",
-        "tests/__init__.py",
-        "tests/data.json",
-        "vendor/a/a_test.go",
-        "examples/test_a.py"
-    ])));
     let paths = list(&[
         "go.mod",
         "go.sum",
