@@ -1,5 +1,5 @@
 //! New source that an ignore rule catches, as `lib/` does `web/lib/api.js`. It is in no commit of the work, so it is
-//! kept in one of its own, whose message says which rule caught each file.
+//! kept in one of its own, whose message lists the files that the work lacks, each with its rule.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
 use crate::error::Result;
-use crate::source::{self, Batch};
+use crate::source::{self, Batch, Found, Place};
 use crate::start::ScratchIndex;
 use crate::{Repository, Workspace, disk, git, junk, refs};
 
 /// Nobody writes more files than this by hand in one place.
-const MOST_FILES: usize = 300;
+pub(crate) const MOST_FILES: usize = 300;
 
 const SUBJECT: &str = "Keep new files that git ignores\n\n";
 
@@ -76,24 +76,26 @@ impl Workspace {
         written: &[PathBuf],
         saved: &str,
     ) -> Result<()> {
-        let found = source::among(checkout, self.batches(checkout, ignored), written)?;
+        let Found { missed, stray } = source::among(checkout, self.batches(checkout, ignored), written)?;
         let (repository, name) = (&self.repository, Repository::ignored_ref(saved));
         let earlier = repository.0.objects.header(name.as_bytes())?.map(|header| header.id);
-        if found.is_empty() && earlier.is_none() {
+        if missed.is_empty() && stray.is_empty() && earlier.is_none() {
             return Ok(());
         }
-        let (mut paths, mut message) = (Vec::new(), SUBJECT.to_owned());
-        for (path, rule) in &found {
+        let (mut paths, mut listed, mut message) = (Vec::new(), Vec::new(), SUBJECT.to_owned());
+        stray.iter().for_each(|path| git::push_record(&mut paths, "", path));
+        for (path, rule) in &missed {
             git::push_record(&mut paths, "", path);
             let file = IgnoredFile { path: path.to_string_lossy().into_owned(), rule: rule.to_string() };
             message += &(serde_json::to_string(&file).expect("it is plain data") + "\n");
+            listed.push(file);
         }
         let index = ScratchIndex::new()?;
         let git = |verb| checkout.git(verb).env("GIT_INDEX_FILE", index.path());
         git("update-index").args(["--add", "--remove", "-z", "--stdin"]).input(&paths).run()?;
         let tree = git("write-tree").line()?;
-        if earlier.as_deref().map(|earlier| repository.tree_of(earlier)).transpose()?.as_ref() == Some(&tree)
-        {
+        let earlier_tree = earlier.as_deref().map(|earlier| repository.tree_of(earlier)).transpose()?;
+        if earlier_tree.as_ref() == Some(&tree) && repository.ignored_files(saved)? == listed {
             return Ok(());
         }
         // What an earlier snapshot kept stays in the history.
@@ -104,17 +106,18 @@ impl Workspace {
     fn batches(&self, checkout: &Checkout, ignored: Vec<Ignored>) -> Vec<Batch> {
         let mut caught = BTreeMap::<_, Vec<_>>::new();
         for Ignored { path, meta, rule } in ignored {
-            if !source::is_place_for_output(&checkout.folder, &path, &meta, &rule) {
+            let place = source::place_of(&checkout.folder, &path, &meta, &rule);
+            if place != Place::Private {
                 let folder = path.parent().map(Path::to_owned).unwrap_or_default();
-                caught.entry((folder, rule)).or_default().push((path, meta));
+                caught.entry((folder, rule, place)).or_default().push((path, meta));
             }
         }
         let mut batches = Vec::new();
-        for ((folder, rule), mut found) in caught {
+        for ((folder, rule, place), mut found) in caught {
             let mut next = 0;
             while let Some((path, meta)) = found.get(next).filter(|_| found.len() <= MOST_FILES) {
-                let place = checkout.folder.join(path);
-                if meta.is_dir() && !junk::is_build_cache(&place, meta) && !place.join(".git").exists() {
+                let entry = checkout.folder.join(path);
+                if meta.is_dir() && !junk::is_build_cache(&entry, meta) && !entry.join(".git").exists() {
                     // A folder that can't be read, or changes meanwhile, is some server's. It must not hold up the work.
                     let children = disk::children(&checkout.folder, path, meta).unwrap_or_default();
                     found.extend(
@@ -124,10 +127,10 @@ impl Workspace {
                 }
                 next += 1;
             }
-            if found.len() <= MOST_FILES {
-                found.retain(|(_, meta)| meta.is_file());
-                batches.push(Batch { folder, rule, files: found });
-            }
+            let is_partial = found.len() > MOST_FILES;
+            found.retain(|(_, meta)| meta.is_file());
+            found.truncate(MOST_FILES);
+            batches.push(Batch { folder, rule, place, files: found, is_partial });
         }
         batches
     }

@@ -1,8 +1,9 @@
 //! Telling what an author wrote from what a tool made, among files that git ignores.
 //!
-//! Nothing records who wrote a file, so this goes by where it lies and how it looks. A name alone can't decide: `lib/`
-//! is a compiler's output in one project, and source that a rule caught by accident in the next.
+//! Nothing records who wrote a file, so this goes by where it lies, how it looks and what uses it. A name alone can't
+//! decide: `lib/` is a compiler's output in one project, and source that a rule caught by accident in the next.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{File, Metadata};
 use std::io::Read;
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use crate::checkout::Checkout;
 use crate::error::Result;
-use crate::ignored::Rule;
+use crate::ignored::{MOST_FILES, Rule};
 use crate::{disk, junk};
 
 const CODE: &str = "astro bash c cc cjs clj cljs cmake coffee cpp cs css cts cu cxx dart elm erl ex exs f90 fs go \
@@ -19,6 +20,9 @@ const CODE: &str = "astro bash c cc cjs clj cljs cmake coffee cpp cs css cts cu 
 
 /// Files from which a tool makes others of the same name.
 const TRANSLATED: &str = "coffee cts jsx l less mts proto pyx res sass scss styl svelte ts tsx vue y";
+
+/// What tools make of those.
+const COMPILED: &str = "c cc cjs cpp css h js mjs py";
 
 const MEDIA: &str = "avif gif ico jpeg jpg mp3 otf png ttf wav webp woff woff2";
 
@@ -60,7 +64,30 @@ const LONGEST_LINE: usize = 2000;
 pub(crate) struct Batch {
     pub folder: PathBuf,
     pub rule: Rule,
+    pub place: Place,
     pub files: Vec<(PathBuf, Metadata)>,
+    /// There are more files than these.
+    pub is_partial: bool,
+}
+
+/// What the project means by ignoring something.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Place {
+    /// Nothing, perhaps: the rule may be about something else.
+    Source,
+    /// It is for output and throwaway files, though its name may also suit source.
+    Output,
+    /// It is a tool's or a person's own, whoever wrote it.
+    Private,
+}
+
+/// The ignored files that look written by hand.
+#[derive(Default)]
+pub(crate) struct Found {
+    /// Those that seem to belong to the work.
+    pub missed: BTreeMap<PathBuf, Rule>,
+    /// Those in a place for output that nothing needs. They are most likely throwaway, and worth nobody's time.
+    pub stray: Vec<PathBuf>,
 }
 
 fn has(list: &str, word: &str) -> bool {
@@ -87,13 +114,14 @@ fn is_web_site(batch: &Batch) -> bool {
         && paths().all(|path| is_kind("css js", path) || !is_kind(CODE, path))
 }
 
-/// Whether the project surely means to ignore what is at `path`, whoever wrote it.
-pub(crate) fn is_place_for_output(root: &Path, path: &Path, meta: &Metadata, rule: &Rule) -> bool {
-    let is_for_tools = |folder: &Path| {
-        let name = junk::name(folder);
-        name.starts_with('.')
-            || has(OUTPUT, &name)
-            || has(OUTPUT_AT_TOP, &name) && folder.parent().is_some_and(|parent| is_project_top(root, parent))
+pub(crate) fn place_of(root: &Path, path: &Path, meta: &Metadata, rule: &Rule) -> Place {
+    let of_folder = |folder: &Path| {
+        let is_at_top = || folder.parent().is_some_and(|parent| is_project_top(root, parent));
+        match junk::name(folder) {
+            name if name.starts_with('.') => Place::Private,
+            name if has(OUTPUT, &name) || has(OUTPUT_AT_TOP, &name) && is_at_top() => Place::Output,
+            _ => Place::Source,
+        }
     };
     // A rule may be `build/*` as well as `build/`.
     let is_about_contents = rule.pattern.ends_with("/*") || rule.pattern.ends_with("/**");
@@ -104,16 +132,16 @@ pub(crate) fn is_place_for_output(root: &Path, path: &Path, meta: &Metadata, rul
     };
     let names_this_file =
         rule.pattern.ends_with(&format!("/{name}")) || rule.pattern == name && is_named_by_build();
-    is_about_contents && path.parent().is_some_and(is_for_tools)
-        || if meta.is_dir() { is_for_tools(path) } else { names_this_file || name.starts_with('.') }
+    let own = match meta.is_dir() {
+        true => of_folder(path),
+        false if names_this_file || name.starts_with('.') => Place::Private,
+        false => Place::Source,
+    };
+    path.parent().filter(|_| is_about_contents).map_or(own, |folder| of_folder(folder).max(own))
 }
 
-/// The files that look written by hand. The checkout's index has the work by now, of which `written` is a part.
-pub(crate) fn among(
-    checkout: &Checkout,
-    mut batches: Vec<Batch>,
-    written: &[PathBuf],
-) -> Result<BTreeMap<PathBuf, Rule>> {
+/// The checkout's index has the work by now, of which `written` is a part.
+pub(crate) fn among(checkout: &Checkout, mut batches: Vec<Batch>, written: &[PathBuf]) -> Result<Found> {
     let root = &checkout.folder;
     // The folders that a workflow includes are in the work, though git ignores them.
     let recorded: HashSet<_> = written.iter().collect();
@@ -121,34 +149,74 @@ pub(crate) fn among(
     let wanted = wanted_data(root, &batches, written);
     let counts = |path: &PathBuf| is_kind(CODE, path) || wanted.contains(path);
     batches.retain(|batch| batch.files.iter().any(|(path, _)| counts(path)) && !is_web_site(batch));
-    let (namesakes, mut found) = (namesakes(checkout, &batches)?, BTreeMap::new());
-    for Batch { folder, rule, files } in &batches {
+    let (namesakes, mut found) = (namesakes(checkout, &batches)?, Found::default());
+    let work = LazyCell::new(|| texts(root, written));
+    for Batch { folder, rule, place, files, is_partial } in &batches {
         let (mut made, mut plain) = (0, Vec::new());
         for (path, meta) in files {
-            let place = root.join(path);
-            let _ = disk::open_up(&place, meta);
-            let contents = read(&place);
+            let file = root.join(path);
+            let _ = disk::open_up(&file, meta);
+            let contents = read(&file);
             let mut origins = namesakes.get(stem(path).as_str()).into_iter().flatten();
             if looks_made(path, &contents)
                 || origins.any(|origin| is_made_from(root, folder, path, &contents, origin))
             {
                 made += 1;
-            } else if matches!(junk::objection(&place, meta), Ok(None)) {
+            } else if matches!(junk::objection(&file, meta), Ok(None)) {
                 plain.push(path);
             }
         }
         // Tools make some files that show no sign of it, so those go with the others.
-        if plain.iter().filter(|path| counts(path)).count() > made {
-            found.extend(plain.into_iter().map(|path| (path.clone(), rule.clone())));
+        let is_by_hand = !is_partial && plain.iter().filter(|path| counts(path)).count() > made;
+        for path in plain {
+            if is_by_hand && *place == Place::Source || is_kind(CODE, path) && is_used(folder, path, &work) {
+                found.missed.insert(path.clone(), rule.clone());
+            } else if is_by_hand && is_kind(CODE, path) {
+                found.stray.push(path.clone());
+            }
         }
     }
     Ok(found)
 }
 
+fn texts<'a>(root: &Path, files: &'a [PathBuf]) -> Vec<(&'a Path, String)> {
+    let text = |file: &'a PathBuf| (&**file, String::from_utf8_lossy(&read(&root.join(file))).into_owned());
+    files.iter().take(MOST_FILES).map(text).collect()
+}
+
+/// Whether a line of the `work` names the code at `path`, as an import or a command does. It has to spell the whole way
+/// from the ignored folder, or it may mean the original of a copy, or a package that is installed there.
+fn is_used(batch_folder: &Path, path: &Path, work: &[(&Path, String)]) -> bool {
+    let name = junk::name(batch_folder);
+    let is_ignored_too =
+        has(OUTPUT, &name) || has(OUTPUT_AT_TOP, &name) || path.parent() == Some(batch_folder);
+    let above = batch_folder.iter().count().saturating_sub(is_ignored_too.into());
+    let folders = path.parent().into_iter().flatten().skip(above);
+    let mut names: Vec<_> =
+        folders.map(|folder| folder.to_string_lossy().into_owned()).chain([stem(path)]).collect();
+    // These are imported by their folder's name.
+    if names.len() > 2 && (has("__init__ index mod", &stem(path)) || is_kind("go", path)) {
+        names.pop();
+    }
+    let [folder, .., name] = &names[..] else { return false };
+    let names_it = |line: &str| {
+        let words = line.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
+        let words: Vec<_> = words.filter(|word| !matches!(*word, "" | "import")).collect();
+        words.windows(names.len()).any(|words| words == names)
+    };
+    // Manifests and docs also name what a build is going to make.
+    let mut users = work.iter().filter(|(user, _)| is_kind(CODE, user) || !is_kind(COMPILED, path));
+    users.any(|(_, text)| {
+        text.contains(folder) && text.lines().filter(|line| line.contains(name)).any(names_it)
+    })
+}
+
 /// Files other than code that lie among the source, and that the work names.
 fn wanted_data(root: &Path, batches: &[Batch], written: &[PathBuf]) -> HashSet<PathBuf> {
     let mut candidates = Vec::new();
-    for batch in batches.iter().filter(|batch| !is_project_top(root, &batch.folder)) {
+    for batch in
+        batches.iter().filter(|batch| batch.place == Place::Source && !is_project_top(root, &batch.folder))
+    {
         let files = batch.files.iter().map(|(path, _)| path).filter(|path| !is_kind(CODE, path));
         candidates.extend(files.filter(|path| {
             let lies_in = |list| path.iter().any(|folder| has(list, &folder.to_string_lossy()));
@@ -218,7 +286,7 @@ fn is_made_from(root: &Path, folder: &Path, path: &Path, contents: &[u8], origin
     let same_name = origin.file_name() == path.file_name();
     // As `config.h.in` or `settings.py.example` are.
     let is_template = origin.file_stem() == path.file_name();
-    let is_compiled = is_kind(TRANSLATED, origin) && is_kind("c cc cjs cpp css h js mjs py", path)
+    let is_compiled = is_kind(TRANSLATED, origin) && is_kind(COMPILED, path)
         || is_kind("cjs js mjs", path) && is_kind("js mjs", origin) && origin.starts_with(folder.join("src"));
     let is_copy = || {
         let place = root.join(origin);

@@ -114,6 +114,38 @@ fn source_is_found_wherever_a_rule_catches_it() {
 }
 
 #[test]
+fn source_among_output_is_found_if_the_work_uses_it() {
+    let output = r"put build/a.o 'ELF\0'; put build/b.o 'ELF\0'; put build/probe.c; put build/steps.py";
+    assert_reports("build/", "", &format!("{output}; put a.py 'from build import steps'"), "build/steps.py");
+    assert_reports("'tmp/*'", "", "put tmp/ship.sh; put Makefile 'sh tmp/ship.sh'", "tmp/ship.sh");
+    assert_reports(
+        "dist",
+        "",
+        "put src/dist/normal/mod.rs; put src/a.rs 'use crate::dist::normal;'",
+        "src/dist/normal/mod.rs",
+    );
+    let many = "put vendor/patch.js; mkdir vendor/x; for n in $(seq 400); do echo x > vendor/x/$n.js; done";
+    assert_reports("vendor", "", &format!("{many}; put a.js 'require(./vendor/patch)'"), "vendor/patch.js");
+
+    assert_reports("dist", "put src/a.ts", "put dist/a.js; put a.test.js 'require(./dist/a.js)'", "");
+    assert_reports("dist", "", "put dist/all.js; put package.json 'main: dist/all.js'", "");
+    assert_reports("'build/*'", "", "put build/app/old.py; put a.py 'import app.old'", "");
+    assert_reports("build", "", "put build/steps.py; put a.py 'build the steps'", "");
+}
+
+#[test]
+fn unused_code_in_a_place_for_output_is_kept_without_a_word() {
+    let project = project("tmp", "");
+    assert_eq!(reported(&project, "put tmp/try.py mine; put tmp/try.txt"), []);
+    let kept = Repository::ignored_ref(SAVED);
+    assert_eq!(
+        project.sh(&format!("git ls-tree -r --name-only {kept}; git show {kept}:tmp/try.py")),
+        "tmp/try.py\nmine"
+    );
+    assert_eq!(reported(&project, "put a.py 'import tmp.try'").len(), 1);
+}
+
+#[test]
 fn output_and_litter_are_not() {
     let compiled = "put lib/a.js; put lib/esm/b.js; put lib/a.d.ts; put lib/chunk-1.js";
     assert_reports("lib/", "put src/a.ts", &format!("put src/b.ts; {compiled}"), "");
