@@ -6,7 +6,7 @@ use gatecrew_plan::{Access, Expect, Paths};
 use gatecrew_report::{Report, Task, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::checks::CheckResult;
+use crate::checks::{CheckResult, Obstacle};
 use crate::event::Planned;
 use crate::finding::{Claim, Exchange, Finding, Waiver};
 use crate::git::{Snapshot, Work};
@@ -126,6 +126,9 @@ pub struct Called {
     /// The files that a reader changed, unless it was reviewing. They have been thrown away.
     #[serde(default)]
     pub discarded: Vec<String>,
+    /// What was in the way of the setup, if the call was refused because that failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub obstacles: Vec<Obstacle>,
     pub usage: Usage,
     pub model: Option<String>,
     pub conversation: Option<Conversation>,

@@ -21,6 +21,8 @@ pub(crate) struct Reported {
 pub(crate) struct Tried {
     pub work: Option<Work>,
     pub discarded: Vec<String>,
+    /// It was refused over a setup that the sandbox, the workspace or the machine made fail.
+    pub is_obstructed: bool,
     pub reported: Option<Reported>,
 }
 
@@ -105,7 +107,8 @@ impl Attempts {
             },
             setback => self.setback = Some(setback),
         }
-        Ok(Tried { work: called.work, discarded: called.discarded, reported })
+        let is_obstructed = !called.obstacles.is_empty();
+        Ok(Tried { work: called.work, discarded: called.discarded, is_obstructed, reported })
     }
 
     async fn recover(&mut self, run: &Run, setback: Ending) -> Flow<()> {

@@ -99,16 +99,17 @@ pub(crate) async fn turn(lane: &mut Lane, id: AuthorId, mut findings: Vec<Findin
     }
 }
 
-/// A call is turned away if the setup fails on the base. If that was only detected, another may do.
-async fn mend_setup(lane: &Lane) -> Flow<()> {
-    let checks = lane.run.checks().usual();
-    if !lane.run.plan().detection.detected_setup || lane.run.checks().setup().is_none() {
+/// A call is turned away if the setup fails on the base. If gatecrew was in its way, the person can cure that. If it
+/// was only detected, another may do.
+async fn mend_setup(lane: &Lane, is_obstructed: bool) -> Flow<()> {
+    let (checks, is_a_guess) = (lane.run.checks().usual(), lane.run.plan().detection.detected_setup);
+    if !(is_a_guess || is_obstructed) || lane.run.checks().setup().is_none() {
         return Ok(());
     }
     if let Err(failed) = check_base(lane, &checks).await {
         let why = lane.run.spending().take_refusals();
         obstacles::clear(&lane.run).await?;
-        if failed.obstacles.is_empty() && !find_checks(&lane.run, &[*failed]).await? {
+        if failed.obstacles.is_empty() && !(is_a_guess && find_checks(&lane.run, &[*failed]).await?) {
             lane.run.spending().restore_refusals(why);
         }
     }
@@ -159,7 +160,7 @@ async fn call(
             lane.authors.credit(Change { author: id, before, after: lane.work.head().clone() });
         }
         if attempts.was_refused() {
-            mend_setup(lane).await?;
+            mend_setup(lane, tried.is_obstructed).await?;
         }
         if tried.reported.is_some() {
             return Ok(tried.reported);

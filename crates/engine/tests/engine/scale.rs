@@ -41,6 +41,7 @@ fn journal_size(count: usize, shape: fn(usize) -> String) -> usize {
                 Called {
                     tree: call.start.tree,
                     discarded: vec![],
+                    obstacles: vec![],
                     ending,
                     work,
                     message: None,

@@ -120,6 +120,7 @@ impl Turn {
             ending: self
                 .ending
                 .unwrap_or(Ending::Reported { report: report.into(), document: Blob(self.document) }),
+            obstacles: Vec::new(),
             message: None,
             work: (call.access == Access::Write).then(|| Work {
                 snapshot: world.edit(&call.start, &self.edits),

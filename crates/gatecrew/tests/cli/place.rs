@@ -94,6 +94,42 @@ fn a_neighbour_tmp_and_the_cache_folder_can_be_used() {
 }
 
 #[test]
+fn a_remote_in_a_folder_that_the_config_opens_stays_read_only() {
+    for world in under_each_mechanism() {
+        let remote = std::path::Path::new(&world.place("remotes/notes", "")).with_file_name("remote.git");
+        world.git(&["init", "-q", "--bare", remote.to_str().unwrap()]);
+        world.git(&["remote", "add", "near", remote.to_str().unwrap()]);
+        let folder = remote.parent().unwrap().display();
+        world.configure(&format!(
+            "[checks]\ntry = 'cd {folder} && echo >>notes && cat remote.git/HEAD && ! touch remote.git/new'"
+        ));
+        let config = std::fs::read_to_string(world.repo.join(".gatecrew/config.toml")).unwrap();
+        world.commit(
+            ".gatecrew/config.toml",
+            &config.replace("writable = [", &format!("writable = ['{folder}', ")),
+        );
+        world.run(&["run", TASK], "passed");
+        assert!(!remote.join("new").exists());
+    }
+}
+
+#[test]
+fn no_author_is_called_while_gatecrew_is_in_the_way_of_the_setup() {
+    let world = World::new();
+    world.commit(".gitignore", "keys.txt\n");
+    world.write("keys.txt", "");
+    world.configure("[workspace]\nsetup = 'cat keys.txt'\n[checks]\ntry = 'true'");
+    for command in [&["run", TASK][..], &["resume"]] {
+        let run = world.run(command, "paused");
+        assert_has(run["reason"].as_str().unwrap(), r#"copy = ["keys.txt"]"#);
+        assert!(!world.spy.join("call-1").exists());
+    }
+    world.configure("[workspace]\nsetup = 'cat keys.txt'\ncopy = ['keys.txt']\n[checks]\ntry = 'true'");
+    world.run(&["resume"], "passed");
+    assert_eq!(world.roles(), ["coder", "reviewer"]);
+}
+
+#[test]
 fn cargo_finds_a_path_dependency_and_leaves_the_users_target_folder_alone() {
     for mut world in under_each_mechanism() {
         find_cargo(&mut world);

@@ -72,7 +72,8 @@ impl Performer {
                      Mend it and resume. If the task is to mend it, just resume.",
                     failed.command, failed.excerpt
                 );
-                return Ok(Called { ending: Ending::Refused(why), ..cut_short(tree, None) });
+                let (ending, obstacles) = (Ending::Refused(why), failed.obstacles);
+                return Ok(Called { ending, obstacles, ..cut_short(tree, None) });
             }
             Setup::Failed(failed) => {
                 prompt.add(
@@ -303,6 +304,7 @@ fn cut_short(tree: &Tree, conversation: Option<Conversation>) -> Called {
     Called {
         tree: tree.clone(),
         discarded: Vec::new(),
+        obstacles: Vec::new(),
         ending: Ending::Interrupted,
         message: None,
         work: None,

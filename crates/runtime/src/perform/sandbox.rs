@@ -18,8 +18,8 @@ type Shared = (Env, Option<Confinement>);
 pub(crate) struct Sandbox {
     mechanism: Option<Mechanism>,
     home: Home,
-    /// The user's checkout and git directory.
-    checkout: Vec<PathBuf>,
+    /// The user's checkout, its git directory, and the remotes that are folders of this machine.
+    repositories: Vec<PathBuf>,
     pub(super) opened: gatecrew_plan::Sandbox,
     /// The user's environment, secrets included.
     users: Env,
@@ -39,11 +39,16 @@ impl Sandbox {
         settings: &Settings,
         mechanism: Option<Mechanism>,
     ) -> Self {
-        let checkout = vec![repository.root().to_owned(), repository.common_dir().to_owned()];
+        let own = [repository.root(), repository.common_dir()].map(PathBuf::from);
+        // These two are protected anyway, and a rule inside them would open what they hide.
+        let is_apart =
+            |remote: &PathBuf| !remote.starts_with(repository.root()) && !remote.starts_with(home.path());
+        let repositories =
+            own.into_iter().chain(repository.local_remotes().into_iter().filter(is_apart)).collect();
         Self {
             mechanism,
             home: home.clone(),
-            checkout,
+            repositories,
             opened: settings.sandbox.clone(),
             users: std::env::vars_os().collect(),
             for_agents: OnceLock::new(),
@@ -153,7 +158,7 @@ impl Sandbox {
             let Some(mechanism) = self.mechanism else { return (env, None) };
             let mut confinement = Confinement::new(mechanism);
             confinement.hidden.push(self.home.path().to_owned());
-            confinement.read_only.clone_from(&self.checkout);
+            confinement.read_only.clone_from(&self.repositories);
             let named = env.iter().find(|(name, _)| name == "HOME").map(|(_, home)| PathBuf::from(home));
             if let Some(user) = named.filter(|home| home.is_absolute()).or_else(std::env::home_dir) {
                 confinement.hidden.extend(policy::credential_stores(&user, &self.users));
