@@ -17,7 +17,7 @@ pub use concerns::{
     Claim, Concern, ConcernKind, Inspection, NOT_READ, concerns, named_by, new_tests, tests_on_base,
 };
 pub use dependencies::dependencies;
-pub use detect::{Detected, Tree, detect, is_manifest, lockfiles_of, missing_programs};
+pub use detect::{Detected, Tree, detect, is_manifest, lockfiles_of, missing_programs, stops_at_a_failure};
 pub use failures::{FailureCollector, Failures, failures};
 pub use guides::{guides, has_tests};
 pub use imports::Imported;

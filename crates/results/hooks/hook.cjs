@@ -43,6 +43,9 @@ function watchMocha(folder) {
     if (this === first && (event === "pass" || event === "fail")) {
       write([event === "pass" ? "passed" : "failed", test.titlePath().join(" > ")]);
     }
+    if (this === first && event === "fail" && (test.type === "hook" || (test.parent && test.parent.bail()))) {
+      write("stopped");
+    }
     return emit.apply(this, arguments);
   };
 }

@@ -87,6 +87,7 @@ module GatecrewResults
     end
 
     def finish(*)
+      @gatecrew_run&.write('"stopped"') if ::RSpec.world.wants_to_quit
       @gatecrew_run&.finish
       super
     end

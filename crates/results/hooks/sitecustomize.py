@@ -112,6 +112,7 @@ def watch_unittest(module):
         for method in ("addFailure", "addError", "addUnexpectedSuccess"):
             after(result, method, lambda _, test, *error: run.add("failed", test.id()))
         after(result, "addSubTest", lambda _, test, case, error: error and run.add("failed", case.id()))
+        after(result, "stop", lambda _: run.write('"stopped"'))
         after(result, "stopTestRun", lambda _: run in running and run.end())
 
     # The program makes its parsers just before it imports the tests, which may already end the process.

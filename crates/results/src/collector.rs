@@ -23,6 +23,8 @@ pub struct Results {
     pub has_finished: bool,
     /// Some runner began, and didn't.
     pub is_cut_short: bool,
+    /// Some runner gave up at a failure, and so may not have run all of its tests.
+    pub has_stopped: bool,
     /// There is no sign of a runner, and a build tool says that it had nothing to do.
     pub is_cached: bool,
 }
@@ -94,6 +96,8 @@ impl Collector {
         }
         let mut results =
             Results { is_cut_short: tallies.values().any(Tally::is_cut_short), ..Results::default() };
+        results.has_stopped =
+            self.console.mentions_stopping || tallies.values().any(|tally| tally.has_stopped);
         if tallies.get(&Runner::Configured).is_some_and(|tally| tally.has_finished) {
             tallies.retain(|runner, _| *runner == Runner::Configured);
         }
@@ -116,6 +120,7 @@ impl Collector {
 
 /// A report is the better account, since tests can print anything. But one run of several may have left none.
 fn reconciled(mut reported: Tally, printed: Tally) -> Tally {
+    reported.has_stopped |= printed.has_stopped;
     let is_whole = reported.passed.total() >= printed.passed.counted()
         && reported.failed.total() >= printed.failed.counted();
     if !is_whole || !reported.has_finished {

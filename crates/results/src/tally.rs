@@ -51,6 +51,8 @@ pub(crate) struct Tally {
     pub passed: Names,
     pub failed: Names,
     pub has_finished: bool,
+    /// It gave up at a failure.
+    pub has_stopped: bool,
     is_open: bool,
     was_cut_short: bool,
 }

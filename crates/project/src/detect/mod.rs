@@ -25,6 +25,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 pub(crate) use self::automation::is_ci_file;
+pub use self::automation::stops_at_a_failure;
 pub use self::programs::missing_programs;
 use self::project::Project;
 use self::runs::{Run, Runs, Tool};

@@ -163,3 +163,33 @@ fn one_more_diagnostic_shows_wherever_it_is() {
         assert!(now.iter().any(|it| !known.contains(it)), "{new}");
     }
 }
+
+#[test]
+fn a_command_with_more_to_run_after_its_tests_stops_at_their_failure() {
+    let files = crate::detect::Files::new(&[
+        (
+            "package.json",
+            r#"{"scripts": {"test": "tsc && jest", "all": "npm test && eslint .", "quick": "mocha --bail"}}"#,
+        ),
+        ("Makefile", "test:\n\tpytest unit\n\tpytest slow\none:\n\t@echo Testing\n\tpytest\n"),
+        ("run.sh", "set -e\ncd app\nuv run pytest -q\necho done\n"),
+    ]);
+    for (command, stops) in [
+        ("cd tests && pytest -q", false),
+        ("cargo build && cargo test --no-fail-fast", false),
+        ("npm test", false),
+        ("make one", false),
+        ("sh run.sh", false),
+        ("./gradlew check --continue", false),
+        ("pytest unit && pytest slow", true),
+        ("./first && ./second", true),
+        ("npm run all", true),
+        ("npm run quick", true),
+        ("npm test -- --bail=1", true),
+        ("make test", true),
+        ("go test -failfast ./...", true),
+        ("./gradlew check", true),
+    ] {
+        assert_eq!(gatecrew_project::stops_at_a_failure(&files, command), stops, "{command}");
+    }
+}

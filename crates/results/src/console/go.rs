@@ -56,6 +56,7 @@ impl Go {
         // It didn't build, or a panic or a timeout kept its other tests from running.
         if has_failed && (!has_summary || self.waiting.iter().all(|(_, status)| *status == Status::Passed)) {
             tally.add(package, Status::Failed);
+            tally.has_stopped = true;
         }
         self.waiting
             .drain(..)

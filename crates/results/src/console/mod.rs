@@ -18,6 +18,7 @@ use crate::tally::Tallies;
 #[derive(Default)]
 pub(crate) struct Console {
     pub mentions_a_cache: bool,
+    pub mentions_stopping: bool,
     go: go::Go,
     javascript: javascript::JavaScript,
     python: python::Python,
@@ -36,6 +37,11 @@ impl Console {
             r"FULL TURBO|from the cache instead|[tT]est (?:UP-TO-DATE|FROM-CACHE)|\(cached\) PASSED|' is up to date\.$"
         );
         self.mentions_a_cache |= cache.is_match(line);
+        // Those of pytest, nextest, Jest, ExUnit and Maven, when they have given up at a failure.
+        let stopping = pattern!(
+            r"^!+ .*(?:stopping after|Interrupted: )|^ +Summary .* [0-9]+/[0-9]+ tests? run|^Test Suites: [0-9]+ failed, (?:[0-9]+ passed, )?[0-9]+ of |--max-failures reached|^\[INFO\] .* SKIPPED$"
+        );
+        self.mentions_stopping |= stopping.is_match(line);
         self.go.read(line, tallies);
         self.javascript.read(line, tallies);
         self.python.read(line, tallies);

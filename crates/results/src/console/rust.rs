@@ -44,6 +44,11 @@ impl Rust {
                 _ if result.starts_with("ignored") || self.undecided.len() == MOST_UNDECIDED => {}
                 _ => drop(self.undecided.insert(shortened(name))),
             }
+        } else if line.starts_with("error: test failed, to rerun") {
+            tallies.of(Runner::Cargo).has_stopped = true;
+        } else if pattern!(r"^error: [0-9]+ targets? failed:$").is_match(line) {
+            // It says this only when it has tried them all.
+            tallies.of(Runner::Cargo).has_stopped = false;
         } else if line == "failures:" {
             self.is_listing_failures = tallies.is_open(Runner::Cargo);
         } else if let Some(name) = line.strip_prefix("    ").filter(|_| self.is_listing_failures) {

@@ -1,4 +1,5 @@
-//! What a hook writes for one run: a line of JSON that names the runner, one for each test, and `"end"`.
+//! What a hook writes for one run: a line of JSON that names the runner, one for each test, `"stopped"` if the runner
+//! gave up at a failure, and `"end"`.
 
 use std::io::{BufRead, Read};
 
@@ -24,6 +25,8 @@ pub(super) fn read(mut report: impl BufRead, tallies: &mut Tallies) {
     for line in lines {
         if line.trim_end() == "\"end\"" {
             return tally.finish();
+        } else if line.trim_end() == "\"stopped\"" {
+            tally.has_stopped = true;
         } else if let Ok(Test(status, name)) = serde_json::from_str(&line) {
             tally.add(&name, status);
         }

@@ -40,7 +40,8 @@ fn names(files: &[(&str, &str)], command: &str, passed: &[&str], failed: &[&str]
     let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
     let expected =
         Results { passed: owned(passed), failed: owned(failed), has_finished: true, ..Results::default() };
-    assert_eq!(run(files, command), (expected, failed.is_empty()));
+    let (results, is_green) = run(files, command);
+    assert_eq!((Results { has_stopped: false, ..results }, is_green), (expected, failed.is_empty()));
 }
 
 /// The runner names only its failures.
@@ -48,7 +49,7 @@ fn names(files: &[(&str, &str)], command: &str, passed: &[&str], failed: &[&str]
 fn counts(files: &[(&str, &str)], command: &str, unnamed_passed: u64, failed: &[&str]) {
     let failed = failed.iter().map(|&name| name.to_owned()).collect();
     assert_eq!(
-        run(files, command).0,
+        Results { has_stopped: false, ..run(files, command).0 },
         Results { unnamed_passed, failed, has_finished: true, ..Results::default() }
     );
 }
@@ -57,6 +58,12 @@ fn counts(files: &[(&str, &str)], command: &str, unnamed_passed: u64, failed: &[
 fn leaves_early(files: &[(&str, &str)], command: &str) {
     let (results, is_green) = run(files, command);
     assert!(is_green && results.is_cut_short, "{results:?}");
+}
+
+/// The runner gives up at a failure under the first command, and not under the second.
+#[track_caller]
+fn stops(files: &[(&str, &str)], commands: [&str; 2]) {
+    assert_eq!(commands.map(|command| run(files, command).0.has_stopped), [true, false]);
 }
 
 const UNITTEST: [(&str, &str); 1] = [(
@@ -78,6 +85,7 @@ fn unittest() {
     names(&UNITTEST, "python3 -m unittest", &["test_a.T.test_good"], &failed);
     counts(&UNITTEST, "PYTHONPATH=. python3 -m unittest", 1, &failed);
     leaves_early(&[("test_a.py", "import os\nos._exit(0)")], "python3 -m unittest");
+    stops(&UNITTEST, ["python3 -m unittest -f", "python3 -m unittest"]);
 }
 
 #[test]
@@ -105,6 +113,8 @@ fn pytest() {
         names(&PYTEST, command, &["test_a.py::test_cases[c]"], &["test_a.py::test_cases[a - b]"]);
     }
     names(&[("test_a.py", "(((")], "pytest", &[], &["test_a.py"]);
+    stops(&PYTEST, ["pytest -qx", "pytest --maxfail 2"]);
+    stops(&PYTEST, ["pytest -x -n 1", "pytest -n 1"]);
     leaves_early(&[("test_a.py", "import os\nos._exit(0)")], "pytest -q");
 }
 
@@ -149,6 +159,8 @@ fn jest_vitest_and_mocha() {
     names(&files, "mocha -R dot a.test.js", &["calc > adds"], &["calc > divides"]);
     counts(&files, "NODE_OPTIONS= mocha a.test.js", 1, &["calc > divides"]);
     let leaving = [("a.test.js", "it('leaves', () => process.exit(0))"), files[1]];
+    stops(&files, ["mocha -b a.test.js", "mocha a.test.js"]);
+    stops(&[files[0], files[1], ("b.test.js", SUITE)], ["jest -i -b", "jest -i"]);
     leaves_early(&leaving, "jest");
     leaves_early(&leaving, "mocha a.test.js");
 }
@@ -166,6 +178,7 @@ fn cargo() {
     names(&CRATE, "cargo test", &["good"], &["bad"]);
     names(&CRATE, "cargo test -- --nocapture --test-threads 1", &["good"], &["bad"]);
     counts(&CRATE, "cargo test -q", 1, &["bad"]);
+    stops(&CRATE, ["cargo test", "cargo test --no-fail-fast"]);
     leaves_early(&[CRATE[0], ("src/lib.rs", "#[test] fn leaves() { std::process::exit(0) }")], "cargo test");
 }
 

@@ -8,6 +8,7 @@ mod github;
 mod hooks;
 mod pipelines;
 mod shell;
+mod stopping;
 mod tox;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -18,6 +19,7 @@ use regex::Regex;
 pub(super) use self::command::Command;
 pub(super) use self::follow::Follower;
 pub(super) use self::shell::Shell;
+pub use self::stopping::stops_at_a_failure;
 use super::Project;
 
 /// Stands in a word for what only a running job knows, such as a secret or another program's output.
