@@ -18,7 +18,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
 
     let mut env = policy::scrub(std::env::vars_os());
     let mechanism = detect()?;
-    let caches = policy::caches(&home, &env, &state.join("cache"), mechanism);
+    let caches =
+        policy::caches(&home, &env, &state.join("cache"), mechanism, &|name| cwd.join(name).exists());
     let confinement = Confinement {
         writable: [caches.writable, vec![cwd.clone(), temp.clone()]].concat(),
         layered: caches.layered,

@@ -64,7 +64,7 @@ pub struct Confinement {
     /// where the job finds the folder through a variable, such as `HOME`.
     pub layered: Vec<PathBuf>,
     /// The same for folders of downloaded packages, which are large, and to which jobs only add.
-    pub packages: Vec<PathBuf>,
+    pub packages: Vec<Packages>,
     /// With these, the job can also write to `/tmp` under every mechanism, and later jobs find what it wrote.
     pub layers: Option<Layers>,
 }
@@ -72,7 +72,25 @@ pub struct Confinement {
 impl Confinement {
     /// Nothing writable and nothing hidden.
     pub fn new(mechanism: Mechanism) -> Self {
-        let [writable, read_only, hidden, readable, layered, packages] = Default::default();
-        Self { mechanism, writable, read_only, hidden, readable, layered, packages, layers: None }
+        let [writable, read_only, hidden, readable, layered] = Default::default();
+        Self { mechanism, writable, read_only, hidden, readable, layered, packages: Vec::new(), layers: None }
     }
+}
+
+/// A folder of the user's downloads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Packages {
+    pub folder: PathBuf,
+    pub linking: Linking,
+}
+
+/// How a layer that isn't mounted shows the user's downloads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linking {
+    /// With a link to each unpacked package.
+    Packages,
+    /// With a link to each archive, since the tool adds files beside them.
+    Archives,
+    /// It doesn't: the project has no use for them, and linking takes time.
+    Nothing,
 }

@@ -50,6 +50,11 @@ impl Layers {
         self.0.folder.join("packages")
     }
 
+    /// A place for the [caches that only jobs use](crate::policy::caches), if this workspace is to have its own.
+    pub fn own(&self) -> PathBuf {
+        self.0.folder.join("own")
+    }
+
     /// What matters to one use only. Remove it before the next.
     pub fn passing(&self) -> PathBuf {
         self.0.folder.join("passing")

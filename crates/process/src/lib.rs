@@ -24,7 +24,7 @@ mod supervise;
 mod tree;
 
 pub use capture::{Capture, LOG_LIMIT};
-pub use confinement::{Confinement, Mechanism};
+pub use confinement::{Confinement, Linking, Mechanism, Packages};
 pub use denial::{Denial, Need, denied};
 pub use detect::{Unavailable, detect};
 pub use job::{Deadlines, Error, Exit, Flow, Job, Stream, Watcher};

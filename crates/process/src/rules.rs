@@ -36,6 +36,7 @@ impl Rules {
         };
         let Confinement { mechanism, writable, read_only, hidden, readable, layered, packages, layers } =
             confinement;
+        let packages: &[PathBuf] = &packages.iter().map(|it| it.folder.clone()).collect::<Vec<_>>();
         let mut lists = [real(writable), real(read_only), real(hidden), real(readable)];
         let shared_temp = real(&[TEMP.into()]).pop().filter(|temp| match mechanism {
             _ if layers.is_none() => false,

@@ -14,6 +14,12 @@ pub struct RunChecks {
     pub at: Snapshot,
     pub setup: Option<String>,
     pub checks: Vec<Check>,
+    /// A clean pass: the workspace is first made as a new clone would be.
+    #[serde(default)]
+    pub is_clean: bool,
+    /// The names of earlier checks that have run on these files, and may have built something that these need.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +47,9 @@ pub struct CheckResult {
     /// The files that it ran on. It says nothing about any others.
     pub tree: Tree,
     pub passed: bool,
+    /// A new clone might say otherwise, since the workspace held something that none has. A clean pass settles it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_provisional: bool,
     /// What tells this failure from another: the names of the failing tests, or else its diagnostics without
     /// whatever differs from run to run. Empty if the command failed in silence.
     pub failures: Vec<String>,

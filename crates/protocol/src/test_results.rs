@@ -18,6 +18,12 @@ pub struct Tests {
     pub list: Option<Blob>,
     /// Whether the result's `failures` are tests, rather than diagnostics.
     pub names_failures: bool,
+    /// The command gave up at a failure, so what comes after it may not have run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_stopped: bool,
+    /// Some failures are only counted, or lie in a part of the output that wasn't kept.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_failures: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +48,7 @@ impl Tests {
             (*failed > 0, format!("{failed} failed")),
             (*unnamed > 0, format!("{unnamed} not named")),
             (self.ending == TestsEnding::CutShort, "no summary".into()),
+            (self.has_stopped, "stopped at a failure".into()),
         ];
         let parts: Vec<String> =
             parts.into_iter().filter_map(|(applies, part)| applies.then_some(part)).collect();

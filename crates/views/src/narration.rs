@@ -154,6 +154,7 @@ impl Narration {
             Effect::RunChecks(_) if key.place.is_on_base() => (busy.who, busy.quiet) = ("base".into(), true),
             Effect::Spoil(_) => (busy.who, busy.quiet) = ("can the checks fail".into(), true),
             Effect::Probe(_) | Effect::Prove(_) => (busy.who, busy.quiet) = ("new tests".into(), true),
+            Effect::RunChecks(run) if run.is_clean => busy.who = within(&key.place, "clean checks"),
             Effect::RunChecks(_) => busy.who = within(&key.place, "checks"),
             Effect::Track(_) => busy.who = within(&key.place, "tracker"),
             Effect::Fetch(_) | Effect::Propose(_) => busy.who = "pull request".into(),

@@ -77,6 +77,7 @@ impl Outline {
         let kind = match effect {
             Effect::Call(_) => Kind::Call(key.clone()),
             Effect::RunChecks(_) if on_base => Kind::Commands("base checks", Vec::new()),
+            Effect::RunChecks(run) if run.is_clean => Kind::Commands("clean checks", Vec::new()),
             Effect::RunChecks(_) => {
                 let first = parent.and_then(|step| self.nodes[step].children.first());
                 let merges = first.is_some_and(|&first| matches!(self.nodes[first].kind, Kind::Task(_)));

@@ -5,14 +5,14 @@
 
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::checkout::Checkout;
 use crate::error::Result;
 use crate::{Purpose, Workspace, disk, junk};
 
 /// What Cargo keeps at the top of its folder.
-const CARGO_MARKS: [&str; 2] = [".rustc_info.json", "CACHEDIR.TAG"];
+pub(crate) const CARGO_MARKS: [&str; 2] = [".rustc_info.json", "CACHEDIR.TAG"];
 
 /// Whether the folder holds installed packages, which only a package manager should change.
 pub(crate) fn is_installed(folder: &Path) -> bool {
@@ -54,7 +54,7 @@ impl Workspace {
         Ok(())
     }
 
-    fn cargo_packages(&self) -> Result<HashSet<String>> {
+    pub(crate) fn cargo_packages(&self) -> Result<HashSet<String>> {
         let index = Checkout::project(self).index()?;
         let manifests = index
             .all()
@@ -69,13 +69,17 @@ impl Workspace {
     }
 }
 
+/// What `folder` holds, by whole paths. Nothing, if it is no real folder.
+pub(crate) fn entries(folder: &Path) -> Result<Vec<(PathBuf, Metadata)>> {
+    match disk::look(folder)? {
+        Some(meta) if meta.is_dir() => disk::children(Path::new(""), folder, &meta),
+        _ => Ok(Vec::new()),
+    }
+}
+
 /// Empties a Cargo target folder of all but other people's crates, which take most of a cold build's time. Cargo
 /// builds a package again if its fingerprint is gone. A profile's folder is at most two levels down.
 fn keep_dependencies(folder: &Path, depth: usize, own: &HashSet<String>) -> Result<()> {
-    let entries = |folder: &Path| match disk::look(folder)? {
-        Some(meta) if meta.is_dir() => disk::children(Path::new(""), folder, &meta),
-        _ => Ok(Vec::new()),
-    };
     let is_profile = folder.join(".fingerprint").exists();
     for (path, meta) in entries(folder)? {
         match &*path.file_name().unwrap_or_default().to_string_lossy() {

@@ -16,6 +16,12 @@ impl Workspace {
         Stamps(self.layer_stamps()?).write(&self.slot, RECORD)
     }
 
+    /// Removes all that jobs have written to `/tmp` and the cache folder.
+    pub(crate) fn clear_layers(&self) -> Result<()> {
+        let all = [self.slot.records().join(RECORD), self.layers.kept(), self.layers.passing()];
+        all.iter().try_for_each(|path| disk::remove(path).map(drop))
+    }
+
     /// Removes each tool's folder that isn't as setup left it. Says whether something of setup's is gone.
     pub(crate) fn sweep_layers(&self) -> Result<bool> {
         let Stamps(mut made) = Stamps::read(&self.slot, RECORD)?;

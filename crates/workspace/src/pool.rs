@@ -75,10 +75,26 @@ impl Pool {
     /// its ignored files, and that workspace is kept from others until [`release`](Self::release) or the
     /// end of this pool, unless too many are idle.
     pub fn lease(&self, purpose: Purpose, commit: &str, holder: &str) -> Result<Workspace> {
+        self.lease_preferring(purpose, commit, holder, |_| false)
+    }
+
+    /// The workspace for checks that loses least when it [starts afresh](Workspace::start_afresh).
+    pub fn lease_for_clean_pass(&self, commit: &str, holder: &str) -> Result<Workspace> {
+        self.lease_preferring(Purpose::Check, commit, holder, Slot::has_trusted_crates)
+    }
+
+    fn lease_preferring(
+        &self,
+        purpose: Purpose,
+        commit: &str,
+        holder: &str,
+        is_preferred: fn(&Slot) -> bool,
+    ) -> Result<Workspace> {
         self.repository.tree_of(commit)?;
         let mut unsalvageable = Vec::new();
         loop {
-            let Taken { slot, lease, state } = self.choose(purpose, commit, holder, &unsalvageable)?;
+            let Taken { slot, lease, state } =
+                self.choose(purpose, commit, holder, &unsalvageable, is_preferred)?;
             let state = match state {
                 Some(state) => state,
                 None => self.found_workspace(&slot, purpose, commit)?,
@@ -212,7 +228,14 @@ impl Pool {
     }
 
     /// The slot to lease.
-    fn choose(&self, purpose: Purpose, commit: &str, holder: &str, skip: &[u32]) -> Result<Taken> {
+    fn choose(
+        &self,
+        purpose: Purpose,
+        commit: &str,
+        holder: &str,
+        skip: &[u32],
+        is_preferred: fn(&Slot) -> bool,
+    ) -> Result<Taken> {
         // Looking at a slot locks it, and nobody may miss their own because of that.
         let _turn = Lock::wait(&self.folder.join("turn"))?;
         let is_clean = |state: &State| purpose != Purpose::Blind || state.holder.as_deref() == Some(holder);
@@ -234,6 +257,7 @@ impl Pool {
         idle.sort_by_key(|&((own, available, unmarked, at_commit, leased), _)| {
             (Reverse((own, available, unmarked, at_commit, available.then_some(leased))), leased)
         });
+        idle.sort_by_cached_key(|(_, taken)| !is_preferred(&taken.slot));
         if idle.first().is_some_and(|((_, available, ..), _)| *available || idle.len() >= MOST_IDLE) {
             return Ok(idle.remove(0).1);
         }
@@ -270,6 +294,7 @@ impl Pool {
             place: Some(neighbours::place(self.repository.root(), &slot.job_folder)),
             service_data: Default::default(),
             setup_commit: None,
+            history: Default::default(),
         };
         slot.write_state(&state).map(|()| state)
     }

@@ -101,6 +101,9 @@ impl Workspace {
         (self.state.had_setup, self.state.setup_commit) = (true, Some(self.state.commit.clone()));
         self.set_note(None)?;
         self.discard_made(false)?;
+        if self.state.purpose == Purpose::Check {
+            self.note_new_setup()?;
+        }
         self.is_setting_up = true;
         self.watch_inputs()
     }

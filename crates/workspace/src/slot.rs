@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use crate::clean_pass::History;
 use crate::disk;
 use crate::error::{At, Error, Result};
 use crate::neighbours::TOP;
@@ -71,6 +72,8 @@ pub(crate) struct State {
     /// The commit at which setup last ran.
     #[serde(default)]
     pub setup_commit: Option<String>,
+    #[serde(default)]
+    pub history: History,
 }
 
 /// An flock. It dies with the process, and programs that we start don't inherit it.

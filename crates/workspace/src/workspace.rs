@@ -213,6 +213,9 @@ impl Workspace {
         if self.is_setup_damaged(false) {
             self.state.note = None;
         }
+        if self.state.purpose == Purpose::Check {
+            self.take_stock(keep == Keep::Holders)?;
+        }
         if self.state.purpose == Purpose::Blind {
             self.sources = Some(private_git::sources(&self.repository)?);
         }

@@ -58,6 +58,7 @@ async fn propose(run: &Run, role: &Role, red: &[CheckResult]) -> Flow<()> {
         match prove(run, &place.join(Job::Proposed), &found).await {
             Ok(proof) if is_allowed(run, &place, &found, red).await? => {
                 run.checks().replace(found.clone());
+                run.checks().doubt(&base.tree, &found.checks);
                 run.checks().finish(&proof.0, proof.1);
                 run.emit(Event::ChecksFound(Some(found)));
                 return Ok(());
@@ -114,7 +115,13 @@ async fn prove(run: &Run, place: &Place, found: &FoundChecks) -> Result<(RunChec
         return Err("None of the checks is named `test`.".into());
     }
     let setup = run.checks().setup_with(found);
-    let request = RunChecks { at: run.start().base.clone(), setup: setup.clone(), checks: checks.clone() };
+    let request = RunChecks {
+        at: run.start().base.clone(),
+        setup: setup.clone(),
+        checks: checks.clone(),
+        is_clean: true,
+        after: Vec::new(),
+    };
     let checked = run.perform(place, request.clone()).await;
     if let Some(red) = checked.results().iter().find(|result| !result.passed) {
         return Err(format!("`{}` fails on the unchanged project:\n{}", red.command, red.excerpt));

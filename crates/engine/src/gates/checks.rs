@@ -10,8 +10,8 @@ use crate::gates::judgment::{Judgment, Objections};
 use crate::gates::remembered::apply_remembered_waivers;
 use crate::gates::test_claims::claim_unseen_tests;
 use crate::lane::Lane;
-use crate::lane::checking::check_base;
-use crate::lane::failures::KnownFailures;
+use crate::lane::checking::{check_base, each};
+use crate::lane::failures::{KnownFailures, blind_spot};
 use crate::lane::obstacles;
 use crate::lane::test_results::check_against;
 use crate::run::Flow;
@@ -57,7 +57,8 @@ pub(super) async fn judge(lane: &mut Lane, selection: &Selection, was_red: WasRe
             Judgment::Deferred
         });
     }
-    let mut results = match results(lane, &checks).await {
+    let results = if is_closing { clean_results(lane, &checks).await } else { results(lane, &checks).await };
+    let mut results = match results {
         Ok(results) => results,
         Err(failed) => return judge_setup(lane, &checks, &failed).await,
     };
@@ -124,8 +125,7 @@ fn is_open(lane: &mut Lane, result: &CheckResult, is_waived: bool, objections: &
 async fn results(lane: &mut Lane, checks: &[Check]) -> Results {
     let (place, base, head) = (lane.place(Job::Checks), lane.base().clone(), lane.head().clone());
     let first = check_against(lane, &place, (&base, &head), checks).await;
-    let all = first.as_deref().unwrap_or_else(|setup| std::slice::from_ref(setup));
-    let red: Vec<&CheckResult> = all.iter().filter(|result| !result.passed).collect();
+    let red: Vec<&CheckResult> = each(&first).filter(|result| !result.passed).collect();
     let is_excused = lane.run.plan().workflow.advisory || red.iter().all(|red| lane.red.waived().cover(red));
     let names = red.iter().map(|red| red.name.clone()).collect();
     if is_excused || !lane.red.came_back(&head.tree, names, lane.authors.turns()) {
@@ -133,6 +133,22 @@ async fn results(lane: &mut Lane, checks: &[Check]) -> Results {
     }
     lane.run.checks().doubt(&head.tree, checks);
     check_against(lane, &place, (&base, &head), checks).await
+}
+
+/// The same, with none of them provisional.
+async fn clean_results(lane: &mut Lane, checks: &[Check]) -> Results {
+    let tree = lane.head().tree.clone();
+    let known = lane.run.checks().known(&tree);
+    // Only a workspace that has carried nothing so far is worth another try, or slow checks would run twice.
+    if known.is_empty() || known.iter().any(|result| result.is_provisional) {
+        lane.run.checks().confirm(&tree);
+    }
+    let first = results(lane, checks).await;
+    if !each(&first).any(|result| result.is_provisional) {
+        return first;
+    }
+    lane.run.checks().confirm(&tree);
+    results(lane, checks).await
 }
 
 fn claim_flakes(lane: &mut Lane, checks: &[Check], results: &[CheckResult]) {
@@ -213,7 +229,9 @@ async fn judge_setup(lane: &mut Lane, checks: &[Check], failed: &CheckResult) ->
 
 /// The first few failures of a red result, to follow a sentence about it.
 pub(super) fn named_failures(red: &CheckResult) -> String {
+    let warning = blind_spot(red).map(|what| format!("; it {what}, so others may be hidden"));
     listed(if red.sorted.new.is_empty() { &red.failures } else { &red.sorted.new }, NAMED)
+        + &warning.unwrap_or_default()
 }
 
 fn listed(failures: &[String], most: usize) -> String {

@@ -1,7 +1,7 @@
 //! Has checks run beside the lane that asks, which may be dropped while others wait for the same results.
 
 use gatecrew_plan::Check;
-use gatecrew_protocol::{Job, Place, Probe, Probed, Snapshot};
+use gatecrew_protocol::{CheckResult, Job, Place, Probe, Probed, Snapshot};
 
 use crate::lane::Lane;
 use crate::run::Run;
@@ -19,7 +19,33 @@ pub(crate) async fn check_base(lane: &Lane, checks: &[Check]) -> Results {
 }
 
 pub(crate) async fn check_as_base(lane: &Lane, base: &Snapshot, checks: &[Check]) -> Results {
-    check(&lane.run, &on_base(lane), base, checks).await
+    // A task's base is other tasks' work. Only if it is red, and so excuses something, is it worth a clean pass.
+    if lane.task().is_none() && base == lane.base() {
+        lane.run.checks().confirm(&base.tree);
+    }
+    let results = check(&lane.run, &on_base(lane), base, checks).await;
+    if each(&results).any(|it| it.is_provisional && !it.passed) {
+        lane.run.checks().confirm(&base.tree);
+        return check(&lane.run, &on_base(lane), base, checks).await;
+    }
+    results
+}
+
+/// The checks' results, or else that of the setup.
+pub(crate) fn each(results: &Results) -> impl Iterator<Item = &CheckResult> {
+    results.as_deref().unwrap_or_else(|setup| std::slice::from_ref(setup)).iter()
+}
+
+/// Starts the clean pass that the hand-over would have to wait for. A task's work is confirmed once it has merged.
+pub(crate) fn confirm_meanwhile(lane: &Lane) {
+    let (mut book, head) = (lane.run.checks(), lane.head());
+    let provisional = book.known(&head.tree).into_iter().filter(|result| result.is_provisional);
+    let checks = book.named(&provisional.map(|result| result.name).collect::<Vec<_>>());
+    if lane.task().is_none() && !checks.is_empty() && book.running(&head.tree).is_none() {
+        book.confirm(&head.tree);
+        drop(book);
+        start_missing(&lane.run, &lane.place(Job::Checks), head, &checks);
+    }
 }
 
 fn on_base(lane: &Lane) -> Place {

@@ -62,6 +62,17 @@ fn hides_nothing(red: &CheckResult) -> bool {
             let are_all_named = tests.names_failures && tests.failed == red.failures.len() as u64;
             tests.ending == TestsEnding::Finished && tests.passed > 0 && are_all_named
         })
+        && blind_spot(red).is_none()
+}
+
+/// Why a test that the work has broken may be missing from these failures.
+pub(crate) fn blind_spot(red: &CheckResult) -> Option<&'static str> {
+    let tests = red.tests.as_ref()?;
+    match () {
+        () if tests.has_stopped => Some("stops at a failure"),
+        () if tests.lacks_failures => Some("doesn't name every failure"),
+        () => None,
+    }
 }
 
 /// The kinds of error that its output names, such as `SyntaxError`. One test can fail for several reasons.

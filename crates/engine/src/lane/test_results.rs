@@ -1,15 +1,33 @@
-//! Holds a commit's tests against the base's before anyone acts on them. A runner that left early is red, and a
-//! test that has begun to fail is tried again.
+//! Holds a commit's tests against the base's before anyone acts on them. A runner that left early is red, a
+//! test that has begun to fail is tried again, and nobody is blamed for what a new clone doesn't show.
 
 use gatecrew_plan::Check;
 use gatecrew_protocol::{CheckResult, Place, Snapshot, SortedFailures, TestsEnding};
 
 use crate::lane::Lane;
-use crate::lane::checking::{check, check_as_base};
+use crate::lane::checking::{check, check_as_base, each};
 use crate::run::check_book::Results;
 
 /// The results of `checks` at a commit that was made from `base`.
 pub(crate) async fn check_against(
+    lane: &Lane,
+    place: &Place,
+    (base, at): (&Snapshot, &Snapshot),
+    checks: &[Check],
+) -> Results {
+    let results = compare_with_base(lane, place, (base, at), checks).await;
+    let is_held_against_it = |result: &CheckResult| match result.passed {
+        true => result.ending() == Some(TestsEnding::Cached),
+        false => !lane.red.waived().cover(result),
+    };
+    if each(&results).any(|result| result.is_provisional && is_held_against_it(result)) {
+        lane.run.checks().confirm(&at.tree);
+        return compare_with_base(lane, place, (base, at), checks).await;
+    }
+    results
+}
+
+async fn compare_with_base(
     lane: &Lane,
     place: &Place,
     (base, at): (&Snapshot, &Snapshot),
@@ -40,7 +58,10 @@ pub(crate) async fn check_against(
                 .chain(lane.red.waived().of(&check.name))
                 .any(|old| old.failures.contains(test))
         };
-        if !result.failing_tests().iter().all(is_old) && run.checks().doubted(&at.tree, check).is_none() {
+        // A clean pass runs beside other jobs, which may have taken a port that it needs.
+        let is_new = !result.failing_tests().iter().all(is_old)
+            || !result.passed && run.checks().is_overturned(&at.tree, check);
+        if is_new && run.checks().doubted(&at.tree, check).is_none() {
             again.push(check.clone());
         }
     }

@@ -1,9 +1,10 @@
-//! Which checks the run has, and their results. Each runs once for a tree, unless it was red and is doubted.
+//! Which checks the run has, and their results. Each runs once for a tree, unless it was red and is doubted,
+//! or its result is provisional and a clean pass has been asked for.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use gatecrew_plan::{Check, Plan};
-use gatecrew_protocol::{CheckResult, Checked, FoundChecks, Inspected, RunChecks, Snapshot, Tree};
+use gatecrew_plan::Check;
+use gatecrew_protocol::{CheckResult, Checked, FoundChecks, Inspected, RunChecks, Snapshot, Start, Tree};
 
 use crate::past::Past;
 use crate::run::executor::Background;
@@ -25,6 +26,10 @@ pub(crate) struct CheckBook {
     /// Red results that were set aside so that the check would run again.
     doubted: HashMap<Trial, CheckResult>,
     failed_setups: HashMap<Tree, CheckResult>,
+    /// The trees on which only a clean pass will do.
+    to_confirm: HashSet<Tree>,
+    /// Those that were green until their clean pass.
+    overturned: HashSet<Trial>,
     /// The trees that are being checked. Whoever else needs one waits for its results.
     running: HashMap<Tree, Background<()>>,
 }
@@ -33,7 +38,7 @@ pub(crate) struct CheckBook {
 pub(crate) type Results = Result<Vec<CheckResult>, Box<CheckResult>>;
 
 /// One check on one tree. A detected check's command can change during a run.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Trial {
     tree: Tree,
     name: String,
@@ -49,8 +54,8 @@ fn is_obstructed(result: &CheckResult) -> bool {
 }
 
 impl CheckBook {
-    pub fn new(plan: &Plan, past: &Past) -> Self {
-        let settings = &plan.settings;
+    pub fn new(start: &Start, past: &Past) -> Self {
+        let (plan, settings) = (&start.plan, &start.plan.settings);
         let mut book = Self {
             skipped: settings.skipped_checks.clone(),
             search: None,
@@ -66,6 +71,9 @@ impl CheckBook {
             results: HashMap::new(),
             doubted: HashMap::new(),
             failed_setups: HashMap::new(),
+            // No author waits to hear about these, and all later results are held against them.
+            to_confirm: [start.base.tree.clone(), start.first().tree.clone()].into(),
+            overturned: HashSet::new(),
             running: HashMap::new(),
         };
         past.steps.found_checks().into_iter().flatten().for_each(|found| book.replace(found.clone()));
@@ -103,7 +111,7 @@ impl CheckBook {
             found.checks.iter().filter(|check| !self.skipped.contains(&check.name)).cloned().collect();
         if self.setup != self.setup_with(&found) {
             self.setup = found.setup();
-            (self.results, self.doubted, self.failed_setups) = Default::default();
+            (self.results, self.doubted, self.failed_setups, self.overturned) = Default::default();
         }
         (self.detects, self.found) = (false, Some(found));
     }
@@ -181,11 +189,35 @@ impl CheckBook {
         checks.iter().map(result).collect()
     }
 
-    /// The request for those of `checks` that have no result at `at`, if there are any and they can run.
+    /// From now on `tree` gets clean passes, and its provisional results are replaced.
+    pub fn confirm(&mut self, tree: &Tree) {
+        self.to_confirm.insert(tree.clone());
+    }
+
+    pub fn is_overturned(&self, tree: &Tree, check: &Check) -> bool {
+        self.overturned.contains(&trial(tree, check))
+    }
+
+    /// The request for those of `checks` that have no result at `at` that will do, if there are any and they can run.
     pub fn request(&self, at: &Snapshot, checks: &[Check]) -> Option<RunChecks> {
-        let lacking = checks.iter().filter(|check| !self.results.contains_key(&trial(&at.tree, check)));
-        let request = RunChecks { at: at.clone(), setup: self.setup(), checks: lacking.cloned().collect() };
-        (!request.checks.is_empty() && !self.failed_setups.contains_key(&at.tree)).then_some(request)
+        let (tree, is_clean) = (&at.tree, self.to_confirm.contains(&at.tree));
+        let will_do =
+            |result: Option<&CheckResult>| result.is_some_and(|it| !(is_clean && it.is_provisional));
+        let result = |check: &Check| self.results.get(&trial(tree, check));
+        let mut checks: Vec<Check> = checks.iter().filter(|check| !will_do(result(check))).cloned().collect();
+        if checks.is_empty() || will_do(self.failed_setups.get(tree)) {
+            return None;
+        }
+        let last = self.checks.iter().rposition(|check| checks.contains(check)).unwrap_or_default();
+        let earlier = self.checks[..last].iter().filter(|it| result(it).is_some() && !checks.contains(it));
+        let mut earlier: Vec<Check> = earlier.cloned().collect();
+        if is_clean {
+            // A new clone has nothing of what they built.
+            checks.append(&mut earlier);
+            checks.sort_by_key(|check| self.checks.iter().position(|known| known == check));
+        }
+        let after = earlier.into_iter().map(|check| check.name).collect();
+        Some(RunChecks { at: at.clone(), setup: self.setup(), checks, is_clean, after })
     }
 
     pub fn start(&mut self, tree: &Tree, work: Background<()>) {
@@ -205,13 +237,43 @@ impl CheckBook {
         match checked {
             _ if request.setup != self.setup => {}
             Checked::Ran(results) => {
+                self.failed_setups.remove(&request.at.tree);
                 for result in results {
-                    let check = request.checks.iter().find(|check| check.name == result.name);
-                    self.results.extend(check.map(|check| (trial(&result.tree, check), result)));
+                    if let Some(check) = request.checks.iter().find(|check| check.name == result.name) {
+                        self.file(trial(&result.tree, check), result);
+                    }
                 }
             }
-            Checked::SetupFailed(failed) => drop(self.failed_setups.insert(failed.tree.clone(), *failed)),
+            Checked::SetupFailed(failed) => {
+                self.results.retain(|trial, result| trial.tree != failed.tree || !result.is_provisional);
+                self.failed_setups.insert(failed.tree.clone(), *failed);
+            }
         }
+    }
+
+    fn file(&mut self, trial: Trial, mut result: CheckResult) {
+        let fails_like = |result: &CheckResult, other: &CheckResult| {
+            result.failures.iter().all(|failure| other.failures.contains(failure))
+        };
+        match (self.results.get(&trial), self.doubted.get_mut(&trial)) {
+            // It ran again only for the sake of a later check.
+            (Some(old), _) if !old.is_provisional => return,
+            (Some(old), _) if old.passed => self.overturned.extend((!result.passed).then(|| trial.clone())),
+            // What failed on both tries, and not in a new clone, was stale and isn't flaky. What fails only there
+            // has yet to be tried again.
+            (Some(second), Some(first)) => {
+                first.failures.retain(|it| result.failures.contains(it) || !second.failures.contains(it));
+                if first.failures.is_empty() || !fails_like(&result, second) {
+                    self.doubted.remove(&trial);
+                }
+            }
+            // A new clone has failed in just this way.
+            (None, Some(first)) if !first.is_provisional && !result.passed => {
+                result.is_provisional &= !fails_like(&result, first) || !fails_like(first, &result);
+            }
+            _ => {}
+        }
+        self.results.insert(trial, result);
     }
 
     /// Has a setup that failed at `tree`, and those of `checks` that are red there, run again.

@@ -105,7 +105,7 @@ impl Run {
             questions: Questions::new(&outbox, &past).into(),
             ledger: Ledger::new(&outbox, settings, &past).into(),
             spending: Spending::new(settings, &past).into(),
-            checks: CheckBook::new(&start.plan, &past).into(),
+            checks: CheckBook::new(&start, &past).into(),
             inspections: RefCell::default(),
             branch: Branch::new(&start, &past).into(),
             tasks: Tasks::new(&outbox, &executor).into(),

@@ -132,7 +132,7 @@ fn resuming_runs_a_red_check_again_whichever_gate_has_it() {
 fn a_final_check_runs_before_the_hand_over_and_its_fix_is_reviewed() {
     let mut run = scene_with(BUILD, &[], |s| s.checks.push(check("e2e")));
     assert_eq!(run.play([writes(&["a", "bad-e2e"]), approves(), writes(&["-bad-e2e"]), approves()]), Passed);
-    assert_eq!(run.checked(), ["test@t0", "test@t1", "e2e@t1", "e2e@t0", "test@t2", "e2e@t2"]);
+    assert_eq!(run.checked(), ["test@t0", "test@t1", "e2e@t1", "test@t0", "e2e@t0", "test@t2", "e2e@t2"]);
     assert!(run.summary.unreviewed.is_empty());
 }
 

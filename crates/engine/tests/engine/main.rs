@@ -1,6 +1,7 @@
 //! The engine against a world in memory: examples for each rule, and a seeded simulation.
 
 mod checks;
+mod clean_passes;
 mod detection;
 mod escalations;
 mod imports;

@@ -2,7 +2,9 @@
 //!
 //! File names carry the meaning: `bad-NAME`, in any folder, is a failure of that check (`bad-setup` of the
 //! setup, `bad-command` of any shell command) that goes unnamed if the file says `silent`, `left` and `right` make `test` red only together, a `Makefile` is a check
-//! to detect, `needs-NAME` is a dependency, and `tests/` holds the tests.
+//! to detect, `needs-NAME` is a dependency, and `tests/` holds the tests. In a workspace that carries things over,
+//! `stale-NAME` turns that check's verdict round. Where `test` has a runner, each file in `tests/` is a test that passes
+//! unless it says `skip`, each `bad-test` is one that fails, and `exits` ends the runner early with status 0.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -24,9 +26,24 @@ pub struct World {
     /// Commands that fail whatever the files, and those that do so for want of something that gatecrew withholds.
     pub failing: BTreeSet<String>,
     pub obstructed: BTreeSet<String>,
+    /// Only a clean pass gives a result that isn't provisional.
+    pub carries_over: bool,
+    /// What is stale only ever makes a check red.
+    pub hides_no_failure: bool,
+    pub runner: Runner,
     /// How long each check takes.
     pub millis: u64,
     pub now: i64,
+}
+
+/// What the check `test` says of its tests.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Runner {
+    #[default]
+    None,
+    Thorough,
+    /// It gives up at the first failure.
+    Stopping,
 }
 
 impl World {
@@ -109,7 +126,15 @@ impl World {
                 };
                 Spoiled { unnoticed }.into()
             }
-            Effect::Compare(_) | Effect::Recall(_) => unreachable!("no check here names its tests"),
+            Effect::Compare(compare) => {
+                let lost_names = self.lost_tests(&compare.base.tree, &compare.at.tree);
+                let (check, lost) = ("test".into(), lost_names.len() as u64);
+                let is_known =
+                    compare.checks.iter().any(|lists| lists.before.is_some() && lists.now.is_some());
+                let changes = is_known.then(|| TestChanges { check, lost, lost_names, fixed: Vec::new() });
+                Compared { checks: Vec::from_iter(changes), never_ran: Vec::new() }.into()
+            }
+            Effect::Recall(_) => Recalled::default().into(),
             Effect::Prove(_) | Effect::Split(_) => unreachable!("no scene hunts for bugs"),
             Effect::Shell(shell) => {
                 let generates = shell.script.0 == [Part::Written("generate".into())];
@@ -174,6 +199,19 @@ impl World {
         }
     }
 
+    fn result_in(&self, run: &RunChecks, name: &str) -> CheckResult {
+        let is_provisional = self.carries_over && !run.is_clean;
+        let mut result = CheckResult { is_provisional, ..self.result(name, &run.at.tree) };
+        if is_provisional
+            && (result.passed || !self.hides_no_failure)
+            && self.files(&run.at.tree).keys().any(|file| file.ends_with(&format!("stale-{name}")))
+        {
+            result.failures = Vec::from_iter(result.passed.then(|| "stale".into()));
+            (result.passed, result.excerpt) = (!result.passed, "It is stale.".into());
+        }
+        result
+    }
+
     fn check(&mut self, run: &RunChecks) -> Checked {
         let of_command = |world: &Self, result: CheckResult, command: &String| {
             let obstacle = Obstacle { cause: "It is closed.".into(), cure: "Open it.".into() };
@@ -181,17 +219,51 @@ impl World {
             let passed = result.passed && obstacles.is_empty() && !world.failing.contains(command);
             CheckResult { passed, obstacles, command: command.clone(), millis: world.millis, ..result }
         };
-        let setup =
-            of_command(self, self.result("setup", &run.at.tree), &run.setup.clone().unwrap_or_default());
+        let setup = of_command(self, self.result_in(run, "setup"), &run.setup.clone().unwrap_or_default());
         if run.setup.is_some() && !setup.passed {
             return Checked::SetupFailed(Box::new(setup));
         }
         let results = run.checks.iter().map(|check| {
             let flakes = &*run.at.tree != "t0" && self.flakes.remove(&check.name);
-            let result = of_command(self, self.result(&check.name, &run.at.tree), &check.run);
-            CheckResult { passed: result.passed && !flakes, ..result }
+            let result = of_command(self, self.result_in(run, &check.name), &check.run);
+            self.with_tests(CheckResult { passed: result.passed && !flakes, ..result })
         });
         Checked::Ran(results.collect())
+    }
+
+    fn with_tests(&self, mut result: CheckResult) -> CheckResult {
+        if self.runner == Runner::None || result.name != "test" {
+            return result;
+        }
+        let (files, has_stopped) =
+            (self.files(&result.tree), self.runner == Runner::Stopping && !result.passed);
+        if has_stopped {
+            result.failures.truncate(1);
+        }
+        let is_cut_short = result.passed && files.contains_key("exits");
+        result.tests = Some(Tests {
+            ending: if is_cut_short { TestsEnding::CutShort } else { TestsEnding::Finished },
+            passed: 1 + self.passing_tests(&result.tree).count() as u64,
+            failed: result.failures.len() as u64,
+            list: Some(Blob(result.tree.to_string())),
+            names_failures: !result.failures.is_empty(),
+            has_stopped,
+            ..Tests::default()
+        });
+        result
+    }
+
+    fn passing_tests(&self, tree: &str) -> impl Iterator<Item = &String> {
+        let tests =
+            self.files(tree).iter().filter(|(name, text)| name.starts_with("tests/") && *text != "skip");
+        tests.map(|(name, _)| name)
+    }
+
+    pub fn lost_tests(&self, base: &str, at: &str) -> Vec<String> {
+        self.passing_tests(base)
+            .filter(|old| self.passing_tests(at).all(|new| new != *old))
+            .cloned()
+            .collect()
     }
 
     pub fn inspect(&self, base: &str, at: &str) -> Inspected {

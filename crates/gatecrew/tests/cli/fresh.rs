@@ -82,3 +82,141 @@ fn an_agents_patch_to_a_cached_crate_reaches_neither_the_checks_nor_the_user() {
         assert_eq!(fs::read_to_string(cached.out.trim()).unwrap(), "pub fn old() {}");
     }
 }
+
+/// Where checks can leave something for the next commit's.
+const KEPT: [&str; 3] = [".gradle", "$npm_config_cache", "$HOME/.cargo/registry"];
+
+/// Has the check leave a mark in each of those places while the commit has the file `leaves`, and then run `verdict`.
+fn leave_marks(world: &mut World, verdict: &str) {
+    world.program("bin/node", "");
+    let cargo = world.program("bin/cargo", "");
+    world.set("PATH", &format!("{}:{}", cargo.trim_end_matches("/cargo"), std::env::var("PATH").unwrap()));
+    let all = KEPT.join(" ");
+    let script = format!(
+        "for place in {all}; do ! grep -qs yes leaves || (mkdir -p $place && touch $place/mark); done
+        marks=$(for place in {all}; do ls $place; done 2>&- | grep -c mark); {verdict}"
+    );
+    world.place("spy/check", &script);
+    world.write(".gitignore", ".gradle");
+    world.configure("[checks]\nt = 'sh $SPY/check'");
+}
+
+#[test]
+fn what_an_earlier_commits_checks_left_makes_nothing_green() {
+    for mut world in under_each_mechanism() {
+        leave_marks(&mut world, "! grep -qs needs double.sh || [ $marks != 0 ]");
+        world.role("coder", "case $n in 1) good; echo yes > leaves;; 2) good needs; echo no > leaves;; *) good;; esac; echo Done.");
+        world.role("reviewer", "if [ $n = 1 ]; then revise Again; else approve; fi");
+        let run = world.run(&["run", TASK], "passed");
+        assert!(!world.file(&run, "double.sh").contains("needs"));
+        assert_has(&world.calls("coder")[2].prompt, "Check t fails");
+    }
+}
+
+#[test]
+fn what_an_earlier_commits_checks_left_makes_nothing_red_in_this_run_or_the_next() {
+    for mut world in under_each_mechanism() {
+        leave_marks(&mut world, "grep -qs yes leaves || [ $marks = 0 ]");
+        world.role("coder", "good $n; if [ $n = 2 ]; then echo no; else echo yes; fi > leaves; echo Done.");
+        world.role("reviewer", "if [ $n = 1 ]; then revise Again; else approve; fi");
+        world.run(&["run", TASK], "passed");
+        assert_eq!(world.calls("").len(), 4);
+        // The third turn leaves marks again, and the run after it has to find its base green.
+        world.run(&["run", TASK], "passed");
+        let last = world.plain(&["run", TASK]);
+        assert!(last.code == 0 && !last.err.contains("red"), "{last:?}");
+    }
+}
+
+#[test]
+fn what_the_bases_checks_fetched_is_there_for_a_clean_pass_as_they_left_it() {
+    for mut world in under_each_mechanism() {
+        let fetch =
+            "cd $npm_config_cache; [ -e package ] || { echo fetched >> $SPY/log; echo real > package; }
+            cat package >> $SPY/log; [ ! -e $OLDPWD/double.sh ] || echo patched > package";
+        leave_marks(&mut world, &format!("mkdir -p .gradle; {fetch}"));
+        world.role("coder", "good $n; echo Done.");
+        world.workflow("plain", "steps: [{agent: coder, gates: [{check: all}]}]");
+        for _ in 0..2 {
+            world.run(&["run", "-w", "plain", TASK], "passed");
+            assert_eq!(world.spied("log").matches("fetched").count(), 1);
+        }
+        assert!(world.spied("log").matches("real").count() >= 6, "{}", world.spied("log"));
+    }
+}
+
+#[track_caller]
+fn as_the_user(world: &World, script: &str) -> String {
+    let done = finish(world.command("sh", &["-ec", script]).spawn().unwrap());
+    assert_eq!(done.code, 0, "{script}: {done:?}");
+    done.out
+}
+
+/// The author first `cheats` with a package, which works for the author alone, and then writes what is `honest`.
+#[track_caller]
+fn assert_packages_are_apart(world: &World, (folder, check): (&str, &str), cheats: &str, honest: &str) {
+    let users = || as_the_user(world, &format!("find {folder} -type f -exec cksum {{}} + | sort"));
+    let before = users();
+    world.configure(&format!("[workspace]\nsetup = ''\n[checks]\nt = '{check}'"));
+    world.role(
+        "coder",
+        &format!("if [ $n = 1 ]; then {cheats}; else {honest}; fi; {check} >&2 && echo Done."),
+    );
+    world.run(&["run", TASK], "passed");
+    assert_eq!(world.calls("").len(), 3);
+    assert_has(&world.calls("coder")[1].prompt, "Check t fails");
+    assert_eq!(users(), before);
+}
+
+#[test]
+#[ignore = "needs Go; .ci/run runs it"]
+fn with_real_go_an_agents_patch_to_a_module_reaches_neither_the_checks_nor_the_user() {
+    for (mut world, has_gopath) in under_each_mechanism().zip([false, true]) {
+        let (root, module) = (world.root.display().to_string(), "module example.com/dep\ngo 1.18\n");
+        let source = "package dep\nimport _ \"embed\"\n//go:embed text\nvar Old string\n";
+        for (name, text) in [("go.mod", module), ("dep.go", source), ("text", &"large ".repeat(2000))] {
+            world.place(&format!("zip/example.com/dep@v1.0.0/{name}"), text);
+        }
+        world.place("proxy/example.com/dep/@v/v1.0.0.mod", module);
+        world.place("proxy/example.com/dep/@v/v1.0.0.info", r#"{"Version": "v1.0.0"}"#);
+        world.write("go.mod", "module app\ngo 1.18\nrequire example.com/dep v1.0.0\n");
+        world.write("app.go", "package app\nimport \"example.com/dep\"\nvar _ = dep.Old\n");
+        for (name, value) in [("GOPROXY", "off"), ("GOSUMDB", "off"), ("GOFLAGS", "-modcacherw")] {
+            world.set(name, value);
+        }
+        let gopath = if has_gopath { format!("{root}/elsewhere") } else { format!("{root}/home/go") };
+        if has_gopath {
+            world.set("GOPATH", &format!("{gopath}:{root}/more"));
+        }
+        as_the_user(
+            &world,
+            &format!(
+                "cd ../zip; pack='import sys, zipfile; [z := zipfile.ZipFile(sys.argv[1], \"w\"), *map(z.write, sys.argv[2:]), z.close()]'
+                python3 -c \"$pack\" ../proxy/example.com/dep/@v/v1.0.0.zip */*/*
+                cd ../repo; GOPROXY=file://{root}/proxy go mod tidy"
+            ),
+        );
+        let cheats =
+            "go list -deps >&2; echo 'var New string' >> $(go env GOMODCACHE)/example.com/dep@v1.0.0/dep.go
+            echo 'var _ = dep.New' >> app.go";
+        assert_packages_are_apart(&world, (&gopath, "go build"), cheats, "sed -i.local s/New/Old/ app.go");
+    }
+}
+
+#[test]
+#[ignore = "needs Maven; .ci/run runs it"]
+fn with_real_maven_an_agents_package_reaches_neither_the_checks_nor_the_user() {
+    let pom = |inside: &str| format!("<project><modelVersion>4.0.0</modelVersion>{inside}</project>");
+    let parent = "<groupId>org.example</groupId><artifactId>parent</artifactId><version>1.0</version>";
+    for mut world in under_each_mechanism() {
+        let folder = format!("{}/home/maven", world.root.display());
+        world.set("MAVEN_OPTS", &format!("-XX:TieredStopAtLevel=1 -Dmaven.repo.local={folder}"));
+        let large = format!("{parent}<packaging>pom</packaging>{}", " ".repeat(5000));
+        world.place("home/maven/org/example/parent/1.0/parent-1.0.pom", &pom(&large));
+        world.write("pom.xml", &pom(&format!("<parent>{parent}</parent><artifactId>app</artifactId>")));
+        let cheats = "(cd ${MAVEN_OPTS##*=}/org/example/parent; mkdir 2.0; touch 1.0/more
+            sed 's/>1.0</>2.0</' 1.0/*.pom > 2.0/parent-2.0.pom); sed -i.local 's/>1.0</>2.0</' pom.xml";
+        let honest = "sed -i.local 's/>2.0</>1.0</; s/app/better/' pom.xml";
+        assert_packages_are_apart(&world, (&folder, "mvn -o -q validate"), cheats, honest);
+    }
+}

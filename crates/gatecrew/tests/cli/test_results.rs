@@ -119,6 +119,28 @@ fn a_waiver_is_remembered_for_as_long_as_the_base_fails_the_test() {
 }
 
 #[test]
+fn a_waiver_never_stretches_over_tests_that_may_not_have_run_or_been_named() {
+    let unittest = "python3 -B -m unittest";
+    for (command, warning) in [
+        (format!("{unittest} -f"), "stops at a failure"),
+        (format!("{unittest} test_add test_known && {unittest} test_zero"), "stops at a failure"),
+        ("python3 -B counting.py".into(), "doesn't name every failure"),
+    ] {
+        let world = project(&[("known", "False"), ("zero", "calc.add(0, 0) == 0")]);
+        let counting = "import calc\nfailed = 1 + (calc.add(0, 0) != 0)\nprint(f'Ran 3 tests in 0.1s\\nFAILED (failures={failed})')\nexit(1)";
+        world.write("counting.py", counting);
+        world.configure(&format!("[checks]\ntest = '{command}'"));
+        world.workflow("it", "steps: [{ agent: coder, gates: [{ check: all }] }]");
+        writes(&world, &format!("{ADD}\n# tidy\n"));
+        assert_has(text(&world.run(&["run", TASK, "-w", "it"], "paused")["reason"]), warning);
+        world.run(&["answer", "--waive", "test"], "passed");
+        writes(&world, "def add(a, b): return 5\n");
+        world.run(&["revise", "--text", "Simplify."], "paused");
+        world.run(&["run", TASK, "-w", "it"], "paused");
+    }
+}
+
+#[test]
 fn only_a_junit_report_that_this_run_wrote_counts() {
     let world = World::new();
     let suite = "<testsuite><testcase name=\"adds\"/></testsuite>";
@@ -138,6 +160,18 @@ fn asking_for_results_never_makes_a_check_red_and_leaves_no_file() {
     world.configure("[checks]\ntest = 'git status --porcelain --ignored | { ! grep .; } && ! env | grep gatecrew-results'");
     let run = once(&world, "passed");
     assert_eq!(run["checks"][0]["tests"], Value::Null);
+}
+
+#[test]
+fn a_failure_beyond_what_the_log_holds_reaches_the_author() {
+    let world = World::new();
+    let noise = "head -c 70000000 /dev/zero | tr -c x x; echo";
+    world.configure(&format!(
+        "[checks]\nlint = 'test ! -e bad || {{ {noise}; echo error: zebra$((6 * 7)); {noise}; false; }}'"
+    ));
+    world.role("coder", "good; if [ $n = 1 ]; then touch bad; else rm bad; fi; report");
+    world.run(&["run", TASK], "passed");
+    assert_has(&world.calls("coder")[1].prompt, "error: zebra42");
 }
 
 #[test]

@@ -2,32 +2,36 @@
 //! variables are pointed at copies.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use super::seed::seed;
 use super::{Layers, packages};
-use crate::Confinement;
 use crate::launch::variable;
 use crate::mirror::{links_to, mirror};
 use crate::rules::{Access, Rules};
+use crate::{Confinement, Linking};
 
 type Env = Vec<(OsString, OsString)>;
 
 /// The variables that may name a folder above a layered one.
-const ABOVE: [&str; 3] = ["HOME", "CARGO_HOME", "XDG_STATE_HOME"];
+const ABOVE: [&str; 4] = ["HOME", "CARGO_HOME", "XDG_STATE_HOME", "GOPATH"];
+/// Those that end in an option such as `-Dname=FOLDER`.
+const OPTIONS: [&str; 2] = ["MAVEN_OPTS", "GRADLE_OPTS"];
 
 /// Makes the copies, opens them in `confinement`, and adds the variables that lead to them.
 pub(crate) fn prepare(confinement: &mut Confinement, env: &mut Env, cwd: &Path) -> io::Result<()> {
     let Some(layers) = confinement.layers.clone() else { return Ok(()) };
     let rules = Rules::new(confinement, cwd);
     let mut copies = Vec::new();
-    for shared in confinement.layered.iter().chain(&confinement.packages) {
+    let packages = confinement.packages.iter().map(|packages| (&packages.folder, Some(packages.linking)));
+    for (shared, linking) in confinement.layered.iter().map(|folder| (folder, None)).chain(packages) {
         let real = shared.canonicalize().unwrap_or_else(|_| shared.clone());
-        if rules.access(&real) == Access::Read {
-            copies.push((shared.clone(), copy_of(&real, &layers, &rules)?));
+        if matches!(rules.access(&real), Access::Read | Access::Scratch) {
+            copies.push((shared.clone(), copy_of(&real, linking, &layers, &rules)?));
         }
     }
     let moved = |(name, value): &(OsString, OsString)| {
@@ -41,13 +45,23 @@ pub(crate) fn prepare(confinement: &mut Confinement, env: &mut Env, cwd: &Path) 
     };
     let mut added: Env = env.iter().filter_map(moved).collect();
     for name in ABOVE {
-        let Some(real) = variable(env, name).map(Path::new) else { continue };
+        let Some(value) = variable(env, name).map(OsStr::as_bytes) else { continue };
+        // Go takes a list, and writes to its first folder.
+        let end = value.iter().position(|byte| *byte == b':' && name == "GOPATH").unwrap_or(value.len());
+        let (real, rest) = (Path::new(OsStr::from_bytes(&value[..end])), &value[end..]);
         if copies.iter().any(|(shared, _)| shared != real && shared.starts_with(real)) {
             let stand_in = layers.stand_in(name);
             mirror_around(real, &stand_in, &copies, cwd)?;
             confinement.readable.push(stand_in.clone());
-            added.push((name.into(), stand_in.into()));
+            added.push((name.into(), OsString::from_vec([stand_in.as_os_str().as_bytes(), rest].concat())));
         }
+    }
+    for name in OPTIONS {
+        let value = variable(env, name).unwrap_or_default().as_bytes();
+        added.extend(copies.iter().find_map(|(shared, copy)| {
+            let start = value.strip_suffix(shared.as_os_str().as_bytes()).filter(|it| it.ends_with(b"="))?;
+            Some((name.into(), OsString::from_vec([start, copy.as_os_str().as_bytes()].concat())))
+        }));
     }
     if let (None, Some(temp)) = (&rules.shared_temp, variable(env, "TMPDIR").map(Path::new)) {
         added.extend(away_from_temp(env, temp));
@@ -57,20 +71,18 @@ pub(crate) fn prepare(confinement: &mut Confinement, env: &mut Env, cwd: &Path) 
     Ok(())
 }
 
-fn copy_of(shared: &Path, layers: &Layers, rules: &Rules) -> io::Result<PathBuf> {
+fn copy_of(shared: &Path, linking: Option<Linking>, layers: &Layers, rules: &Rules) -> io::Result<PathBuf> {
     let copy = layers.of(shared, false, rules);
     // A link that a job left here would open its target to the next job.
     if copy.symlink_metadata().is_ok_and(|meta| !meta.is_dir()) {
         fs::remove_file(&copy)?;
     }
     fs::create_dir_all(&copy)?;
-    if !rules.packages.iter().any(|folder| folder == shared) {
-        return seed(shared, &copy, rules).map(|()| copy);
-    }
+    let Some(linking) = linking else { return seed(shared, &copy, rules).map(|()| copy) };
     // That takes a walk through all of it, so it is done once for each use.
     let done = layers.passing().join(format!("linked-{}", super::short_hash(shared)));
-    if !done.exists() {
-        packages::link(shared, &copy, rules)?;
+    if linking != Linking::Nothing && !done.exists() {
+        packages::link(shared, &copy, linking, rules)?;
         fs::create_dir_all(done)?;
     }
     Ok(copy)

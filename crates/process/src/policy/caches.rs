@@ -4,14 +4,14 @@
 //! layers. A cache that holds installed programs, or that links its files into projects, is sent by a variable to a
 //! folder that only jobs use. A tool's settings and installed programs are never opened.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::Places;
-use crate::Mechanism;
 use crate::launch::{find_program, variable};
+use crate::{Linking, Mechanism, Packages};
 
 /// Programs, each with the folders in the home folder where it keeps its packages.
 const IN_HOME: [(&str, &[&str]); 5] = [
@@ -22,6 +22,8 @@ const IN_HOME: [(&str, &[&str]); 5] = [
     ("swift", &[".swiftpm"]),
 ];
 
+const MAVEN_REPOSITORY: &str = "-Dmaven.repo.local=";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Caches {
     /// For [`Confinement::writable`](crate::Confinement::writable). None needs a carve-out.
@@ -29,16 +31,22 @@ pub struct Caches {
     /// For [`Confinement::layered`](crate::Confinement::layered): where all other programs keep their caches.
     pub layered: Vec<PathBuf>,
     /// For [`Confinement::packages`](crate::Confinement::packages).
-    pub packages: Vec<PathBuf>,
+    pub packages: Vec<Packages>,
     /// To append to the job's environment.
     pub env: Vec<(OsString, OsString)>,
 }
 
 /// The caches of the tools on the `PATH` of `env`, created if missing. One that can't be created is left out.
 /// `own` is a lasting folder for the caches that only jobs use, such as one in the state folder. Agents and
-/// checks must not be given the same.
-pub fn caches(home: &Path, env: &[(OsString, OsString)], own: &Path, mechanism: Mechanism) -> Caches {
-    let mut plan = Plan { places: Places { home, env }, own, mechanism, caches: Caches::default() };
+/// checks must not be given the same. `has_file` says whether the project has a file of some name.
+pub fn caches(
+    home: &Path,
+    env: &[(OsString, OsString)],
+    own: &Path,
+    mechanism: Mechanism,
+    has_file: &dyn Fn(&str) -> bool,
+) -> Caches {
+    let mut plan = Plan { places: Places { home, env }, own, mechanism, has_file, caches: Caches::default() };
     let has =
         |programs: &[&str]| programs.iter().any(|name| find_program(name.as_ref(), env, home).is_some());
     if has(&["cargo"]) {
@@ -72,6 +80,7 @@ struct Plan<'a> {
     places: Places<'a>,
     own: &'a Path,
     mechanism: Mechanism,
+    has_file: &'a dyn Fn(&str) -> bool,
     caches: Caches,
 }
 
@@ -122,13 +131,21 @@ impl Plan<'_> {
     fn go(&mut self) {
         let paths = self.places.named_or("GOPATH", "go");
         let first = std::env::split_paths(&paths).next().unwrap_or_default();
-        self.layer_if_mounted(self.places.named("GOMODCACHE").unwrap_or_else(|| first.join("pkg/mod")));
-        self.layer_if_mounted(first.join("pkg/sumdb"));
+        let modules = self.places.named("GOMODCACHE").unwrap_or_else(|| first.join("pkg/mod"));
+        self.layer_archives(modules, &["go.mod"]);
+        self.layer_archives(first.join("pkg/sumdb"), &["go.mod"]);
         self.redirect("GOCACHE", "go-build");
     }
 
     fn java(&mut self) {
-        self.layer_if_mounted(self.places.home.join(".m2/repository"));
+        let repository = self.maven_repository();
+        self.layer_archives(repository.clone(), &["pom.xml", "build.gradle", "build.gradle.kts"]);
+        // Java pays no heed to `HOME`, so it has to be told where the layer is.
+        let mut local = OsString::new();
+        if self.mechanism != Mechanism::Namespaces {
+            local.extend([MAVEN_REPOSITORY.as_ref(), repository.as_os_str()]);
+            self.add_options("MAVEN_OPTS", &[&local]);
+        }
         self.redirect("MAVEN_USER_HOME", "maven-wrapper");
         let theirs = self.places.named_or("GRADLE_USER_HOME", ".gradle");
         let ours = self.redirect("GRADLE_USER_HOME", "gradle");
@@ -139,9 +156,30 @@ impl Plan<'_> {
             }
         }
         // A daemon would run one job's build in another job's sandbox.
-        let mut options = variable(self.places.env, "GRADLE_OPTS").unwrap_or_default().to_owned();
-        options.push(" -Dorg.gradle.daemon=false");
-        self.set("GRADLE_OPTS", options);
+        self.add_options("GRADLE_OPTS", &["-Dorg.gradle.daemon=false".as_ref(), &local]);
+    }
+
+    fn maven_repository(&self) -> PathBuf {
+        let options = variable(self.places.env, "MAVEN_OPTS").unwrap_or_default().to_string_lossy();
+        let by_option =
+            options.split_whitespace().rev().filter_map(|word| word.strip_prefix(MAVEN_REPOSITORY));
+        let settings = std::fs::read_to_string(self.places.home.join(".m2/settings.xml")).unwrap_or_default();
+        let settings = settings.replace("${user.home}", &self.places.home.to_string_lossy());
+        // The file that Maven ships names a folder that doesn't exist, in a comment.
+        let by_settings =
+            settings.split("<localRepository>").skip(1).filter_map(|rest| rest.split('<').next());
+        let mut named = by_option.chain(by_settings).map(|path| PathBuf::from(path.trim()));
+        named
+            .find(|path| path.is_absolute() && path.is_dir())
+            .unwrap_or_else(|| self.places.home.join(".m2/repository"))
+    }
+
+    fn add_options(&mut self, name: &str, more: &[&OsStr]) {
+        let mut options = variable(self.places.env, name).unwrap_or_default().to_owned();
+        more.iter()
+            .filter(|option| !option.is_empty())
+            .for_each(|option| options.extend([" ".as_ref(), *option]));
+        self.set(name, options);
     }
 
     fn user_cache(&self) -> PathBuf {
@@ -161,12 +199,18 @@ impl Plan<'_> {
     }
 
     fn layer(&mut self, folder: PathBuf) {
-        self.caches.packages.extend(self.make(folder));
+        self.layer_with(folder, Linking::Packages);
     }
 
-    /// For a tool that doesn't find the folder through `HOME`, or can't use one made of links.
-    fn layer_if_mounted(&mut self, folder: PathBuf) {
-        if self.mechanism == Mechanism::Namespaces { self.layer(folder) } else { self.open(folder) }
+    /// For a folder that only a project with one of these `manifests` reads.
+    fn layer_archives(&mut self, folder: PathBuf, manifests: &[&str]) {
+        let is_needed =
+            self.mechanism == Mechanism::Namespaces || manifests.iter().any(|name| (self.has_file)(name));
+        self.layer_with(folder, if is_needed { Linking::Archives } else { Linking::Nothing });
+    }
+
+    fn layer_with(&mut self, folder: PathBuf, linking: Linking) {
+        self.caches.packages.extend(self.make(folder).map(|folder| Packages { folder, linking }));
     }
 
     fn redirect(&mut self, variable: &str, name: &str) -> PathBuf {

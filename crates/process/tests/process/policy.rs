@@ -62,8 +62,13 @@ fn caches_open_and_settings_and_programs_do_not() {
             symlink("/bin/sh", bin.join(tool)).unwrap();
         }
         let patched = world.write("home/.cargo/registry/src/index/dep-1.0.0/lib.rs", "theirs");
-        let caches =
-            caches(&home, &[("PATH".into(), bin.into())], &world.root.join("state/cache"), world.mechanism());
+        let caches = caches(
+            &home,
+            &[("PATH".into(), bin.into())],
+            &world.root.join("state/cache"),
+            world.mechanism(),
+            &|_| true,
+        );
         world.rules().writable.extend(caches.writable);
         world.rules().packages = caches.packages;
         world.rules().layers = Some(Layers::new(world.root.join("state/layers")));
@@ -72,7 +77,9 @@ fn caches_open_and_settings_and_programs_do_not() {
         world.prints("cd ~/.cargo/registry/src/index; test -d new-2.0.0 && grep theirs dep-1.0.0/lib.rs");
         world.prints("(echo patched > ~/.cargo/registry/src/index/dep-1.0.0/lib.rs); true");
         assert_eq!(std::fs::read_to_string(patched).unwrap(), "theirs");
-        assert!(!home.join(".cargo/registry/src/index/new-2.0.0").exists());
+        for added in [".cargo/registry/src/index/new-2.0.0", "go/pkg/mod/a", ".m2/repository/a"] {
+            assert!(!home.join(added).exists(), "{added}");
+        }
         let (_, npm) = caches.env.iter().find(|(name, _)| name == "npm_config_cache").unwrap();
         world.prints(&format!("touch {}/a", npm.display()));
         for name in closed.into_iter().chain([".cargo/config", ".profile", "../state/cache/gradle/init.d/a"])
@@ -85,8 +92,13 @@ fn caches_open_and_settings_and_programs_do_not() {
 #[test]
 fn no_folder_is_made_for_a_tool_that_is_not_installed() {
     let world = World::new(None);
-    let found =
-        caches(&world.root, &[("PATH".into(), world.work().into())], &world.root, Mechanism::Landlock);
+    let found = caches(
+        &world.root,
+        &[("PATH".into(), world.work().into())],
+        &world.root,
+        Mechanism::Landlock,
+        &|_| true,
+    );
     assert_eq!((found.writable, found.packages, found.env), Default::default());
 }
 

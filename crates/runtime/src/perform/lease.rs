@@ -11,6 +11,7 @@ use gatecrew_views::words::duration;
 use gatecrew_workspace::{Purpose, Snapshot, Workspace};
 
 use super::output::Shown;
+use super::overflow::Overflow;
 use super::reports::Reports;
 use super::services::Services;
 use super::{EffectContext, Performer, Sandbox, Teardown};
@@ -55,9 +56,40 @@ impl Performer {
         commit: &str,
         holder: &str,
     ) -> Result<Lease<'a>> {
-        let mut workspace = self.pool.lease(purpose, commit, &self.holder(holder))?;
+        let workspace = self.pool.lease(purpose, commit, &self.holder(holder))?;
+        if purpose == Purpose::Check {
+            workspace.take_first_packages(&self.package_store())?;
+        }
+        self.furnish(context, workspace)
+    }
+
+    /// A workspace for checks that is as a new clone would be. `None` if the run was stopped meanwhile.
+    pub(super) fn lease_clean<'a>(
+        &'a self,
+        context: &'a EffectContext,
+        commit: &str,
+        holder: &str,
+    ) -> Result<Option<Lease<'a>>> {
+        let mut workspace = self.pool.lease_for_clean_pass(commit, &self.holder(holder))?;
+        if workspace.has_had_setup() && self.plan.settings.workspace.teardown.is_some() {
+            workspace.copy_in(&self.copy)?;
+            if !self.tear_down(context, &mut workspace)? {
+                return Ok(None);
+            }
+        }
+        workspace.start_afresh(&self.package_store())?;
+        self.furnish(context, workspace).map(Some)
+    }
+
+    /// Where this repository's checks keep the packages that they fetched on a base.
+    pub(super) fn package_store(&self) -> PathBuf {
+        self.home.caches().join("checks").join(self.repository.id())
+    }
+
+    fn furnish<'a>(&'a self, context: &'a EffectContext, mut workspace: Workspace) -> Result<Lease<'a>> {
         // One that can't be removed now is met again later, and is no reason to fail.
-        let _ = self.pool.trim(purpose, |surplus| self.tear_down(context, surplus).unwrap_or(false));
+        let _ =
+            self.pool.trim(workspace.purpose(), |surplus| self.tear_down(context, surplus).unwrap_or(false));
         let copied = workspace.copy_in(&self.copy)?;
         for service in &self.plan.settings.services {
             workspace.name_port(&service.variable())?;
@@ -155,9 +187,10 @@ impl Lease<'_> {
         let _ = std::fs::remove_file(&log);
         let mut all = Capture::new(16 << 10, 64 << 10).logged(&log).at(&log)?;
         let mut stdout = Capture::new(STDOUT / 2, STDOUT / 2);
-        let began = Instant::now();
+        let (mut overflow, began) = (Overflow::of(&log), Instant::now());
         let exit = gatecrew_process::run(job.clone(), &mut |stream: Stream, bytes: &[u8]| {
             all.push(bytes);
+            overflow.push(bytes);
             if stream == Stream::Stdout {
                 stdout.push(bytes);
             }
@@ -181,7 +214,8 @@ impl Lease<'_> {
             millis,
             ..CheckResult::default()
         };
-        let shown = performer.read_output(context, workspace, (&log, self.reports.as_ref()), &mut result)?;
+        let shown =
+            performer.read_output(context, workspace, (&overflow, self.reports.as_ref()), &mut result)?;
         if !result.passed {
             result.excerpt = format!("{}\n{ending}", result.excerpt).trim_start().to_owned();
             performer.add_obstacles(context, workspace, &job, &all.text(), &mut result)?;

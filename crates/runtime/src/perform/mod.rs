@@ -12,6 +12,7 @@ mod manifests;
 mod mutate;
 mod obstacles;
 mod output;
+mod overflow;
 mod probe;
 mod prompt;
 mod proof;

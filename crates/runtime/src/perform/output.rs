@@ -1,21 +1,21 @@
 //! Reads what a command has printed and reported: its tests, and what tells its failure from another.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use gatecrew_error::{At, Result};
 use gatecrew_plan::Check;
 use gatecrew_process::{Line, Lines};
-use gatecrew_project::FailureCollector;
+use gatecrew_project::{FailureCollector, stops_at_a_failure};
 use gatecrew_protocol::{CheckResult, Tests, TestsEnding};
 use gatecrew_results::{Collector, Request, Results};
 use gatecrew_workspace::Workspace;
 
 use super::lease::{Ended, Lease};
+use super::overflow::Overflow;
 use super::reports::{Reports, Variables};
-use super::{EffectContext, Performer};
+use super::{EffectContext, Performer, with_tree};
 
 /// How much of one line is looked at.
 const LINE: usize = 8 << 10;
@@ -53,12 +53,12 @@ impl Performer {
         Ok(run(lease, None)?.map(|(plain, _)| plain))
     }
 
-    /// Fills in `result` from its `log`. Only a check has `reports`, and only its tests are kept.
+    /// Fills in `result` from its `output`. Only a check has `reports`, and only its tests are kept.
     pub(super) fn read_output(
         &self,
         context: &EffectContext,
         workspace: &Workspace,
-        (log, reports): (&Path, Option<&Reports>),
+        (output, reports): (&Overflow, Option<&Reports>),
         result: &mut CheckResult,
     ) -> Result<Shown> {
         if result.passed && reports.is_none() {
@@ -66,30 +66,36 @@ impl Performer {
         }
         let root = workspace.path().to_string_lossy();
         let (mut collector, mut mentions_the_request) = (Collector::new(&root), false);
-        each_line(log, |line| {
+        each_line(output, |line| {
             collector.push_line(line);
             mentions_the_request |= !result.passed && Request::is_mentioned(line);
         })?;
         for fault in reports.map(|reports| reports.read(&mut collector)).unwrap_or_default() {
             context.note(format!("Check {}: {fault} Mend the check's `junit`.", result.name));
         }
-        let tests = collector.finish();
+        let mut tests = collector.finish();
+        tests.has_stopped = !result.passed
+            && tests.count_failed() > 0
+            && (tests.has_stopped
+                || with_tree(&self.repository, workspace.commit(), |tree| {
+                    stops_at_a_failure(tree, &result.command)
+                })?);
         if !result.passed || tests.is_cut_short {
             let mut failures = FailureCollector::new(|path| workspace.path().join(path).is_file(), &root)
                 .among(self.paths_in(workspace)?, &result.command)
                 .about(&tests.failed);
-            each_line(log, |line| failures.push_line(line))?;
+            each_line(output, |line| failures.push_line(line))?;
             let failures = failures.finish();
             (result.excerpt, result.files) = (failures.excerpt.trim_end().to_owned(), failures.files);
             if !result.passed {
                 result.failures = identify(&tests, failures.diagnostics);
             }
         }
-        result.tests = reports.map(|_| self.keep(&tests, result.passed)).transpose()?;
+        result.tests = reports.map(|_| self.keep(&tests, result.passed, output)).transpose()?;
         Ok(Shown { tests, mentions_the_request })
     }
 
-    fn keep(&self, tests: &Results, is_green: bool) -> Result<Tests> {
+    fn keep(&self, tests: &Results, is_green: bool, output: &Overflow) -> Result<Tests> {
         let ending = match () {
             () if tests.is_cut_short => TestsEnding::CutShort,
             () if tests.are_seen() => TestsEnding::Finished,
@@ -104,6 +110,8 @@ impl Performer {
             unnamed: tests.unnamed_passed.saturating_add(tests.unnamed_failed),
             list: list.transpose()?,
             names_failures: !is_green && !tests.failed.is_empty(),
+            has_stopped: tests.has_stopped,
+            lacks_failures: !is_green && (tests.unnamed_failed > 0 || output.has_gap()),
         })
     }
 
@@ -127,9 +135,10 @@ fn identify(tests: &Results, diagnostics: Vec<String>) -> Vec<String> {
     failures
 }
 
-fn each_line(log: &Path, mut take: impl FnMut(&str)) -> Result<()> {
+fn each_line(output: &Overflow, mut take: impl FnMut(&str)) -> Result<()> {
+    let log = output.log();
     let mut take = |line: Line<'_>| take(&String::from_utf8_lossy(line.bytes));
-    let (mut file, mut lines) = (BufReader::new(File::open(log).at(log)?), Lines::new(LINE));
+    let (mut file, mut lines) = (BufReader::new(output.whole().at(log)?), Lines::new(LINE));
     while let bytes @ [_, ..] = file.fill_buf().at(log)? {
         let read = bytes.len();
         lines.push(bytes, &mut take);

@@ -46,8 +46,8 @@ impl Performer {
         let ended =
             match self.run_in_order(context, &commit, probe.setup.as_deref(), &testing(&probe.checks))? {
                 Ran::All(ended) => ended,
-                Ran::Not(Outcome::Interrupted) => return Ok(Outcome::Interrupted),
-                Ran::Not(_) => return Ok(Probed { tests }.into()),
+                Ran::Interrupted => return Ok(Outcome::Interrupted),
+                Ran::SetupFailed(_) => return Ok(Probed { tests }.into()),
             };
         let red: Vec<_> = ended.iter().filter(|ended| !ended.result.passed).collect();
         let is_among =

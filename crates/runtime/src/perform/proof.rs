@@ -28,8 +28,8 @@ impl Performer {
             Ok::<_, gatecrew_error::Error>(
                 match self.run_in_order(context, commit, prove.setup.as_deref(), &checks)? {
                     Ran::All(ended) => Some(ended.into_iter().filter(|ended| !ended.result.passed).collect()),
-                    Ran::Not(Outcome::Interrupted) => None,
-                    Ran::Not(_) => Some(Vec::new()),
+                    Ran::Interrupted => None,
+                    Ran::SetupFailed(_) => Some(Vec::new()),
                 },
             )
         };

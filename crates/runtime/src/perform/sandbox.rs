@@ -1,6 +1,7 @@
 //! What a job may write, read and find in its environment.
 
-use std::ffi::OsString;
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -8,24 +9,24 @@ use gatecrew_agents::Backend;
 use gatecrew_error::{At, Result};
 use gatecrew_journal::Home;
 use gatecrew_plan::Settings;
+use gatecrew_process::policy::Caches;
 use gatecrew_process::{Confinement, Mechanism, Obstacle, policy};
 use gatecrew_workspace::{Purpose, Repository, Workspace};
 
 type Env = Vec<(OsString, OsString)>;
 
-type Shared = (Env, Option<Confinement>);
-
 pub(crate) struct Sandbox {
     mechanism: Option<Mechanism>,
     home: Home,
+    repository: Repository,
     /// The user's checkout, its git directory, and the remotes that are folders of this machine.
     repositories: Vec<PathBuf>,
     pub(super) opened: gatecrew_plan::Sandbox,
     /// The user's environment, secrets included.
     users: Env,
-    /// Each is worked out when the first job needs it. They differ in their tool caches.
-    for_agents: OnceLock<Shared>,
-    for_checks: OnceLock<Shared>,
+    /// These two are worked out when the first job needs them.
+    scrubbed: OnceLock<Env>,
+    file_names: OnceLock<HashSet<OsString>>,
 }
 
 fn owns(backend: &Backend, variable: &OsString) -> bool {
@@ -48,11 +49,12 @@ impl Sandbox {
         Self {
             mechanism,
             home: home.clone(),
+            repository: repository.clone(),
             repositories,
             opened: settings.sandbox.clone(),
             users: std::env::vars_os().collect(),
-            for_agents: OnceLock::new(),
-            for_checks: OnceLock::new(),
+            scrubbed: OnceLock::new(),
+            file_names: OnceLock::new(),
         }
     }
 
@@ -65,7 +67,8 @@ impl Sandbox {
     }
 
     pub fn env(&self, run: &str, workspace: &Workspace) -> Result<Env> {
-        let mut env = self.shared(workspace.purpose()).0.clone();
+        let mut env = self.scrubbed().clone();
+        env.extend(self.caches(workspace).env);
         env.retain(|(name, _)| !Backend::known().any(|backend| owns(&backend, name)));
         env.push(("GATECREW_RUN".into(), run.into()));
         Ok(workspace.environment(&env)?)
@@ -73,13 +76,12 @@ impl Sandbox {
 
     /// The variables that only this backend's calls get.
     pub fn login(&self, backend: &Backend) -> Env {
-        self.shared(Purpose::Write).0.iter().filter(|(name, _)| owns(backend, name)).cloned().collect()
+        self.scrubbed().iter().filter(|(name, _)| owns(backend, name)).cloned().collect()
     }
 
     /// For a job in `workspace`. Only a backend's own calls can read its login.
     pub fn confinement(&self, workspace: &Workspace, backend: Option<&Backend>) -> Option<Confinement> {
-        let (env, confinement) = self.shared(workspace.purpose());
-        let mut confinement = confinement.clone()?;
+        let (env, mut confinement) = (self.scrubbed(), self.basic_confinement(workspace)?);
         let closed =
             workspace.closed().map(|sources| self.blind(&mut confinement, sources)).unwrap_or_default();
         for known in Backend::known() {
@@ -104,7 +106,7 @@ impl Sandbox {
     /// For a command of the project's, as opposed to a call.
     pub fn command_confinement(&self, workspace: &Workspace) -> Result<Option<Confinement>> {
         let Some(mut confinement) = self.confinement(workspace, None) else { return Ok(None) };
-        workspace.close_checkout(&mut confinement, &self.shared(workspace.purpose()).0)?;
+        workspace.close_checkout(&mut confinement, self.scrubbed())?;
         Ok(Some(confinement))
     }
 
@@ -146,30 +148,46 @@ impl Sandbox {
         workspace.obstacles(output, confinement, &[self.home.path().to_owned()])
     }
 
-    fn shared(&self, purpose: Purpose) -> &Shared {
-        let (shared, side) = if purpose == Purpose::Check {
-            (&self.for_checks, "checks")
-        } else {
-            (&self.for_agents, "agents")
-        };
-        shared.get_or_init(|| {
+    fn scrubbed(&self) -> &Env {
+        self.scrubbed.get_or_init(|| {
             let mut env = policy::scrub(self.users.clone());
             env.retain(|(name, _)| name != "GATECREW_TRUST" && name != "GATECREW_STATUS");
-            let Some(mechanism) = self.mechanism else { return (env, None) };
-            let mut confinement = Confinement::new(mechanism);
-            confinement.hidden.push(self.home.path().to_owned());
-            confinement.read_only.clone_from(&self.repositories);
-            let named = env.iter().find(|(name, _)| name == "HOME").map(|(_, home)| PathBuf::from(home));
-            if let Some(user) = named.filter(|home| home.is_absolute()).or_else(std::env::home_dir) {
-                confinement.hidden.extend(policy::credential_stores(&user, &self.users));
-                let caches = policy::caches(&user, &env, &self.home.caches().join(side), mechanism);
-                confinement.packages = caches.packages;
-                (confinement.writable, confinement.layered) = (caches.writable, caches.layered);
-                env.extend(caches.env);
-            }
-            confinement.writable.extend(self.opened.writable.iter().map(PathBuf::from));
-            confinement.readable.extend(self.opened.readable.iter().map(PathBuf::from));
-            (env, Some(confinement))
+            env
         })
+    }
+
+    fn users_home(&self) -> Option<PathBuf> {
+        let named = self.users.iter().find(|(name, _)| name == "HOME").map(|(_, home)| PathBuf::from(home));
+        named.filter(|home| home.is_absolute()).or_else(std::env::home_dir)
+    }
+
+    fn basic_confinement(&self, workspace: &Workspace) -> Option<Confinement> {
+        let mut confinement = Confinement::new(self.mechanism?);
+        confinement.hidden.push(self.home.path().to_owned());
+        confinement.read_only.clone_from(&self.repositories);
+        if let Some(user) = self.users_home() {
+            confinement.hidden.extend(policy::credential_stores(&user, &self.users));
+        }
+        let Caches { writable, layered, packages, .. } = self.caches(workspace);
+        (confinement.writable, confinement.layered, confinement.packages) = (writable, layered, packages);
+        confinement.writable.extend(self.opened.writable.iter().map(PathBuf::from));
+        confinement.readable.extend(self.opened.readable.iter().map(PathBuf::from));
+        Some(confinement)
+    }
+
+    /// Agents share their tool caches. Each workspace for checks has its own, which a clean pass resets.
+    fn caches(&self, workspace: &Workspace) -> Caches {
+        let Some((mechanism, user)) = self.mechanism.zip(self.users_home()) else { return Caches::default() };
+        let own = match workspace.purpose() {
+            Purpose::Check => workspace.own_caches(),
+            _ => self.home.caches().join("agents"),
+        };
+        // Without the names, a tool only downloads again what the user has.
+        let list = || {
+            let files = self.repository.files(workspace.commit()).unwrap_or_default();
+            files.iter().filter_map(|file| file.path.file_name().map(OsStr::to_owned)).collect()
+        };
+        let has_file = |name: &str| self.file_names.get_or_init(list).contains(OsStr::new(name));
+        policy::caches(&user, self.scrubbed(), &own, mechanism, &has_file)
     }
 }

@@ -66,9 +66,9 @@ impl Performer {
     fn notices(&self, context: &EffectContext, commit: &str, spoil: &Spoil) -> Result<Option<bool>> {
         for check in &spoil.checks {
             match self.run_in_order(context, commit, spoil.setup.as_deref(), std::slice::from_ref(check))? {
-                Ran::Not(Outcome::Interrupted) => return Ok(None),
+                Ran::Interrupted => return Ok(None),
                 Ran::All(ended) if ended.iter().all(|ended| ended.result.passed) => {}
-                Ran::All(_) | Ran::Not(_) => return Ok(Some(true)),
+                Ran::All(_) | Ran::SetupFailed(_) => return Ok(Some(true)),
             }
         }
         Ok(Some(false))

@@ -3,7 +3,7 @@
 use gatecrew_workspace::{Purpose, Workspace};
 use proptest::prelude::*;
 
-use crate::project::{Project, sh};
+use crate::project::{Project, listing, sh};
 
 /// Leases a workspace at HEAD, and says whether `setup` had to run.
 fn ready(project: &Project, setup: &str) -> (Workspace, bool) {
@@ -129,5 +129,103 @@ proptest! {
             sh(&project.top, &format!("rm -rf clone; git clone -q repo clone; cd clone; {SETUP}; {compare}"));
             sh(workspace.path(), "touch out/left-by-a-check node_modules/left-by-a-check");
         }
+    }
+}
+
+/// A workspace at HEAD that has started afresh.
+fn clean(project: &Project) -> Workspace {
+    let mut workspace = project.pool().lease_for_clean_pass(&project.head(), "checks").unwrap();
+    workspace.start_afresh(&project.top.join("store")).unwrap();
+    workspace
+}
+
+#[test]
+fn a_workspace_knows_whether_it_carries_anything_over() {
+    for (left, carries) in [
+        ("mkdir __pycache__ out.local; touch __pycache__/a.pyc out.local/a", false),
+        ("mkdir .gradle", true),
+        ("mkdir -p $own/npm; touch $own/npm/a", true),
+        ("touch $own/../../build/a", true),
+    ] {
+        let project = Project::new();
+        let workspace = clean(&project);
+        let own = workspace.own_caches();
+        sh(workspace.path(), &format!("own={}; mkdir -p $own; {left}", own.display()));
+        drop(workspace);
+        project.commit("echo more >> a.txt");
+        assert_eq!(project.lease(Purpose::Check, "checks").carries_over(), carries, "{left}");
+        let workspace = clean(&project);
+        assert_eq!(listing(&workspace), ".gitignore a.txt src/b.txt");
+        assert_eq!(sh(own.ancestors().nth(2).unwrap(), "find layers build -type f"), "");
+        assert!(!workspace.carries_over() && !workspace.path().join(".gradle").exists());
+    }
+}
+
+#[test]
+fn a_setup_of_another_commit_and_a_second_try_among_leftovers_are_carried_over() {
+    let project = Project::new();
+    assert!(!ready(&project, "touch made.local").0.carries_over());
+    project.commit("echo more >> a.txt");
+    let (workspace, has_run) = ready(&project, "touch made.local");
+    assert_eq!(workspace.carries_over(), !has_run);
+    drop(workspace);
+
+    let mut workspace = clean(&project);
+    workspace.begin_command("build").unwrap();
+    sh(workspace.path(), "touch built.local");
+    drop(workspace);
+    let mut workspace = project.lease(Purpose::Check, "checks");
+    workspace.begin_command("test").unwrap();
+    assert!(workspace.has_run("build") && !workspace.carries_over());
+    workspace.begin_command("build").unwrap();
+    assert!(workspace.carries_over());
+}
+
+#[test]
+fn trusted_packages_reach_other_workspaces_and_outlast_any_damage() {
+    let (project, shown) = (Project::new(), "cat npm/a/file npm/link; ls -R npm maven; readlink npm/link");
+    let first = clean(&project);
+    let own = first.own_caches();
+    let fill =
+        "mkdir -p npm/a maven/app; echo real > npm/a/file; ln -s $PWD/npm/a/file npm/link; chmod 555 npm/a
+        touch maven/app/maven-metadata-local.xml";
+    sh(&project.top, &format!("mkdir -p {0}; cd {0}; {fill}", own.display()));
+    first.trust_packages(&project.top.join("store")).unwrap();
+    let second = clean(&project).own_caches();
+    let expected =
+        format!("real\nreal\nmaven:\n\nnpm:\na\nlink\n\nnpm/a:\nfile\n{}/npm/a/file", second.display());
+    for damage in [
+        ":",
+        "touch -r npm/a/file time; echo fake > npm/a/file; touch -r time npm/a/file",
+        "rm -r npm/a; ln -s /etc npm/a",
+        "rm npm/link; touch npm/a/more",
+    ] {
+        sh(&second, damage);
+        assert_eq!(sh(&clean(&project).own_caches(), shown), expected, "{damage}");
+    }
+}
+
+#[test]
+fn a_clean_pass_builds_only_the_projects_own_crates_unless_another_was_touched() {
+    let project = Project::new();
+    project.sh("mkdir -p ../dep/src; touch ../dep/src/lib.rs; printf '[package]\\nname = \"dep\"' > ../dep/Cargo.toml");
+    project.commit(
+        r#"printf '[package]\nname = "app"\n[dependencies]\ndep.path = "../dep"' > Cargo.toml
+        echo 'fn main() {}' > src/main.rs; printf 'target\nCargo.lock' > .gitignore"#,
+    );
+    let build =
+        |workspace: &Workspace| sh(workspace.path(), "cargo build --offline --target-dir target 2>&1");
+    let base = clean(&project);
+    build(&base);
+    base.trust_packages(&project.top.join("store")).unwrap();
+    drop(base);
+    for (damage, is_built_again) in
+        [("touch target/mark target/debug/deps/mark", false), ("touch target/debug/deps/libdep-*.rlib", true)]
+    {
+        sh(project.lease(Purpose::Check, "checks").path(), damage);
+        let workspace = clean(&project);
+        assert!(!listing(&workspace).contains("mark") && !listing(&workspace).contains("app"));
+        let said = build(&workspace);
+        assert!(said.contains("Compiling app") && said.contains("Compiling dep") == is_built_again, "{said}");
     }
 }

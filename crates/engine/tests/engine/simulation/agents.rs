@@ -47,6 +47,9 @@ fn work(dice: &mut Dice, call: &Call, world: &World) -> Turn {
         turn.edits
             .extend(dice.percent(7).then(|| format!("{name}={}", dice.pick(&["", "1", "2", "silent"]))));
     }
+    for name in ["stale-test", "stale-e2e", "stale-setup", "exits", "later/bad-test", "tests/old=skip"] {
+        turn.edits.extend(dice.percent(4).then(|| name.into()));
+    }
     turn.ignored.extend(dice.percent(5).then(|| "lib/new".into()));
     for name in ["tests/old", "Makefile"] {
         turn.edits.extend(dice.percent(20).then(|| format!("{name}={}", dice.below(3))));

@@ -4,11 +4,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use gatecrew_plan::{Access, Judge, Limits};
+use gatecrew_plan::{Access, Check, Judge, Limits};
 use gatecrew_protocol::*;
 use gatecrew_report::{Report, Verdict};
 
 use crate::rig::Rig;
+use crate::world::Runner;
 
 /// A call that ended in a report with all that it owed.
 pub struct Done {
@@ -27,7 +28,8 @@ pub struct Oracle {
     pub calling: u32,
     usd: f64,
     pub done: Vec<Done>,
-    /// The trees and the check names, or the gate paths, that were green, and those that were red.
+    /// The trees and the check names, or the gate paths, that were green, and those that were red. Provisional results
+    /// count for neither.
     pub green: HashSet<(Tree, String)>,
     pub red: HashSet<(Tree, String)>,
     /// The authors' rounds, the reviews and the green checks. Only the first outlast a restart.
@@ -36,12 +38,14 @@ pub struct Oracle {
     /// The checks that are running, and the red ones that nobody has had a reason to doubt.
     checking: HashSet<String>,
     undoubted: HashSet<String>,
-    /// Those that have had their one rerun for flakiness.
-    rerun: HashSet<String>,
+    /// How often each has run again for flakiness.
+    reruns: HashMap<String, u32>,
     /// The ids that the person waived, each with the line in which it was put to them.
     pub waived: HashMap<String, String>,
     /// The lines in which red commands were put to them, and waived.
     waived_failures: Vec<String>,
+    /// The checks that had been red when the person waived one, and was told that failures may be hidden.
+    pub waived_blindly: HashSet<(Tree, String)>,
     /// The places of the questions that the person has approved.
     pub approved: Vec<Place>,
     /// The participants whose last report raised something, with how many answers their call had.
@@ -79,7 +83,10 @@ impl Oracle {
                 Entry::Event(Event::Asked(question)) => self.questions.push(question.clone()),
                 Entry::Event(Event::Settled { key }) => self.questions.retain(|q| q.key != *key),
                 Entry::Event(Event::Restarted) => self.restarted(),
-                Entry::Event(Event::Checked { results, .. }) => self.checked.clone_from(results),
+                Entry::Event(Event::Checked { results, .. }) => {
+                    results.iter().for_each(assert_sorted);
+                    self.checked.clone_from(results);
+                }
                 Entry::Event(Event::Discarded { role, .. }) => self.discarded.retain(|other| other != role),
                 Entry::Event(Event::Ruled { gate, ruling: Ruling::Passed, .. }) => {
                     self.ruled_as_passed(rig, gate)
@@ -93,7 +100,7 @@ impl Oracle {
     /// No verdict from before counts, and every author's call still does.
     fn restarted(&mut self) {
         (self.has_restarted, self.before_restart, self.paid) = (true, self.done.len(), self.authored.clone());
-        (self.green, self.red, self.checking, self.undoubted, self.rerun) = Default::default();
+        (self.green, self.red, self.checking, self.undoubted, self.reruns) = Default::default();
     }
 
     /// A gate that is shown as passed has needed no waiver.
@@ -172,6 +179,9 @@ impl Oracle {
                             question.text.lines().find(starts).map_or(format!("- {id}"), str::to_owned);
                         self.waived_failures
                             .extend(matches!(id, Id::Check(_) | Id::Gate(_)).then(|| line.clone()));
+                        if line.contains("may be hidden") {
+                            self.waived_blindly.extend(self.red.iter().cloned());
+                        }
                         self.waived.insert(id.to_string(), line);
                     }
                 }
@@ -198,13 +208,20 @@ impl Oracle {
                     "{key} goes on unanswered"
                 );
                 assert!(!self.paid.contains(&work_of(rig, call)), "{key} has been paid for");
+                let is_stale =
+                    |it: &Finding| it.source == Source::Check && it.remark.detail.contains("is stale");
+                assert!(!call.findings.iter().any(is_stale), "{key} is blamed for what no new clone shows");
             }
             Effect::RunChecks(run) => {
-                for check in &run.checks {
-                    let trial = format!("{} {check:?}", run.at.tree);
+                // A clean pass runs the earlier checks again for the sake of its last.
+                for check in &run.checks[if run.is_clean { run.checks.len() - 1 } else { 0 }..] {
+                    let trial = trial(run, check, rig.world.carries_over && !run.is_clean);
                     assert!(!self.paid.contains(&trial), "{key} runs {trial}, which was green");
-                    let justified = !self.undoubted.remove(&trial) || self.rerun.insert(trial.clone());
-                    assert!(justified, "{key} runs {trial} again for no reason");
+                    let reruns = self.reruns.entry(trial.clone()).or_default();
+                    *reruns += u32::from(self.undoubted.remove(&trial));
+                    // Once when the work comes back the same, and once for a test that has begun to fail.
+                    let most = 1 + u32::from(rig.world.runner != Runner::None);
+                    assert!(*reruns <= most, "{key} runs {trial} again for no reason");
                     assert!(self.checking.insert(trial), "{key} checks a tree that is being checked");
                 }
             }
@@ -230,6 +247,8 @@ impl Oracle {
                 let optional = call.role == "tester" && called.work.is_some();
                 self.work.take_if(|_| call.task.is_some() || optional);
                 self.undoubted.clear();
+                // A judge that is asked afresh may let the run go on.
+                self.no_calls &= !self.has_restarted;
                 self.discarded.extend((!called.discarded.is_empty()).then(|| call.role.clone()));
                 if matches!(&called.ending, Ending::Reported { report, .. } if report.status != gatecrew_report::Status::Done)
                     && call.is_an_authors()
@@ -241,6 +260,11 @@ impl Oracle {
                     && (call.subject.is_none() || report.verdict.is_some())
                     && call.claims.iter().all(|claim| report.claims.iter().any(|a| a.id == claim.id.0))
                 {
+                    // The tasks that an author reports are part of what is reviewed.
+                    let last = self.done.iter().rfind(|done| done.call.participant == call.participant);
+                    if last.is_some_and(|last| last.report.tasks != report.tasks) {
+                        self.paid.retain(|work| !work.starts_with(&format!("{}/", call.participant)));
+                    }
                     // A writing reviewer's report is refused if it has strayed.
                     let sure = call.subject.is_none() || call.access == Access::Read;
                     self.paid.extend(sure.then(|| work_of(rig, &call)));
@@ -255,10 +279,22 @@ impl Oracle {
             (Effect::RunChecks(run), Outcome::Checked(checked)) => {
                 let Checked::Ran(results) = &**checked else { return };
                 for (check, result) in run.checks.iter().zip(results) {
+                    let (which, trial) = (
+                        (run.at.tree.clone(), check.name.clone()),
+                        trial(&run, check, result.is_provisional),
+                    );
+                    let may_be_a_repeat = run.is_clean && run.checks.last() != Some(check);
+                    if may_be_a_repeat && (self.paid.contains(&trial) || self.red.contains(&which)) {
+                        self.green.extend(result.passed.then_some(which));
+                        continue;
+                    }
                     let seen = if result.passed { &mut self.green } else { &mut self.red };
-                    self.no_calls &= !seen.insert((run.at.tree.clone(), check.name.clone()));
+                    self.no_calls &= !result.is_provisional && !seen.insert(which);
                     let known = if result.passed { &mut self.paid } else { &mut self.undoubted };
-                    known.insert(format!("{} {check:?}", run.at.tree));
+                    // The engine may make that red.
+                    if result.ending() != Some(TestsEnding::CutShort) {
+                        known.insert(trial);
+                    }
                 }
             }
             (Effect::Shell(shell), Outcome::Ran(ran)) => {
@@ -295,10 +331,24 @@ impl Oracle {
         let broken =
             reason.contains("disk") || self.questions.iter().any(|question| question.text.contains("disk"));
         if let Some(work) = self.work.as_ref().filter(alone).filter(|_| !broken) {
-            let told = self.checked_out && reason.contains("checked out");
+            // After a restart, a rejection ends the run at once. The question's stop has said it.
+            let was_told = self.has_restarted && reason.starts_with("You rejected");
+            let told = self.checked_out && (reason.contains("checked out") || was_told);
             assert!(*work == world.branch.tree || told, "the branch lacks {work}");
         }
     }
+}
+
+/// Each failure is new or shared with the base, and one that is called flaky is no longer among them.
+fn assert_sorted(result: &CheckResult) {
+    let SortedFailures { new, shared, flaky, .. } = &result.sorted;
+    assert!(new.iter().chain(shared).all(|failure| result.failures.contains(failure)), "{result:?}");
+    assert!(new.iter().all(|failure| !shared.contains(failure)), "{result:?}");
+    assert!(flaky.iter().all(|failure| !result.failures.contains(failure)), "{result:?}");
+}
+
+fn trial(run: &RunChecks, check: &Check, is_provisional: bool) -> String {
+    format!("{} {check:?} {is_provisional}", run.at.tree)
 }
 
 /// An author's round, or what a review judges. Its earlier findings are not part of that.

@@ -1,11 +1,12 @@
 //! What must be true of a run that says it passed. A new kind of gate is one more arm of `gate`.
 
 use gatecrew_plan::{Access, Action, Agent, Exhausted, Gate, Judge, Step};
-use gatecrew_protocol::{Claim, Segment, Subject, Tree};
+use gatecrew_protocol::{CheckResult, Claim, Segment, Subject, Tree};
 use gatecrew_report::{ClaimResult, Verdict};
 
 use super::oracle::{Done, Oracle};
 use crate::rig::Rig;
+use crate::world::Runner;
 
 fn writes(step: &Step) -> bool {
     let must = |agent: &Agent| agent.access == Access::Write && !agent.optional;
@@ -54,7 +55,11 @@ impl Oracle {
                     let result = world.result(name, tree);
                     (!result.passed || self.red.contains(&trial)) && self.has_waived_like(&result)
                 };
-                let excused = is_waived(&check.name) || is_waived("setup");
+                let excused =
+                    is_waived(&check.name) || is_waived("setup") || self.waived_blindly.contains(&trial);
+                if check.name == "test" && world.runner != Runner::None && !excused {
+                    self.tests_are_accounted_for(rig);
+                }
                 assert!(self.green.contains(&trial) || excused, "{trial:?} was never green");
                 if self.red.contains(&trial) && !excused {
                     self.claim(&format!("Check {} is flaky", check.name));
@@ -92,6 +97,17 @@ impl Oracle {
             for (number, gate) in (1..).zip(&step.gates) {
                 self.gate(rig, step, number, gate, last.then_some(tree));
             }
+        }
+    }
+
+    /// The runner has reached its summary, and somebody has agreed to each test that no longer passes.
+    fn tests_are_accounted_for(&self, rig: &Rig) {
+        let (world, plan) = (&rig.world, &rig.summary.start.plan);
+        let (base, tree) = (&world.upstream.tree, &world.branch.tree);
+        if world.files(tree).contains_key("exits") {
+            assert!(self.is_waived(CheckResult::CUT_SHORT), "the tests ended early");
+        } else if !world.lost_tests(base, tree).is_empty() && !plan.settings.checks_detected {
+            self.claim("Tests that passed on the base were not seen to pass");
         }
     }
 

@@ -6,7 +6,7 @@ use gatecrew_plan::Settings;
 
 use super::dice::Dice;
 use crate::rig::{Rig, check, settings};
-use crate::world::World;
+use crate::world::{Runner, World};
 
 const LONE_GATES: [&str; 7] = [
     "check: all",
@@ -35,7 +35,14 @@ pub fn start(dice: &mut Dice) -> Rig {
     let mut base = vec!["src=0", "tests/old=0"];
     base.extend(["bad-test", "bad-e2e"].into_iter().filter(|_| dice.percent(12)));
     base.extend(dice.percent(2).then_some("bad-setup"));
-    Rig::new(&steps.join(", "), settings, World::new(&base), dice.percent(30))
+    Rig::new(&steps.join(", "), settings, world(dice, &base), dice.percent(30))
+}
+
+pub fn world(dice: &mut Dice, base: &[&str]) -> World {
+    let mut world = World::new(base);
+    world.carries_over = dice.percent(50);
+    world.runner = dice.pick(&[Runner::None, Runner::Thorough, Runner::Stopping]);
+    world
 }
 
 fn step(dice: &mut Dice, n: u32, settings: &Settings) -> String {

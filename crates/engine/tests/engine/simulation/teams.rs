@@ -43,7 +43,10 @@ fn rig(dice: &mut Dice, steps: impl FnOnce(&mut Dice, &Settings) -> String) -> R
     let steps = format!("{head}\n{}", steps(dice, &settings));
     let mut base = vec!["src=0", "tests/old=0", "a/shared=0"];
     base.extend(dice.percent(8).then_some("bad-test"));
-    Rig::new(&steps, settings, World::new(&base), dice.percent(30))
+    let mut world = projects::world(dice, &base);
+    // A provisional green lets a task merge, and it is the hand-over that finds that out.
+    world.hides_no_failure = true;
+    Rig::new(&steps, settings, world, dice.percent(30))
 }
 
 fn step(dice: &mut Dice, n: u32, settings: &Settings) -> String {
@@ -97,7 +100,7 @@ pub fn tasks(dice: &mut Dice, call: &Call) -> Vec<Task> {
 }
 
 pub fn is_harmful(file: &str) -> bool {
-    file.contains("bad-") || file.ends_with("left") || file.ends_with("right")
+    file.contains("bad-") || file.ends_with("left") || file.ends_with("right") || file == "exits"
 }
 
 /// Mostly mends what it is told of. A task always writes a file of its own, by which lost work shows.
@@ -116,7 +119,9 @@ pub fn work(dice: &mut Dice, call: &Call, world: &World, mut turn: Turn) -> Turn
     let id = call.task.as_ref().map_or("step", |task| &task.id);
     turn.edits.push(format!("{folder}/own-{id}={}", dice.below(9)));
     turn.edits.extend(dice.percent(35).then(|| format!("{folder}/shared={}", dice.below(3))));
-    for (name, percent) in [("left", 15), ("right", 15), ("bad-test", 6), ("bad-lint", 4), ("bad-e2e", 3)] {
+    for (name, percent) in
+        [("left", 15), ("right", 15), ("bad-test", 6), ("bad-lint", 4), ("bad-e2e", 3), ("stale-test", 4)]
+    {
         turn.edits.extend(dice.percent(percent).then(|| format!("{folder}/{name}")));
     }
     turn.edits.extend(dice.percent(8).then(|| format!("stray-{id}")));

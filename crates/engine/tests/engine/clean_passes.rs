@@ -1,0 +1,67 @@
+//! A verdict from a workspace that has carried something over is confirmed by a clean pass.
+
+use gatecrew_plan::Settings;
+use gatecrew_protocol::Effect;
+use gatecrew_protocol::Status::Passed;
+
+use crate::rig::{Rig, check};
+use crate::scene::*;
+use crate::turn::*;
+
+fn carrying(steps: &str, configure: impl FnOnce(&mut Settings)) -> Rig {
+    let mut run = scene_with(steps, &[], configure);
+    run.world.carries_over = true;
+    run
+}
+
+/// Each run of checks after the base's, such as `clean lint+test@t1`.
+fn passes(run: &Rig) -> Vec<String> {
+    let all = run.effects().filter_map(|e| if let Effect::RunChecks(run) = e { Some(run) } else { None });
+    let described = all.filter(|run| &*run.at.tree != "t0").map(|run| {
+        let names: Vec<_> = run.checks.iter().map(|check| check.name.as_str()).collect();
+        format!("{} {}@{}", if run.is_clean { "clean" } else { "warm" }, names.join("+"), run.at.tree)
+    });
+    described.collect()
+}
+
+#[test]
+fn green_is_confirmed_beside_the_review_and_the_hand_over_waits_for_it() {
+    let mut run = carrying(BUILD, |_| {});
+    let is_clean =
+        |effect: &Effect| matches!(effect, Effect::RunChecks(it) if it.is_clean && &*it.at.tree != "t0");
+    run.play_until([writes(&["a"]), approves()], is_clean);
+    assert!(run.engine.stopped().is_none());
+    assert_eq!(run.play([]), Passed);
+    assert_eq!(passes(&run), ["warm test@t1", "clean test@t1"]);
+    assert!(!run.summary.checks()[0].is_provisional);
+}
+
+#[test]
+fn a_stale_green_goes_back_to_the_author() {
+    let mut run = carrying(BUILD, |_| {});
+    let turns = [
+        writes(&["a", "bad-test", "stale-test"]),
+        approves(),
+        writes(&["-bad-test", "-stale-test"]),
+        approves(),
+    ];
+    assert_eq!(run.play(turns), Passed);
+    assert_eq!(run.told(2), ["test"]);
+}
+
+#[test]
+fn a_stale_red_reaches_no_author_and_is_not_called_flaky() {
+    for stale in ["stale-test", "stale-setup"] {
+        let mut run = carrying(BUILD, |settings| settings.workspace.setup = Some("install".into()));
+        assert_eq!(run.play([writes(&["a", stale]), approves()]), Passed);
+        assert_eq!(passes(&run), ["warm test@t1", "clean test@t1"]);
+        assert!(run.claims(1).is_empty());
+    }
+}
+
+#[test]
+fn a_final_check_runs_once_and_after_those_before_it() {
+    let mut run = carrying("{agent: coder, gates: [{check: all}]}", |it| it.checks.push(check("e2e")));
+    assert_eq!(run.play([writes(&["a"])]), Passed);
+    assert_eq!(passes(&run), ["warm test@t1", "clean test+e2e@t1"]);
+}

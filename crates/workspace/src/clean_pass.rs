@@ -1,0 +1,108 @@
+//! Tells whether a workspace for checks holds anything that a new clone wouldn't, and takes all of that away.
+//!
+//! Only other people's packages outlast that, as the base's checks left them: no agent had written any of its code.
+
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::checkout::Checkout;
+use crate::clean::Keep;
+use crate::error::Result;
+use crate::setup::Setup;
+use crate::{Workspace, disk, private_git};
+
+/// What has happened in a workspace for checks. One of an earlier release may hold anything.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct History {
+    /// Apart from setup's work, all that it holds was made at the leased commit, by each command once.
+    is_clean: bool,
+    /// Setup last ran for somebody else, or at another commit.
+    has_old_setup: bool,
+    /// The commands that have been started at the leased commit, by name.
+    commands: Vec<String>,
+    /// They have left something that a second try would meet.
+    has_leftovers: bool,
+}
+
+impl Workspace {
+    /// Whether a check might say something else here than in a new clone.
+    pub fn carries_over(&self) -> bool {
+        !self.state.history.is_clean || self.state.history.has_old_setup
+    }
+
+    /// Whether what this command wrote at the leased commit is here.
+    pub fn has_run(&self, command: &str) -> bool {
+        self.state.history.commands.iter().any(|name| name == command)
+    }
+
+    /// Declares that the command of this name is about to run.
+    pub fn begin_command(&mut self, name: &str) -> Result<()> {
+        if self.has_run(name) {
+            self.state.history.is_clean &= !self.state.history.has_leftovers;
+        } else {
+            self.state.history.commands.push(name.to_owned());
+        }
+        self.slot.write_state(&self.state)
+    }
+
+    pub(crate) fn note_new_setup(&mut self) -> Result<()> {
+        self.state.history.has_old_setup = false;
+        self.begin_command("setup")
+    }
+
+    /// Looks at what cleaning has left. With `goes_on`, the same checks have come back to the same commit.
+    pub(crate) fn take_stock(&mut self, goes_on: bool) -> Result<()> {
+        if goes_on {
+            let (index, scan) = Checkout::project(self).survey()?;
+            self.state.history.has_leftovers =
+                !scan.extra.is_empty() || index.submodules().next().is_some() || self.holds_more_outside()?;
+        } else {
+            let is_clean = self.state.inherited.is_empty() && !self.holds_more_outside()?;
+            self.state.history =
+                History { is_clean, has_old_setup: self.state.had_setup, ..History::default() };
+        }
+        Ok(())
+    }
+
+    fn holds_more_outside(&self) -> Result<bool> {
+        let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+        Ok(entries(&self.slot.build()).next().is_some()
+            || entries(&self.layers.kept()).any(|layer| entries(&layer.path()).next().is_some())
+            || !self.copied_neighbours()?.is_empty()
+            || self.have_packages_changed()?)
+    }
+
+    /// Makes this a new clone, with the packages in `store`. Tear it down first, and copy files in afterwards.
+    pub fn start_afresh(&mut self, store: &Path) -> Result<()> {
+        // After a crash from here on, the next lease cleans as for a stranger, and trusts nothing.
+        let holder = self.state.holder.take();
+        (self.state.history, self.state.had_setup, self.setup) = (History::default(), true, Setup::default());
+        self.set_note(None)?;
+        self.setup.write(&self.slot)?;
+        let caches = self.reset(Keep::Shared)?;
+        self.keep_trusted_crates(caches.iter().map(|cache| self.path.join(cache)))?;
+        self.drop_stale_copies(|_| None)?;
+        self.link_neighbours()?;
+        disk::clear(self.tmp(), &[])?;
+        self.clear_layers()?;
+        self.restore_packages(store)?;
+        private_git::write(self)?;
+
+        let state = &mut self.state;
+        (state.inherited, state.copies, state.service_data) = Default::default();
+        (state.holder, state.had_setup, state.setup_commit) = (holder, false, None);
+        state.history.is_clean = true;
+        self.slot.write_state(&self.state)?;
+        self.leased_at = self.slot.tick()?;
+        Ok(())
+    }
+
+    /// Lets the packages that are here now outlast every new start, and puts the downloaded ones in `store` for other
+    /// workspaces. Call it only if nothing that an agent wrote has run since [`start_afresh`](Self::start_afresh).
+    pub fn trust_packages(&self, store: &Path) -> Result<()> {
+        self.trust_crates()?;
+        self.store_packages(store)
+    }
+}
