@@ -1,5 +1,7 @@
 //! Checks judge the commit: not the checkout, an earlier commit's leftovers, or an agent's caches.
 
+mod histories;
+
 use std::fs;
 
 use crate::place::{find_cargo, under_each_mechanism};
