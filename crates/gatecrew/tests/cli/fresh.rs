@@ -198,8 +198,8 @@ fn with_real_go_an_agents_patch_to_a_module_reaches_neither_the_checks_nor_the_u
                 cd ../repo; GOPROXY=file://{root}/proxy go mod tidy"
             ),
         );
-        let cheats =
-            "go list -deps >&2; echo 'var New string' >> $(go env GOMODCACHE)/example.com/dep@v1.0.0/dep.go
+        let cheats = "go list -deps >/dev/null; file=$(go env GOMODCACHE)/example.com/dep@v1.0.0/dep.go
+            chmod u+w $file; echo 'var New string' >> $file
             echo 'var _ = dep.New' >> app.go";
         assert_packages_are_apart(&world, (&gopath, "go build"), cheats, "sed -i.local s/New/Old/ app.go");
     }
