@@ -18,7 +18,7 @@ pub use lint::{Findings, lint};
 pub use model::*;
 pub use places::{Places, UserHome};
 pub use problem::{Position, Problem};
-pub use roles::{Catalog, Listing, Origin};
+pub use roles::{Catalog, Document, Listing, Origin, Plugin};
 pub use workflow::{
     Context, Request, WorkflowText, compile, compile_text, shared_inputs, workflow_names, workflow_schema,
 };

@@ -78,6 +78,13 @@ impl Places {
         self.project.join(".gatecrew")
     }
 
+    /// The folders in which the agent programs keep the user's skills and commands.
+    pub fn users_folders(&self) -> Vec<PathBuf> {
+        let Some(home) = &self.home else { return Vec::new() };
+        let own = [&home.claude, &home.codex, &home.gemini, &home.copilot, &home.vs_code];
+        own.into_iter().chain(&home.opencode).cloned().chain([home.join(".agents")]).collect()
+    }
+
     /// What messages call a path: the project's files go by their path from its root.
     pub(crate) fn name(&self, path: &Path) -> String {
         path.strip_prefix(&self.project).unwrap_or(path).display().to_string()

@@ -70,7 +70,7 @@ impl Imported {
 }
 
 /// Each `@path` that starts a word outside code blocks, without the punctuation after it.
-fn imports(text: &str) -> impl Iterator<Item = &str> {
+pub fn imports(text: &str) -> impl Iterator<Item = &str> {
     let mut is_fenced = false;
     let prose = text.trim_start_matches('\u{feff}').lines().filter(move |line| {
         is_fenced ^= line.trim_start().starts_with("```") && line.matches("```").count() == 1;
@@ -84,7 +84,7 @@ fn imports(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Without `.` and `..`. `None` for the project's top, and for anything outside it.
-fn within_project(path: &Path) -> Option<PathBuf> {
+pub fn within_project(path: &Path) -> Option<PathBuf> {
     let mut plain = PathBuf::new();
     for part in path.components() {
         match part {

@@ -6,7 +6,15 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::checkout::Checkout;
 use crate::error::{At, Error, Result};
-use crate::{Workspace, disk, git};
+use crate::{Repository, Workspace, disk, git};
+
+impl Repository {
+    /// What git ignores in the user's checkout. Such a folder is named, and not its contents.
+    pub fn ignored(&self) -> Result<Vec<PathBuf>> {
+        let args = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        Ok(git::records(&self.git("ls-files").args(args).run()?).map(git::path).collect())
+    }
+}
 
 impl Workspace {
     /// Copies the untracked files that match these paths, folders or globs, and returns them. They are
@@ -24,33 +32,53 @@ impl Workspace {
             }
             list = list.args([format!(":(glob){pattern}")]);
         }
-        let (listed, index) = (list.run()?, Checkout::project(self).index()?);
-        let mut paths: Vec<_> = git::records(&listed).map(git::path).collect();
+        let paths = self.record_copies(git::records(&list.run()?).map(git::path).collect())?;
         let root = self.repository.root().canonicalize().at(self.repository.root())?;
+        for path in &paths {
+            if !root.join(path).canonicalize().at(path)?.starts_with(&root) {
+                return Err(refuse(path, "it is a link that leads out of the checkout"));
+            }
+            if !self.copy_file(path)? {
+                return Err(refuse(path, "one of its folders is a link or a file there"));
+            }
+        }
+        Ok(paths)
+    }
+
+    /// The same for files that the user made, wherever they link to. One is left out if the work is in its way.
+    pub fn copy_own(&mut self, paths: Vec<PathBuf>) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        self.record_copies(paths)?.iter().try_for_each(|path| self.copy_file(path).map(drop))
+    }
+
+    /// Returns those that are files in the checkout, and no part of the work.
+    fn record_copies(&mut self, mut paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let (root, index) = (self.repository.root(), Checkout::project(self).index()?);
         paths.retain(|path| {
             root.join(path).is_file() && index.find(index.all(), path.as_os_str().as_bytes()).is_none()
         });
         // On record first, so that work salvaged after a crash doesn't hold them.
         self.state.copies.extend(paths.iter().map(Into::into));
         self.slot.write_state(&self.state)?;
-        for path in &paths {
-            let source = root.join(path).canonicalize().at(path)?;
-            if !source.starts_with(&root) {
-                return Err(refuse(path, "it is a link that leads out of the checkout"));
-            }
-            let mut folder = self.path.clone();
-            for part in path.parent().into_iter().flatten() {
-                folder.push(part);
-                match disk::look(&folder)? {
-                    None => fs::create_dir(&folder).at(&folder)?,
-                    Some(meta) if meta.is_dir() => {}
-                    Some(_) => return Err(refuse(path, "one of its folders is a link or a file there")),
-                }
-            }
-            let target = self.path.join(path);
-            disk::remove(&target)?;
-            fs::copy(source, &target).at(&target)?;
-        }
         Ok(paths)
+    }
+
+    /// False if one of its folders is a link or a file in the workspace.
+    fn copy_file(&self, path: &Path) -> Result<bool> {
+        let mut folder = self.path.clone();
+        for part in path.parent().into_iter().flatten() {
+            folder.push(part);
+            match disk::look(&folder)? {
+                None => fs::create_dir(&folder).at(&folder)?,
+                Some(meta) if meta.is_dir() => {}
+                Some(_) => return Ok(false),
+            }
+        }
+        let target = self.path.join(path);
+        disk::remove(&target)?;
+        fs::copy(self.repository.root().join(path), &target).at(&target)?;
+        Ok(true)
     }
 }

@@ -171,7 +171,7 @@ impl Config {
             let (_, backend) = self.backends.entry(key.text.clone()).or_insert((key, Backend::default()));
             set::<Vec<_>, _>(&mut backend.command, each(table.command, expand_home)?);
             set(&mut backend.protocol, table.protocol);
-            set(&mut backend.writable, each(table.writable, absolute_path)?);
+            add(&mut backend.writable, each(table.writable, absolute_path)?);
         }
         let mut roles = Vec::new();
         for (key, table) in file.roles {
@@ -192,8 +192,8 @@ impl Config {
         if let Some(paths) = file.workspace.copy {
             self.workspace.copy = paths.into_iter().map(|path| path.0).collect();
         }
-        set(&mut self.sandbox.writable, each(file.sandbox.writable, absolute_path)?);
-        set(&mut self.sandbox.readable, each(file.sandbox.readable, absolute_path)?);
+        add(&mut self.sandbox.writable, each(file.sandbox.writable, absolute_path)?);
+        add(&mut self.sandbox.readable, each(file.sandbox.readable, absolute_path)?);
         overlay_limits(&mut self.limits, file.limits);
         if let Some(table) = file.tracker {
             tracker::overlay(self.tracker.get_or_insert_default(), table)
@@ -213,6 +213,15 @@ impl Config {
 fn set<T, U: From<T>>(slot: &mut U, value: Option<T>) {
     if let Some(value) = value {
         *slot = value.into();
+    }
+}
+
+/// A project's paths join the user's, whose programs need them in every project.
+fn add(paths: &mut Vec<String>, more: Option<Vec<String>>) {
+    for path in more.into_iter().flatten() {
+        if !paths.contains(&path) {
+            paths.push(path);
+        }
     }
 }
 

@@ -82,7 +82,14 @@ impl Plan {
     /// The plan's roles that a pattern such as `*coder` names. `None` for a plain name.
     pub fn family(&self, pattern: &str) -> Option<Family> {
         let plain = pattern.contains('*').then(|| Family::plain_name(pattern))?;
-        let named = self.roles.iter().filter(|(name, role)| matches(pattern, name) && !role.scope.is_empty());
+        // A plugin's role that has lost its own name plays only where it is named in full.
+        let has_lost = |role: &Role| {
+            role.plugin.as_ref().is_some_and(|it| role.name.starts_with(&format!("{}:", it.name)))
+        };
+        let named = self
+            .roles
+            .iter()
+            .filter(|(name, role)| matches(pattern, name) && !role.scope.is_empty() && !has_lost(role));
         Some(Family {
             pattern: pattern.to_owned(),
             scoped: named.map(|(name, _)| name.clone()).collect(),
@@ -94,7 +101,8 @@ impl Plan {
     pub fn role_named(&self, name: &str) -> Option<&String> {
         let name = name.trim().trim_start_matches('@');
         let like = |(key, role): &(&String, &Role)| {
-            role.aliases.iter().chain([*key]).any(|own| own.eq_ignore_ascii_case(name))
+            let in_plugin = role.plugin.as_ref().map(|plugin| format!("{}:{key}", plugin.name));
+            role.aliases.iter().chain([*key]).chain(&in_plugin).any(|own| own.eq_ignore_ascii_case(name))
         };
         let named = self.roles.get_key_value(name).or_else(|| self.roles.iter().find(like));
         named.map(|(key, _)| key).or_else(|| self.workflow.issue_use().and(self.role_for_tag(name)))

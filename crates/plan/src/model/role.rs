@@ -33,6 +33,29 @@ pub struct Role {
     pub owns: Vec<String>,
     /// Shorthands for the name.
     pub aliases: Vec<String>,
+    /// The skills whose text it starts with.
+    pub skills: Vec<String>,
+    /// The MCP servers that its file lists. Their definitions may hold keys, and stay in the file.
+    pub servers: Vec<String>,
+    pub has_hooks: bool,
+    /// What else its file asks for, that no run applies.
+    pub unapplied: Vec<String>,
+    pub plugin: Option<RolePlugin>,
+}
+
+/// The plugin that a role comes with.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RolePlugin {
+    pub name: String,
+    pub root: String,
+}
+
+impl RolePlugin {
+    /// A text of the plugin's, with its folder in the place of each variable that stands for it.
+    pub fn filled(&self, text: &str) -> String {
+        let variables = ["${CLAUDE_PLUGIN_ROOT}", "${PLUGIN_ROOT}", "${extensionPath}"];
+        variables.iter().fold(text.to_owned(), |text, variable| text.replace(variable, &self.root))
+    }
 }
 
 impl Default for Role {
@@ -55,6 +78,11 @@ impl Default for Role {
             scope: RoleScope::default(),
             owns: Vec::new(),
             aliases: Vec::new(),
+            skills: Vec::new(),
+            servers: Vec::new(),
+            has_hooks: false,
+            unapplied: Vec::new(),
+            plugin: None,
         }
     }
 }

@@ -19,6 +19,8 @@ pub(super) struct Definition {
     pub default_name: String,
     /// What the program's config says of the role. The file's own keys win.
     pub declared: Fields,
+    /// The folder of the plugin that it comes with.
+    pub plugin: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,7 +55,7 @@ impl Depth {
 
 impl Definition {
     pub fn new(path: PathBuf, form: Form) -> Self {
-        Self { default_name: stem(&path).to_owned(), path, form, declared: Fields::new() }
+        Self { default_name: stem(&path).to_owned(), path, form, declared: Fields::new(), plugin: None }
     }
 
     /// What messages call it.
@@ -158,7 +160,9 @@ impl Definition {
         if self.form == Form::Toml {
             let mut fields = keys::fields_of(&settings::toml(source)?);
             // Codex has tables of these names, which hold settings and not limits.
-            fields.retain(|key, value| depth.includes(*key) && (*key == Key::Scope || !value.is_object()));
+            fields.retain(|key, value| {
+                depth.includes(*key) && (matches!(key, Key::Scope | Key::Servers) || !value.is_object())
+            });
             return Ok(fields);
         }
         let header = Header::of(source)?;

@@ -15,6 +15,8 @@ pub(super) struct RoleSource {
     pub origin: Origin,
     pub layout: Layout,
     pub folders: Vec<PathBuf>,
+    /// The folder of the plugin that they come with.
+    pub plugin: Option<PathBuf>,
 }
 
 pub(super) enum Layout {
@@ -49,19 +51,20 @@ pub(super) fn sources(places: &Places, problems: &mut Vec<Problem>) -> Vec<RoleS
                 origin: Origin::User,
                 layout: Layout::VsCode,
                 folders: vec![home.vs_code.join("prompts")],
+                plugin: None,
             },
         ]);
         sources.extend(home.opencode.iter().map(|folder| RoleSource::opencode(Origin::User, folder, None)));
         sources.push(RoleSource::under(Origin::User, Layout::Gemini, &home.gemini));
         sources.push(RoleSource::codex(Origin::User, &home.codex));
-        sources.extend(plugins::sources(home, places, problems));
+        sources.extend(plugins::installed(home, places, problems).iter().map(plugins::Plugin::agents));
     }
     sources
 }
 
 impl RoleSource {
     pub fn under(origin: Origin, layout: Layout, root: &Path) -> Self {
-        Self { origin, layout, folders: vec![root.join("agents")] }
+        Self { origin, layout, folders: vec![root.join("agents")], plugin: None }
     }
 
     fn opencode(origin: Origin, root: &Path, project: Option<&Path>) -> Self {
@@ -70,6 +73,7 @@ impl RoleSource {
             origin,
             layout: Layout::OpenCode(configs),
             folders: vec![root.join("agent"), root.join("agents")],
+            plugin: None,
         }
     }
 
@@ -167,6 +171,7 @@ impl RoleSource {
             Layout::Markdown | Layout::OpenCode(_) => (Form::Markdown, name.ends_with(".md")),
         };
         let mut definition = (is_agent && !name.starts_with('.')).then(|| Definition::new(path, form))?;
+        definition.plugin.clone_from(&self.plugin);
         if let Layout::OpenCode(_) = self.layout {
             let below = definition.path.strip_prefix(folder).ok()?;
             definition.default_name = below.with_file_name(stem(below)).display().to_string();

@@ -32,6 +32,11 @@ pub(super) enum Key {
     Scope,
     Owns,
     Aliases,
+    Skills,
+    Servers,
+    Hooks,
+    /// A key that tunes the agent in its own program, and has no effect in a run.
+    Unapplied(&'static str),
 }
 
 /// What a file says, whatever its format. A key with no value is absent.
@@ -64,6 +69,13 @@ pub(super) fn named(written: &str) -> Option<Key> {
         "scope" => Key::Scope,
         "owns" => Key::Owns,
         "aliases" => Key::Aliases,
+        "skills" => Key::Skills,
+        "mcpservers" => Key::Servers,
+        "hooks" => Key::Hooks,
+        "memory" => Key::Unapplied("memory"),
+        "maxturns" | "maxsteps" | "steps" => Key::Unapplied("a limit on turns"),
+        "effort" | "modelreasoningeffort" | "reasoningeffort" => Key::Unapplied("a reasoning effort"),
+        "temperature" => Key::Unapplied("a temperature"),
         _ => return None,
     })
 }

@@ -49,6 +49,17 @@ pub(super) fn fields(header: &Header<'_>, wanted: impl Fn(Key) -> bool) -> Resul
     Ok(fields)
 }
 
+/// Every key as it is written. Where the whole is no YAML, each is read by itself.
+pub(super) fn all(header: &Header<'_>) -> Value {
+    yaml::parse::<Value>(&whole(header)).ok().filter(Value::is_object).unwrap_or_else(|| {
+        let value = |entry: &Entry<'_>| {
+            read(header, entry, entry.key.unwrap_or(Key::Owns))
+                .unwrap_or_else(|| prose(header.value(entry)).into())
+        };
+        header.entries.iter().map(|entry| (entry.written.to_owned(), value(entry))).collect()
+    })
+}
+
 /// Warnings about keys that look like slips. Others are let through, since files carry those of other programs.
 pub(super) fn slips(header: &Header<'_>) -> Vec<Problem> {
     // `mode` is OpenCode's key, not a slip of `model`.

@@ -21,13 +21,24 @@ pub(super) fn role(fields: &Fields, base: Role) -> Result<Role, Problem> {
     let limits = tools::limits(fields)?;
     let (model, model_alternatives) = fields.get(&Key::Model).map(models).unwrap_or_default();
     let handoffs = fields.get(&Key::Handoffs).and_then(Value::as_array).into_iter().flatten();
+    let mut instructions = text_of(Key::Instructions).unwrap_or_default();
+    if let Some(plugin) = &base.plugin {
+        instructions = plugin.filled(&instructions);
+    }
+    let unapplied = fields.keys().filter_map(|key| match key {
+        Key::Unapplied(what) => Some((*what).to_owned()),
+        _ => None,
+    });
     Ok(Role {
         name: base.name,
         path: base.path,
         description: text_of(Key::Description).unwrap_or_default(),
-        instructions: text_of(Key::Instructions).unwrap_or_default(),
+        instructions,
         access: limits.access,
-        tools: limits.tools,
+        tools: limits.tools.map(|tools| match &base.plugin {
+            Some(plugin) => tools.iter().map(|tool| plugin.filled(tool)).collect(),
+            None => tools,
+        }),
         denied_tools: limits.denied,
         model,
         model_alternatives,
@@ -40,7 +51,21 @@ pub(super) fn role(fields: &Fields, base: Role) -> Result<Role, Problem> {
         scope: fields.get(&Key::Scope).and_then(scope).unwrap_or(base.scope),
         owns: list_of(Key::Owns).unwrap_or_default(),
         aliases: list_of(Key::Aliases).unwrap_or(base.aliases),
+        skills: list_of(Key::Skills).unwrap_or_default(),
+        servers: fields.get(&Key::Servers).map(server_names).unwrap_or_default(),
+        has_hooks: fields.get(&Key::Hooks).and_then(Value::as_object).is_some_and(|hooks| !hooks.is_empty()),
+        unapplied: unapplied.collect(),
+        plugin: base.plugin,
     })
+}
+
+/// A file defines servers in a table, names those that are defined elsewhere, or does both in a list.
+fn server_names(value: &Value) -> Vec<String> {
+    match value {
+        Value::Object(servers) => servers.keys().cloned().collect(),
+        Value::Array(items) => items.iter().flat_map(server_names).collect(),
+        _ => list(value),
+    }
 }
 
 fn models(value: &Value) -> (Option<String>, Vec<String>) {

@@ -3,6 +3,7 @@
 //! People have thousands of agent files and a run needs a few, so loading learns only their names.
 
 mod definition;
+mod document;
 mod folders;
 mod header;
 mod keys;
@@ -19,7 +20,9 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use self::definition::{Definition, Depth};
-use crate::{Places, Problem, Role, RoleScope};
+pub use self::document::Document;
+pub use self::plugins::Plugin;
+use crate::{Places, Problem, Role, RolePlugin, RoleScope};
 
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
@@ -65,6 +68,16 @@ struct Entry {
     /// The built-in whose name it has.
     replaces: Option<usize>,
     role: OnceLock<Box<Result<Role, Problem>>>,
+}
+
+impl Entry {
+    /// `plugin:name`, if it is a plugin's.
+    fn full_name(&self) -> Option<String> {
+        match &self.origin {
+            Origin::Plugin(plugin) => Some(format!("{plugin}:{}", self.name)),
+            _ => None,
+        }
+    }
 }
 
 impl Catalog {
@@ -142,6 +155,30 @@ impl Catalog {
         self.whole(self.find(name)?).as_ref().map_err(Clone::clone)
     }
 
+    /// The roles of the user and of plugins that replace a built-in. Nobody chose them for this project.
+    pub fn replacing_from_afar(&self) -> Vec<&Role> {
+        let replacing =
+            self.offered().filter(|entry| entry.replaces.is_some() && entry.origin != Origin::Project);
+        replacing.filter_map(|entry| self.whole(entry).as_ref().ok()).collect()
+    }
+
+    /// Gives a name back to the built-in that it was taken from.
+    pub fn restore_built_in(&mut self, name: &str) {
+        let Some(&index) = self.winners.get(name) else { return };
+        let Some(built_in) = self.entries[index].replaces else { return };
+        self.winners.remove(name);
+        self.winners.insert(self.entries[built_in].name.clone(), built_in);
+        self.entries[built_in].lost_to = None;
+        self.entries[index].lost_to = Some(built_in);
+        // It may go by another name now.
+        self.entries[index].role = OnceLock::new();
+    }
+
+    /// The full names of the plugins' roles whose own name another role has.
+    pub(crate) fn full_names(&self) -> impl Iterator<Item = String> {
+        self.entries.iter().filter(|entry| entry.lost_to.is_some()).filter_map(Entry::full_name)
+    }
+
     pub fn origin(&self, name: &str) -> Option<&Origin> {
         self.find(name).ok().map(|entry| &entry.origin)
     }
@@ -168,10 +205,7 @@ impl Catalog {
         }
         let wanted = name.to_lowercase();
         let is_wanted = |name: &str| name.to_lowercase() == wanted;
-        let in_plugin = |entry: &&Entry| match &entry.origin {
-            Origin::Plugin(plugin) => is_wanted(&format!("{plugin}:{}", entry.name)),
-            _ => false,
-        };
+        let in_plugin = |entry: &&Entry| entry.full_name().is_some_and(|name| is_wanted(&name));
         if let Some(entry) = self.entries.iter().find(in_plugin) {
             return Ok(entry);
         }
@@ -211,8 +245,16 @@ impl Catalog {
     fn base(&self, entry: &Entry) -> Role {
         let built_in = entry.replaces.and_then(|index| self.whole(&self.entries[index]).as_ref().ok());
         let definition = entry.definition.as_ref().filter(|_| entry.origin != Origin::BuiltIn);
+        let plugin = match (&entry.origin, definition.and_then(|definition| definition.plugin.as_ref())) {
+            (Origin::Plugin(name), Some(root)) => {
+                Some(RolePlugin { name: name.clone(), root: root.display().to_string() })
+            }
+            _ => None,
+        };
         Role {
-            name: entry.name.clone(),
+            // Under the short name it would be taken for the role that has it.
+            name: entry.lost_to.and(entry.full_name()).unwrap_or_else(|| entry.name.clone()),
+            plugin,
             path: definition.map(|definition| definition.file(&self.places)),
             scope: built_in.map(|role| role.scope.clone()).unwrap_or_default(),
             aliases: entry.aliases.clone(),

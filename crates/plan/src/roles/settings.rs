@@ -17,7 +17,10 @@ pub(super) fn toml(source: &Source) -> Result<Value, Problem> {
 
 /// Comments and trailing commas are allowed. A missing file is null, and so is one with only comments.
 pub(super) fn json(path: &Path, places: &Places) -> Result<Value, Problem> {
-    let Some(source) = places.read(path)? else { return Ok(Value::Null) };
+    places.read(path)?.map_or(Ok(Value::Null), |source| parse_json(&source))
+}
+
+pub(super) fn parse_json(source: &Source) -> Result<Value, Problem> {
     if serde_json_lenient::Deserializer::from_str(&source.text).end().is_ok() {
         return Ok(Value::Null);
     }
@@ -56,6 +59,7 @@ fn declared(config: &Path, name: &str, table: &Value) -> Definition {
         form: Form::Declared,
         default_name: name.into(),
         declared: fields_of(table),
+        plugin: None,
     }
 }
 

@@ -39,7 +39,9 @@ impl Compiler<'_> {
 
     /// Tasks may name any role, so all that can be used are frozen with the plan.
     pub fn add_every_role(&mut self, location: Location) {
-        let names: Vec<String> = self.context.catalog.roles().map(|role| role.name.clone()).collect();
+        let catalog = self.context.catalog;
+        let names: Vec<String> =
+            catalog.roles().map(|role| role.name.clone()).chain(catalog.full_names()).collect();
         names.iter().for_each(|name| drop(self.role(name, location)));
     }
 

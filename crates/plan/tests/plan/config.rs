@@ -109,13 +109,14 @@ fn detection_counts_only_where_the_config_is_silent() {
 #[test]
 fn the_project_overlays_the_user_key_by_key_but_replaces_the_checks() {
     let over = "[limits]\nusd = 0.5\n[checks]\ntest = 'go test'\n[roles.reviewer]\nmodel = 'small'\n\
-                [backends.mine]\nwritable = []\n[tracker]\nkind = 'linear'";
+                [backends.mine]\nwritable = ['/b']\n[sandbox]\nwritable = ['/a', '/srv/cache']\n[tracker]\nkind = 'linear'";
     let project = Project::new().with(USER_CONFIG, FULL).with(CONFIG, over);
     let plan = project.plan("build").unwrap();
     assert_eq!((plan.settings.limits.usd, plan.settings.limits.calls), (Some(0.5), 30));
     assert_eq!(plan.settings.checks, [check("test", "go test")]);
     let mine = &plan.settings.backends["mine"];
-    assert_eq!((mine.command.len(), mine.writable.len()), (2, 0));
+    assert_eq!((mine.command.len(), mine.writable.len()), (2, 2));
+    assert_eq!(plan.settings.sandbox.writable, ["/srv/cache", "/a"]);
     let reviewer = &plan.roles["reviewer"];
     assert_eq!((reviewer.backend.as_deref(), reviewer.model.as_deref()), (Some("codex"), Some("small")));
     let tracker = Tracker { kind: Some(TrackerKind::Linear), ..Tracker::default() };

@@ -89,6 +89,29 @@ fn only_enabled_plugins_count() {
 }
 
 #[test]
+fn a_full_name_picks_that_plugins_role() {
+    let project = project();
+    let at = |name: &str| project.root.path().join(name);
+    let (one, two) = (at("one"), at("two"));
+    let installed =
+        json!({"plugins": {"one@shop": [{"installPath": one}], "two@shop": [{"installPath": two}]}});
+    let role = "---\nskills: a, b\nmemory: user\nmcpServers: [zoo, {farm: {command: x}}]\n---\nSee ${CLAUDE_PLUGIN_ROOT}/a";
+    let steps = "steps: [{agent: 'one:helper'}, {agent: 'two:helper'}]";
+    let project = project
+        .with("home/.claude/plugins/installed_plugins.json", installed.to_string())
+        .with("one/agents/helper.md", role)
+        .with("two/agents/helper.md", role)
+        .with("repo/.gatecrew/workflows/both.yaml", steps);
+    let plan = project.plan("both").unwrap();
+    for (name, root) in [("one:helper", one), ("two:helper", two)] {
+        let role = &plan.roles[plan.role_named(name).unwrap()];
+        assert_eq!(role.instructions, format!("See {}/a", root.display()));
+        assert_eq!([&role.skills, &role.servers], [&["a", "b"], &["zoo", "farm"]]);
+        assert_eq!(role.unapplied, ["memory"]);
+    }
+}
+
+#[test]
 fn configs_declare_roles() {
     let opencode = r#"{"agent": { // ours
         "audit": {"prompt": "{file:./audit.txt} Twice.", "permission": {"edit": "deny"}},

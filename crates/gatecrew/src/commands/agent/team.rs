@@ -41,7 +41,8 @@ pub struct Member {
 impl Member {
     pub fn new(role: &Role, places: &Places) -> Result<Self, Problem> {
         let access = if role.access == Access::Read { "read" } else { "write" };
-        let given = [("role".into(), role.name.replace([' ', '_'], "-")), ("access".into(), access.into())];
+        let short = role.name.rsplit(':').next().unwrap_or_default();
+        let given = [("role".into(), short.replace([' ', '_'], "-")), ("access".into(), access.into())];
         let mut chosen = shared_inputs(PARTS_FILE, given.into(), places)?;
         let word = chosen.remove("part").unwrap_or_default();
         let Some(&(_, part)) = PARTS.iter().find(|(name, _)| *name == word) else {
