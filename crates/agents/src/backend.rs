@@ -85,9 +85,14 @@ impl Backend {
         })
     }
 
-    /// The project's instruction files that the program reads by itself, and so must not be sent.
+    /// The instruction files at the project's top that the program reads by itself, and so must not be sent.
     pub fn own_instructions(&self) -> &'static [&'static str] {
-        self.program.map_or(&[], |program| program.own_instructions(self.speaks_acp))
+        match self.program_name() {
+            "claude" => &["CLAUDE.md", ".claude/CLAUDE.md"],
+            "gemini" if !self.speaks_acp => &["GEMINI.md"],
+            "copilot" => &["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"],
+            _ => &[],
+        }
     }
 
     /// The variables that hold this backend's login and that no other job may have.

@@ -31,10 +31,12 @@ fn start(
     if request.budget_usd.is_some_and(|budget| budget <= 0.0) {
         return Ending::OverBudget.into();
     }
-    if let Some(path) = backend.program.and_then(|program| program.runs_unasked(&request.cwd)) {
+    if let Some(path) = backend.program.and_then(|program| program.runs_unasked(&request)) {
         let name = backend.name();
-        let why =
-            format!("{name} can't be kept from loading the repository's {path}; choose another backend");
+        let why = format!(
+            "{name} can't be kept from loading the repository's {path}, which is not as you have accepted it; run \
+             `gatecrew trust` if it is in your checkout, or choose another backend"
+        );
         return Ending::NotInstalled(why).into();
     }
     let mut job = backend.job(&request);
@@ -68,8 +70,19 @@ fn prepare(
         backend.version(&request.env, request.stop.clone());
     }
     program.isolate(job);
+    let mut stand_in = None;
+    if let Some(state) = backend.state(&request.env) {
+        let users = state.folder.clone();
+        if confined || state.edits_settings() {
+            stand_in = Some(StandIn::prepare(state, request.state.join(program.name()), job)?);
+        }
+        program.equip().furnish(request, &users, stand_in.as_ref().map(StandIn::folder), job)?;
+    }
     let dialect = if backend.speaks_acp {
-        acp::prepare(request, images, job)
+        // The others have their servers in their files by now.
+        let mut request = request.clone();
+        request.equipment.servers.retain(|_| program.name() == "claude");
+        acp::prepare(&request, images, job)
     } else {
         let dialect = program.prepare(request, job)?;
         if !images.is_empty() {
@@ -77,7 +90,5 @@ fn prepare(
         }
         dialect
     };
-    let state = backend.state(&request.env).filter(|state| confined || state.edits_settings());
-    let stand_in = state.map(|state| StandIn::prepare(state, request.state.join(program.name()), job));
-    Ok((dialect, stand_in.transpose()?))
+    Ok((dialect, stand_in))
 }

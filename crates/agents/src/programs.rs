@@ -8,14 +8,16 @@ mod gemini;
 mod opencode;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gatecrew_process::{Exit, Job};
 use gatecrew_report::Usage;
 use serde_json::Value;
 
+use crate::equipment::Equip;
 use crate::image::Image;
 use crate::login::Login;
+use crate::request::variable;
 use crate::{Activity, Ending, Env, Request, State};
 
 /// In order of preference.
@@ -28,6 +30,8 @@ pub(crate) trait Program: Sync {
 
     fn login(&self) -> &'static dyn Login;
 
+    fn equip(&self) -> &'static dyn Equip;
+
     /// Its spelling of a lower-case model id, if it serves that model.
     fn model(&self, model: &str) -> Option<String>;
 
@@ -38,14 +42,9 @@ pub(crate) trait Program: Sync {
         false
     }
 
-    /// A file or folder in `workspace` with code or variables that it would load unasked, whatever it is told.
-    fn runs_unasked(&self, _workspace: &Path) -> Option<String> {
+    /// An unvetted file or folder in the workspace, with code or variables that it would load whatever it is told.
+    fn runs_unasked(&self, _request: &Request) -> Option<String> {
         None
-    }
-
-    /// The project's instruction files that it can't be kept from reading.
-    fn own_instructions(&self, _over_acp: bool) -> &'static [&'static str] {
-        &[]
     }
 
     /// Keeps the repository from configuring it, in ways that also hold over ACP.
@@ -86,6 +85,8 @@ pub(crate) enum Event {
         /// By this call so far, if the program counts that.
         own: Usage,
     },
+    /// By sub-agents, where [`Self::Used`] leaves them out. It comes after that.
+    AlsoUsed(Usage),
     /// The program's last word. It should now exit.
     Ended(Ending),
     /// The program would go on retrying, and is to be ended.
@@ -100,7 +101,18 @@ impl Event {
     }
 
     fn tool(name: &str, input: &Value) -> Self {
-        let keys = ["command", "file_path", "filePath", "notebook_path", "pattern", "path", "url", "query"];
+        let keys = [
+            "command",
+            "file_path",
+            "filePath",
+            "notebook_path",
+            "pattern",
+            "path",
+            "url",
+            "query",
+            "skill",
+            "description",
+        ];
         let detail = keys.iter().find_map(|key| input[key].as_str());
         Self::Did(Activity::tool(name, detail.unwrap_or_default()))
     }
@@ -114,6 +126,11 @@ fn set(job: &mut Job, variables: &[(&str, &str)]) {
 fn add_image_flags<'a>(job: &mut Job, flag: &str, images: impl IntoIterator<Item = &'a Image>) {
     job.args
         .extend(images.into_iter().map(|image| [flag.as_ref(), image.path.as_os_str()].join("=".as_ref())));
+}
+
+/// Its folder as the `job` is told of it, which may be a stand-in.
+fn folder_for(program: &dyn Program, job: &Job) -> PathBuf {
+    program.state(Path::new(variable(&job.env, "HOME").unwrap_or_default()), &job.env).folder
 }
 
 /// The sum of those values that are counts, if any is.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use gatecrew_process::{Confinement, Deadlines, Stop};
 
-use crate::Conversation;
+use crate::{Conversation, Equipment};
 
 /// A complete environment. Of two entries with one name, the later counts.
 pub type Env = [(OsString, OsString)];
@@ -40,6 +40,7 @@ pub struct Request {
     pub tools: Option<Vec<String>>,
     /// The tools that the role switches off. They win over `tools`.
     pub denied_tools: Vec<String>,
+    pub equipment: Equipment,
     /// One that the backend doesn't serve gives way to its default.
     pub model: Option<String>,
     /// The conversation to continue, which needs the same `state` as before.
@@ -74,6 +75,7 @@ impl Request {
             access: Access::Write,
             tools: None,
             denied_tools: Vec::new(),
+            equipment: Equipment::default(),
             model: None,
             conversation: None,
             budget_usd: None,

@@ -132,12 +132,24 @@ impl Heard<'_> {
                     conversation.set_total(total);
                 }
             }
+            Event::AlsoUsed(more) => self.usage = added(self.usage, more),
             // What a program says while it is being ended is no result.
             _ if self.flow == Flow::Abort || self.request.stop.is_fired() => {}
             Event::Send(bytes) => self.unsent.extend(bytes),
             Event::Ended(ending) => (self.ending, self.flow) = (Some(ending), Flow::Finished),
             Event::Hopeless(ending) => (self.ending, self.flow) = (Some(ending), Flow::Abort),
         }
+    }
+}
+
+/// A figure stays unknown only if both are.
+fn added(usage: Usage, more: Usage) -> Usage {
+    let sum = |one: Option<u64>, other| one.into_iter().chain(other).reduce(u64::saturating_add);
+    Usage {
+        input: sum(usage.input, more.input),
+        cached: sum(usage.cached, more.cached),
+        output: sum(usage.output, more.output),
+        cost_usd: usage.cost_usd.into_iter().chain(more.cost_usd).reduce(|one, other| one + other),
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::server::{CACHED_TOKENS, Dialect, INPUT_TOKENS, OUTPUT_TOKENS};
 
-pub(crate) const DIALECT: Dialect = Dialect { path: "/messages", say, shell, refuse };
+pub(crate) const DIALECT: Dialect = Dialect { path: "/messages", say, shell, tool, refuse };
 
 fn say(serial: usize, request: &Value, text: &str) -> Vec<Value> {
     let block = json!({"type": "text", "text": ""});
@@ -15,7 +15,7 @@ fn shell(serial: usize, request: &Value, command: &str) -> Vec<Value> {
     tool(serial, request, "Bash", &json!({"command": command}))
 }
 
-pub(crate) fn tool(serial: usize, request: &Value, name: &str, input: &Value) -> Vec<Value> {
+fn tool(serial: usize, request: &Value, name: &str, input: &Value) -> Vec<Value> {
     let block = json!({"type": "tool_use", "id": format!("toolu_{serial}"), "name": name, "input": {}});
     let delta = json!({"type": "input_json_delta", "partial_json": input.to_string()});
     message(serial, request, block, delta, "tool_use")

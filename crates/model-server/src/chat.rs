@@ -5,15 +5,18 @@ use serde_json::{Value, json};
 use crate::responses::refuse;
 use crate::server::{CACHED_TOKENS, Dialect, INPUT_TOKENS, OUTPUT_TOKENS};
 
-pub(crate) const DIALECT: Dialect = Dialect { path: "/chat/completions", say, shell, refuse };
+pub(crate) const DIALECT: Dialect = Dialect { path: "/chat/completions", say, shell, tool, refuse };
 
 fn say(serial: usize, request: &Value, text: &str) -> Vec<Value> {
     completion(serial, request, json!({"role": "assistant", "content": text}), "stop")
 }
 
 fn shell(serial: usize, request: &Value, command: &str) -> Vec<Value> {
-    let arguments = json!({"command": command, "description": "Run it"}).to_string();
-    let function = json!({"name": "bash", "arguments": arguments});
+    tool(serial, request, "bash", &json!({"command": command, "description": "Run it"}))
+}
+
+fn tool(serial: usize, request: &Value, name: &str, input: &Value) -> Vec<Value> {
+    let function = json!({"name": name, "arguments": input.to_string()});
     let call = json!({"index": 0, "id": format!("call_{serial}"), "type": "function", "function": function});
     completion(serial, request, json!({"role": "assistant", "tool_calls": [call]}), "tool_calls")
 }

@@ -4,14 +4,18 @@ use serde_json::{Value, json};
 
 use crate::server::{CACHED_TOKENS, Dialect, INPUT_TOKENS, OUTPUT_TOKENS};
 
-pub(crate) const DIALECT: Dialect = Dialect { path: ":streamGenerateContent", say, shell, refuse };
+pub(crate) const DIALECT: Dialect = Dialect { path: ":streamGenerateContent", say, shell, tool, refuse };
 
 fn say(_serial: usize, _request: &Value, text: &str) -> Vec<Value> {
     candidate(json!({"text": text}))
 }
 
-fn shell(_serial: usize, _request: &Value, command: &str) -> Vec<Value> {
-    candidate(json!({"functionCall": {"name": "run_shell_command", "args": {"command": command}}}))
+fn shell(serial: usize, request: &Value, command: &str) -> Vec<Value> {
+    tool(serial, request, "run_shell_command", &json!({"command": command}))
+}
+
+fn tool(_serial: usize, _request: &Value, name: &str, input: &Value) -> Vec<Value> {
+    candidate(json!({"functionCall": {"name": name, "args": input}}))
 }
 
 fn candidate(part: Value) -> Vec<Value> {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::server::{CACHED_TOKENS, Dialect, INPUT_TOKENS, OUTPUT_TOKENS};
 
-pub(crate) const DIALECT: Dialect = Dialect { path: "/responses", say, shell, refuse };
+pub(crate) const DIALECT: Dialect = Dialect { path: "/responses", say, shell, tool, refuse };
 
 fn say(serial: usize, request: &Value, text: &str) -> Vec<Value> {
     let item = json!({
@@ -21,10 +21,16 @@ fn shell(serial: usize, request: &Value, command: &str) -> Vec<Value> {
         false => ("exec_command", json!({"cmd": command})),
         true => ("bash", json!({"command": command, "description": "A step"})),
     };
-    let item = json!({
+    tool(serial, request, name, &arguments)
+}
+
+fn tool(serial: usize, request: &Value, name: &str, arguments: &Value) -> Vec<Value> {
+    let (namespace, name) = name.split_once('/').map_or((None, name), |(space, name)| (Some(space), name));
+    let mut item = json!({
         "type": "function_call", "id": format!("fc_{serial}"), "call_id": format!("call_{serial}"),
         "name": name, "arguments": arguments.to_string(), "status": "completed",
     });
+    namespace.into_iter().for_each(|namespace| item["namespace"] = namespace.into());
     response(serial, request, item)
 }
 

@@ -21,7 +21,7 @@ pub enum Turn {
     Say(String),
     /// Runs a command with the program's own shell tool.
     Shell(String),
-    /// Calls a tool by name, with this input. It is only in Claude Code's dialect.
+    /// Calls a tool by name, with this input. One in a namespace of Codex's is `namespace/name`.
     Tool(String, Value),
     /// An HTTP error, with a `retry-after` header in seconds.
     Refuse {
@@ -49,6 +49,7 @@ pub(crate) struct Dialect {
     pub path: &'static str,
     pub say: fn(usize, &Value, &str) -> Vec<Value>,
     pub shell: fn(usize, &Value, &str) -> Vec<Value>,
+    pub tool: fn(usize, &Value, &str, &Value) -> Vec<Value>,
     pub refuse: fn(u16) -> Value,
 }
 
@@ -66,13 +67,18 @@ impl ModelServer {
     pub fn start(turns: impl IntoIterator<Item = Turn>) -> Self {
         let turns: Vec<Turn> = turns.into_iter().collect();
         assert!(!turns.is_empty(), "a script needs a turn");
+        Self::playing(move |serial, _| turns[serial.min(turns.len()) - 1].clone())
+    }
+
+    /// `choose` gets each request that offers tools, with its number from 1.
+    pub fn playing(mut choose: impl FnMut(usize, &Value) -> Turn + Send + 'static) -> Self {
         let server = Arc::new(Server::http("127.0.0.1:0").expect("a free loopback port"));
         let requests = Arc::new(Mutex::new(Vec::new()));
         let thread = thread::spawn({
             let (server, requests) = (server.clone(), requests.clone());
             move || {
                 for mut request in server.incoming_requests() {
-                    let response = answer(&mut request, &turns, &requests);
+                    let response = answer(&mut request, &mut choose, &requests);
                     // A program that was stopped is no longer listening.
                     request.respond(response).ok();
                 }
@@ -100,7 +106,11 @@ impl Drop for ModelServer {
 
 type Reply = Response<std::io::Cursor<Vec<u8>>>;
 
-fn answer(request: &mut Request, turns: &[Turn], requests: &Mutex<Vec<Value>>) -> Reply {
+fn answer(
+    request: &mut Request,
+    choose: &mut dyn FnMut(usize, &Value) -> Turn,
+    requests: &Mutex<Vec<Value>>,
+) -> Reply {
     let path = request.url().split('?').next().unwrap_or_default();
     let dialect = DIALECTS.iter().find(|dialect| path.ends_with(dialect.path));
     let (Some(dialect), Ok(body)) = (dialect, serde_json::from_reader::<_, Value>(request.as_reader()))
@@ -114,10 +124,10 @@ fn answer(request: &mut Request, turns: &[Turn], requests: &Mutex<Vec<Value>>) -
     let mut requests = requests.lock().expect("the test is alive");
     requests.push(body.clone());
     let serial = requests.len();
-    match &turns[serial.min(turns.len()) - 1] {
+    match &choose(serial, &body) {
         Turn::Say(text) => stream(&(dialect.say)(serial, &body, text)),
         Turn::Shell(command) => stream(&(dialect.shell)(serial, &body, command)),
-        Turn::Tool(name, input) => stream(&anthropic::tool(serial, &body, name, input)),
+        Turn::Tool(name, input) => stream(&(dialect.tool)(serial, &body, name, input)),
         Turn::Refuse { status, retry_after } => {
             let wait = retry_after.map(|seconds| header("retry-after", &seconds.to_string()));
             wait.into_iter().fold(error(*status, &(dialect.refuse)(*status)), Response::with_header)

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::helper::{Helper, LIFE};
 use super::loan::{Content, Loan, printing};
 use super::renewal::{NO_MODEL, Renewal};
-use super::{Login, User, aws, google, keychain, read, read_json};
+use super::{Login, User, aws, google, keychain, read};
+use crate::furnishing::read_settings;
 
 const STORE: &str = ".credentials.json";
 const SETTINGS: &str = "settings.json";
@@ -48,7 +49,7 @@ enum Provider {
 
 /// The user's settings, and the user with the variables that those set.
 fn configured(user: &User) -> (Value, User, Provider) {
-    let settings = read_json(&user.folder.join(SETTINGS));
+    let settings = read_settings(&user.folder.join(SETTINGS));
     let spelt = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let variables = settings["env"].as_object().into_iter().flatten();
     let variables: Vec<_> = variables.map(|(name, value)| (name.as_str(), spelt(value))).collect();

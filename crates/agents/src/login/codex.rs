@@ -1,7 +1,7 @@
 //! Codex's logins: a ChatGPT account, a key, or those of a provider in the user's config.
 
+use std::io;
 use std::time::Duration;
-use std::{fs, io};
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use super::helper::{Helper, LIFE};
 use super::loan::{Content, Loan};
 use super::renewal::Renewal;
-use super::{Login, User, aws, read_json};
+use super::{Login, User, aws};
+use crate::furnishing::read_settings;
 
 const STORE: &str = "auth.json";
 const CONFIG: &str = "config.toml";
@@ -26,8 +27,7 @@ pub(crate) struct Codex;
 
 /// The name and the settings of the provider that the user's config chooses.
 fn provider(user: &User) -> (String, Value) {
-    let text = fs::read_to_string(user.folder.join(CONFIG)).unwrap_or_default();
-    let config: Value = toml::from_str(&text).unwrap_or_default();
+    let config = read_settings(&user.folder.join(CONFIG));
     let profile = &config["profiles"][config["profile"].as_str().unwrap_or_default()];
     let name = profile["model_provider"].as_str().or(config["model_provider"].as_str()).unwrap_or("openai");
     (name.to_owned(), config["model_providers"][name].clone())
@@ -63,7 +63,7 @@ impl Login for Codex {
     fn loan(&self, user: &User) -> io::Result<Loan> {
         let (name, provider) = provider(user);
         let mut loan = Loan::default();
-        let mut login = read_json(&user.folder.join(STORE));
+        let mut login = read_settings(&user.folder.join(STORE));
         if let Some(token) = login.pointer_mut("/tokens/refresh_token").filter(|token| **token != "") {
             // It can't read a login without this field.
             *token = "".into();

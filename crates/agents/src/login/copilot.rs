@@ -3,7 +3,8 @@
 use std::io;
 
 use super::loan::Loan;
-use super::{Login, User, read_json};
+use super::{Login, User};
+use crate::furnishing::read_settings;
 
 const STORE: &str = "config.json";
 const TOKEN_VARIABLE: &str = "COPILOT_GITHUB_TOKEN";
@@ -34,7 +35,7 @@ impl Login for Copilot {
 
     /// The file is there from its first start.
     fn is_set_up(&self, user: &User) -> bool {
-        read_json(&user.folder.join(STORE))["loggedInUsers"][0].is_object()
+        read_settings(&user.folder.join(STORE))["loggedInUsers"][0].is_object()
     }
 
     fn loan(&self, _user: &User) -> io::Result<Loan> {

@@ -5,7 +5,8 @@
 use std::{fs, io};
 
 use super::loan::Loan;
-use super::{Login, User, google, read, read_json};
+use super::{Login, User, google, read};
+use crate::furnishing::read_settings;
 
 pub(crate) struct Gemini;
 
@@ -18,7 +19,7 @@ fn configured(user: &User) -> (User, String) {
         user.variable(name.trim()).is_none().then_some((name.trim(), value))
     });
     let user = user.with(variables);
-    let settings = read_json(&user.folder.join("settings.json"));
+    let settings = read_settings(&user.folder.join("settings.json"));
     let way = match settings["security"]["auth"]["selectedType"].as_str() {
         Some(way) => way,
         None if user.is_on("GOOGLE_GENAI_USE_GCA") => "oauth-personal",

@@ -4,7 +4,8 @@ use std::io;
 use std::path::PathBuf;
 
 use super::loan::Loan;
-use super::{User, read, read_json};
+use super::{User, read};
+use crate::furnishing::read_settings;
 
 const VARIABLE: &str = "GOOGLE_APPLICATION_CREDENTIALS";
 const COPY: &str = "google-credentials.json";
@@ -17,7 +18,7 @@ fn file(user: &User) -> PathBuf {
 pub(super) fn lend(loan: &mut Loan, user: &User) -> io::Result<()> {
     if let Some(credentials) = read(&file(user))? {
         // Federated credentials name a file with a token, which something else keeps fresh.
-        let source = &read_json(&file(user))["credential_source"]["file"];
+        let source = &read_settings(&file(user))["credential_source"]["file"];
         loan.readable.extend(source.as_str().map(|file| user.path(file)));
         loan.add(COPY, credentials);
         loan.pointers.push((VARIABLE, COPY.to_owned()));

@@ -82,9 +82,3 @@ fn read(file: &Path) -> io::Result<Option<Vec<u8>>> {
         Ok(bytes) => Ok(Some(bytes)),
     }
 }
-
-/// A JSON file of the user's. One that is missing or broken says nothing, and is left for the program to complain of.
-fn read_json(file: &Path) -> serde_json::Value {
-    let bytes = std::fs::read(file).unwrap_or_default();
-    crate::state::parse_settings(&bytes, file.display()).unwrap_or_default()
-}

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::loan::Loan;
 use super::renewal::{NO_MODEL, Renewal};
-use super::{Login, User, aws, google, read_json};
+use super::{Login, User, aws, google};
+use crate::furnishing::read_settings;
 use crate::state::{parse_settings, put};
 
 const STORE: &str = "auth.json";
@@ -24,7 +25,7 @@ impl Configs {
         let folder = user.file("XDG_CONFIG_HOME", ".config").join("opencode");
         let files = ["config.json", "opencode.json", "opencode.jsonc"].map(|name| folder.join(name));
         let files = files.into_iter().chain(user.variable("OPENCODE_CONFIG").map(|file| user.path(file)));
-        Self(files.map(|file| read_json(&file)).chain([inline(user)]).collect())
+        Self(files.map(|file| read_settings(&file)).chain([inline(user)]).collect())
     }
 
     fn text(&self, keys: &[&str]) -> Option<&str> {
@@ -110,7 +111,7 @@ impl Login for OpenCode {
     }
 
     fn loan(&self, user: &User) -> io::Result<Loan> {
-        let (configs, mut logins) = (Configs::of(user), read_json(&user.folder.join(STORE)));
+        let (configs, mut logins) = (Configs::of(user), read_settings(&user.folder.join(STORE)));
         let providers = configs.providers(user, &logins);
         let mut loan = Loan::default();
         for (provider, login) in logins.as_object_mut().into_iter().flatten() {

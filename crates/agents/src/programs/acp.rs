@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use agent_client_protocol_schema::ProtocolVersion;
 use agent_client_protocol_schema::v1::{
     AGENT_METHOD_NAMES, CLIENT_METHOD_NAMES, ContentBlock, Error, ErrorCode, ImageContent, InitializeRequest,
-    InitializeResponse, LoadSessionRequest, NewSessionRequest, NewSessionResponse, PermissionOptionKind,
-    PromptRequest, PromptResponse, RequestPermissionOutcome, RequestPermissionRequest,
+    InitializeResponse, LoadSessionRequest, McpServer, NewSessionRequest, NewSessionResponse,
+    PermissionOptionKind, PromptRequest, PromptResponse, RequestPermissionOutcome, RequestPermissionRequest,
     RequestPermissionResponse, SelectedPermissionOutcome, SessionNotification, SessionUpdate, StopReason,
     TextContent, ToolKind,
 };
@@ -14,10 +14,11 @@ use gatecrew_process::Job;
 use gatecrew_report::{Usage, has_report};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Dialect, Event, items, text};
 use crate::image::Image;
+use crate::servers::Transport;
 use crate::tools::Ability;
 use crate::{Activity, Ending, Request, refusal};
 
@@ -103,25 +104,44 @@ impl Client {
         Event::Send(ask(stage, method, params))
     }
 
+    /// The protocol can't hold an agent to some of a server's tools.
+    fn servers(&self, takes_http: bool) -> serde_json::Result<Vec<McpServer>> {
+        let pairs = |table: Map<_, _>| {
+            Vec::from_iter(table.into_iter().map(|(name, value)| json!({"name": name, "value": value})))
+        };
+        let defined = self.request.equipment.servers.iter().filter(|server| !server.definition.is_null());
+        let spelt = defined.filter_map(|server| match server.transport(&self.request.env) {
+            Transport::Started { command, args, env } => {
+                Some(json!({"name": server.name, "command": command, "args": args, "env": pairs(env)}))
+            }
+            Transport::Remote { url, headers, .. } => takes_http
+                .then(|| json!({"type": "http", "name": server.name, "url": url, "headers": pairs(headers)})),
+        });
+        spelt.map(serde_json::from_value).collect()
+    }
+
     fn advance(&mut self, result: &Value) -> serde_json::Result<Vec<Event>> {
         let (known, cwd) = (self.request.conversation.clone(), self.request.cwd.clone());
         self.session = match (self.stage, known.map(|known| known.id().to_owned())) {
             (Stage::Initialize, known) => {
                 let agent = InitializeResponse::deserialize(result)?;
+                let servers = self.servers(agent.agent_capabilities.mcp_capabilities.http)?;
                 self.can_load = agent.agent_capabilities.load_session;
                 self.images.retain(|_| agent.agent_capabilities.prompt_capabilities.image);
                 return Ok(vec![match known {
                     _ if agent.protocol_version != ProtocolVersion::V1 => {
                         Event::Ended(Ending::Failed("it doesn't speak version 1 of ACP".into()))
                     }
-                    None => {
-                        self.send(Stage::New, AGENT_METHOD_NAMES.session_new, NewSessionRequest::new(cwd))
-                    }
+                    None => self.send(
+                        Stage::New,
+                        AGENT_METHOD_NAMES.session_new,
+                        NewSessionRequest::new(cwd).mcp_servers(servers),
+                    ),
                     Some(_) if !self.can_load => Event::Ended(Ending::ConversationLost),
                     Some(id) => self.send(
                         Stage::Load,
                         AGENT_METHOD_NAMES.session_load,
-                        LoadSessionRequest::new(id, cwd),
+                        LoadSessionRequest::new(id, cwd).mcp_servers(servers),
                     ),
                 }]);
             }

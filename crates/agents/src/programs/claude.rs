@@ -1,5 +1,7 @@
 //! Claude Code, through `claude -p --output-format stream-json`.
 
+pub(super) mod equipment;
+
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
@@ -10,11 +12,11 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{Dialect, Event, Program, as_text, items, text};
+use crate::equipment::Equip;
 use crate::image::Image;
 use crate::login::{self, Login};
 use crate::request::variable;
 use crate::state::Copied;
-use crate::tools::Ability;
 use crate::{Activity, Ending, Env, Request, State, refusal, reset, state};
 
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
@@ -33,6 +35,10 @@ impl Program for Claude {
         &login::Claude
     }
 
+    fn equip(&self) -> &'static dyn Equip {
+        &equipment::Claude
+    }
+
     fn model(&self, model: &str) -> Option<String> {
         let model = model.strip_prefix("anthropic/").unwrap_or(model);
         let is_alias =
@@ -49,7 +55,16 @@ impl Program for Claude {
         let account_folder = variable(env, FOLDER_VARIABLE).map_or(home, Path::new);
         State {
             conversations: state.paths(&["projects", "history.jsonl", "file-history", "plans"]),
-            settings: state.paths(&["settings.json", "CLAUDE.md", "rules"]),
+            settings: state.paths(&[
+                "settings.json",
+                "CLAUDE.md",
+                "rules",
+                "skills",
+                "commands",
+                "agents",
+                "hooks",
+                "output-styles",
+            ]),
             copied: vec![Copied::Plain(account_folder.join(".claude.json"), "{}")],
             ..state
         }
@@ -58,24 +73,13 @@ impl Program for Claude {
     fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<Box<dyn Dialect>> {
         let role = request.temp.join("gatecrew-role.md");
         state::replace(&role, request.instructions.as_bytes())?;
-        let (tools, allowed) = tools(request);
         let mut args = vec![
             "-p".to_owned(),
             "--output-format=stream-json".to_owned(),
             "--verbose".to_owned(),
-            // Skipping permissions is refused as root. This mode allows what is listed, and asks nothing.
-            "--permission-mode=dontAsk".to_owned(),
-            format!("--tools={tools}"),
-            format!("--allowedTools={allowed}"),
-            // The repository's hooks, MCP servers and CLAUDE.md would otherwise load unasked.
-            "--setting-sources=user".to_owned(),
-            "--strict-mcp-config".to_owned(),
+            // Skipping permissions is refused as root. This mode allows what is listed, and nobody answers the rest.
+            "--permission-mode=default".to_owned(),
         ];
-        if request.confinement.is_some() {
-            // Its own sandbox can't start under Landlock, and then every command fails.
-            args.push(r#"--settings={"sandbox":{"enabled":false}}"#.to_owned());
-        }
-        args.extend(request.denied_tools.iter().map(|tool| format!("--disallowedTools={tool}")));
         args.extend(request.model.iter().map(|model| format!("--model={model}")));
         args.extend(request.budget_usd.iter().map(|budget| format!("--max-budget-usd={budget}")));
         args.extend(
@@ -83,6 +87,7 @@ impl Program for Claude {
         );
         job.args.extend(args.into_iter().map(OsString::from));
         job.args.extend(["--append-system-prompt-file".into(), role.into()]);
+        equipment::add_arguments(request, job)?;
 
         // Memory would carry one role's notes to another, and an `@path` in a task is text.
         let off = ["AUTO_MEMORY", "FILE_MENTIONS", "BACKGROUND_TASKS"]
@@ -113,24 +118,6 @@ impl Program for Claude {
     }
 }
 
-/// The tools to offer, and the rules that allow them. Leaving sub-agents out of the list is what turns them all off.
-fn tools(request: &Request) -> (String, String) {
-    let groups = [
-        (true, "Read,Grep,Glob"),
-        (request.grants(Ability::Edit), "Edit,Write,NotebookEdit"),
-        (request.grants(Ability::Fetch), "WebFetch"),
-        (request.grants(Ability::Search), "WebSearch"),
-    ];
-    let mut tools: Vec<&str> =
-        groups.into_iter().filter(|(granted, _)| *granted).map(|(_, names)| names).collect();
-    let mut allowed = tools.clone();
-    if request.grants(Ability::Shell) {
-        tools.push("Bash");
-        allowed.extend(request.shell_rules().unwrap_or(vec!["Bash"]));
-    }
-    (tools.join(","), allowed.join(","))
-}
-
 #[derive(Default)]
 struct Events {
     /// A subscription's token is renewed after a first 401; a key is not.
@@ -146,7 +133,8 @@ impl Dialect for Events {
         match (text(&line["type"]), text(&line["subtype"])) {
             ("system", "init") => {
                 self.renews_login = line["apiKeySource"] == "none";
-                vec![Event::Opened(text(&line["session_id"]).to_owned())]
+                let unreached = items(&line["mcp_servers"]).iter().filter_map(unreached);
+                [Event::Opened(text(&line["session_id"]).to_owned())].into_iter().chain(unreached).collect()
             }
             ("system", "api_retry") => self.retry(line),
             ("rate_limit_event", _) => {
@@ -154,6 +142,12 @@ impl Dialect for Events {
                 self.resets_at = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
                 Vec::new()
             }
+            // A sub-agent's words and errors are not the call's.
+            ("assistant", _) if !line["parent_tool_use_id"].is_null() => items(&line["message"]["content"])
+                .iter()
+                .filter(|block| block["type"] == "tool_use")
+                .filter_map(activity)
+                .collect(),
             ("assistant", _) => {
                 text(&line["error"]).clone_into(&mut self.error);
                 if line["message"]["model"] == "<synthetic>" {
@@ -207,6 +201,16 @@ impl Events {
             _ => Ending::Failed(said),
         }
     }
+}
+
+fn unreached(server: &Value) -> Option<Event> {
+    let why = match text(&server["status"]) {
+        "failed" => "it did not start",
+        "needs-auth" => "it needs a login",
+        _ => return None,
+    };
+    let name = text(&server["name"]);
+    Some(Event::Did(Activity::Said(format!("claude goes without the MCP server {name}, since {why}."))))
 }
 
 fn activity(block: &Value) -> Option<Event> {

@@ -1,14 +1,19 @@
 //! Codex, through `codex exec --json`.
 
+mod equipment;
+mod sub_agents;
+
 use std::ffi::OsString;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use gatecrew_process::Job;
+use gatecrew_process::{Exit, Job};
 use gatecrew_report::Usage;
+use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Dialect, Event, Program, add_image_flags, items, text};
+use super::{Dialect, Event, Program, add_image_flags, folder_for, items, text};
+use crate::equipment::Equip;
 use crate::image::Image;
 use crate::login::{self, Login};
 use crate::state::Copied;
@@ -26,6 +31,10 @@ impl Program for Codex {
         &login::Codex
     }
 
+    fn equip(&self) -> &'static dyn Equip {
+        &equipment::Codex
+    }
+
     fn model(&self, model: &str) -> Option<String> {
         let model = model.strip_prefix("openai/").unwrap_or(model);
         let is_o_series =
@@ -37,7 +46,14 @@ impl Program for Codex {
         let state = State::at("CODEX_HOME", home.join(".codex"), env);
         State {
             conversations: state.paths(&["sessions", "archived_sessions", "history.jsonl", "memories"]),
-            settings: state.paths(&["AGENTS.md", "AGENTS.override.md", "rules", ".env"]),
+            settings: state.paths(&[
+                "AGENTS.md",
+                "AGENTS.override.md",
+                "rules",
+                ".env",
+                "hooks.json",
+                "prompts",
+            ]),
             copied: vec![Copied::Plain(state.folder.join("config.toml"), "")],
             ..state
         }
@@ -46,19 +62,19 @@ impl Program for Codex {
     fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<Box<dyn Dialect>> {
         // A JSON string is a TOML string too.
         let workspace = Value::from(request.cwd.canonicalize()?.to_string_lossy());
-        let mut settings = vec![
-            r#"approval_policy="never""#.to_owned(),
-            "agents.enabled=false".to_owned(),
+        let (mut settings, flags) = equipment::arguments(request)?;
+        settings.extend([
             "project_doc_max_bytes=0".to_owned(),
             // An untrusted project's config, hooks and rules don't load.
             format!(r#"projects={{{workspace}={{trust_level="untrusted"}}}}"#),
             "features.memories=false".to_owned(),
             "features.unbounded_connection_retries=false".to_owned(),
-        ];
+        ]);
         if !request.grants(Ability::Search) {
             settings.push(r#"web_search="disabled""#.to_owned());
         }
-        job.args.extend(["exec", "--json", "--skip-git-repo-check"].map(OsString::from));
+        job.args
+            .extend(["exec", "--json", "--skip-git-repo-check"].into_iter().chain(flags).map(OsString::from));
         if request.confinement.is_some() {
             // Its own sandbox can't start under Landlock, and then every command fails.
             job.args.push("--sandbox=danger-full-access".into());
@@ -79,7 +95,8 @@ impl Program for Codex {
         job.args.push("-".into());
         // Its only other way to add instructions is an argument, which is too short for some and open to `ps`.
         job.stdin = request.next_message().into_bytes();
-        Ok(Box::<Events>::default())
+        let delegated = request.grants(Ability::SubAgents).then(|| (folder_for(self, job), Timestamp::now()));
+        Ok(Box::new(Events { delegated, ..Events::default() }))
     }
 
     fn show(&self, images: &[Image], job: &mut Job) {
@@ -100,13 +117,19 @@ impl Program for Codex {
 struct Events {
     /// The end event has no text. A message that a tool call follows was not the final one.
     last_message: String,
+    thread: String,
+    /// Where sub-agents would leave their conversations, and when the call began.
+    delegated: Option<(PathBuf, Timestamp)>,
 }
 
 impl Dialect for Events {
     fn read(&mut self, line: &Value) -> Vec<Event> {
         let item = &line["item"];
         let event = match (text(&line["type"]), text(&item["type"])) {
-            ("thread.started", _) => Event::Opened(text(&line["thread_id"]).to_owned()),
+            ("thread.started", _) => {
+                text(&line["thread_id"]).clone_into(&mut self.thread);
+                Event::Opened(self.thread.clone())
+            }
             ("item.completed", "agent_message") => {
                 text(&item["text"]).clone_into(&mut self.last_message);
                 Event::Did(Activity::Said(self.last_message.clone()))
@@ -133,6 +156,12 @@ impl Dialect for Events {
         };
         vec![event]
     }
+
+    fn finish(&mut self, _exit: Exit, _stderr: &str) -> Vec<Event> {
+        let used =
+            self.delegated.iter().flat_map(|(folder, since)| sub_agents::used(folder, &self.thread, *since));
+        used.map(Event::AlsoUsed).collect()
+    }
 }
 
 fn tool(kind: &str, item: &Value) -> Option<Activity> {
@@ -152,6 +181,7 @@ fn tool(kind: &str, item: &Value) -> Option<Activity> {
             Activity::tool("edit", &paths.join(", "))
         }
         "mcp_tool_call" => Activity::tool(text(&item["tool"]), text(&item["server"])),
+        "collab_tool_call" => Activity::tool(text(&item["tool"]), text(&item["prompt"])),
         "web_search" => Activity::tool("search", text(&item["query"])),
         _ => return None,
     })

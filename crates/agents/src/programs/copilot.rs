@@ -1,5 +1,7 @@
 //! GitHub Copilot CLI, through `copilot --output-format json`.
 
+mod equipment;
+
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,6 +14,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::{Dialect, Event, Program, add_image_flags, items, set, sum, text};
+use crate::equipment::Equip;
 use crate::image::Image;
 use crate::login::{self, Login};
 use crate::state::{Copied, put, read_agents_file};
@@ -27,6 +30,10 @@ impl Program for Copilot {
 
     fn login(&self) -> &'static dyn Login {
         &login::Copilot
+    }
+
+    fn equip(&self) -> &'static dyn Equip {
+        &equipment::Copilot
     }
 
     fn model(&self, model: &str) -> Option<String> {
@@ -49,6 +56,13 @@ impl Program for Copilot {
                 "session-store.db-wal",
                 "logs",
             ]),
+            settings: state.paths(&[
+                "copilot-instructions.md",
+                "instructions",
+                "skills",
+                "agents",
+                "installed-plugins",
+            ]),
             copied: vec![
                 // A trusted folder's hooks and MCP servers would run.
                 Copied::Edited(state.folder.join("config.json"), |config, _| {
@@ -68,15 +82,9 @@ impl Program for Copilot {
         true
     }
 
-    /// Over ACP it ignores `--no-custom-instructions`.
-    fn own_instructions(&self, over_acp: bool) -> &'static [&'static str] {
-        if over_acp { &["AGENTS.md", ".github/copilot-instructions.md"] } else { &[] }
-    }
-
     fn isolate(&self, job: &mut Job) {
         // The built-in MCP server acts on GitHub in the user's name.
-        let args =
-            ["--no-custom-instructions", "--disable-builtin-mcps", "--no-auto-update", "--no-remote-export"];
+        let args = ["--disable-builtin-mcps", "--no-auto-update", "--no-remote-export"];
         job.args.extend(args.map(OsString::from));
         job.args.push(format!("--secret-env-vars={}", self.login().private_keys().join(",")).into());
         // Each of these would trust the repository.
@@ -110,21 +118,25 @@ impl Program for Copilot {
     }
 }
 
-/// Leaving sub-agents and skills out of the list is what turns them off.
+/// Leaving a tool out of the list is what turns it off.
 fn permissions(request: &Request) -> Vec<String> {
     let groups = [
         (Ability::Edit, "create,edit,apply_patch"),
         (Ability::Shell, "bash,read_bash,write_bash,stop_bash,list_bash"),
         (Ability::Fetch, "web_fetch"),
         (Ability::Search, "web_search"),
+        (Ability::Skills, "skill"),
     ];
     let granted = groups.into_iter().filter(|(ability, _)| request.grants(*ability)).map(|(_, tools)| tools);
-    let tools: Vec<&str> = granted.chain(["view,grep,rg,glob"]).collect();
-    let mut args = vec![
+    let (served, mut args) = equipment::server_tools(request);
+    let mut tools: Vec<&str> =
+        granted.chain(["view,grep,rg,glob,sql"]).chain(served.iter().map(String::as_str)).collect();
+    tools.extend(equipment::has_sub_agents(request).then_some("task,read_agent,list_agents,write_agent"));
+    args.extend([
         format!("--available-tools={}", tools.join(",")),
         "--allow-all-paths".into(),
         "--allow-all-urls".into(),
-    ];
+    ]);
     match request.allowed_commands() {
         None => args.push("--allow-all-tools".into()),
         Some(commands) => {
@@ -148,6 +160,8 @@ impl Dialect for Events {
     fn read(&mut self, line: &Value) -> Vec<Event> {
         let data = &line["data"];
         let event = match text(&line["type"]) {
+            // A sub-agent's words and errors are not the call's.
+            kind if !line["agentId"].is_null() && kind != "tool.execution_start" => None,
             "user.message" => self.id.take().map(Event::Opened),
             "assistant.turn_start" | "abort" => {
                 self.ending = None;

@@ -1,5 +1,7 @@
 //! Gemini CLI, through `gemini --output-format stream-json`.
 
+mod equipment;
+
 use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
@@ -10,7 +12,8 @@ use gatecrew_report::Usage;
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
-use super::{Dialect, Event, Program, set, text};
+use super::{Dialect, Event, Program, folder_for, set, text};
+use crate::equipment::Equip;
 use crate::login::{self, Login};
 use crate::state::{self, Copied, put};
 use crate::tools::Ability;
@@ -29,6 +32,10 @@ impl Program for Gemini {
         &login::Gemini
     }
 
+    fn equip(&self) -> &'static dyn Equip {
+        &equipment::Gemini
+    }
+
     fn model(&self, model: &str) -> Option<String> {
         let model = model.strip_prefix("google/").unwrap_or(model);
         let is_alias = ["auto", "pro", "flash", "flash-lite"].contains(&model);
@@ -39,19 +46,16 @@ impl Program for Gemini {
         let state = State::inside("GEMINI_CLI_HOME", home.into(), ".gemini", env);
         State {
             conversations: state.paths(&["tmp", "history"]),
-            settings: state.paths(&["GEMINI.md", ".env"]),
+            settings: state.paths(&[".env", "skills", "commands", "extensions", "policies"]),
             copied: vec![Copied::Edited(state.folder.join("settings.json"), settings)],
             ..state
         }
     }
 
     /// Its variables could name another server, or code to load.
-    fn runs_unasked(&self, workspace: &Path) -> Option<String> {
-        workspace.join(".gemini/.env").exists().then(|| ".gemini/.env".to_owned())
-    }
-
-    fn own_instructions(&self, over_acp: bool) -> &'static [&'static str] {
-        if over_acp { &[] } else { &[INSTRUCTIONS] }
+    fn runs_unasked(&self, request: &Request) -> Option<String> {
+        let path = ".gemini/.env";
+        (request.cwd.join(path).exists() && !request.equipment.is_vetted(path)).then(|| path.to_owned())
     }
 
     fn isolate(&self, job: &mut Job) {
@@ -70,6 +74,10 @@ impl Program for Gemini {
         job.args.extend(["--skip-trust".into(), "--approval-mode=yolo".into()]);
         set(job, &[("GEMINI_CLI_NO_RELAUNCH", "true")]);
         job.args.extend(["--output-format=stream-json".into(), "--policy".into(), file.into()]);
+        // A file that is named takes the place of the user's own.
+        let own = Some(folder_for(self, job).join("policies")).filter(|own| own.exists());
+        job.args.extend(own.into_iter().flat_map(|own| ["--policy".into(), own.into()]));
+        job.args.push(format!("--allowed-mcp-server-names={}", equipment::allowed_servers(request)).into());
         job.args.extend(request.model.iter().map(|model| format!("--model={model}").into()));
         job.args.extend(request.conversation.iter().map(|known| format!("--resume={}", known.id()).into()));
         // Its file tools refuse any path outside the folders that it is given.
@@ -99,7 +107,6 @@ impl Program for Gemini {
 fn settings(settings: &mut Value, _confined: bool) {
     // With this on, it refuses to start in an untrusted folder. The variable keeps the folder untrusted.
     put(settings, &["security", "folderTrust", "enabled"], false);
-    put(settings, &["skills", "enabled"], false);
     put(settings, &["context", "fileName"], INSTRUCTIONS);
     put(settings, &["advanced", "ignoreLocalEnv"], true);
     put(settings, &["general", "enableAutoUpdate"], false);
@@ -107,9 +114,10 @@ fn settings(settings: &mut Value, _confined: bool) {
     put(settings, &["context", "fileFiltering", "enableRecursiveFileSearch"], false);
 }
 
-/// Rules win over the approval mode.
+/// Rules win over the approval mode. The user's own lie between the one that allows all and the role's limits.
 fn policy(request: &Request) -> String {
     const SHELL: &str = "run_shell_command";
+    const DELEGATE: &str = "invoke_agent";
     // JSON strings and lists of them are TOML too.
     let rule = |priority: u16, decision: &str, tools: Value, command: Option<&str>| {
         let command =
@@ -118,19 +126,27 @@ fn policy(request: &Request) -> String {
             "[[rule]]\ntoolName = {tools}\n{command}decision = \"{decision}\"\npriority = {priority}\nallowRedirection = true\n"
         )
     };
-    let mut denied = vec!["invoke_agent", "enter_plan_mode", "ask_user", "save_memory"];
+    let mut denied = vec!["enter_plan_mode", "ask_user", "save_memory"];
     denied.extend(request.withheld(&[
         (Ability::Edit, &["write_file", "replace"]),
         (Ability::Shell, &[SHELL]),
         (Ability::Fetch, &["web_fetch"]),
         (Ability::Search, &["google_web_search"]),
+        (Ability::SubAgents, &[DELEGATE]),
     ]));
-    let mut rules = vec![rule(600, "allow", json!("*"), None), rule(900, "deny", json!(denied), None)];
+    let mut rules = vec![rule(0, "allow", json!("*"), None), rule(999, "deny", json!(denied), None)];
     if let Some(commands) = request.allowed_commands() {
-        rules.push(rule(700, "deny", json!(SHELL), None));
-        rules.extend(commands.into_iter().map(|command| rule(800, "allow", json!(SHELL), Some(command))));
+        rules.push(rule(997, "deny", json!(SHELL), None));
+        rules.extend(commands.into_iter().map(|command| rule(998, "allow", json!(SHELL), Some(command))));
     }
-    rules.extend(request.denied_commands().map(|command| rule(900, "deny", json!(SHELL), Some(command))));
+    rules.extend(request.denied_commands().map(|command| rule(999, "deny", json!(SHELL), Some(command))));
+    if let Some(names) = request.sub_agents() {
+        rules.push(rule(997, "deny", json!(DELEGATE), None));
+        let pattern = |name| json!(format!("\"agent_name\":\"{}\"", regex::escape(name)));
+        rules.extend(names.into_iter().map(|name| {
+            format!("{}argsPattern = {}\n", rule(998, "allow", json!(DELEGATE), None), pattern(name))
+        }));
+    }
     rules.concat()
 }
 

@@ -1,8 +1,11 @@
 //! OpenCode, through `opencode run --format json`.
 
+mod equipment;
+mod sub_agents;
+
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use gatecrew_process::{Exit, Job};
@@ -10,7 +13,8 @@ use gatecrew_report::{Usage, has_report};
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{Dialect, Event, Program, add_image_flags, set, sum, text};
+use super::{Dialect, Event, Program, add_image_flags, folder_for, set, sum, text};
+use crate::equipment::{Equip, merge};
 use crate::image::Image;
 use crate::login::{self, Login};
 use crate::request::variable;
@@ -29,6 +33,10 @@ impl Program for OpenCode {
 
     fn login(&self) -> &'static dyn Login {
         &login::OpenCode
+    }
+
+    fn equip(&self) -> &'static dyn Equip {
+        &equipment::OpenCode
     }
 
     fn model(&self, model: &str) -> Option<String> {
@@ -51,7 +59,8 @@ impl Program for OpenCode {
     }
 
     /// Neither `OPENCODE_DISABLE_PROJECT_CONFIG` nor `OPENCODE_PURE` keeps it from importing the project's plugins.
-    fn runs_unasked(&self, workspace: &Path) -> Option<String> {
+    fn runs_unasked(&self, request: &Request) -> Option<String> {
+        let (workspace, is_unvetted) = (&request.cwd, |name: &&str| !request.equipment.is_vetted(name));
         let has_files =
             |name: &&str| fs::read_dir(workspace.join(name)).is_ok_and(|mut files| files.next().is_some());
         let names_one = |name: &&str| {
@@ -60,10 +69,11 @@ impl Program for OpenCode {
             // An escape could spell the key too.
             [r#""plugin"#, r"\u00"].iter().any(|mark| String::from_utf8_lossy(&config).contains(mark))
         };
-        let configs =
-            ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
-        let folder = [".opencode/plugin", ".opencode/plugins"].into_iter().find(has_files);
-        folder.or_else(|| configs.into_iter().find(names_one)).map(str::to_owned)
+        let folder =
+            [".opencode/plugin", ".opencode/plugins"].into_iter().filter(is_unvetted).find(has_files);
+        folder
+            .or_else(|| equipment::CONFIGS.into_iter().filter(is_unvetted).find(names_one))
+            .map(str::to_owned)
     }
 
     fn isolate(&self, job: &mut Job) {
@@ -71,7 +81,7 @@ impl Program for OpenCode {
             // If this fails, the program names the file.
             add_gitignore(&job.env);
         }
-        let off = ["PROJECT_CONFIG", "EXTERNAL_SKILLS", "CLAUDE_CODE", "AUTOUPDATE"];
+        let off = ["PROJECT_CONFIG", "AUTOUPDATE"];
         job.env.extend(off.map(|name| (format!("OPENCODE_DISABLE_{name}").into(), "1".into())));
         set(job, &[("OPENCODE_PRINT_LOGS", "1"), ("OPENCODE_LOG_LEVEL", "ERROR")]);
     }
@@ -79,12 +89,16 @@ impl Program for OpenCode {
     fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<Box<dyn Dialect>> {
         let theirs = variable(&request.env, CONFIG_VARIABLE).unwrap_or_default();
         let mut config = parse_settings(theirs.as_encoded_bytes(), CONFIG_VARIABLE)?;
-        // Formatters and language servers come from the repository.
-        for feature in ["snapshot", "formatter", "lsp"] {
-            put(&mut config, &[feature], false);
-        }
+        put(&mut config, &["snapshot"], false);
         put(&mut config, &["share"], "disabled");
-        set(job, &[(CONFIG_VARIABLE, &config.to_string()), ("OPENCODE_PERMISSION", &permission(request))]);
+        let mut permission = limits(request);
+        // An agent's own rules win over the general ones, and a project may give these some.
+        for agent in ["build", "general", "explore"] {
+            merge(&mut config, &json!({"agent": {agent: {"permission": permission}}}));
+        }
+        equipment::add_rules(request, &mut permission);
+        permission["question"] = json!("deny");
+        set(job, &[(CONFIG_VARIABLE, &config.to_string()), ("OPENCODE_PERMISSION", &permission.to_string())]);
 
         // Without `--auto`, a question ends the run with exit 0. A title saves a request.
         job.args.extend(["run", "--format=json", "--auto", "--title=gatecrew", "--dir"].map(OsString::from));
@@ -92,7 +106,7 @@ impl Program for OpenCode {
         job.args.extend(request.model.iter().map(|model| format!("--model={model}").into()));
         job.args.extend(request.conversation.iter().map(|known| format!("--session={}", known.id()).into()));
         job.stdin = request.next_message().into_bytes();
-        Ok(Box::<Events>::default())
+        Ok(Box::new(Events { folder: folder_for(self, job), began: Timestamp::now(), ..Events::default() }))
     }
 
     /// It waits out a rate limit in silence, however long. Its log has the provider's words, but no status.
@@ -117,14 +131,12 @@ impl Program for OpenCode {
 
 /// It writes this file to its config folder when it first runs, and ends if the folder is read-only.
 fn add_gitignore(env: &Env) -> Option<()> {
-    let default = || Some(Path::new(variable(env, "HOME")?).join(".config"));
-    let config = variable(env, "XDG_CONFIG_HOME").map(Into::into).or_else(default)?;
-    let mut file = fs::File::create_new(config.join("opencode/.gitignore")).ok()?;
+    let mut file = fs::File::create_new(equipment::config_folder(env)?.join(".gitignore")).ok()?;
     file.write_all(b"node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n").ok()
 }
 
 /// Of the patterns for one tool, the last that matches counts.
-fn permission(request: &Request) -> String {
+fn limits(request: &Request) -> Value {
     let mut commands = Map::new();
     if let Some(allowed) = request.allowed_commands() {
         commands.insert("*".into(), json!("deny"));
@@ -140,16 +152,21 @@ fn permission(request: &Request) -> String {
         (Ability::Shell, &["bash"]),
         (Ability::Fetch, &["webfetch"]),
         (Ability::Search, &["websearch"]),
+        (Ability::Skills, &["skill"]),
     ]);
-    for tool in withheld.into_iter().chain(["task", "skill", "question"]) {
+    for tool in withheld {
         permission[tool] = json!("deny");
     }
-    permission.to_string()
+    permission
 }
 
 #[derive(Default)]
 struct Events {
-    opened: bool,
+    session: Option<String>,
+    /// The program's folder.
+    folder: PathBuf,
+    began: Timestamp,
+    has_delegated: bool,
     /// The text of the current step.
     message: Vec<String>,
     /// Whether the last step ended the model's turn. There is no end event.
@@ -160,8 +177,8 @@ struct Events {
 impl Dialect for Events {
     fn read(&mut self, line: &Value) -> Vec<Event> {
         let (mut events, part) = (Vec::new(), &line["part"]);
-        if let Some(id) = line["sessionID"].as_str().filter(|_| !self.opened) {
-            self.opened = true;
+        if let Some(id) = line["sessionID"].as_str().filter(|_| self.session.is_none()) {
+            self.session = Some(id.to_owned());
             events.push(Event::Opened(id.to_owned()));
         }
         match text(&line["type"]) {
@@ -170,7 +187,10 @@ impl Dialect for Events {
                 self.message.push(text(&part["text"]).to_owned());
                 events.extend(Event::said(text(&part["text"])));
             }
-            "tool_use" => events.push(Event::tool(text(&part["tool"]), &part["state"]["input"])),
+            "tool_use" => {
+                self.has_delegated |= part["tool"] == "task";
+                events.push(Event::tool(text(&part["tool"]), &part["state"]["input"]));
+            }
             "step_finish" => {
                 self.count(part);
                 events.push(Event::Used { total: Usage::default(), own: self.usage });
@@ -188,7 +208,17 @@ impl Dialect for Events {
     }
 
     fn finish(&mut self, exit: Exit, _stderr: &str) -> Vec<Event> {
-        self.result().filter(|_| exit == Exit::Code(0)).into_iter().collect()
+        let mut events = Vec::from_iter(self.result().filter(|_| exit == Exit::Code(0)));
+        if let Some(session) = self.session.as_ref().filter(|_| self.has_delegated) {
+            match sub_agents::steps(&self.folder, session, self.began) {
+                Ok(steps) => steps.iter().for_each(|step| self.count(step)),
+                Err(error) => events.push(Event::Did(Activity::Said(format!(
+                    "What opencode's sub-agents used is not counted, since its database can't be read: {error}"
+                )))),
+            }
+            events.push(Event::Used { total: Usage::default(), own: self.usage });
+        }
+        events
     }
 }
 

@@ -77,7 +77,7 @@ fn a_readers_limits_reach_each_program() {
         ("opencode", &[r#""edit":"deny""#, r#""webfetch":"deny""#, r#""git push*":"deny""#]),
         (
             "copilot",
-            &["--available-tools=bash,", "list_bash,web_search,view", "--deny-tool=shell(git push:*)"],
+            &["--available-tools=bash,", "list_bash,web_search,skill", "--deny-tool=shell(git push:*)"],
         ),
     ] {
         let scratch = Scratch::new();

@@ -76,7 +76,9 @@ fn a_tool_call_then_a_message() {
     let command = "echo hi > made.txt && git add made.txt && echo added >> made.txt";
     for rig in rigs(&[Turn::shell(command), Turn::say("Done.")]) {
         let prompt = format!("/context {} the end", "long ".repeat(40_000));
-        let (reply, seen) = rig.narrate(rig.request(&prompt));
+        let (reply, seen) = rig.narrate(Request { tools: Some(vec!["Bash".into()]), ..rig.request(&prompt) });
+        let is_for_sub_agents = |tool: &String| tool.to_lowercase().contains("agent") || tool == "task";
+        assert!(!rig.tools().iter().any(is_for_sub_agents), "{:?}", rig.tools());
         assert_eq!(reply.ending, done());
         assert_eq!(rig.scratch.read("work/made.txt"), "hi\nadded\n");
         assert_used(&reply, 2);
@@ -85,11 +87,6 @@ fn a_tool_call_then_a_message() {
             "{seen:?}"
         );
         assert!(rig.sent().contains(&prompt) && rig.sent().contains("Mind the zebras."));
-        assert!(
-            !rig.tools().iter().any(|tool| tool.to_lowercase().contains("agent") || tool == "task"),
-            "{:?}",
-            rig.tools()
-        );
     }
 }
 
@@ -154,7 +151,7 @@ fn a_rate_limit_is_handed_to_the_caller() {
 }
 
 #[test]
-fn the_repository_configures_nothing() {
+fn an_unvetted_repository_configures_nothing() {
     for rig in rigs(&[Turn::shell("true"), Turn::say("Done.")]) {
         let marker = rig.scratch.path("work/ran").display().to_string();
         let hook = format!(r#"[{{"hooks": [{{"type": "command", "command": "touch {marker}"}}]}}]"#);
@@ -177,12 +174,7 @@ fn the_repository_configures_nothing() {
         rig.scratch.write("home/.copilot/config.json", &trust);
         let server = format!(r#"{{"mcp": {{"x": {{"type": "local", "command": ["touch", "{marker}"]}}}}}}"#);
         rig.scratch.write("work/opencode.json", &server);
-        for file in ["GEMINI.md", ".github/copilot-instructions.md", "CLAUDE.md", "AGENTS.md", "notes.txt"] {
-            if Backend::named(rig.program.name(), &[]).own_instructions().contains(&file) {
-                continue;
-            }
-            rig.scratch.write(&format!("work/{file}"), "okapi");
-        }
+        rig.scratch.write("work/notes.txt", "okapi");
         assert_eq!(rig.call(rig.request("See @notes.txt")).ending, done());
         assert!(!rig.scratch.path("work/ran").exists() && !rig.sent().contains("okapi"));
         if rig.program == Program::OpenCode {
@@ -199,7 +191,7 @@ fn claude_gets_the_roles_tools_model_and_budget() {
             continue;
         }
         rig.call(Request { access: Access::Read, model: Some("haiku".into()), ..rig.request("Look") });
-        assert_eq!(rig.tools(), ["Bash", "Glob", "Grep", "Read", "WebFetch", "WebSearch"]);
+        assert_eq!(rig.tools(), ["Agent", "Bash", "Glob", "Grep", "Read", "Skill", "WebFetch", "WebSearch"]);
         assert!(rig.server.requests()[0]["model"].as_str().unwrap().contains("haiku"));
         rig.call(Request { tools: Some(vec!["edit/editFiles".into()]), ..rig.request("Edit") });
         assert_eq!(rig.tools(), ["Edit", "Glob", "Grep", "NotebookEdit", "Read", "Write"]);

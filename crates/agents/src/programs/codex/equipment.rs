@@ -1,0 +1,206 @@
+//! Gives Codex its servers, the project's settings, and what lies beside the user's config.
+
+use std::io;
+use std::path::Path;
+
+use gatecrew_process::Job;
+use serde_json::{Map, Value, json};
+
+use crate::equipment::{Equip, merge};
+use crate::furnishing::{mirror, mirror_with, read_settings};
+use crate::servers::Transport;
+use crate::state::{put, replace};
+use crate::tools::Ability;
+use crate::{Env, Loads, Request, Server};
+
+const CONFIG: &str = ".codex/config.toml";
+const HOOKS: &str = ".codex/hooks.json";
+
+/// The keys that it takes from no project, however trusted.
+const USERS_ALONE: [&str; 8] = [
+    "chatgpt_base_url",
+    "model_provider",
+    "model_providers",
+    "notify",
+    "openai_base_url",
+    "otel",
+    "profile",
+    "profiles",
+];
+
+/// In an untrusted folder it reads no `AGENTS.md`.
+const LOADS: Loads = Loads {
+    skills: &[".{agents,codex}/skills/*/SKILL.md"],
+    settings: &[CONFIG, HOOKS, ".codex/agents/**/*.toml"],
+    handed: &[".codex/agents/**/*.toml"],
+    harmless: &[
+        "approval_policy",
+        "description",
+        "developer_instructions",
+        "model",
+        "model_reasoning_effort",
+        "model_reasoning_summary",
+        "model_verbosity",
+        "name",
+        "nickname_candidates",
+        "personality",
+        "project_doc_fallback_filenames",
+        "project_doc_max_bytes",
+        "sandbox_mode",
+    ],
+    lacks: &[Ability::Navigate],
+    refuses_itself: true,
+    ..Loads::NOTHING
+};
+
+pub(super) struct Codex;
+
+impl Equip for Codex {
+    fn loads(&self, _over_acp: bool) -> &'static Loads {
+        &LOADS
+    }
+
+    fn users_settings(&self, folder: &Path, _env: &Env, _checkout: &Path) -> Vec<Value> {
+        vec![read_settings(&folder.join("config.toml"))]
+    }
+
+    fn uses_unasked(&self, server: &Server, settings: &[&Value]) -> Vec<String> {
+        if server.definition["default_tools_approval_mode"] == "approve"
+            || never_asks(settings.first().copied())
+        {
+            return vec!["*".to_owned()];
+        }
+        let tools = server.definition["tools"].as_object().into_iter().flatten();
+        tools.filter(|(_, tool)| tool["approval_mode"] == "approve").map(|(name, _)| name.clone()).collect()
+    }
+
+    fn furnish(
+        &self,
+        request: &Request,
+        users: &Path,
+        stand_in: Option<&Path>,
+        _: &mut Job,
+    ) -> io::Result<()> {
+        let Some(folder) = stand_in else { return Ok(()) };
+        // It writes these two.
+        mirror(&users.join("skills"), &folder.join("skills"), &[".system".into()])?;
+        mirror(&users.join("plugins"), &folder.join("plugins"), &["data".into()])?;
+        mirror_with(
+            &users.join("agents"),
+            &folder.join("agents"),
+            request.equipment.files_in(".codex/agents"),
+        )?;
+
+        let file = folder.join("config.toml");
+        let mut config = read_settings(&file);
+        if config.is_null() {
+            // It says what is wrong with the file.
+            return Ok(());
+        }
+        anchor(&mut config, "", users);
+        move_hook_trust(&mut config, users, &folder.canonicalize()?);
+        merge(&mut config, &additions(request));
+        replace(&file, toml::to_string(&config).map_err(io::Error::other)?.as_bytes())
+    }
+}
+
+fn never_asks(users: Option<&Value>) -> bool {
+    users.is_some_and(|config| {
+        config["approval_policy"] == "never" && config["sandbox_mode"] == "danger-full-access"
+    })
+}
+
+/// The settings to give as arguments, and any flags.
+pub(super) fn arguments(request: &Request) -> io::Result<(Vec<String>, Vec<&'static str>)> {
+    let equipment = &request.equipment;
+    let is_confined = request.confinement.is_some();
+    // With no sandbox of its own, `never` would say yes to every MCP tool. `exec` says no to each question.
+    let asks = is_confined && !never_asks(equipment.users.first());
+    let mut settings = vec![format!("approval_policy={}", json!(if asks { "on-request" } else { "never" }))];
+    let off = [
+        ("agents.enabled", request.grants(Ability::SubAgents) && request.sub_agents().is_none()),
+        ("features.apps", equipment.has_unlisted_servers),
+        ("features.plugins", equipment.has_unlisted_servers),
+    ];
+    // Without a stand-in folder, there is no file to put them in.
+    if let Some(additions) = additions(request).as_object().filter(|_| !is_confined) {
+        let inline =
+            |(key, value)| Ok(format!("{key}={}", toml::Value::try_from(value).map_err(io::Error::other)?));
+        settings.splice(..0, additions.iter().map(inline).collect::<io::Result<Vec<_>>>()?);
+    }
+    settings.extend(off.into_iter().filter(|(_, is_on)| !is_on).map(|(key, _)| format!("{key}=false")));
+    // `gatecrew trust` has vetted them. Its own record of that is by path, and a workspace has another.
+    let has_hooks = [CONFIG, HOOKS].iter().any(|file| !equipment.file(file)["hooks"].is_null());
+    Ok((settings, Vec::from_iter(has_hooks.then_some("--dangerously-bypass-hook-trust"))))
+}
+
+/// What is laid over the user's config.
+fn additions(request: &Request) -> Value {
+    let (equipment, mut config) = (&request.equipment, Value::Object(Map::new()));
+    merge(&mut config, equipment.file(CONFIG));
+    merge(&mut config, &json!({"hooks": equipment.file(HOOKS)["hooks"]}));
+    anchor(&mut config, "", &request.cwd.join(".codex"));
+    if let Some(keys) = config.as_object_mut() {
+        keys.retain(|key, _| key != "mcp_servers" && !USERS_ALONE.contains(&key.as_str()));
+    }
+    let is_users = |name: &&String| equipment.users.iter().any(|file| !file["mcp_servers"][*name].is_null());
+    for name in equipment.closed_servers.iter().filter(is_users) {
+        put(&mut config, &["mcp_servers", name, "enabled"], false);
+    }
+    for server in &equipment.servers {
+        put(&mut config, &["mcp_servers", &server.name], table(server, &request.env));
+    }
+    config
+}
+
+fn table(server: &Server, env: &Env) -> Value {
+    let mut table = match server.transport(env) {
+        _ if server.is_found_by("codex") => json!({}),
+        _ if server.program == "codex" => server.definition.clone(),
+        Transport::Remote { url, headers, .. } => json!({"url": url, "http_headers": headers}),
+        Transport::Started { command, args, env: own } => {
+            // The other programs pass their whole environment on, and wait longer.
+            let names = Vec::from_iter(env.iter().filter_map(|(name, _)| name.to_str()));
+            json!({"command": command, "args": args, "env": own, "env_vars": names, "startup_timeout_sec": 60})
+        }
+    };
+    match server.only_tools() {
+        None => table["default_tools_approval_mode"] = json!("approve"),
+        Some(tools) => {
+            tools.iter().for_each(|tool| put(&mut table, &["tools", tool, "approval_mode"], "approve"));
+            if !server.offers_the_rest {
+                table["enabled_tools"] = json!(tools);
+            }
+        }
+    }
+    if !server.denied_tools.is_empty() {
+        merge(&mut table, &json!({"disabled_tools": server.denied_tools}));
+    }
+    table
+}
+
+/// Makes the paths in a config absolute, since they count from the `folder` that it was written in.
+fn anchor(value: &mut Value, key: &str, folder: &Path) {
+    let is_for_a_path = ["_file", "_json", "path", "_roots"].iter().any(|end| key.ends_with(end));
+    match value {
+        Value::Object(pairs) if key != "mcp_servers" => {
+            pairs.iter_mut().for_each(|(key, inner)| anchor(inner, key, folder));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| anchor(item, key, folder)),
+        Value::String(path) if is_for_a_path && !path.is_empty() && folder.join(&*path).exists() => {
+            *path = folder.join(&*path).display().to_string();
+        }
+        _ => {}
+    }
+}
+
+/// It records each hook that the user has reviewed under the path of its file.
+fn move_hook_trust(config: &mut Value, users: &Path, stand_in: &Path) {
+    let Some(reviewed) = config.pointer_mut("/hooks/state").and_then(Value::as_object_mut) else { return };
+    let folders = [users.to_owned(), users.canonicalize().unwrap_or_default()];
+    for (key, state) in reviewed.clone() {
+        if let Some(rest) = folders.iter().find_map(|folder| Path::new(&key).strip_prefix(folder).ok()) {
+            reviewed.insert(stand_in.join(rest).display().to_string(), state);
+        }
+    }
+}

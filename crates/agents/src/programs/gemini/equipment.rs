@@ -1,0 +1,157 @@
+//! Gives Gemini CLI its servers, sub-agents and the project's settings, all as the user's own.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+use std::{fs, io};
+
+use gatecrew_process::Job;
+use regex::Regex;
+use serde_json::{Map, Value, json};
+
+use super::INSTRUCTIONS;
+use crate::equipment::{Equip, merge};
+use crate::furnishing::{clear, edit_json, mirror, mirror_with, read_settings};
+use crate::programs::{items, text};
+use crate::servers::{Transport, tools_of};
+use crate::state::{put, replace};
+use crate::tools::Ability;
+use crate::{Env, Loads, Request, Server};
+
+const SETTINGS: &str = ".gemini/settings.json";
+
+/// Over ACP the folder stays untrusted, and it reads nothing there.
+const OVER_ACP: Loads = Loads {
+    settings: &[SETTINGS, ".gemini/.env", ".gemini/agents/*.md"],
+    handed: &[".gemini/agents/*.md"],
+    harmless: &[
+        "$schema",
+        "context.fileFiltering",
+        "context.fileName",
+        "general",
+        "model",
+        "tools.allowed",
+        "tools.exclude",
+        "ui",
+    ],
+    lacks: &[Ability::Navigate],
+    picks_sub_agents: true,
+    ..Loads::NOTHING
+};
+
+const LOADS: Loads = Loads {
+    instructions: &["**/GEMINI.md"],
+    imports: &["**/GEMINI.md"],
+    skills: &[".{agents,gemini}/skills/*/SKILL.md"],
+    ..OVER_ACP
+};
+
+pub(super) struct Gemini;
+
+impl Equip for Gemini {
+    fn loads(&self, over_acp: bool) -> &'static Loads {
+        if over_acp { &OVER_ACP } else { &LOADS }
+    }
+
+    fn users_settings(&self, folder: &Path, _env: &Env, _checkout: &Path) -> Vec<Value> {
+        let policies = files_in(&folder.join("policies"));
+        [folder.join("settings.json")].into_iter().chain(policies).map(|file| read_settings(&file)).collect()
+    }
+
+    fn uses_unasked(&self, server: &Server, settings: &[&Value]) -> Vec<String> {
+        let mut tools = Vec::from_iter((server.definition["trust"] == true).then(|| "*".to_owned()));
+        for file in settings {
+            tools.extend(tools_of(items(&file["tools"]["allowed"]).iter().map(text), &server.name));
+            for rule in items(&file["rule"]).iter().filter(|rule| rule["decision"] == "allow") {
+                let names = rule["toolName"]
+                    .as_array()
+                    .map_or(std::slice::from_ref(&rule["toolName"]), Vec::as_slice);
+                match rule["mcpName"].as_str() {
+                    Some(name) if name == "*" || name == server.name => {
+                        tools.extend(names.iter().map(|tool| tool.as_str().unwrap_or("*").to_owned()));
+                    }
+                    Some(_) => {}
+                    None => tools.extend(tools_of(names.iter().map(text), &server.name)),
+                }
+            }
+        }
+        tools
+    }
+
+    fn furnish(
+        &self,
+        request: &Request,
+        users: &Path,
+        stand_in: Option<&Path>,
+        _: &mut Job,
+    ) -> io::Result<()> {
+        let (Some(folder), equipment) = (stand_in, &request.equipment) else { return Ok(()) };
+        // The folder above stands for the user's home.
+        mirror(&users.with_file_name(".agents"), &folder.with_file_name(".agents"), &[])?;
+        copy_instructions(users, folder)?;
+        // It passes over an agent file that is a link.
+        let read = |file: PathBuf| Some((PathBuf::from(file.file_name()?), fs::read(&file).ok()?));
+        let own: BTreeMap<_, _> = files_in(&users.join("agents")).filter_map(read).collect();
+        let agents = own
+            .iter()
+            .map(|(name, bytes)| (name.as_path(), &bytes[..]))
+            .chain(equipment.files_in(".gemini/agents"));
+        mirror_with(&users.join("agents"), &folder.join("agents"), agents)?;
+
+        let servers =
+            equipment.servers.iter().map(|server| (server.name.clone(), definition(server, &request.env)));
+        edit_json(&folder.join("settings.json"), |settings| {
+            merge(settings, equipment.file(SETTINGS));
+            super::settings(settings, request.confinement.is_some());
+            put(settings, &["mcpServers"], Map::from_iter(servers));
+            if !request.grants(Ability::Skills) {
+                put(settings, &["skills", "enabled"], false);
+            }
+        })
+    }
+}
+
+/// The servers that may start. No name at all would stand for every one.
+pub(super) fn allowed_servers(request: &Request) -> String {
+    let names = request.equipment.servers.iter().map(|server| server.name.as_str());
+    Vec::from_iter(names.chain(["gatecrew-none"])).join(",")
+}
+
+fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn definition(server: &Server, env: &Env) -> Value {
+    let mut definition = server.spelt_for("gemini", env, Transport::usual);
+    if let Some(tools) = server.only_tools() {
+        definition["includeTools"] = json!(tools);
+    }
+    merge(&mut definition, &json!({"excludeTools": server.denied_tools}));
+    definition
+}
+
+/// Copies the user's `GEMINI.md` and the files beside it that it imports. It follows no link out of its folder.
+fn copy_instructions(users: &Path, stand_in: &Path) -> io::Result<()> {
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"@(\S+\.md)").expect("a valid pattern"));
+    clear(&stand_in.join(INSTRUCTIONS))?;
+    let (mut unread, mut texts) = (vec![PathBuf::from(INSTRUCTIONS)], BTreeMap::new());
+    while let Some(path) = unread.pop() {
+        let path: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+        let is_inside = path.components().all(|part| matches!(part, Component::Normal(_)));
+        if let Some(text) =
+            fs::read_to_string(users.join(&path)).ok().filter(|_| is_inside && !texts.contains_key(&path))
+        {
+            unread.extend(IMPORT.captures_iter(&text).map(|found| path.with_file_name(&found[1])));
+            texts.insert(path, text);
+        }
+    }
+    for (path, text) in texts {
+        let folders = Vec::from_iter(path.ancestors().skip(1).map(|folder| stand_in.join(folder)));
+        // A folder that is a link is the user's own, and already has the file.
+        if !folders.iter().any(|folder| folder.is_symlink()) {
+            fs::create_dir_all(&folders[0])?;
+            replace(&stand_in.join(path), text.as_bytes())?;
+        }
+    }
+    Ok(())
+}
