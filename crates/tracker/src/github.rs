@@ -44,6 +44,11 @@ impl GitHub {
         Ok(Self { client, root, repository, states: Vec::new(), since: Timestamp::now() })
     }
 
+    /// Whether `reference` has the form of an issue's number or URL.
+    pub fn recognises(reference: &str) -> bool {
+        REFERENCE.is_match(reference.trim())
+    }
+
     /// Readies it for issues, in a run that began at `since`.
     pub fn tracking(self, states: Vec<String>, since: Timestamp) -> Self {
         Self { states, since, ..self }

@@ -19,7 +19,7 @@ pub(crate) fn patience(
     Patience { outage: OUTAGE.min(max_wait), rate_limit: max_wait, sleep }
 }
 
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 

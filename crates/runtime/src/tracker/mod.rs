@@ -2,6 +2,7 @@
 
 mod access;
 mod backlog;
+mod task;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,16 +26,19 @@ pub fn brief_patience(max_wait: Duration) -> Patience {
     patience(max_wait.min(Duration::from_mins(2)), Arc::new(sleep))
 }
 
-/// Refuses an issue that the workflow could not work on. A run without a task gets the issue as its task.
-pub(crate) fn require_issue(plan: &mut Plan, repository: &Repository) -> Result<()> {
-    let Some(wanted) = plan.workflow.issue_use() else { return Ok(()) };
+/// Refuses an issue that the workflow could not work on. A run whose task is blank or only names an issue gets the issue
+/// as its task. Returns a note for the person, if there is one.
+pub(crate) fn require_issue(plan: &mut Plan, repository: &Repository) -> Result<Option<String>> {
+    let Some(wanted) = plan.workflow.issue_use() else {
+        return task::read(&mut plan.task, &plan.settings, repository);
+    };
     let patience = brief_patience(plan.settings.limits.max_wait);
     let tracker = connect(&plan.settings.tracker, wanted.issue, repository, Timestamp::now(), patience)?;
     let parent = Backlog::read(&*tracker, plan, &wanted)?.parent;
     if plan.task.trim().is_empty() {
         plan.task = format!("{} {}\n\n{}", parent.key, parent.title, parent.description).trim().to_owned();
     }
-    Ok(())
+    Ok(None)
 }
 
 pub(crate) fn require_committed(uncommitted: bool) -> Result<()> {

@@ -5,6 +5,7 @@ mod issues;
 mod linear;
 mod pull_requests;
 mod service;
+mod tasks;
 
 use self::service::{Service, TOKEN};
 use crate::world::{TEST, World, assert_has};
