@@ -38,15 +38,15 @@ async fn prove(lane: &mut Lane, place: &Place, step: &str) -> Option<String> {
         tests = proved.tests;
     }
     let (proven, dropped) = pair(remarks, &tests);
-    let mut ledger = lane.run.ledger();
-    let findings = proven.into_iter().map(|(mut remark, test)| {
+    let shown = proven.into_iter().map(|(mut remark, test)| {
         let detail = format!("{}\n\nShown by {} in {}, which fails.", remark.detail, test.name, test.file);
         remark.detail = detail.trim_start().to_owned();
-        let log = test.failure.as_ref().and_then(|failure| failure.log.clone());
-        Finding { log, ..ledger.finding(place, Source::Role(role.to_owned()), remark) }
+        (remark, test.failure.as_ref().and_then(|failure| failure.log.clone()))
     });
-    let findings = findings.collect();
-    ledger.raise(place, findings);
+    let (shown, logs): (Vec<_>, Vec<_>) = shown.unzip();
+    let mut ledger = lane.run.ledger();
+    let findings = ledger.findings(place, &Source::Role(role.to_owned()), shown, "");
+    ledger.raise(place, findings.into_iter().zip(logs).map(|(it, log)| Finding { log, ..it }).collect());
     let s = if dropped == 1 { "" } else { "s" };
     (dropped > 0).then(|| format!("Dropped {dropped} finding{s} of {role} that no failing test shows."))
 }

@@ -115,10 +115,9 @@ impl Reviewer {
         let (mut opinion, source) = (Opinion::default(), Source::Role(self.role.clone()));
         // Words alone have no title that says what is wrong, so only the same words are the same finding.
         let all_words = || document.0.clone();
-        for remark in &report.findings {
-            let mark = if report.in_words { all_words() } else { String::new() };
-            let finding = ledger.marked_finding(&self.place, source.clone(), remark.clone(), mark);
-            opinion.blockers.extend(remark.severity.blocks().then(|| finding.id.clone()));
+        let mark = if report.in_words { all_words() } else { String::new() };
+        for finding in ledger.findings(&self.place, &source, report.findings.clone(), &mark) {
+            opinion.blockers.extend(finding.remark.severity.blocks().then(|| finding.id.clone()));
             opinion.findings.push(finding);
         }
         for claim in &call.claims {

@@ -1,6 +1,6 @@
 //! The findings, claims and waivers that a run has had, so that their ids go on meaning the same.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use gatecrew_protocol::{Call, Claim, ClaimId, Event, Finding, Id, Place, Waiver};
 
@@ -11,6 +11,7 @@ pub(crate) struct Findings {
     index: HashMap<(Place, Id), usize>,
     claims: BTreeMap<ClaimId, String>,
     waivers: Vec<Waiver>,
+    waived: HashSet<Id>,
 }
 
 impl Findings {
@@ -27,6 +28,11 @@ impl Findings {
         &self.waivers
     }
 
+    /// The findings whose waivers still hold. One that has been raised since had outgrown its waiver.
+    pub fn waived(&self) -> &HashSet<Id> {
+        &self.waived
+    }
+
     pub(super) fn requested(&mut self, call: &Call) {
         self.know(&call.claims);
     }
@@ -34,6 +40,7 @@ impl Findings {
     pub(super) fn event(&mut self, event: &Event) {
         match event {
             Event::Raised { scope, finding } => {
+                self.waived.remove(&finding.id);
                 let index = *self.index.entry((scope.clone(), finding.id.clone())).or_insert(self.all.len());
                 let entry = (scope.clone(), finding.clone(), true);
                 match self.all.get_mut(index) {
@@ -49,6 +56,7 @@ impl Findings {
                     .iter_mut()
                     .for_each(|(scope, finding, open)| *open &= !waiver.closes(scope, &finding.id));
                 self.waivers.push(waiver.clone());
+                self.waived.extend(matches!(waiver.id, Id::Finding(_)).then(|| waiver.id.clone()));
             }
             Event::Asked(question) => self.know(&question.claims),
             _ => {}

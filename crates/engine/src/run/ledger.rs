@@ -102,11 +102,7 @@ impl Ledger {
             answers: HashMap::new(),
             doubts_waived: HashSet::new(),
             listed: waivers.to_vec(),
-            waived: waivers
-                .iter()
-                .map(|waiver| waiver.id.clone())
-                .filter(|id| matches!(id, Id::Finding(_)))
-                .collect(),
+            waived: past.findings.waived().clone(),
         };
         for (scope, finding, is_open) in past.findings.all() {
             if let Id::Finding(id) = &finding.id {
@@ -119,6 +115,25 @@ impl Ledger {
             }
         }
         ledger
+    }
+
+    /// The findings for all that `scope` has said at once. Two remarks with one title are still two findings.
+    pub fn findings(
+        &mut self,
+        scope: &Place,
+        source: &Source,
+        remarks: impl IntoIterator<Item = ReportedFinding>,
+        mark: &str,
+    ) -> Vec<Finding> {
+        let mut alike: HashMap<Identity, Vec<ReportedFinding>> = HashMap::new();
+        let finding = |remark: ReportedFinding| {
+            let earlier = alike.entry(Identity::of(scope, &remark, String::new())).or_default();
+            let nth = earlier.iter().position(|other| *other == remark).unwrap_or(earlier.len());
+            earlier.push(remark.clone());
+            let mark = if nth == 0 { mark.to_owned() } else { format!("{mark} {nth}") };
+            self.marked_finding(scope, source.clone(), remark, mark)
+        };
+        remarks.into_iter().map(finding).collect()
     }
 
     /// The finding for `remark`. It has the id that it had before if `scope` has said the same of that file.
@@ -194,8 +209,7 @@ impl Ledger {
 
     /// Raises what the engine's own rules have found.
     pub fn raise_own(&mut self, scope: &Place, remarks: impl IntoIterator<Item = ReportedFinding>) -> Raised {
-        let findings =
-            remarks.into_iter().map(|remark| self.finding(scope, Source::Engine, remark)).collect();
+        let findings = self.findings(scope, &Source::Engine, remarks, "");
         self.raise(scope, findings)
     }
 
