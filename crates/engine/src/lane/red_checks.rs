@@ -60,8 +60,9 @@ impl RedChecks {
     }
 
     /// Notes the latest result of a check. `open` is its failure, unless it is green or waived.
+    /// One that has stayed red is still for the person if it has got worse.
     pub fn judged(&mut self, check: &str, open: Option<&CheckResult>) {
-        self.stayed.retain(|name| name != check);
+        self.stayed.retain(|name| name != check || open.is_some());
         match open {
             Some(red) => self.shown.insert(check.to_owned(), red.clone()),
             None => self.shown.remove(check),
@@ -74,7 +75,9 @@ impl RedChecks {
     }
 
     pub fn stay(&mut self, check: &str) {
-        self.stayed.push(check.to_owned());
+        if !self.stayed.iter().any(|name| name == check) {
+            self.stayed.push(check.to_owned());
+        }
     }
 
     /// The person has waived the failures that these checks last showed.
