@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use gatecrew_plan::{Exhausted, Step};
-use gatecrew_protocol::{Event, Finding, Options, Ruling, Text, Tree};
+use gatecrew_protocol::{Event, Finding, GateKind, Options, Ruling, Segment, Text, Tree};
 use gatecrew_report::Kind;
 
 use crate::calls::escalation::{Asker, consult};
@@ -212,7 +212,7 @@ impl Counted {
             granted: used.granted,
             rejected: HashSet::new(),
             earlier: used.rejections(),
-            was_stuck: used.is_stuck,
+            was_stuck: used.is_stuck && still_objects(run, &gate),
             standing: run
                 .past()
                 .work
@@ -324,4 +324,12 @@ impl Counted {
         // Once it is clear what was meant, the same work may turn out to be right.
         Ok(kinds.keys().any(|kind| *kind != Some(Kind::Unclear)))
     }
+}
+
+/// Whether a gate had anything left against the work. A review or a mutation gate can fall short of a pass without.
+fn still_objects(run: &Run, gate: &Gate) -> bool {
+    let minor_counts = gate.review().is_some_and(|review| !review.minor_passes);
+    let counts = |finding: &Finding| minor_counts || finding.remark.severity.blocks();
+    !matches!(gate.place.last(), Some(Segment::Gate(GateKind::Review | GateKind::Mutate, _)))
+        || run.ledger().open_within(&gate.place).iter().any(counts)
 }
