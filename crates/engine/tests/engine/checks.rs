@@ -1,5 +1,9 @@
 //! Checks, setup, and the rules that all work passes.
 
+mod named_tests;
+mod red;
+mod remembered_waivers;
+
 use gatecrew_protocol::Status::{Failed, Passed, Paused};
 use gatecrew_protocol::{Decision, Ruling};
 use gatecrew_report::Status::Done;

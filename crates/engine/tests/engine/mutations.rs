@@ -76,6 +76,7 @@ fn only_a_survivor_blocks() {
 
     let mut run = mutated(GATE, with(&[Fate::Killed, Fate::Survived]));
     assert_eq!(run.play([]), Paused);
+    assert_eq!(run.summary.mutations.len(), 1);
     run.assert_reason("f1: No test fails when `a < 2` becomes `false`");
     assert_eq!(run.then(waive("f1"), []), Passed);
     assert!(matches!(run.ruling("coder/mutate-1"), Ruling::Excused(_)));
@@ -168,4 +169,10 @@ fn the_judge_proposes_breaks_once_for_files_that_no_grammar_reads() {
 
     assert_eq!(mutated(JUDGED, unread()).play([Turn::default()]), Passed);
     assert_eq!(mutated(JUDGED, Mutated { skipped: Some("Red".into()), ..unread() }).play([]), Passed);
+}
+
+#[test]
+fn a_judge_that_proposed_nothing_is_not_asked_again() {
+    let mut run = mutated(JUDGED, Mutated { unmutated: vec!["a.ex".into()], ..with(&[Fate::Survived]) });
+    assert_eq!((run.play([Turn::default(), approves()]), run.then(waive("f1"), [])), (Paused, Passed));
 }

@@ -10,7 +10,7 @@ use crate::rig::Rig;
 use crate::scene::*;
 use crate::turn::*;
 
-fn gated(gates: &str) -> Rig {
+pub fn gated(gates: &str) -> Rig {
     scene(&format!("{{agent: coder, gates: [{gates}]}}"), &[])
 }
 
@@ -116,4 +116,36 @@ fn two_writing_reviewers_do_not_keep_each_other_going() {
     let adds = (0..4).map(|n| Turn { edits: vec![format!("tests/{n}")], ..approves() });
     assert_eq!(run.play([writes(&["a"])].into_iter().chain(adds).chain([approves()])), Passed);
     assert_eq!(run.call(5).access, gatecrew_plan::Access::Read);
+}
+
+#[test]
+fn only_minor_findings_pass_and_only_where_the_workflow_says_so() {
+    for (gate, severity) in [("{review: critic}", S2), ("{review: critic, minor: pass}", S3)] {
+        let turns = [writes(&["a"]), rules(Revise).finding(severity, "Terse"), writes(&["b"]), approves()];
+        assert_eq!(gated(gate).play(turns), Passed);
+    }
+}
+
+#[test]
+fn a_review_that_no_role_fits_is_listed_as_waived() {
+    let mut run = gated("{review: 'py-*'}");
+    assert_eq!((run.play([writes(&["a.go"])]), run.waived()), (Passed, vec!["coder/review-1".into()]));
+}
+
+#[test]
+fn a_reviewer_whose_files_are_gone_no_longer_sits() {
+    let mut run = gated("{review: '*reviewer'}");
+    assert_eq!(
+        run.play([writes(&["a.py"]), objects("Use Go"), writes(&["-a.py", "a.go"]), approves()]),
+        Passed
+    );
+    assert_eq!(run.callers(), ["coder", "py-reviewer", "coder", "reviewer"]);
+}
+
+#[test]
+fn the_remarks_of_a_reviewer_that_has_approved_are_not_sent_to_the_author() {
+    let mut run = gated("{review: critic}, {review: reviewer}");
+    let first = [writes(&["a"]), objects("Racy"), writes(&["b"]), approves().finding(S2, "Terse")];
+    let second = [objects("Slow"), writes(&["c"]), approves(), approves()];
+    assert_eq!((run.play(first.into_iter().chain(second)), run.told(5)), (Passed, vec!["f3"]));
 }

@@ -1,6 +1,6 @@
 //! A finding counts only with a test that was seen to fail.
 
-use gatecrew_protocol::Status::Passed;
+use gatecrew_protocol::Status::{Passed, Paused};
 use gatecrew_protocol::*;
 use gatecrew_report::Severity;
 
@@ -75,4 +75,22 @@ fn a_finding_with_no_test_at_all_is_dropped() {
     run.play([writes(&[]).finding(Severity::S4, "Crash")]);
     assert_eq!(outcome(&run).0, [""; 0]);
     assert!(outcome(&run).1[0].starts_with("Dropped 1 finding "));
+}
+
+#[test]
+fn findings_with_one_title_and_a_test_each_are_all_kept() {
+    assert_eq!(outcome(&hunt(&["Crash", "Crash"], &["a.py one", "a.py two"])).0, ["Crash", "Crash"]);
+}
+
+#[test]
+fn the_tests_are_tried_once_for_each_turn() {
+    let mut run = scene("{agent: tester, proves: true, gates: [{review: reviewer, rounds: 1}]}", &[]);
+    let is_proof = |effect: &Effect| matches!(effect, Effect::Prove(_));
+    let proved = |tests| Proved { tests, tree: "t1".into() };
+    run.supply([writes(&["tests/new"])], is_proof, proved(vec![tried("a.py one")]));
+    assert_eq!(run.play([objects("Vague")]), Paused);
+    run.go_on(rounds(1));
+    run.supply([writes(&[])], is_proof, proved(vec![tried("a.py one")]));
+    assert_eq!((run.play([]), run.then(waive("f2"), [])), (Paused, Passed));
+    assert_eq!(run.effects().filter(|effect| is_proof(effect)).count(), 2);
 }

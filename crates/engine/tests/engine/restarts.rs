@@ -1,5 +1,10 @@
 //! A journal that can't be replayed: the run keeps its work, documents and answers, and judges the work afresh.
 
+mod answers;
+mod gates;
+mod replays;
+mod work;
+
 use gatecrew_protocol::Status::{Cancelled, Failed, Passed, Paused};
 use gatecrew_protocol::*;
 use gatecrew_report::{ClaimResult, Status as Said};
@@ -11,21 +16,21 @@ use crate::turn::*;
 
 impl Rig {
     #[track_caller]
-    fn upgrade_then(&mut self, action: Action, turns: impl IntoIterator<Item = Turn>) -> Status {
+    pub fn upgrade_then(&mut self, action: Action, turns: impl IntoIterator<Item = Turn>) -> Status {
         self.upgrade();
         self.then(action, turns)
     }
 
-    fn restarts(&self) -> usize {
+    pub fn restarts(&self) -> usize {
         self.journal.iter().filter(|entry| **entry == Entry::Event(Event::Restarted)).count()
     }
 }
 
-fn document(text: &str) -> Turn {
+pub fn document(text: &str) -> Turn {
     Turn { document: text.into(), ..Turn::default() }
 }
 
-fn is_call_of(role: &'static str) -> impl Fn(&Effect) -> bool {
+pub fn is_call_of(role: &'static str) -> impl Fn(&Effect) -> bool {
     move |effect| matches!(effect, Effect::Call(call) if call.role == role)
 }
 

@@ -1,5 +1,8 @@
 //! Reviews fail closed, and a verdict belongs to what was judged.
 
+mod claims;
+mod findings;
+
 use gatecrew_engine::Refusal;
 use gatecrew_protocol::Status::{Failed, Passed, Paused};
 use gatecrew_protocol::{Decision, Effect, Input};

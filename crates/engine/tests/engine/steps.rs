@@ -1,5 +1,8 @@
 //! Groups, loops, conditions, fixers, written files and edited documents.
 
+mod asks;
+mod rounds;
+
 use gatecrew_protocol::Status::{Passed, Paused};
 use gatecrew_protocol::{Action, Answer, Blob, Decision, Part, Subject};
 

@@ -205,3 +205,31 @@ fn a_branch_that_was_checked_out_catches_up_while_a_task_is_stuck() {
     assert_eq!(run.then(resume(), []), Paused);
     assert_eq!(run.branch(), ["b/done", "shared"]);
 }
+
+#[test]
+fn a_task_may_read_a_missing_file_only_if_it_waits_and_another_may_write_it() {
+    for (tasks, are_sound) in [
+        (["a in=a", "b in=b after=a reads=a/api"], true),
+        (["a in=a", "b in=b reads=a/api"], false),
+        (["a in=a", "b in=b after=a reads=c/api"], false),
+        (["a in=a", "b in=b after=a reads=b/api"], false),
+    ] {
+        let run = planned_once(&tasks);
+        assert_eq!(run.summary.open_findings().count(), usize::from(!are_sound), "{tasks:?}");
+    }
+}
+
+/// A run that has judged its planner's first report.
+fn planned_once(tasks: &[&str]) -> Rig {
+    let mut run = scene(&fan("", ""), &[]);
+    run.play_until(
+        [plans(tasks)],
+        |it| matches!(it, Effect::Call(call) if call.task.is_some() || call.round > 1),
+    );
+    run
+}
+
+#[test]
+fn the_files_are_not_surveyed_for_tasks_that_read_none() {
+    assert!(!planned_once(&["a"]).effects().any(|effect| matches!(effect, Effect::Survey(_))));
+}

@@ -1,0 +1,137 @@
+//! What the gates keep over a restart: their rounds, their findings and the reach of each waiver.
+
+use gatecrew_protocol::Status::{Passed, Paused};
+use gatecrew_protocol::*;
+use gatecrew_report::Severity::{S2, S3, S5};
+use gatecrew_report::Verdict::Revise;
+
+use crate::panels::gated;
+use crate::restarts::{document, is_call_of};
+use crate::scene::*;
+use crate::turn::*;
+
+fn is_round(role: &'static str, round: u32) -> impl Fn(&Effect) -> bool {
+    move |effect| matches!(effect, Effect::Call(call) if call.role == role && call.round == round)
+}
+
+fn is_check_of(tree: &'static str) -> impl Fn(&Effect) -> bool {
+    move |effect| matches!(effect, Effect::RunChecks(run) if &*run.at.tree == tree)
+}
+
+fn red(version: u32) -> Turn {
+    writes(&["bad-test", &format!("src={version}")])
+}
+
+#[test]
+fn a_round_is_counted_once_whether_or_not_the_author_had_answered_it() {
+    let mut run = gated("{check: all, rounds: 3}");
+    run.play_until([red(1)], is_round("coder", 2));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play([red(2), red(3)]), Paused);
+    run.assert_reason("3 of 3 rounds");
+
+    let mut run = gated("{check: all, rounds: 3}");
+    run.play_until([red(1), red(2)], is_check_of("t2"));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play([red(3)]), Paused);
+    run.assert_reason("3 of 3 rounds");
+}
+
+#[test]
+fn rounds_that_were_given_to_every_gate_are_kept() {
+    let mut run = gated("{check: all, rounds: 1}");
+    run.crash_and_upgrade(rounds(1), &[]);
+    assert_eq!(run.play([red(1), red(2)]), Paused);
+    run.assert_reason("2 of 2 rounds");
+}
+
+#[test]
+fn a_gate_is_no_longer_stuck_once_the_author_has_gone_on() {
+    let mut run = gated("{check: all}");
+    assert_eq!(run.play([red(1), red(1)]), Paused);
+    run.go_on(comment("Try harder"));
+    run.play_until([red(2)], is_check_of("t2"));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play([writes(&["-bad-test"])]), Passed);
+}
+
+#[test]
+fn a_gate_that_the_workflow_went_on_without_does_not_send_the_work_back() {
+    let mut run = gated("{review: critic, exhausted: continue}, {ask: Ship it}");
+    assert_eq!(run.play([writes(&["a"]), objects("Vague"), writes(&[])]), Paused);
+    assert_eq!(run.upgrade_then(decide(Decision::Approve), [objects("Vague")]), Passed);
+}
+
+#[test]
+fn a_review_that_had_only_minor_findings_still_has_its_rounds() {
+    let mut run = gated("{review: critic, minor: pass}, {ask: Ship it}");
+    assert_eq!(run.play([writes(&["a"]), rules(Revise).finding(S2, "Terse")]), Paused);
+    assert_eq!(run.upgrade_then(resume(), [objects("Racy"), writes(&["b"]), approves()]), Paused);
+    run.assert_reason("Ship it");
+}
+
+#[test]
+fn work_still_counts_as_unseen_if_an_earlier_step_went_on_unpassed() {
+    let plan = "{agent: planner, gates: [{review: critic, rounds: 1, exhausted: continue}]}";
+    let mut run = scene(&format!("{plan}, {BUILD}, {{review: auditor, only_unseen: true}}"), &[]);
+    run.play_until([document("plan"), objects("Vague")], is_call_of("coder"));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play([writes(&["a"]), approves(), approves()]), Passed);
+}
+
+#[test]
+fn a_rule_that_had_objected_is_shown_to_pass() {
+    let mut run = gated("{check: all}");
+    run.play_until([Turn { junk: true, ..writes(&["a"]) }], is_round("coder", 2));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play([writes(&[])]), Passed);
+    assert_eq!(run.summary.gates.iter().map(|gate| &gate.ruling).collect::<Vec<_>>(), [&Ruling::Passed; 2]);
+}
+
+#[test]
+fn a_reviews_no_does_not_stand_for_other_files() {
+    let mut run = gated("{review: reviewer, rounds: 1}");
+    assert_eq!(run.play([writes(&["a"]), objects("Racy")]), Paused);
+    run.world.commit_on_branch(&["mine"]);
+    assert_eq!(run.upgrade_then(resume(), [approves()]), Passed);
+}
+
+#[test]
+fn a_finding_is_put_to_its_reviewer_again_only_if_it_had_sent_the_work_back() {
+    for review in [rules(Revise).finding(S2, "Terse"), approves().finding(S3, "Tangled")] {
+        let mut run = gated("{review: reviewer}");
+        run.play_until([writes(&["a"]), review, writes(&["b"])], is_round("reviewer", 2));
+        run.crash_and_upgrade(resume(), &[]);
+        assert_eq!((run.play([approves()]), run.claims(4).len()), (Passed, 1));
+    }
+
+    let mut run = gated("{review: reviewer}, {review: critic}");
+    let turns = [writes(&["a"]), approves().finding(S2, "Terse"), objects("Racy"), writes(&["b"])];
+    run.play_until(turns, is_round("reviewer", 2));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!((run.play([approves(), approves()]), run.claims(5)), (Passed, vec![]));
+}
+
+#[test]
+fn a_finding_that_was_fixed_stays_so() {
+    let mut run = gated("{review: reviewer}, {ask: Ship it}");
+    assert_eq!(run.play([writes(&["a"]), objects("Racy"), writes(&["b"]), approves()]), Paused);
+    assert_eq!((run.upgrade_then(decide(Decision::Approve), [approves()]), run.claims(4)), (Passed, vec![]));
+}
+
+#[test]
+fn the_waiver_of_a_finding_holds_until_the_finding_is_graver() {
+    let slow = |severity| rules(Revise).finding(severity, "Slow");
+    let mut run = gated("{review: reviewer, rounds: 1}");
+    assert_eq!((run.play([writes(&["a"]), slow(S3)]), run.then(waive("f1"), [])), (Paused, Passed));
+    assert_eq!(run.upgrade_then(revise("More"), [writes(&["b"]), slow(S3)]), Passed);
+    assert_eq!(run.then(revise("Yet more"), [writes(&["c"]), slow(S5)]), Paused);
+    assert_eq!(run.upgrade_then(rounds(1), [writes(&["d"]), slow(S5)]), Paused);
+}
+
+#[test]
+fn the_money_that_was_spent_still_counts() {
+    let mut run = scene_with(BUILD, &[], |s| s.limits.usd = Some(1.0));
+    assert_eq!((run.play([writes(&["a"]).costing(1.25)]), run.upgrade_then(resume(), [])), (Paused, Paused));
+    run.assert_reason("$0.25 over");
+}

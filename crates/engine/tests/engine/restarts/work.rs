@@ -1,0 +1,193 @@
+//! Wherever a run is cut off and has to restart, its files and commits come out the same.
+
+use gatecrew_protocol::Status::{Passed, Paused};
+use gatecrew_protocol::*;
+
+use crate::rig::Rig;
+use crate::scene::*;
+use crate::tasks::{fan, planned};
+use crate::turn::*;
+
+/// The runs that come of cutting `begin` off after each of its effects in turn, and upgrading. `turn` plays every
+/// call, and each run has to pass.
+fn cut_anywhere(begin: impl Fn() -> Rig, turn: impl Fn(&Call) -> Turn) -> Vec<Rig> {
+    let perform = |run: &mut Rig| {
+        let Some((key, effect)) = run.outstanding().into_iter().next() else { return false };
+        let outcome = match &effect {
+            Effect::Call(call) => turn(call).play(call, &mut run.world).into(),
+            effect => run.world.perform(effect),
+        };
+        run.feed(Input::Finished { key, outcome });
+        true
+    };
+    let cut = |effects: usize| {
+        let mut run = begin();
+        (0..effects).all(|_| perform(&mut run)).then_some(())?;
+        run.crash_and_upgrade(resume(), &[]);
+        while perform(&mut run) {}
+        assert_eq!(run.play([]), Passed, "after {effects} effects: {:?}", run.summary.reason);
+        Some(run)
+    };
+    (0..).map_while(cut).collect()
+}
+
+/// A coder that makes these edits, and a reviewer that approves.
+fn editing(edits: &'static [&str]) -> impl Fn(&Call) -> Turn {
+    move |call| if call.is_an_authors() { writes(edits) } else { approves() }
+}
+
+fn passed() -> Rig {
+    let mut run = scene(BUILD, &[]);
+    assert_eq!(run.play([writes(&["a=1"]), approves()]), Passed);
+    run
+}
+
+fn content<'a>(run: &'a Rig, file: &str) -> &'a str {
+    &run.world.files(&run.world.branch.tree)[file]
+}
+
+fn last_call(run: &Rig) -> &Call {
+    run.call(run.callers().len() - 1)
+}
+
+fn merges(run: &Rig) -> usize {
+    run.effects().filter(|effect| matches!(effect, Effect::Merge(_))).count()
+}
+
+#[test]
+fn rounds_still_leave_one_commit() {
+    let turn = |call: &Call| match (call.is_an_authors(), call.round) {
+        (true, 1) => writes(&["a", "bad-test"]),
+        (true, _) => writes(&["-bad-test"]),
+        (false, _) => approves(),
+    };
+    for run in cut_anywhere(|| scene(BUILD, &[]), turn) {
+        assert_eq!(
+            (run.branch(), run.world.parents(&run.world.branch.commit)),
+            (vec!["a"], &["k0".into()][..])
+        );
+    }
+}
+
+#[test]
+fn a_revision_is_heard_once_and_reviewed_against_the_runs_base() {
+    let revised = || {
+        let mut run = passed();
+        run.go_on(revise("Add b"));
+        run
+    };
+    for run in cut_anywhere(revised, editing(&["b"])) {
+        let review = last_call(&run);
+        assert_eq!((run.branch(), review.base.as_str()), (vec!["a", "b"], "k0"));
+        assert_eq!((review.claims.len(), review.answers.len()), (1, 1));
+    }
+}
+
+#[test]
+fn a_fix_to_the_persons_commit_does_not_conflict_with_it() {
+    let committed = || {
+        let mut run = passed();
+        run.world.commit_on_branch(&["bad-test", "a=2"]);
+        run.go_on(resume());
+        run
+    };
+    for run in cut_anywhere(committed, editing(&["-bad-test", "a=3"])) {
+        assert_eq!((run.branch(), content(&run, "a"), merges(&run)), (vec!["a"], "3", 0));
+    }
+}
+
+#[test]
+fn an_update_is_never_lost() {
+    let updated = || {
+        let mut run = passed();
+        let update = run.world.update(&["theirs"]);
+        run.go_on(update);
+        run
+    };
+    for run in cut_anywhere(updated, editing(&[])) {
+        assert_eq!((run.branch(), &run.summary.base), (vec!["a", "theirs"], &run.world.upstream));
+    }
+}
+
+#[test]
+fn an_update_that_has_been_taken_in_is_not_merged_again() {
+    for is_new in [true, false] {
+        let mut run = passed();
+        let same = Action::Update { from: "main".into(), at: run.world.upstream.clone() };
+        let update = if is_new { run.world.update(&["theirs"]) } else { same };
+        assert_eq!(run.then(update, is_new.then(approves)), Passed);
+        let before = merges(&run);
+        assert_eq!(
+            (run.upgrade_then(revise("More"), [writes(&["b"]), approves()]), merges(&run)),
+            (Passed, before)
+        );
+    }
+}
+
+#[test]
+fn feedback_that_waits_behind_a_conflict_still_reaches_the_author() {
+    let both = || {
+        let mut run = passed();
+        let update = run.world.update(&["a=2"]);
+        run.go_on(update);
+        run.go_on(revise("Add b"));
+        run
+    };
+    let turn = |call: &Call| match call.findings.iter().any(|finding| finding.remark.title == "Add b") {
+        true => writes(&["a=3", "b"]),
+        false => editing(&["a=3"])(call),
+    };
+    for run in cut_anywhere(both, turn) {
+        assert_eq!((run.branch(), content(&run, "a")), (vec!["a", "b"], "3"));
+    }
+}
+
+#[test]
+fn what_a_writing_reviewer_may_not_change_never_becomes_the_work() {
+    let gate = "{agent: tester, paths: '@tests'}";
+    let turn = |call: &Call| match call.role.as_str() {
+        "planner" => plans(&["a"]),
+        "coder" => writes(&["a=1"]),
+        _ if call.last_error.is_some() => Turn { edits: vec!["a=1".into()], ..approves() },
+        _ => Turn { edits: vec!["a=2".into()], ..approves() },
+    };
+    for steps in [format!("{{agent: coder, gates: [{gate}]}}"), fan(gate, "")] {
+        for run in cut_anywhere(|| scene(&steps, &[]), turn) {
+            assert_eq!(content(&run, "a"), "1");
+        }
+    }
+}
+
+#[test]
+fn a_task_that_has_been_moved_onto_other_work_keeps_its_new_base() {
+    let turn = |call: &Call| match (call.participant.task_id(), call.findings.is_empty()) {
+        (Some("a"), _) => writes(&["a", "shared=a"]),
+        (_, true) => writes(&["b", "shared=b"]),
+        (_, false) => writes(&["shared=both"]),
+    };
+    for run in cut_anywhere(|| planned(&fan("{check: all}", ""), 2, &["a", "b"]), turn) {
+        assert_eq!((run.branch(), run.summary.landed.len()), (vec!["a", "b", "shared"], 2));
+        assert!(run.summary.calls.len() <= 6, "{:?}", run.callers());
+    }
+}
+
+#[test]
+fn a_task_that_another_has_added_is_kept_with_its_role() {
+    let turn = |call: &Call| match call.participant.task_id().unwrap() {
+        "a" => writes(&["a"]).adding(&["b by="]),
+        id => writes(&[id]),
+    };
+    for run in cut_anywhere(|| planned(&fan("", "more: 1"), 1, &["a"]), turn) {
+        assert_eq!((run.branch(), last_call(&run).role.as_str()), (vec!["a", "b", "shared"], "coder"));
+    }
+}
+
+#[test]
+fn tasks_with_one_title_keep_their_own_paths() {
+    let mut plan = plans(&["a in=a", "b in=b after=a"]);
+    plan.report.tasks.iter_mut().flatten().for_each(|task| task.brief = "Add the flag".into());
+    let mut run = scene_with(&fan("", ""), &[], |s| s.limits.calls = 1);
+    assert_eq!(run.play([plan]), Paused);
+    let more = Action::Resume(Resume { calls: Some(9), ..Resume::default() });
+    assert_eq!(run.upgrade_then(more, [writes(&["a/1"]), writes(&["b/1"])]), Passed);
+}

@@ -1,0 +1,99 @@
+//! Which claims are put to which reviewer, and what comes of the answers.
+
+use gatecrew_protocol::Status::{Passed, Paused};
+use gatecrew_protocol::{Id, Ruling};
+use gatecrew_report::ClaimResult::{Met, NotMet};
+
+use crate::panels::gated;
+use crate::restarts::document;
+use crate::scene::*;
+use crate::turn::*;
+
+/// The claims of the last call in a run whose one task has the criterion `It counts`.
+fn claims_in_task(steps: &str, turns: impl IntoIterator<Item = Turn>) -> Vec<String> {
+    let mut plan = plans(&["a"]);
+    plan.report.tasks.as_mut().unwrap()[0].criteria = vec!["It counts".into()];
+    let steps =
+        format!("{{id: plan, agent: planner, expects: tasks}}, {{each: plan.tasks, steps: [{steps}]}}");
+    let mut run = scene(&steps, &[]);
+    assert_eq!(run.play([plan].into_iter().chain(turns)), Passed);
+    run.claims(run.callers().len() - 1).into_iter().map(Into::into).collect()
+}
+
+#[test]
+fn a_tasks_criteria_go_to_the_reviewers_of_its_code_unless_they_have_other_claims_or_are_blind_to_it() {
+    let of_code = |gate: &str| {
+        claims_in_task(&format!("{{agent: coder, gates: [{gate}]}}"), [writes(&["a"]), approves()])
+    };
+    assert_eq!(of_code("{review: reviewer}"), ["It counts"]);
+    assert_eq!(of_code("{review: reviewer, claims: [It is small]}"), ["It is small"]);
+    assert_eq!(of_code("{review: reviewer, hides: [plan]}"), [""; 0]);
+    let of_document = "{agent: auditor, gates: [{review: critic}]}";
+    assert_eq!(claims_in_task(of_document, [document("notes"), approves()]), [""; 0]);
+}
+
+#[test]
+fn a_claim_that_is_stated_twice_is_asked_once_and_its_answer_is_on_record() {
+    let mut run = gated("{review: reviewer, claims: [It counts, It counts]}");
+    assert_eq!((run.play([writes(&["a"]), approves()]), run.claims(1)), (Passed, vec!["It counts"]));
+    let answers: Vec<_> = run.summary.claims.iter().map(|it| (it.by.as_str(), it.result)).collect();
+    assert_eq!((answers, run.ruling("coder/review-1")), (vec![("reviewer", Met)], &Ruling::Passed));
+}
+
+#[test]
+fn neither_an_adviser_nor_a_blind_reviewer_answers_for_the_change() {
+    for gate in ["{review: critic, advisory: true}", "{review: critic, hides: [./secret]}"] {
+        let mut run = scene(&format!("{{agent: coder, gates: [{{check: all}}, {gate}]}}"), &["tests/old=1"]);
+        assert_eq!(run.play([writes(&["tests/old=2", "unread.py"]), approves()]), Paused);
+        assert_eq!(run.claims(1), [""; 0]);
+        run.assert_reason("No reviewer has confirmed this");
+    }
+}
+
+#[test]
+fn a_claim_that_was_waived_as_not_met_is_not_asked_again_and_the_gate_is_excused() {
+    let mut run = gated("{review: reviewer, claims: [It counts], rounds: 1}");
+    assert_eq!(run.play([writes(&["a"]), approves().claims(NotMet)]), Paused);
+    let claim: Id = run.call(1).claims[0].id.clone().into();
+    assert_eq!(run.then(waive("c1"), []), Passed);
+    assert_eq!(run.then(revise("More"), [writes(&["b"]), approves()]), Passed);
+    assert!(!run.claims(3).contains(&"It counts"));
+    assert_eq!(run.ruling("coder/review-1"), &Ruling::Excused(vec![claim]));
+}
+
+#[test]
+fn a_review_for_unseen_work_stays_away_from_what_has_been_seen() {
+    let mut run = scene(&format!("{BUILD}, {{review: critic, only_unseen: true}}"), &["tests/old=1"]);
+    assert_eq!(run.play([writes(&["tests/old=2"]), approves()]), Passed);
+}
+
+#[test]
+fn another_reviewers_answer_does_not_stand_in_for_a_gates_own_claim() {
+    let mut run = gated(
+        "{review: reviewer, claims: [It counts]}, {review: critic, only_unseen: true, claims: [It counts]}",
+    );
+    assert_eq!(run.play([writes(&["a"]), approves(), approves()]), Passed);
+}
+
+#[test]
+fn the_claim_that_a_finding_is_fixed_has_its_detail_unless_that_is_its_title() {
+    for (detail, claim) in [
+        ("Take the lock.", "Finding f1 is fixed: Racy. Take the lock."),
+        ("Racy", "Finding f1 is fixed: Racy."),
+    ] {
+        let (mut run, mut review) = (gated("{review: reviewer}"), objects("Racy"));
+        review.report.findings[0].detail = detail.into();
+        assert_eq!(run.play([writes(&["a"]), review, writes(&["b"]), approves()]), Passed);
+        assert_eq!(run.claims(3), [claim]);
+    }
+}
+
+#[test]
+fn a_review_in_words_alone_is_answered_by_the_next_verdict() {
+    let (mut run, mut review) = (gated("{review: reviewer}"), objects("Changes are needed"));
+    review.report.in_words = true;
+    assert_eq!(
+        (run.play([writes(&["a"]), review, writes(&["b"]), approves()]), run.claims(3)),
+        (Passed, vec![])
+    );
+}

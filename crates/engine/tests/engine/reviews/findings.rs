@@ -1,0 +1,143 @@
+//! When two findings are one, and what the waiver of one covers.
+
+use gatecrew_protocol::Status::{Passed, Paused};
+use gatecrew_protocol::{Action, Answer, Entry, Event};
+use gatecrew_report::Severity::{self, S2, S3, S4, S5};
+use gatecrew_report::{ReportedFinding, Verdict};
+
+use crate::panels::gated;
+use crate::scene::*;
+use crate::tasks::fan;
+use crate::turn::*;
+
+const ONCE: &str = "{review: reviewer, rounds: 1}";
+
+fn at(file: &str, line: u32, title: &str) -> ReportedFinding {
+    let (file, line) = (Some(file.into()), Some(line));
+    ReportedFinding { severity: S4, file, line, title: title.into(), ..ReportedFinding::default() }
+}
+
+fn finds(findings: impl IntoIterator<Item = ReportedFinding>) -> Turn {
+    let mut turn = rules(Verdict::Revise);
+    turn.report.findings.extend(findings);
+    turn
+}
+
+/// The details of what is left of two reviewers' advice.
+fn advice(auditor: Turn, critic: Turn) -> Vec<String> {
+    let mut run = gated("{review: [auditor, critic], advisory: true}");
+    assert_eq!(run.play([writes(&["a"]), auditor, critic]), Passed);
+    run.summary.open_findings().map(|finding| finding.remark.detail.clone()).collect()
+}
+
+#[test]
+fn two_reviewers_mean_one_thing_by_most_of_the_same_words_about_the_same_place() {
+    let title = "Token logged at server start";
+    for (other, count) in [
+        (at("a", 15, title), 1),
+        (at("a", 16, title), 2),
+        (at("b", 10, title), 2),
+        (at("a", 10, "The tokens are logged at"), 1),
+        (at("a", 10, "Token logged"), 2),
+    ] {
+        assert_eq!(advice(finds([at("a", 10, title)]), finds([other.clone()])).len(), count, "{other:?}");
+    }
+    assert_eq!(advice(finds([at("a", 10, "?")]), finds([at("a", 10, "!")])).len(), 2);
+}
+
+#[test]
+fn one_reviewer_means_one_thing_only_by_the_same_words_about_the_same_line() {
+    for (line, count) in [(10, 1), (11, 2)] {
+        let said = finds([at("a", 10, "Token logged"), at("a", line, "Logged token")]);
+        assert_eq!(advice(said, approves()).len(), count);
+    }
+}
+
+#[test]
+fn merged_advice_has_each_detail_once() {
+    let because = |why: &str| finds([ReportedFinding { detail: why.into(), ..at("a", 1, "Token logged") }]);
+    assert_eq!(advice(because("It leaks."), because("It leaks.")), ["It leaks."]);
+    assert_eq!(advice(because("It leaks."), because("Mask it.")), ["It leaks.\n\ncritic: Mask it."]);
+}
+
+#[test]
+fn a_fault_that_is_found_in_two_places_of_a_file_is_two_findings() {
+    let twice = || finds([at("a", 10, "Unchecked error"), at("a", 200, "Unchecked error")]);
+    let mut run = gated("{review: reviewer}");
+    assert_eq!(run.play([writes(&["a"]), twice(), writes(&["b"]), approves()]), Passed);
+    assert_eq!((run.told(2), run.claims(3).len()), (vec!["f1", "f2"], 2));
+
+    let mut run = gated(ONCE);
+    assert_eq!((run.play([writes(&["a"]), twice()]), run.then(waive("f1"), [])), (Paused, Paused));
+    assert_eq!(run.then(waive("f2"), []), Passed);
+    assert_eq!(run.then(revise("More"), [writes(&["b"]), twice()]), Passed);
+}
+
+#[test]
+fn a_minor_finding_does_not_hide_a_grave_one_with_its_title() {
+    let as_grave_as =
+        |severity: Severity, line| ReportedFinding { severity, ..at("a", line, "Unchecked error") };
+    let mut run = gated("{review: reviewer, minor: pass, rounds: 1}");
+    assert_eq!(run.play([writes(&["a"]), finds([as_grave_as(S2, 10), as_grave_as(S5, 200)])]), Paused);
+}
+
+#[test]
+fn a_finding_that_is_listed_twice_is_one() {
+    let mut run = gated(ONCE);
+    assert_eq!(run.play([writes(&["a"]), finds([at("a", 10, "Racy"), at("a", 10, "Racy")])]), Paused);
+    assert_eq!(run.waivable(), ["f1"]);
+}
+
+#[test]
+fn a_waiver_follows_its_finding_for_twenty_lines() {
+    for (line, status) in [(30, Passed), (31, Paused)] {
+        let mut run = gated(ONCE);
+        assert_eq!(run.play([writes(&["a"]), finds([at("a", 10, "Racy")])]), Paused);
+        assert_eq!(run.then(waive("f1"), []), Passed);
+        assert_eq!(run.then(revise("More"), [writes(&["b"]), finds([at("a", line, "Racy")])]), status);
+    }
+}
+
+#[test]
+fn a_review_in_words_alone_is_waived_only_for_those_words() {
+    for (in_words, status) in [(true, Paused), (false, Passed)] {
+        let review = |words: &str| {
+            let mut turn = Turn { document: words.into(), ..objects("Changes are needed") };
+            turn.report.in_words = in_words;
+            turn
+        };
+        let mut run = gated(ONCE);
+        assert_eq!((run.play([writes(&["a"]), review("one")]), run.then(waive("f1"), [])), (Paused, Passed));
+        assert_eq!(run.then(revise("More"), [writes(&["b"]), review("another")]), status);
+    }
+}
+
+#[test]
+fn a_finding_that_is_waived_a_second_time_is_listed_with_the_new_reason() {
+    let slow = |severity| rules(Verdict::Revise).finding(severity, "Slow");
+    let mut run = gated(ONCE);
+    assert_eq!((run.play([writes(&["a"]), slow(S3)]), run.then(waive("f1"), [])), (Paused, Passed));
+    assert_eq!(run.then(revise("More"), [writes(&["b"]), slow(S5)]), Paused);
+    let again = Answer { waive: vec!["f1".into()], text: Some("still known".into()), ..Answer::default() };
+    assert_eq!(run.then(Action::Answer(again), []), Passed);
+    assert_eq!(run.summary.waived().pop().unwrap().reason, "still known");
+    assert_eq!(run.summary.open_findings().count(), 0);
+}
+
+#[test]
+fn what_the_engine_waives_at_every_hand_over_is_announced_once() {
+    let mut run = scene_with(BUILD, &[], |s| s.skipped_checks = vec!["lint".into()]);
+    assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
+    assert_eq!(run.then(revise("More"), [writes(&["b"]), approves()]), Passed);
+    assert_eq!(run.journal.iter().filter(|entry| matches!(entry, Entry::Event(Event::Waived(_)))).count(), 1);
+}
+
+#[test]
+fn a_tasks_waiver_of_a_check_is_told_to_its_own_calls_and_the_runs() {
+    let steps = fan("{check: all, rounds: 1}, {review: reviewer}", "") + ", {review: critic}";
+    let mut run = scene(&steps, &[]);
+    assert_eq!(run.play([plans(&["a", "b after=a"]), writes(&["bad-test"])]), Paused);
+    assert_eq!(run.then(waive("test"), [approves(), writes(&["b"]), approves(), approves()]), Passed);
+    assert_eq!(run.callers()[2..], ["reviewer@a", "coder@b", "reviewer@b", "critic"]);
+    assert_eq!([2, 3, 4, 5].map(|call| run.call(call).waived.len()), [1, 0, 0, 1]);
+}
