@@ -54,6 +54,11 @@ impl Backend {
         &self.name
     }
 
+    /// Whether a person can talk to it in a terminal.
+    pub fn is_interactive(&self) -> bool {
+        self.program.is_some() && !self.speaks_acp
+    }
+
     /// `cwd` matters only to a command with a relative path.
     pub fn is_installed(&self, env: &Env, cwd: &Path) -> bool {
         find_program(self.executable.as_ref(), env, cwd).is_some()

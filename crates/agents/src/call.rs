@@ -1,8 +1,9 @@
 //! One start of a backend, from the request to the reply.
 
 use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
 
-use gatecrew_process::Job;
+use gatecrew_process::{Exit, Job, run_interactive};
 
 use crate::child::Child;
 use crate::image::Image;
@@ -51,10 +52,23 @@ fn start(
     if let Err(ending) = lender.lend(stand_in.as_ref().map(StandIn::folder), &mut job) {
         return ending.into();
     }
+    if let Some(screen) = &request.screen {
+        return lender.while_running(|| attend(job, screen.as_fd())).into();
+    }
     let mut stream = Stream::new(backend, dialect, &request, tell);
     let child = lender
         .while_running(|| Child::run(job, request.log.as_deref(), |pipe, bytes| stream.push(pipe, bytes)));
     child.map_or_else(Reply::from, |child| stream.finish(&child))
+}
+
+/// The person has seen whatever the program had to say.
+fn attend(job: Job, screen: BorrowedFd<'_>) -> Ending {
+    match run_interactive(job, screen) {
+        Ok(Exit::Code(0)) => Ending::Message(String::new()),
+        Ok(Exit::Stopped) => Ending::Interrupted,
+        Ok(exit) => Child { exit, stderr: String::new() }.failure(""),
+        Err(error) => Ending::Failed(error.to_string()),
+    }
 }
 
 fn prepare(
@@ -85,7 +99,7 @@ fn prepare(
         acp::prepare(&request, images, job)
     } else {
         let dialect = program.prepare(request, job)?;
-        if !images.is_empty() {
+        if !images.is_empty() && request.screen.is_none() {
             program.show(&images, job);
         }
         dialect

@@ -50,7 +50,8 @@ pub(crate) trait Program: Sync {
     /// Keeps the repository from configuring it, in ways that also hold over ACP.
     fn isolate(&self, _job: &mut Job) {}
 
-    /// Adds the arguments, variables and input, and returns the reader of what it will print.
+    /// Adds the arguments, variables and input, and returns the reader of what it will print. With a
+    /// [`screen`](Request::screen), the job is its interactive form.
     fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<Box<dyn Dialect>>;
 
     /// Adds one or more images to the message of a prepared job. Without this, its model opens their files itself.

@@ -1,7 +1,9 @@
 //! What a call is given.
 
 use std::ffi::{OsStr, OsString};
+use std::os::fd::OwnedFd;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use gatecrew_process::{Confinement, Deadlines, Stop};
 
@@ -62,6 +64,8 @@ pub struct Request {
     pub stop: Stop,
     /// The file that gets the program's raw output.
     pub log: Option<PathBuf>,
+    /// Has an [interactive](crate::Backend::is_interactive) backend draw here and talk to the person, with no prompt.
+    pub screen: Option<Arc<OwnedFd>>,
 }
 
 impl Request {
@@ -88,7 +92,13 @@ impl Request {
             deadlines: Deadlines::default(),
             stop: Stop::new(),
             log: None,
+            screen: None,
         }
+    }
+
+    /// `args`, unless a person is at the program.
+    pub(crate) fn unattended<const N: usize>(&self, args: [&str; N]) -> Vec<OsString> {
+        args.into_iter().filter(|_| self.screen.is_none()).map(Into::into).collect()
     }
 
     /// The instructions and the prompt as one text, for a program that can't take them apart.

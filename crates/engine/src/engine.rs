@@ -35,6 +35,10 @@ pub enum Refusal {
     NotWaivable(String),
     #[error("that doesn't answer what the run is waiting for")]
     WrongAnswer,
+    #[error("that question is no longer open")]
+    Gone,
+    #[error("that needs the run to have stopped")]
+    Running,
 }
 
 impl Engine {
@@ -84,6 +88,14 @@ impl Engine {
         }
     }
 
+    /// Those of them that should be cut short, since what the person has said since makes them a waste.
+    pub fn outdated(&self) -> Vec<Key> {
+        match &self.0 {
+            Phase::Live(live) => live.run.outdated(),
+            Phase::Behind(_) => Vec::new(),
+        }
+    }
+
     /// Whether slow effects should now be cut short.
     pub fn is_halting(&self) -> bool {
         self.halt().is_some()
@@ -101,14 +113,17 @@ impl Engine {
     pub fn accepts(&self, action: &Action) -> Result<(), Refusal> {
         let over = self.halt().filter(Stop::is_final).map(|halt| halt.status);
         match (action, over) {
-            (Action::Revise(_) | Action::Address(_), _)
+            (Action::Revise(_) | Action::Address(_) | Action::Edit(_), _)
             | (Action::Update { .. } | Action::Resume(_), None | Some(Status::Passed | Status::Failed)) => {
                 Ok(())
             }
             (_, Some(status)) => Err(Refusal::Over(status)),
             (Action::Answer(answer), None) => {
-                let questions = self.questions();
+                let mut questions = self.questions();
+                questions.retain(|question| answer.may_be_for(question));
+                let was_for_some = answer.questions.as_ref().is_some_and(|keys| !keys.is_empty());
                 match answer.waive.iter().find(|name| !questions.iter().any(|it| it.options.waives(name))) {
+                    _ if questions.is_empty() && was_for_some => Err(Refusal::Gone),
                     _ if questions.is_empty() => Err(Refusal::NoQuestion),
                     Some(name) => Err(Refusal::NotWaivable(name.clone())),
                     None if questions.iter().any(|question| question.takes(answer)) => Ok(()),
@@ -116,6 +131,16 @@ impl Engine {
                 }
             }
         }
+    }
+
+    /// Like [`Self::accepts`], for an [`Input::Steered`].
+    pub fn accepts_live(&self, action: &Action) -> Result<(), Refusal> {
+        let fits = match action {
+            Action::Revise(_) | Action::Address(_) | Action::Answer(_) => true,
+            Action::Resume(resume) => self.questions().iter().any(|it| it.takes_resume(resume.rounds)),
+            Action::Update { .. } | Action::Edit(_) => false,
+        };
+        if fits && !self.is_halting() { self.accepts(action) } else { Err(Refusal::Running) }
     }
 
     fn halt(&self) -> Option<Stop> {

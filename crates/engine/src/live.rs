@@ -38,6 +38,7 @@ impl Live {
                 self.stopped = None;
                 self.go_on(action, tip);
             }
+            Input::Steered(action) => self.go_on(action, None),
         }
         self.run.executor().wake();
         self.advance()
@@ -106,11 +107,17 @@ impl Live {
                 run.forge().unreplied.extend(comments);
             }
             Action::Update { from, at } => run.course().redirect(Redirect::Update { from, at }),
+            Action::Edit(edit) => run.take_edit(*edit),
         }
-        if run.is_redirected() {
-            run.questions().redirect(reaches_tasks);
+        let (is_main_redirected, has_edits) = (run.is_redirected(), run.tasks().has_edits());
+        let has_news = is_main_redirected || has_edits;
+        if has_news {
+            run.questions().redirect(|question| match question.task {
+                Some(_) => reaches_tasks || run.tasks().is_redirected(&question.key.place.lane()),
+                None => is_main_redirected || is_over,
+            });
         }
-        run.course().go_on();
+        run.course().go_on(has_news);
     }
 
     fn resume(&self, resume: &Resume) {

@@ -51,26 +51,30 @@ pub enum Command {
     Show(Show),
     /// Print what happened in a run
     Log(Log),
-    /// Print a run's change
+    /// Print a run's change, with the work in hand
     Diff(Diff),
     /// Watch and steer runs in a browser. Prints the address, which holds a secret token
     Serve(crate::commands::serve::Args),
-    /// Watch runs live, and answer, resume or cancel them. In a pipe, print lines until the run stops
+    /// Watch runs live, and steer them. In a pipe, print lines until the run stops
     Watch(crate::commands::watch::Args),
     /// Show what roles, models and gates have cost and caught, across runs
     Stats(crate::commands::stats::Args),
     /// Serve runs to your own agent, over the Model Context Protocol on stdio
     Mcp,
-    /// Answer a paused run, and go on
+    /// Answer a run's question, and go on
     Answer(Answer),
     /// Go on with a paused or interrupted run, adopting commits that you made on its branch
     Resume(Resume),
-    /// Give feedback on a run's work, which goes on on the same branch
+    /// Give feedback on a run's work, even while it runs. The work goes on on the same branch
     Revise(crate::commands::steer::Revise),
     /// Merge in the branch that a run started from, as it is now, and run the gates again
     Update(crate::commands::steer::Update),
     /// Bring a run's change into the working tree: three-way, all or nothing
     Apply(Which),
+    /// Stop a live run for now, saving its work
+    Pause(Which),
+    /// Take over from a run's author, in its own program and workspace. The gates judge what you leave
+    Open(crate::commands::open::Args),
     /// End a run. Its branch keeps the work so far
     Cancel(Which),
     /// Accept this project's settings that can run programs, open the sandbox or choose a vendor
@@ -233,6 +237,12 @@ pub struct Diff {
     /// Print only the files, with the lines added and removed
     #[arg(long)]
     pub stat: bool,
+    /// Print only what the branch holds, without the work in hand
+    #[arg(long)]
+    pub branch: bool,
+    /// Print only this task's change
+    #[arg(long, value_name = "ID", conflicts_with = "branch")]
+    pub task: Option<String>,
 }
 
 #[derive(clap::Args)]

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod detach;
 mod exit;
+mod notifier;
 mod person;
 mod session;
 mod signals;
@@ -50,7 +51,10 @@ fn run(wants_json: bool) -> Result<u8> {
     #[cfg(feature = "cluster")]
     gatecrew_runtime::cluster::install(gatecrew_cluster::open);
     let detaches = detaches(&matches);
-    let steers = matches!(args.command, Command::Cancel(_) | Command::Demo(_) | Command::Trust);
+    let steers = matches!(
+        args.command,
+        Command::Pause(_) | Command::Open(_) | Command::Cancel(_) | Command::Demo(_) | Command::Trust
+    );
     if steers || detaches.is_some() {
         gatecrew_views::actions::require_person()?;
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fs};
 
 use gatecrew_error::Result;
-use gatecrew_journal::Record;
+use gatecrew_journal::{Inbox, Record};
 use gatecrew_plan::Problem;
 use gatecrew_protocol::{Action, Answer, Decision, Question, Resume, Status};
 use gatecrew_runtime::Driver;
@@ -40,16 +40,21 @@ pub fn open_question(record: &Record) -> Option<Question> {
     record.summary.questions.iter().find(|question| asks && question.options.limit.is_none()).cloned()
 }
 
-/// Whether the person has answered, so that the run can be driven on.
+/// Whether the person has answered, here or from another terminal, so that the run can be driven on.
 pub fn ask(driver: &mut Driver, open: &Question, signalled: &AtomicBool) -> bool {
     // What was typed before the question was shown is no answer to it.
     let _ = tcflush(io::stdin(), QueueSelector::IFlush);
     question::show(driver.record(), open);
-    let keyboard = Keyboard { signalled };
-    while let Some(action) = keyboard.action(driver.record(), open) {
-        match action.and_then(|action| driver.go_on(action, !driver.is_sandboxed())) {
-            Ok(()) => return true,
-            Err(error) => terminal::error(&error),
+    let keyboard = Keyboard { signalled, inbox: driver.inbox() };
+    while driver.can_go_on() {
+        match keyboard.action(driver.record(), open) {
+            Some(action) => match action.and_then(|action| driver.go_on(action, !driver.is_sandboxed())) {
+                Ok(()) => return true,
+                Err(error) => terminal::error(&error),
+            },
+            None if keyboard.inbox.is_empty() || signalled.load(Ordering::Relaxed) => break,
+            None if driver.take_letter() => return true,
+            None => {}
         }
     }
     false
@@ -73,6 +78,7 @@ fn choices(question: &Question) -> Vec<(&'static str, Choice)> {
 
 struct Keyboard<'a> {
     signalled: &'a AtomicBool,
+    inbox: Inbox,
 }
 
 impl Keyboard<'_> {
@@ -129,11 +135,11 @@ impl Keyboard<'_> {
         }
     }
 
-    /// `None` at a signal or the end of input. A buffered read would sleep through the signal.
+    /// `None` at a signal, a letter or the end of input. A buffered read would sleep through the signal.
     fn line(&self, prompt: &str) -> Option<String> {
         question::prompt(prompt);
         let (stdin, mut line, mut buffer) = (io::stdin(), Vec::new(), [0; 4096]);
-        while !self.signalled.load(Ordering::Relaxed) {
+        while !self.signalled.load(Ordering::Relaxed) && self.inbox.is_empty() {
             match poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&POLL)) {
                 Ok(0) | Err(Errno::INTR) => continue,
                 Ok(_) => {}

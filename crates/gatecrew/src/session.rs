@@ -12,18 +12,11 @@ use signal_hook::iterator::Signals;
 
 use crate::args::Output;
 use crate::exit::Exit;
-use crate::terminal::{self, Narrator};
-use crate::{detach, person};
+use crate::notifier::{Notifier, notify};
+use crate::{detach, person, terminal};
 
 /// Catches signals from before the run exists, so that none finds it without a handler.
 pub struct Session(Signals);
-
-/// Runs the `notify` command. Its failure changes nothing.
-pub fn notify(record: &Record) {
-    if let Err(error) = gatecrew_runtime::notify(record, || terminal::summary(record)) {
-        terminal::aside(&format!("warning: your `notify` command failed: {error}"));
-    }
-}
 
 impl Session {
     pub fn new() -> Result<Self> {
@@ -42,7 +35,7 @@ impl Session {
             record.summary.questions.clear();
             terminal::result(&record, output);
         });
-        driver.drive(&mut Narrator::live());
+        driver.drive(&mut Notifier::live());
         let mut left_paused = false;
         while !output.json
             && driver.can_go_on()
@@ -55,7 +48,7 @@ impl Session {
             if left_paused {
                 break;
             }
-            driver.drive(&mut Narrator::live());
+            driver.drive(&mut Notifier::live());
         }
         let record = driver.into_record();
         terminal::result(&record, output);

@@ -6,6 +6,7 @@
 mod blobs;
 mod format1;
 mod home;
+mod inbox;
 mod lock;
 mod names;
 mod record;
@@ -15,6 +16,7 @@ mod summary;
 
 pub use blobs::{Blobs, write_whole};
 pub use home::Home;
+pub use inbox::{Inbox, Letter};
 pub use lock::{CANCEL_SIGNAL, Lock, engine_of};
 pub use names::{flat, ref_for};
 pub use record::Record;

@@ -31,13 +31,15 @@ pub struct Lock {
 }
 
 impl Lock {
+    /// The refusal of a run that another engine holds.
+    pub fn busy(run: &str) -> Problem {
+        let hint = format!("follow it with `gatecrew log -f {run}`, or stop it with `gatecrew pause {run}`");
+        Problem::new(format!("run {run} is already running in another gatecrew process")).hint(hint)
+    }
+
     pub fn take(home: &Home, run: &str) -> Result<Self> {
         let (path, folder) = (home.lock(run), home.blobs(run));
-        let busy = || {
-            let hint =
-                format!("follow it with `gatecrew log -f {run}`, or end it with `gatecrew cancel {run}`");
-            Problem::new(format!("run {run} is already running in another gatecrew process")).hint(hint)
-        };
+        let busy = || Self::busy(run);
         let mut held = held();
         if held.contains(&path) {
             return Err(busy().into());

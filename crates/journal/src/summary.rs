@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use gatecrew_plan::Access;
 use gatecrew_protocol::{
     Action, Called, CheckResult, Claim, ClaimId, Effect, Ending, Entry, Event, Finding, FoundChecks, Id,
-    IgnoredFile, Input, Key, Mutated, NewTest, Offer, Outcome, Place, Planned, PullRequest, Question, Ruling,
-    Snapshot, Start, Status, TaskState, Tree, Waiver,
+    IgnoredFile, Input, Job, Key, Mutated, NewTest, Offer, Outcome, Place, Planned, PullRequest, Question,
+    Ruling, Snapshot, Start, Status, TaskState, Tree, Waiver,
 };
 use gatecrew_report::{ClaimResult, Issue, Usage, headline};
 
@@ -26,6 +26,8 @@ pub struct Summary {
     pub base: Snapshot,
     /// Where the branch is.
     pub head: Snapshot,
+    /// The latest commit of the run's own work. A branch that is checked out may lack it.
+    pub latest: String,
     pub calls: Vec<CallRecord>,
     pub gates: Vec<GateRecord>,
     pub tasks: Vec<TaskRecord>,
@@ -105,11 +107,22 @@ pub struct TaskRecord {
     pub state: TaskState,
     /// The latest call that saved files of its.
     pub saved: Option<Key>,
+    /// Once an author has been called: the commit that its work is a change to, and the latest one of that work.
+    pub work: Option<(String, String)>,
+    /// The parent of the commit that is being made for it.
+    next_base: Option<String>,
     pub branch: Option<String>,
     /// Once it has merged: the commit before it, and its own.
     pub landed: Option<(String, String)>,
     /// Each with whether it was met.
     pub criteria: Vec<(String, bool)>,
+}
+
+impl TaskRecord {
+    /// Its [`work`](Self::work), if that has yet to merge.
+    pub fn unmerged(&self) -> Option<&(String, String)> {
+        self.work.as_ref().filter(|_| self.landed.is_none() && self.state != TaskState::Dropped)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -146,6 +159,7 @@ impl Summary {
             interrupted: false,
             base: start.base.clone(),
             head: start.first().clone(),
+            latest: start.first().commit.clone(),
             start,
             calls: Vec::new(),
             gates: Vec::new(),
@@ -189,8 +203,9 @@ impl Summary {
             self.active_millis += (at - self.updated_at).max(0);
         }
         self.updated_at = at;
+        self.follow_work(entry);
         match entry {
-            Entry::Input(Input::Continued { action, .. }) => {
+            Entry::Input(Input::Continued { action, .. } | Input::Steered(action)) => {
                 (self.status, self.reason, self.interrupted) = (Status::Running, None, false);
                 if let Action::Address(comments) = action {
                     self.addressed.extend(comments.iter().flat_map(|comment| &comment.ids));
@@ -231,6 +246,32 @@ impl Summary {
             }
             Entry::Event(event) => self.note(event.clone()),
             Entry::Input(_) | Entry::Requested { .. } => {}
+        }
+    }
+
+    /// Keeps track of the commits that the branch doesn't have.
+    fn follow_work(&mut self, entry: &Entry) {
+        let (Entry::Requested { key, .. } | Entry::Input(Input::Finished { key, .. })) = entry else {
+            return;
+        };
+        let is_own_commit = key.place.last() == Some(&Job::Commit.into());
+        let task = self.task_index.get(&key.place.lane()).map(|&index| &mut self.tasks[index]);
+        match (entry, task) {
+            (Entry::Requested { effect: Effect::Publish(publish), .. }, None) => {
+                self.latest.clone_from(&publish.to)
+            }
+            (Entry::Requested { effect: Effect::Call(call), .. }, Some(task)) if call.is_an_authors() => {
+                task.work = Some((call.base.clone(), call.start.commit.clone()));
+            }
+            (Entry::Requested { effect: Effect::Commit(commit), .. }, Some(task)) if is_own_commit => {
+                task.next_base = commit.parents.first().cloned();
+            }
+            (Entry::Input(Input::Finished { outcome: Outcome::Committed(made), .. }), Some(task))
+                if is_own_commit =>
+            {
+                task.work = task.next_base.take().map(|base| (base, made.commit.clone()));
+            }
+            _ => {}
         }
     }
 
@@ -289,7 +330,7 @@ impl Summary {
                 self.red_on_base.extend(red_on_base);
             }
             Event::Published(head) => {
-                self.head = head;
+                (self.latest, self.head) = (head.commit.clone(), head);
                 (self.unreviewed, self.new_tests, self.ignored) = Default::default();
             }
             Event::Mutated { gate, mutated } => drop(self.mutations.insert(gate, mutated)),
@@ -323,6 +364,8 @@ impl Summary {
                         task,
                         state: TaskState::Waiting,
                         saved: None,
+                        work: None,
+                        next_base: None,
                         branch: None,
                         landed: None,
                         criteria: Vec::new(),
@@ -354,7 +397,7 @@ impl Summary {
                 self.was_restarted = true;
                 self.steps.clear();
             }
-            Event::Rewound { .. } | Event::Approved { .. } | Event::Saved { .. } => {}
+            Event::Adopted { .. } | Event::Rewound { .. } | Event::Approved { .. } | Event::Saved { .. } => {}
         }
     }
 

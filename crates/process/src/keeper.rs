@@ -162,6 +162,8 @@ fn keep(orders: &mut Orders<'_>) -> std::result::Result<Infallible, Failure> {
 
 fn become_job(orders: &Orders<'_>) -> std::result::Result<Infallible, Failure> {
     process::setsid().and_then(|_| system::follow_keeper()).map_err(|errno| (Note::NoStart, errno))?;
+    // A job with a terminal of its own gets job control and Ctrl-C from it. On any other stdin this fails.
+    let _ = process::ioctl_tiocsctty(rustix::stdio::stdin());
     process::chdir(orders.cwd).map_err(|errno| (Note::NoFolder, errno))?;
     if let Some(sandbox) = &orders.sandbox {
         sandbox.enter()?;

@@ -77,7 +77,7 @@ pub(crate) enum News {
     Gone,
 }
 
-pub(crate) fn launch(job: &Job) -> Result<(Keeper, Pipes), Error> {
+pub(crate) fn launch(job: &Job, streams: Option<&[OwnedFd; 3]>) -> Result<(Keeper, Pipes), Error> {
     let no_folder = |source| Error::Folder { cwd: job.cwd.clone(), source };
     let no_start = |source| Error::Start { program: job.program.clone(), source };
     let cwd = job.cwd.canonicalize().map_err(no_folder)?;
@@ -102,17 +102,14 @@ pub(crate) fn launch(job: &Job) -> Result<(Keeper, Pipes), Error> {
     for output in [&stdout, &stderr] {
         rustix::io::ioctl_fionbio(output, true).map_err(io::Error::from)?;
     }
+    let piped = [stdin.0.as_raw_fd(), their_stdout.as_raw_fd(), their_stderr.as_raw_fd()];
+    let [input, output, errors] = streams.map_or(piped, |streams| streams.each_ref().map(AsRawFd::as_raw_fd));
     let started = keeper::start(Orders {
         program: &args[0],
         args: &pointers(&args),
         env: &pointers(&env),
         cwd: &cwd,
-        descriptors: [
-            stdin.0.as_raw_fd(),
-            their_stdout.as_raw_fd(),
-            their_stderr.as_raw_fd(),
-            their_socket.as_raw_fd(),
-        ],
+        descriptors: [input, output, errors, their_socket.as_raw_fd()],
         sandbox: sandbox.as_mut(),
     });
     let id = started.map_err(|errno| match &sandbox {

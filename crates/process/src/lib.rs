@@ -21,6 +21,7 @@ mod sandbox;
 mod service;
 mod stop;
 mod supervise;
+mod terminal;
 mod tree;
 
 pub use capture::{Capture, LOG_LIMIT};
@@ -36,3 +37,4 @@ pub use redact::{Redactor, redact};
 pub use service::{NotReady, Ready, Service};
 pub use stop::Stop;
 pub use supervise::run;
+pub use terminal::run_interactive;

@@ -20,12 +20,21 @@ const LONGEST_SAMPLE: Duration = Duration::from_secs(10);
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
 /// Runs `job` until it and all its descendants are gone. Any number of threads may call this at once.
-pub fn run(mut job: Job, watcher: &mut dyn Watcher) -> Result<Exit, Error> {
+pub fn run(job: Job, watcher: &mut dyn Watcher) -> Result<Exit, Error> {
+    run_on(job, None, watcher)
+}
+
+/// With `streams`, the job has those in the place of pipes, and the watcher hears nothing.
+pub(crate) fn run_on(
+    mut job: Job,
+    streams: Option<&[OwnedFd; 3]>,
+    watcher: &mut dyn Watcher,
+) -> Result<Exit, Error> {
     let bell = job.stop.bell()?;
     if job.stop.is_fired() {
         return Ok(Exit::Stopped);
     }
-    let (keeper, pipes) = launch(&job)?;
+    let (keeper, pipes) = launch(&job, streams)?;
     let mut run = Run {
         input: Input {
             pipe: Some(pipes.stdin),

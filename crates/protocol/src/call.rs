@@ -11,6 +11,7 @@ use crate::event::Planned;
 use crate::finding::{Claim, Exchange, Finding, Waiver};
 use crate::git::{Snapshot, Work};
 use crate::place::{Place, Segment};
+use crate::steering::UsersChange;
 use crate::text::{Blob, Text};
 use crate::tree::Tree;
 
@@ -58,6 +59,9 @@ pub struct Call {
     pub findings: Vec<Finding>,
     pub answers: Vec<Exchange>,
     pub waived: Vec<Waiver>,
+    /// For an author: what the person has changed in the work themselves.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub users_changes: Vec<UsersChange>,
     /// Why the last attempt failed.
     pub last_error: Option<String>,
     /// The last call of this participant was cut short, and its files are in `start`.

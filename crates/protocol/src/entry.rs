@@ -10,6 +10,7 @@ use crate::event::{Event, Stop};
 use crate::git::Snapshot;
 use crate::place::Key;
 use crate::question::Answer;
+use crate::steering::Edit;
 use crate::tracker::{PullRequests, ReviewComment};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +37,8 @@ pub enum Input {
         /// Where the run's branch is now, which shows whether they have committed on it.
         tip: Option<Snapshot>,
     },
+    /// A person gives feedback or an answer to a run that is going.
+    Steered(Action),
     /// Stop as soon as the work in hand is saved.
     Halted(Stop),
     /// The entries before this one can't be replayed. A new engine takes over their work, documents and answers.
@@ -101,6 +104,8 @@ pub enum Action {
         from: String,
         at: Snapshot,
     },
+    /// These files stand in for their author's turn.
+    Edit(Box<Edit>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -13,6 +13,7 @@ use crate::id::Id;
 use crate::mutation::Mutated;
 use crate::place::{Key, Place};
 use crate::question::Question;
+use crate::steering::UsersChange;
 use crate::text::{Blob, Text};
 use crate::tracker::PullRequest;
 use crate::tree::Tree;
@@ -61,6 +62,11 @@ pub enum Event {
     },
     /// The run's branch is at this commit.
     Published(Snapshot),
+    /// A lane's work has taken in a change of the person's.
+    Adopted {
+        lane: Place,
+        change: UsersChange,
+    },
     /// The work is now a change to this commit.
     Rebased(Snapshot),
     Asked(Question),

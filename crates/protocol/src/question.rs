@@ -63,6 +63,9 @@ pub struct Answer {
     pub document: Option<Blob>,
     /// Which task's question this is for, where several are waiting.
     pub task: Option<String>,
+    /// It is for none but these. A run that is going may have asked others since the person looked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub questions: Option<Vec<Key>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,10 +87,16 @@ impl Options {
 }
 
 impl Question {
+    /// Whether a resume with these `rounds` settles it.
+    pub fn takes_resume(&self, rounds: Option<u32>) -> bool {
+        let options = &self.options;
+        options.retry || options.limit.is_some() || (options.rounds && rounds.is_some_and(|more| more > 0))
+    }
+
     /// Whether `answer` says something that this question can act on.
     pub fn takes(&self, answer: &Answer) -> bool {
         match answer.decision {
-            _ if answer.task.is_some() && answer.task != self.task => false,
+            _ if !answer.may_be_for(self) || (answer.task.is_some() && answer.task != self.task) => false,
             _ if answer.document.is_some() && !self.options.edit => false,
             Some(Decision::Reject) => true,
             _ if !answer.waive.is_empty() => answer.waive.iter().any(|id| self.options.waives(id)),
@@ -98,6 +107,10 @@ impl Question {
 }
 
 impl Answer {
+    pub fn may_be_for(&self, question: &Question) -> bool {
+        self.questions.as_ref().is_none_or(|keys| keys.contains(&question.key))
+    }
+
     /// Whether it says something, and decides nothing.
     pub fn is_words(&self) -> bool {
         self.decision.is_none() && self.waive.is_empty()

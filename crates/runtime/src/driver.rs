@@ -1,10 +1,13 @@
 //! Holds one run and moves it on. This thread alone feeds the engine and writes the journal; each effect gets
 //! a thread of its own, which starts only once the journal holds the request.
 
+mod letters;
+mod opening;
+
 use std::collections::HashMap;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Scope};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, mem, panic};
 
 use gatecrew_engine::{Engine, Refusal, Replay};
@@ -20,8 +23,13 @@ use gatecrew_views::{Trail, next_commands};
 use gatecrew_workspace::Repository;
 use jiff::Timestamp;
 
+pub use self::opening::{Left, require_author, require_closed};
 use crate::perform::cluster::{self, Coordinator};
 use crate::perform::{EffectContext, Fault, Performer};
+
+/// How long a letter may lie in the inbox.
+const MAIL: Duration = Duration::from_millis(100);
+const TICK: Duration = Duration::from_secs(1);
 
 /// Watches a run as it goes.
 pub trait Observer {
@@ -29,6 +37,9 @@ pub trait Observer {
 
     /// Called about once a second while nothing happens.
     fn tick(&mut self, _record: &Record) {}
+
+    /// A question has come up, and the run goes on with its other work.
+    fn asked(&mut self, _record: &Record) {}
 }
 
 pub(crate) enum Message {
@@ -61,8 +72,12 @@ pub struct Driver {
     waiting: Vec<(Key, Effect)>,
     /// Requests that an engine before this one left open, each with its receipt if it has one.
     abandoned: HashMap<Key, Option<Called>>,
+    /// What cuts short each effect that is being performed.
+    stops: HashMap<Key, gatecrew_process::Stop>,
     /// An error has stopped a drive.
     is_broken: bool,
+    /// By a letter of the person's.
+    was_paused: bool,
     sender: Sender<Message>,
     receiver: Option<Receiver<Message>>,
     _lock: Lock,
@@ -134,7 +149,9 @@ impl Driver {
             unseen: Vec::new(),
             waiting: Vec::new(),
             abandoned: HashMap::new(),
+            stops: HashMap::new(),
             is_broken: false,
+            was_paused: false,
             sender,
             receiver: Some(receiver),
             _lock: lock,
@@ -160,7 +177,12 @@ impl Driver {
 
     /// Whether the run can go on in this process, once it has stopped.
     pub fn can_go_on(&self) -> bool {
-        !self.is_broken
+        !self.is_broken && !self.was_paused
+    }
+
+    /// Whether an engine died while it had effects under way.
+    pub(crate) fn was_cut_off(&self) -> bool {
+        !self.abandoned.is_empty()
     }
 
     pub fn control(&self) -> Control {
@@ -169,16 +191,12 @@ impl Driver {
 
     /// Takes what a person asks of a stopped run, or refuses it and changes nothing. [`Self::drive`] acts on it.
     pub fn go_on(&mut self, action: Action, no_sandbox: bool) -> Result<()> {
-        let kind = &self.record.summary.start.kind;
-        if *kind == RunKind::Judge && matches!(action, Action::Revise(_) | Action::Update { .. }) {
-            let problem = Problem::new("this run only judged, so it has no work to change");
-            return Err(problem.hint("start it again, or name another run").into());
-        }
+        self.require_work(&action)?;
         self.engine.accepts(&action).map_err(|refusal| self.explain(&refusal))?;
+        let left = self.edit_left_before(&action)?;
         self.record.summary.start.plan.settings.cluster.as_ref().map(cluster::open).transpose()?;
-        let origin = &self.record.run.origin;
-        self.mechanism = crate::isolation::mechanism(origin.sandbox.is_some() && !no_sandbox)?;
-        crate::isolation::require_blindness(&self.record.summary.start.plan, self.mechanism)?;
+        self.mechanism = self.mechanism_for(no_sandbox)?;
+        let (origin, kind) = (&self.record.run.origin, &self.record.summary.start.kind);
         let sandbox = self.mechanism.map(|mechanism| mechanism.to_string());
         let note = (sandbox != origin.sandbox).then(|| {
             format!("Part of this run had another sandbox: {}.", sandbox.as_deref().unwrap_or("none"))
@@ -187,8 +205,25 @@ impl Driver {
         let tip = tip
             .map(|commit| self.repository.tree_of(&commit).map(|tree| Snapshot { commit, tree: tree.into() }))
             .transpose()?;
-        self.feed(Input::Continued { action, tip })?;
+        for action in left.into_iter().chain([action]) {
+            self.feed(Input::Continued { action, tip: tip.clone() })?;
+        }
+        self.forget_opening()?;
         note.map_or(Ok(()), |note| self.note(note))
+    }
+
+    fn require_work(&self, action: &Action) -> Result<()> {
+        let only_judges = self.record.summary.start.kind == RunKind::Judge;
+        if only_judges && matches!(action, Action::Revise(_) | Action::Update { .. }) {
+            let problem = Problem::new("this run only judged, so it has no work to change");
+            return Err(problem.hint("start it again, or name another run").into());
+        }
+        Ok(())
+    }
+
+    fn mechanism_for(&self, no_sandbox: bool) -> Result<Option<Mechanism>> {
+        let mechanism = crate::isolation::mechanism(self.record.run.origin.sandbox.is_some() && !no_sandbox)?;
+        crate::isolation::require_blindness(&self.record.summary.start.plan, mechanism).map(|()| mechanism)
     }
 
     /// Ends a stopped run. [`Self::drive`] then saves what a killed engine left in its workspaces.
@@ -267,13 +302,16 @@ impl Driver {
         receiver: &Receiver<Message>,
         observer: &mut dyn Observer,
     ) -> Result<()> {
+        let (mut mail_read, mut last_news) = (Instant::now(), Instant::now());
         loop {
             if self.engine.is_halting() {
                 performer.stop.fire();
             }
+            self.stops.extend(self.waiting.iter().map(|(key, _)| (key.clone(), performer.stop.child())));
+            self.engine.outdated().iter().filter_map(|key| self.stops.get(key)).for_each(|stop| stop.fire());
             for (key, effect) in mem::take(&mut self.waiting) {
-                let mut context =
-                    EffectContext::new(key.clone(), self.abandoned.remove(&key), self.sender.clone());
+                let (abandoned, stop) = (self.abandoned.remove(&key), self.stops[&key].clone());
+                let mut context = EffectContext::new(key.clone(), abandoned, stop, self.sender.clone());
                 if matches!(effect, Effect::Propose(_)) {
                     let record = context.record.insert(self.record.clone());
                     self.unseen.iter().for_each(|row| record.apply(row));
@@ -287,22 +325,14 @@ impl Driver {
                 };
                 thread::Builder::new().spawn_scoped(scope, perform).map_err(gatecrew_process::Error::from)?;
             }
-            for row in mem::take(&mut self.unseen) {
-                self.record.apply(&row);
-                self.trail.write(&self.record, &row)?;
-                if let Content::Entry(Entry::Event(Event::Task {
-                    path,
-                    state: TaskState::Merged | TaskState::Dropped,
-                })) = &row.content
-                {
-                    self.record.summary.task(path).inspect(|over| performer.release(&over.task.id));
-                }
-                observer.row(&self.record, &row);
+            if !self.unseen.is_empty() {
+                self.show_rows(performer, observer)?;
+                last_news = Instant::now();
             }
             if self.engine.stopped().is_some() {
                 return Ok(());
             }
-            match receiver.recv_timeout(Duration::from_secs(1)) {
+            match receiver.recv_timeout(MAIL) {
                 Ok(Message::Finished(key, outcome)) => self.finish(key, outcome)?,
                 Ok(Message::Row(Content::Entry(Entry::Input(Input::Noted(note)))))
                     if self.record.summary.notes.contains(&note) => {}
@@ -310,14 +340,44 @@ impl Driver {
                     self.append(vec![Row { at: Timestamp::now().as_millisecond(), content }])?
                 }
                 Ok(Message::Halt(stop)) => self.feed(Input::Halted(stop))?,
-                Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {
-                    observer.tick(&self.record)
+                Err(_) if last_news.elapsed() >= TICK => {
+                    observer.tick(&self.record);
+                    last_news = Instant::now();
                 }
+                Err(_) => {}
+            }
+            if mail_read.elapsed() >= MAIL {
+                self.read_letters()?;
+                mail_read = Instant::now();
             }
         }
     }
 
+    fn show_rows(&mut self, performer: &Performer, observer: &mut dyn Observer) -> Result<()> {
+        let mut has_asked = false;
+        for row in mem::take(&mut self.unseen) {
+            self.record.apply(&row);
+            self.trail.write(&self.record, &row)?;
+            match &row.content {
+                Content::Entry(Entry::Event(Event::Task {
+                    path,
+                    state: TaskState::Merged | TaskState::Dropped,
+                })) => {
+                    self.record.summary.task(path).inspect(|over| performer.release(&over.task.id));
+                }
+                Content::Entry(Entry::Event(Event::Asked(_))) => has_asked = true,
+                _ => {}
+            }
+            observer.row(&self.record, &row);
+        }
+        if has_asked && !self.engine.is_halting() && !self.record.summary.questions.is_empty() {
+            observer.asked(&self.record);
+        }
+        Ok(())
+    }
+
     fn finish(&mut self, key: Key, outcome: Result<Outcome, Fault>) -> Result<(), Error> {
+        self.stops.remove(&key);
         let outcome = match outcome {
             Ok(outcome) => outcome,
             Err(Fault::Broken(error)) => Outcome::Broken(error.to_string()),

@@ -3,6 +3,7 @@
 //! [`prepare`] turns a [`RunRequest`] into a plan without changing anything. A [`Driver`] holds one run and moves
 //! it on. Terminals and signals are left to the caller.
 
+mod author;
 pub mod backends;
 mod cancel;
 mod driver;
@@ -10,6 +11,7 @@ mod found_checks;
 pub mod isolation;
 mod judging;
 mod notify;
+mod pause;
 mod perform;
 mod prepare;
 mod preview;
@@ -19,10 +21,11 @@ pub mod trust;
 mod vendors;
 
 pub use cancel::{Cancelled, cancel};
-pub use driver::{Control, Driver, Observer};
+pub use driver::{Control, Driver, Left, Observer, require_author, require_closed};
 pub use judging::{Judged, prepare_to_judge};
 pub use notify::notify;
-pub use perform::{CheckTrial, cluster, remove_idle_workspaces};
+pub use pause::pause;
+pub use perform::{CheckTrial, Seat, cluster, remove_idle_workspaces};
 pub use prepare::{Prepared, RunRequest, prepare};
 pub use preview::{Preview, RolePreview, StepPreview};
 pub use project::Project;

@@ -11,7 +11,7 @@ use std::process::Command;
 
 use gatecrew_error::{At, Error, Result};
 use gatecrew_journal::{Home, Journal, Record};
-use gatecrew_plan::Problem;
+use gatecrew_plan::{Access, Problem};
 use gatecrew_protocol::{Decision, Limit, Question, Resume, RunKind, Status};
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +28,7 @@ pub enum Action {
     Answer { run: String, answer: Answer },
     Resume { run: String, with: Resume },
     Revise { run: String, points: Vec<String> },
+    Pause { run: String },
     Cancel { run: String },
 }
 
@@ -70,22 +71,26 @@ pub struct Offered {
     /// Resuming with this limit raised.
     pub limit: Option<Limit>,
     pub revise: bool,
+    pub pause: bool,
+    /// Taking over from an author, which needs a terminal.
+    pub open: bool,
     pub cancel: bool,
 }
 
 pub fn offered(record: &Record) -> Offered {
     let summary = &record.summary;
-    let paused = summary.status == Status::Paused;
-    let questions = if paused { summary.questions.clone() } else { Vec::new() };
+    let (paused, running) = (summary.status == Status::Paused, summary.status == Status::Running);
+    let questions = if paused || running { summary.questions.clone() } else { Vec::new() };
     let options = || questions.iter().map(|question| &question.options);
     Offered {
-        resume: paused && (summary.is_cut_short() || options().any(|options| options.retry)),
+        resume: summary.is_cut_short() || options().any(|options| options.retry),
         rounds: options().any(|options| options.rounds),
         limit: options().find_map(|options| options.limit),
-        revise: summary.status != Status::Running
-            && summary.head.tree != summary.base.tree
+        revise: (running || summary.is_cut_short() || summary.head.tree != summary.base.tree)
             && summary.start.kind != RunKind::Judge,
-        cancel: paused || summary.status == Status::Running,
+        pause: running,
+        open: summary.calls.iter().any(|call| call.access == Access::Write),
+        cancel: paused || running,
         questions,
     }
 }
@@ -128,10 +133,11 @@ impl Actions {
             Action::Answer { run, answer } => (Line::answer(&load(run)?, answer)?, ""),
             Action::Resume { run, with } => (Line::about("resume", &load(run)?).resume(with), ""),
             Action::Revise { run, points } => (Line::about("revise", &load(run)?).with("text", points), ""),
+            Action::Pause { run } => (Line::about("pause", &load(run)?), ""),
             Action::Cancel { run } => (Line::about("cancel", &load(run)?), ""),
         };
-        let line =
-            line.flag("detach", !matches!(action, Action::Cancel { .. })).flag("json", true).checked()?;
+        let stops = matches!(action, Action::Pause { .. } | Action::Cancel { .. });
+        let line = line.flag("detach", !stops).flag("json", true).checked()?;
         let printed = self.request(&line, input)?;
         Ok(Overview::of(&load(printed["run"].as_str().unwrap_or_default())?))
     }

@@ -6,6 +6,7 @@ pub mod actions;
 mod board;
 mod detail;
 mod excerpt;
+mod in_hand;
 mod label;
 mod lookup;
 mod markdown;
@@ -21,6 +22,7 @@ mod trail;
 pub mod words;
 
 pub use detail::{Detail, DetailView, ListEntry, Part};
+pub use in_hand::{InHand, task_named};
 pub use label::{Label, Mark};
 pub use lookup::{FoundRun, journal_of, latest_runs};
 pub use markdown::inert;

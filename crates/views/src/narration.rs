@@ -355,12 +355,13 @@ impl Narration {
                 );
                 self.line("run", Tone::Plain, &text);
             }
-            Content::Entry(Entry::Input(Input::Continued { action, .. })) => {
+            Content::Entry(Entry::Input(Input::Continued { action, .. } | Input::Steered(action))) => {
                 let verb = match action {
                     Action::Resume(_) => "is resumed",
                     Action::Answer(_) => "has your answer",
                     Action::Revise(_) | Action::Address(_) => "has your feedback",
                     Action::Update { .. } => "is being updated",
+                    Action::Edit(_) => "has your changes",
                 };
                 self.line("run", Tone::Plain, &format!("{} {verb}", record.run.id));
             }

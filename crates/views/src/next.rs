@@ -22,19 +22,21 @@ pub fn next_commands(record: &Record) -> Vec<Next> {
     let (summary, id, mut commands) = (&record.summary, quoted(&record.run.id), Commands::default());
     match summary.status {
         Status::Running => {
+            commands.answer_all(&id, summary);
             commands.add(format!("gatecrew log -f {id}"), "follow it");
             commands.add(format!("gatecrew watch {id}"), "watch it, and answer it when it asks");
+            if summary.start.kind.branch().is_some() {
+                commands.add(format!("gatecrew diff {id}"), "read the work in hand");
+                commands.add(format!("gatecrew revise {id} --text \"...\""), "tell its author something");
+            }
+            commands.add(format!("gatecrew pause {id}"), "stop it for now");
             commands.add(format!("gatecrew cancel {id}"), "end it");
         }
         Status::Paused => {
             if summary.is_cut_short() {
                 commands.add(format!("gatecrew resume {id}"), "go on");
             }
-            summary
-                .questions
-                .iter()
-                .take(QUESTIONS)
-                .for_each(|question| commands.answer(&id, question, summary));
+            commands.answer_all(&id, summary);
             if !summary.questions.is_empty() {
                 commands.add(format!("gatecrew answer {id} --reject"), "end the run as failed");
             }
@@ -52,7 +54,9 @@ pub fn next_commands(record: &Record) -> Vec<Next> {
         if summary.status == Status::Passed {
             commands.take(&id, branch, record);
         }
-        if summary.status != Status::Paused {
+        if summary.status == Status::Paused {
+            commands.add(format!("gatecrew open {id}"), "take over from its author");
+        } else {
             commands.add(format!("gatecrew revise {id} --text \"...\""), "ask for changes");
         }
     }
@@ -67,6 +71,10 @@ impl Commands {
         if !self.0.iter().any(|next| next.command == command) {
             self.0.push(Next { command, does: one_line(does, 100) });
         }
+    }
+
+    fn answer_all(&mut self, id: &str, summary: &Summary) {
+        summary.questions.iter().take(QUESTIONS).for_each(|question| self.answer(id, question, summary));
     }
 
     fn answer(&mut self, id: &str, question: &Question, summary: &Summary) {

@@ -109,14 +109,16 @@ function resumeControls({ run, offered, calls, cost_usd }, send) {
 export const needsPanel = () =>
   panel(
     el("section", { class: "card needs", id: "needs" }),
-    (run) => run.status === "paused" && [run.reason, run.offered],
-    (paused, run) => {
+    (run) => (run.status === "paused" || run.offered.questions.length > 0) && [run.reason, run.offered],
+    (needs, run) => {
       const { questions, resume, rounds, limit } = run.offered;
       const told = questions.some((question) => run.reason?.includes(question.text));
       return (
-        paused && [
+        needs && [
           heading("Needs you", questions.length > 1 && count(questions.length, "question")),
-          (!told || run.interrupted) && el("p", "asked", told ? run.reason?.split("\n\n")[0] : run.reason),
+          run.reason &&
+            (!told || run.interrupted) &&
+            el("p", "asked", told ? run.reason?.split("\n\n")[0] : run.reason),
           firstOf(
             questions.map((question) => questionView(run, question)),
             3,
@@ -130,12 +132,17 @@ export const needsPanel = () =>
 export const cancelPanel = () =>
   panel(
     el("div", "cancel"),
-    (run) => run.offered.cancel,
-    (offered, { run }) =>
-      offered &&
+    (run) => [run.offered.cancel, run.offered.pause],
+    ([mayCancel, mayPause], { run }) =>
+      mayCancel &&
       actionForm((send) => {
         const sure = () => confirm("End this run? Its branch keeps the work so far.");
-        return button("Cancel run", () => sure() && send({ action: "cancel", run }));
+        return el(
+          "div",
+          "buttons",
+          mayPause && button("Pause", () => send({ action: "pause", run })),
+          button("Cancel run", () => sure() && send({ action: "cancel", run })),
+        );
       }),
   );
 

@@ -16,6 +16,7 @@ use crate::index::{Entry, Index};
 use crate::objects::Objects;
 use crate::repository::{Config, stable_hash};
 use crate::scan::Scan;
+use crate::slot::Slot;
 use crate::{Workspace, disk};
 
 /// The user's choices that suit their own checkout only.
@@ -42,6 +43,15 @@ pub(crate) struct Checkout<'a> {
     settings: Vec<String>,
 }
 
+/// For a repository whose checkout is at `root`.
+pub(crate) fn settings(root: &Path, config: &Config) -> Vec<String> {
+    WHOLE_AND_EXACT.iter().map(|&setting| setting.to_owned()).chain(filters_run_from(root, config)).collect()
+}
+
+pub(crate) fn index_file(slot: &Slot, prefix: &Path) -> PathBuf {
+    slot.records().join(format!("index-{:x}", stable_hash(prefix)))
+}
+
 impl<'a> Checkout<'a> {
     pub fn project(workspace: &'a Workspace) -> Self {
         let facts = &workspace.repository.0;
@@ -63,9 +73,8 @@ impl<'a> Checkout<'a> {
     }
 
     fn new(workspace: &'a Workspace, prefix: PathBuf, git_dir: Option<PathBuf>, config: &Config) -> Self {
-        let mut settings: Vec<_> = WHOLE_AND_EXACT.iter().map(|&setting| setting.to_owned()).collect();
-        settings.extend(filters_run_from(&workspace.repository.root().join(&prefix), config));
-        let index_file = workspace.slot.records().join(format!("index-{:x}", stable_hash(&prefix)));
+        let settings = settings(&workspace.repository.root().join(&prefix), config);
+        let index_file = index_file(&workspace.slot, &prefix);
         // By components, since a closing slash would make the system follow a link.
         let folder = workspace.path().join(&prefix).components().collect();
         let own = git_dir.as_deref().filter(|_| !prefix.as_os_str().is_empty());

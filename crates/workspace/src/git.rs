@@ -102,6 +102,12 @@ impl<'a> Git<'a> {
         self
     }
 
+    /// Has git keep new objects in `folder`, if there is one.
+    pub fn storing_in(mut self, folder: Option<&Path>) -> Self {
+        self.command.envs(folder.map(|folder| ("GIT_OBJECT_DIRECTORY", folder)));
+        self
+    }
+
     pub fn input(mut self, input: &'a [u8]) -> Self {
         self.input = input;
         self

@@ -1,17 +1,23 @@
 //! Reading a repository's objects through one `git cat-file`, and comparing its trees.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use tempfile::TempDir;
+
 use crate::coprocess::{Coprocess, Running};
-use crate::error::{Error, Result};
+use crate::error::{At, Error, Result};
 use crate::git::{self, Git, id};
 use crate::{Change, Mode};
 
 #[derive(Debug)]
 pub(crate) struct Objects {
     git_dir: PathBuf,
+    /// Where new objects go, if not into the repository.
+    scratch: Option<TempDir>,
     reader: Coprocess,
 }
 
@@ -29,7 +35,21 @@ type Side = (Option<Mode>, String);
 
 impl Objects {
     pub fn new(git_dir: &Path) -> Self {
-        Self { git_dir: git_dir.to_owned(), reader: Coprocess::default() }
+        Self { git_dir: git_dir.to_owned(), scratch: None, reader: Coprocess::default() }
+    }
+
+    /// All that are in `store`, and new ones that last only as long as this.
+    pub fn on_top_of(git_dir: &Path, store: &Path) -> Result<Self> {
+        let scratch = TempDir::with_prefix("gatecrew-objects-").at(&std::env::temp_dir())?;
+        let info = scratch.path().join("info");
+        fs::create_dir(&info)
+            .and_then(|()| fs::write(info.join("alternates"), store.as_os_str().as_bytes()))
+            .at(&info)?;
+        Ok(Self { scratch: Some(scratch), ..Self::new(git_dir) })
+    }
+
+    pub fn scratch(&self) -> Option<&Path> {
+        self.scratch.as_ref().map(TempDir::path)
     }
 
     /// What `name` is. `None` if it is missing.
@@ -83,7 +103,11 @@ impl Objects {
     }
 
     fn talk<T>(&self, talk: impl FnOnce(&mut Running) -> io::Result<T>) -> Result<T> {
-        let start = || Git::in_store(&self.git_dir, "cat-file").args(["--batch-command", "-z"]);
+        let start = || {
+            Git::in_store(&self.git_dir, "cat-file")
+                .storing_in(self.scratch())
+                .args(["--batch-command", "-z"])
+        };
         self.reader.talk(start, talk)
     }
 }

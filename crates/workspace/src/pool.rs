@@ -2,6 +2,8 @@
 //!
 //! All repositories share one folder of numbered slots, which is what makes a slot's number unique.
 
+mod unsaved;
+
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::fs;

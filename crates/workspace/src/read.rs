@@ -128,7 +128,8 @@ impl Repository {
     /// is the refs folder, where no name starts with a dot, and its index doesn't exist.
     pub(crate) fn diff(&self, base: &str, commit: &str, form: &[&str]) -> Result<Git<'static>> {
         let nowhere = self.common_dir().join("refs");
-        let git = Git::new(&nowhere, &[], "diff-tree").env("GIT_DIR", &self.0.git_dir);
+        let git = Git::new(&nowhere, &[], "diff-tree").storing_in(self.0.objects.scratch());
+        let git = git.env("GIT_DIR", &self.0.git_dir);
         let git = git.env("GIT_WORK_TREE", &nowhere).env("GIT_INDEX_FILE", nowhere.join(".none"));
         let plain = ["-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
         Ok(git.args(plain).args(form).args([id(base)?, id(commit)?, "--"]))

@@ -104,6 +104,27 @@ impl Repository {
         })))
     }
 
+    /// The same repository, but the trees and commits that are made through it are thrown away with it.
+    pub fn scratch(&self) -> Result<Self> {
+        let Facts { root, common_dir, id, git_dir, object_format, config, identity, .. } = &*self.0;
+        Ok(Self(Arc::new(Facts {
+            root: root.clone(),
+            common_dir: common_dir.clone(),
+            id: id.clone(),
+            git_dir: git_dir.clone(),
+            object_format: object_format.clone(),
+            config: Config(config.0.clone()),
+            identity: identity.clone(),
+            unsigned: OnceLock::new(),
+            signatures: OnceLock::new(),
+            objects: Arc::new(Objects::on_top_of(git_dir, &common_dir.join("objects"))?),
+            commit_writer: Coprocess::default(),
+            ref_writer: Coprocess::default(),
+            shown_refs: ShownRefs::default(),
+            trees: Mutex::default(),
+        })))
+    }
+
     /// The top folder of the user's checkout.
     pub fn root(&self) -> &Path {
         &self.0.root
@@ -157,7 +178,7 @@ impl Repository {
     }
 
     pub(crate) fn git<'a>(&self, verb: &'static str) -> Git<'a> {
-        Git::new(self.root(), &self.0.identity, verb)
+        Git::new(self.root(), &self.0.identity, verb).storing_in(self.0.objects.scratch())
     }
 }
 

@@ -73,13 +73,9 @@ impl Program for Claude {
     fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<Box<dyn Dialect>> {
         let role = request.temp.join("gatecrew-role.md");
         state::replace(&role, request.instructions.as_bytes())?;
-        let mut args = vec![
-            "-p".to_owned(),
-            "--output-format=stream-json".to_owned(),
-            "--verbose".to_owned(),
-            // Skipping permissions is refused as root. This mode allows what is listed, and nobody answers the rest.
-            "--permission-mode=default".to_owned(),
-        ];
+        job.args.extend(request.unattended(["-p", "--output-format=stream-json", "--verbose"]));
+        // Skipping permissions is refused as root. This mode allows what is listed, and nobody answers the rest.
+        let mut args = vec!["--permission-mode=default".to_owned()];
         args.extend(request.model.iter().map(|model| format!("--model={model}")));
         args.extend(request.budget_usd.iter().map(|budget| format!("--max-budget-usd={budget}")));
         args.extend(
@@ -90,9 +86,10 @@ impl Program for Claude {
         equipment::add_arguments(request, job)?;
 
         // Memory would carry one role's notes to another, and an `@path` in a task is text.
-        let off = ["AUTO_MEMORY", "FILE_MENTIONS", "BACKGROUND_TASKS"]
-            .map(|name| format!("CLAUDE_CODE_DISABLE_{name}"));
-        job.env.extend(off.map(|name| (name.into(), "1".into())));
+        let mut off =
+            request.unattended(["CLAUDE_CODE_DISABLE_FILE_MENTIONS", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"]);
+        off.push("CLAUDE_CODE_DISABLE_AUTO_MEMORY".into());
+        job.env.extend(off.into_iter().map(|name| (name, "1".into())));
         job.env.extend([
             ("DISABLE_AUTOUPDATER".into(), "1".into()),
             ("CLAUDE_CODE_TMPDIR".into(), (&request.temp).into()),

@@ -73,8 +73,13 @@ impl Program for Codex {
         if !request.grants(Ability::Search) {
             settings.push(r#"web_search="disabled""#.to_owned());
         }
-        job.args
-            .extend(["exec", "--json", "--skip-git-repo-check"].into_iter().chain(flags).map(OsString::from));
+        job.args.extend(request.unattended(["exec", "--json", "--skip-git-repo-check"]));
+        job.args.extend(flags.into_iter().map(OsString::from));
+        if request.screen.is_some() {
+            // Its shared server would have other settings, and no sandbox.
+            job.args.push("--no-daemon".into());
+            settings.push("check_for_update_on_startup=false".to_owned());
+        }
         if request.confinement.is_some() {
             // Its own sandbox can't start under Landlock, and then every command fails.
             job.args.push("--sandbox=danger-full-access".into());
@@ -92,7 +97,7 @@ impl Program for Codex {
         job.args.extend(
             request.conversation.iter().flat_map(|conversation| ["resume".into(), conversation.id().into()]),
         );
-        job.args.push("-".into());
+        job.args.extend(request.unattended(["-"]));
         // Its only other way to add instructions is an argument, which is too short for some and open to `ps`.
         job.stdin = request.next_message().into_bytes();
         let delegated = request.grants(Ability::SubAgents).then(|| (folder_for(self, job), Timestamp::now()));

@@ -99,7 +99,8 @@ impl Program for Copilot {
             Some(conversation) => ("--resume", conversation.id().to_owned()),
             None => ("--session-id", Uuid::new_v4().to_string()),
         };
-        let mut args = vec![format!("{flag}={id}"), "--output-format=json".into(), "--no-ask-user".into()];
+        job.args.extend(request.unattended(["--output-format=json", "--no-ask-user"]));
+        let mut args = vec![format!("{flag}={id}")];
         args.extend(permissions(request));
         args.extend(request.model.iter().map(|model| format!("--model={model}")));
         job.args.extend(args.into_iter().map(OsString::from));

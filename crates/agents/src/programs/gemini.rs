@@ -73,7 +73,8 @@ impl Program for Gemini {
         // project's stay out, as long as the program doesn't start itself a second time.
         job.args.extend(["--skip-trust".into(), "--approval-mode=yolo".into()]);
         set(job, &[("GEMINI_CLI_NO_RELAUNCH", "true")]);
-        job.args.extend(["--output-format=stream-json".into(), "--policy".into(), file.into()]);
+        job.args.extend(request.unattended(["--output-format=stream-json"]));
+        job.args.extend(["--policy".into(), file.into()]);
         // A file that is named takes the place of the user's own.
         let own = Some(folder_for(self, job).join("policies")).filter(|own| own.exists());
         job.args.extend(own.into_iter().flat_map(|own| ["--policy".into(), own.into()]));

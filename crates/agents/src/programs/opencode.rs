@@ -3,7 +3,6 @@
 mod equipment;
 mod sub_agents;
 
-use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -101,7 +100,9 @@ impl Program for OpenCode {
         set(job, &[(CONFIG_VARIABLE, &config.to_string()), ("OPENCODE_PERMISSION", &permission.to_string())]);
 
         // Without `--auto`, a question ends the run with exit 0. A title saves a request.
-        job.args.extend(["run", "--format=json", "--auto", "--title=gatecrew", "--dir"].map(OsString::from));
+        job.args.extend(request.unattended(["run", "--format=json", "--auto", "--title=gatecrew", "--dir"]));
+        // Its log would spoil the screen.
+        job.env.retain(|(name, _)| request.screen.is_none() || name != "OPENCODE_PRINT_LOGS");
         job.args.push(request.cwd.clone().into());
         job.args.extend(request.model.iter().map(|model| format!("--model={model}").into()));
         job.args.extend(request.conversation.iter().map(|known| format!("--session={}", known.id()).into()));

@@ -55,6 +55,11 @@ impl Attempts {
         Ok(None)
     }
 
+    /// Whether the next call has to be told that one was cut short.
+    pub fn was_interrupted(&self) -> bool {
+        self.call.interrupted || matches!(self.setback, Some(Ending::Interrupted | Ending::OverBudget))
+    }
+
     pub fn was_refused(&self) -> bool {
         matches!(self.setback, Some(Ending::Refused(_)))
     }

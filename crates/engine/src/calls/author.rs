@@ -1,7 +1,5 @@
 //! An author's turn: it does the work of a step, or addresses what the gates found.
 
-use std::mem;
-
 use gatecrew_plan::{Access, Agent, CodeProfile, RoleRef};
 use gatecrew_protocol::{Call, Event, Finding, Place};
 use gatecrew_report::Status;
@@ -122,7 +120,6 @@ async fn call(
     findings: &[Finding],
     discarded: &mut Vec<String>,
 ) -> Flow<Option<Reported>> {
-    let interrupted = mem::take(&mut lane.authors[id].was_interrupted);
     lane.authors[id].is_raising_again = false;
     let author = lane.authors[id].clone();
     let call = Call {
@@ -137,7 +134,8 @@ async fn call(
         findings: findings.to_vec(),
         conversation: author.conversation.clone(),
         proves: author.agent.proves,
-        interrupted,
+        interrupted: author.was_interrupted,
+        users_changes: lane.work.users_changes().to_vec(),
         ..request::call(lane, &author.place, &author.role)
     };
     let call = request::blinded(lane, call, author.agent.hides.as_ref()).await;
@@ -146,6 +144,7 @@ async fn call(
         let before = lane.head().clone();
         let tried = attempts.next(&lane.run, before.clone()).await?;
         lane.authors[id].conversation = attempts.conversation().cloned();
+        lane.authors[id].was_interrupted = attempts.was_interrupted();
         if !tried.discarded.is_empty() {
             discarded.clone_from(&tried.discarded);
             lane.run.emit(Event::Discarded { role: author.role.clone(), files: tried.discarded });

@@ -68,7 +68,7 @@ async fn wait(run: &Run, participant: &Place, wait: Wait, waited: &mut i64) -> F
         return run.obstacle(participant, text).await;
     }
     // Not repeated if it is cut short: by the time of a resume, another backend may be the better choice.
-    run.perform_once(&participant.join(Job::Wait), wait).await;
+    run.perform_then(&participant.join(Job::Wait), wait, |_| {}).await;
     *waited += run.course().now().clamp(now, until) - now;
     Ok(())
 }

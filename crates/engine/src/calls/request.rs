@@ -58,6 +58,7 @@ pub(crate) async fn blinded(lane: &Lane, mut call: Call, hides: Option<&Hidden>)
     });
     call.answers = answers.collect();
     call.waived.clear();
+    call.users_changes.clear();
     call.dismissable.clear();
 
     let is_of_the_run =

@@ -57,8 +57,10 @@ pub(super) async fn judge(lane: &mut Lane, selection: &Selection, was_red: WasRe
             Judgment::Deferred
         });
     }
-    let results = if is_closing { clean_results(lane, &checks).await } else { results(lane, &checks).await };
-    let mut results = match results {
+    let run = lane.run.clone();
+    let results =
+        async { if is_closing { clean_results(lane, &checks).await } else { results(lane, &checks).await } };
+    let mut results = match run.join_on_course(results).await? {
         Ok(results) => results,
         Err(failed) => return judge_setup(lane, &checks, &failed).await,
     };

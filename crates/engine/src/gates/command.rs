@@ -7,6 +7,7 @@ use crate::gates::checks::failure;
 use crate::gates::judgment::{Judgment, Objections};
 use crate::lane::Lane;
 use crate::lane::failures::KnownFailures;
+use crate::run::Flow;
 
 pub(super) struct Command {
     script: Template,
@@ -21,7 +22,7 @@ impl Command {
         Self { script: script.clone(), results: Vec::new(), shown: None, waived: KnownFailures::default() }
     }
 
-    pub async fn judge(&mut self, lane: &Lane, place: &Place) -> Judgment {
+    pub async fn judge(&mut self, lane: &Lane, place: &Place) -> Flow<Judgment> {
         let setup = lane.run.checks().other_setup();
         let shell =
             Shell { script: lane.fill(&self.script), at: lane.head().clone(), access: Access::Read, setup };
@@ -31,7 +32,7 @@ impl Command {
             if let Some((_, result)) = self.results.iter().find(is_same) {
                 break result.clone();
             }
-            let ran = lane.run.perform(place, shell.clone()).await;
+            let ran = lane.run.perform_on_course(place, shell.clone()).await?;
             self.results.extend(ran.result.map(|result| (shell.script.clone(), result)));
         };
         let (id, mut objections) = (Id::Gate(place.clone()), Objections::default());
@@ -41,7 +42,7 @@ impl Command {
         }
         let findings = self.shown.iter().map(|red| failure(id.clone(), "The command", red, None));
         objections.add(place, lane.run.ledger().raise(place, findings.collect()));
-        objections.or(Judgment::Passed)
+        Ok(objections.or(Judgment::Passed))
     }
 
     pub fn waive(&mut self) {

@@ -176,7 +176,7 @@ impl Gate {
                 panel.judge(lane, case).await
             }
             Kind::Ask(approval) => approval.judge(lane, place, case).await,
-            Kind::Command(command) => Ok(command.judge(lane, place).await),
+            Kind::Command(command) => command.judge(lane, place).await,
             Kind::Mutate(mutations) => mutations.judge(lane, place).await,
             Kind::Tidy { markers } => Ok(rules::judge_tidiness(lane, *markers).await),
             Kind::Changed => rules::judge_change(lane, place).await,

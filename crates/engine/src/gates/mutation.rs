@@ -48,7 +48,7 @@ impl Mutations {
         let mut trial = match self.trials.remove(&trees) {
             Some(trial) => trial,
             None => {
-                let mutated = lane.run.perform(place, self.request(lane)).await;
+                let mutated = lane.run.perform_on_course(place, self.request(lane)).await?;
                 Trial { mutated, proposed: false, heard: HashSet::new() }
             }
         };

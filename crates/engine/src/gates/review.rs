@@ -105,7 +105,7 @@ impl Panel {
         if objections.blockers.is_empty() && self.answers_for_the_change(case) {
             let is_new =
                 |claim: &Claim| !matter.claims.contains(claim) && !lane.run.ledger().is_claim_waived(claim);
-            if untested::claim(lane, true).await.is_some_and(|claim| is_new(&claim)) {
+            if untested::claim(lane, true).await?.is_some_and(|claim| is_new(&claim)) {
                 return Ok(Judgment::Again);
             }
         }
@@ -192,22 +192,22 @@ impl Panel {
         case.document.is_none() && !self.review.advisory && self.review.hides.is_none()
     }
 
-    async fn matter(&self, lane: &Lane, case: &Case<'_>) -> Matter {
+    async fn matter(&self, lane: &Lane, case: &Case<'_>) -> Flow<Matter> {
         let own = self.own_claims(lane, case);
         let is_asked = |claim: &&Claim| !lane.run.ledger().is_waived(&claim.id.clone().into());
         let mut claims: Vec<Claim> = own.iter().filter(is_asked).cloned().collect();
         if self.answers_for_the_change(case) {
             claims.extend(lane.change_claims(self.additions.files()).await);
             claims.extend(
-                untested::claim(lane, false).await.filter(|it| !lane.run.ledger().is_claim_waived(it)),
+                untested::claim(lane, false).await?.filter(|it| !lane.run.ledger().is_claim_waived(it)),
             );
         }
-        Matter { judged: Judged::of(lane, case.step, case.document.as_ref()), claims, own }
+        Ok(Matter { judged: Judged::of(lane, case.step, case.document.as_ref()), claims, own })
     }
 
     /// Calls, together, the reviewers that have not judged this work. `None` if one of them had a question.
     async fn hear_reviewers(&mut self, lane: &mut Lane, case: &Case<'_>) -> Flow<Option<Matter>> {
-        let (mut matter, mut calls) = (self.matter(lane, case).await, Vec::new());
+        let (mut matter, mut calls) = (self.matter(lane, case).await?, Vec::new());
         for (index, reviewer) in self.reviewers.iter().enumerate().filter(|(_, it)| it.sits && !it.is_skipped)
         {
             if reviewer.opinion(&lane.run.ledger(), &matter.judged, &matter.claims).is_none() {
@@ -219,7 +219,7 @@ impl Panel {
         let reports = match calls.first() {
             Some((_, call)) if call.access == Access::Write => {
                 let reported = self.additions.hear(lane, call, is_optional).await;
-                matter = self.matter(lane, case).await;
+                matter = self.matter(lane, case).await?;
                 vec![reported]
             }
             _ => {

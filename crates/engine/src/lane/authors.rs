@@ -164,6 +164,13 @@ impl Authors {
         }
     }
 
+    /// The person has done an author's turn, which answers for its work like any other.
+    pub fn relieve(&mut self, id: AuthorId, tree: &Tree) {
+        (self.all[id].raised, self.all[id].is_raising_again, self.all[id].was_interrupted) =
+            (None, false, false);
+        self.finish_turn(id, (tree, tree), "Nothing, since you took its turn.", &[]);
+    }
+
     fn explain(&mut self, explanation: String) {
         (self.explanation, self.is_explanation_accepted) = (Some(explanation), false);
     }

@@ -1,6 +1,6 @@
-//! What reaches a lane from outside: the person's feedback, commits and updates, other tasks' work, and its own past.
+//! What reaches a lane from outside: the person's feedback, commits, edits and updates, other tasks' work, and its own past.
 
-use gatecrew_protocol::{Commit, Event, Job, Merge, Merged, Place, Snapshot, Source, Tree};
+use gatecrew_protocol::{Commit, Event, Job, Merge, Merged, Place, Snapshot, Source, Tree, UsersChange};
 use gatecrew_report::{ReportedFinding, Severity, headline};
 
 use crate::lane::Lane;
@@ -17,17 +17,29 @@ pub(crate) struct Moved {
     pub conflicts: Vec<String>,
 }
 
+/// What redirections have left for a step to do.
+#[derive(Default)]
+pub(crate) struct News {
+    pub needs_author: bool,
+    /// The authors in whose place the person has worked.
+    pub relieved: Vec<Place>,
+}
+
 impl Lane {
-    /// Acts on every waiting redirection, and says whether any of them needs an author.
-    pub async fn take_redirects(&mut self) -> bool {
-        let mut is_due = false;
+    /// Acts on every waiting redirection.
+    pub async fn take_redirects(&mut self) -> News {
+        let mut news = News::default();
         while let Some(redirect) = self.run.next_redirect() {
-            is_due |= match redirect {
+            news.needs_author |= match redirect {
                 Redirect::Feedback(text) => {
                     self.take_feedback(text);
                     true
                 }
                 Redirect::Adopt(tip) => self.adopt(tip).await,
+                Redirect::Edit(edit) => {
+                    news.relieved.push(edit.author.clone());
+                    self.take_edit(*edit).await
+                }
                 Redirect::Update { from, at } => {
                     let is_due = self.update(&from, at).await;
                     // An author who undoes what it brought has changed those files.
@@ -36,7 +48,7 @@ impl Lane {
                 }
             };
         }
-        is_due
+        news
     }
 
     /// Takes up the files and the words that this lane had before a restart.
@@ -124,6 +136,7 @@ impl Lane {
         let (published, ours) = (self.run.branch().tip().clone(), self.head().clone());
         *self.run.branch() = Branch::at(&tip);
         self.run.emit(Event::Published(tip.clone()));
+        self.note_users_change(UsersChange { from: published.clone(), to: tip.clone() });
         if ours.commit == published.commit {
             self.work.move_to(&tip);
             return false;
@@ -191,7 +204,7 @@ impl Lane {
     }
 
     /// Commits the result of a merge, and says whether an author has conflicts to resolve.
-    async fn merged(&mut self, tree: Tree, conflicts: &[String], with: &str) -> bool {
+    pub(super) async fn merged(&mut self, tree: Tree, conflicts: &[String], with: &str) -> bool {
         self.commit(tree).await;
         if self.assignment.is_some() || !conflicts.is_empty() {
             self.authors.allow_conflicts(conflicts);

@@ -6,6 +6,7 @@ use gatecrew_protocol::{Claim, Job, Spoil, Spoiled, Target};
 use gatecrew_report::headline;
 
 use crate::lane::Lane;
+use crate::run::Flow;
 use crate::run::executor::Background;
 use crate::run::ledger::About;
 
@@ -34,7 +35,9 @@ async fn start(lane: &Lane) -> Option<(Background<Spoiled>, bool)> {
 }
 
 /// The changed source files that no check reads.
-pub(crate) async fn files(lane: &Lane) -> Vec<String> {
+pub(crate) async fn files(lane: &Lane) -> Flow<Vec<String>> {
+    let join =
+        async |work: Background<Spoiled>| lane.run.join_on_course(lane.run.executor().join(work)).await;
     // More checks can only notice more.
     let change = (lane.base().tree.clone(), lane.head().tree.clone());
     let earlier: Vec<_> = lane
@@ -46,21 +49,21 @@ pub(crate) async fn files(lane: &Lane) -> Vec<String> {
         .map(|(_, it)| it.clone())
         .collect();
     for work in earlier {
-        if lane.run.executor().join(work).await.unnoticed.is_empty() {
-            return Vec::new();
+        if join(work).await?.unnoticed.is_empty() {
+            return Ok(Vec::new());
         }
     }
-    let Some((work, _)) = start(lane).await else { return Vec::new() };
-    lane.run.executor().join(work).await.unnoticed
+    let Some((work, _)) = start(lane).await else { return Ok(Vec::new()) };
+    Ok(join(work).await?.unnoticed)
 }
 
 /// The claim about those files. Unless `waits`, slow checks go on beside the review, and give none until they end.
-pub(crate) async fn claim(lane: &Lane, waits: bool) -> Option<Claim> {
-    let (work, is_quick) = start(lane).await?;
-    let files = if waits || is_quick || work.peek().is_some() { files(lane).await } else { Vec::new() };
+pub(crate) async fn claim(lane: &Lane, waits: bool) -> Flow<Option<Claim>> {
+    let Some((work, is_quick)) = start(lane).await else { return Ok(None) };
+    let files = if waits || is_quick || work.peek().is_some() { files(lane).await? } else { Vec::new() };
     let text = format!(
         "The changes to {} are right, although no check reads them: all stayed green with these files made unusable.",
         headline(&files.join(", "), 2000)
     );
-    (!files.is_empty()).then(|| lane.run.ledger().claim(About::Untested(files), text))
+    Ok((!files.is_empty()).then(|| lane.run.ledger().claim(About::Untested(files), text)))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gatecrew_protocol::{Commit, IgnoredFile, Place, Snapshot, Tree};
+use gatecrew_protocol::{Commit, IgnoredFile, Place, Snapshot, Tree, UsersChange};
 
 use crate::lane::message;
 use crate::past::work::{LaneWork, Works};
@@ -20,6 +20,7 @@ pub(crate) struct Work {
     ignored: BTreeMap<Place, Vec<IgnoredFile>>,
     /// The turn at which an author was told of each of those.
     told: BTreeMap<String, u32>,
+    users_changes: Vec<UsersChange>,
 }
 
 struct OpenCommit {
@@ -43,8 +44,8 @@ impl Work {
     pub fn new(base: &Snapshot, head: &Snapshot, request: &str) -> Self {
         let message = Message::Requested(message::subject(request));
         let open = OpenCommit { parent: head.clone(), merging: None, message };
-        let (left_out, ignored, told) = Default::default();
-        Self { base: base.clone(), head: head.clone(), open, left_out, ignored, told }
+        let (left_out, ignored, told, users_changes) = Default::default();
+        Self { base: base.clone(), head: head.clone(), open, left_out, ignored, told, users_changes }
     }
 
     /// Goes on from where a lane was before a restart. Files that no commit holds yet are left to the caller.
@@ -52,6 +53,7 @@ impl Work {
         self.base = past.base.clone();
         (self.left_out, self.ignored) = (past.left_out.clone(), past.ignored.clone());
         self.told = past.ignored.values().flatten().map(|file| (file.path.clone(), 0)).collect();
+        self.users_changes.clone_from(&past.users_changes);
         let open = past.open.as_ref();
         if is_task && !past.has_merged {
             (self.head, self.open.parent) = (past.base.clone(), past.base.clone());
@@ -116,6 +118,16 @@ impl Work {
     pub fn note(&mut self, writer: &Place, work: &gatecrew_protocol::Work) {
         self.left_out.clone_from(&work.left_out);
         self.ignored.insert(writer.clone(), work.ignored.clone());
+    }
+
+    pub fn users_changes(&self) -> &[UsersChange] {
+        &self.users_changes
+    }
+
+    /// A restart may meet the same change again.
+    pub fn note_users_change(&mut self, change: UsersChange) {
+        self.users_changes.retain(|earlier| *earlier != change);
+        self.users_changes.push(change);
     }
 
     /// The files of this writer have been set aside.
@@ -206,6 +218,7 @@ impl Work {
 
     pub fn merge(&mut self, task: &Self) {
         self.ignored.extend(task.ignored.clone());
+        self.users_changes.extend(task.users_changes.iter().cloned());
         self.told.extend(task.told.keys().map(|file| (file.clone(), 0)));
     }
 }

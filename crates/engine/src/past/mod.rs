@@ -14,7 +14,7 @@ pub(crate) mod work;
 use std::collections::BTreeMap;
 
 use gatecrew_plan::Access;
-use gatecrew_protocol::{Effect, Entry, Event, Input, Key, Outcome};
+use gatecrew_protocol::{Action, Effect, Entry, Event, Input, Key, Outcome};
 
 use crate::past::calls::Calls;
 use crate::past::findings::Findings;
@@ -46,10 +46,10 @@ impl Past {
                 self.open.remove(key).inspect(|effect| self.finished(key, effect, outcome));
             }
             Entry::Input(Input::Continued { action, tip }) => {
-                self.rounds.continued(action, self.person.questions());
-                self.work.continued(action, tip.as_ref());
-                self.person.continued(action, &self.work);
+                self.work.see_tip(tip.as_ref());
+                self.continued(action);
             }
+            Entry::Input(Input::Steered(action)) => self.continued(action),
             Entry::Input(Input::Halted(stop)) => self.person.halted(stop),
             // All other effects are harmless to ask for again.
             Entry::Input(Input::Restarted) => self.open.retain(|_, effect| leaves_files(effect)),
@@ -79,6 +79,12 @@ impl Past {
                 self.person.event(event);
             }
         }
+    }
+
+    fn continued(&mut self, action: &Action) {
+        self.rounds.continued(action, self.person.questions());
+        self.work.continued(action);
+        self.person.continued(action, &self.work);
     }
 
     fn finished(&mut self, key: &Key, effect: &Effect, outcome: &Outcome) {

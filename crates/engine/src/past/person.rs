@@ -98,7 +98,12 @@ impl Person {
         self.halt.take_if(|halt| revives || !halt.is_final());
         let mut give = |question: &Question| {
             let tree = work.lane(&question.key.place.lane()).map(|lane| lane.tree.clone());
-            self.given.push(Given { question: question.clone(), tree, action: action.clone() });
+            let action = match action.clone() {
+                // The same question gets another key when it is put again.
+                Action::Answer(answer) => Action::Answer(Answer { questions: None, ..answer }),
+                action => action,
+            };
+            self.given.push(Given { question: question.clone(), tree, action });
         };
         match action {
             Action::Resume(resume) => {
@@ -118,7 +123,7 @@ impl Person {
                 self.hear(&comments.iter().map(|comment| comment.text.clone()).collect::<Vec<_>>(), work);
                 self.unreplied.extend(comments.iter().cloned());
             }
-            Action::Update { .. } => {}
+            Action::Update { .. } | Action::Edit(_) => {}
         }
     }
 

@@ -69,6 +69,7 @@ impl Rounds {
             }
             Action::Revise(_) | Action::Address(_) => self.lanes.clear(),
             Action::Update { .. } => drop(self.lanes.remove(&Place::default())),
+            Action::Edit(edit) => drop(self.lanes.remove(&edit.author.lane())),
             Action::Answer(_) => {}
         }
     }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use gatecrew_plan::Access;
 use gatecrew_protocol::{
-    Action, Commit, Effect, Event, IgnoredFile, Job, Key, Merged, Outcome, Place, Published, Segment,
-    Snapshot, Start, Tree, Work,
+    Action, Commit, Edit, Effect, Event, IgnoredFile, Job, Key, Merged, Outcome, Place, Published, Segment,
+    Snapshot, Start, Tree, UsersChange, Work,
 };
 
 #[derive(Clone, Default)]
@@ -20,6 +20,8 @@ pub(crate) struct Works {
     /// The updates that have yet to be merged, and the base that the first of them brings.
     updates: Vec<(String, Snapshot)>,
     next_base: Option<Snapshot>,
+    /// Those that no lane has taken in yet.
+    edits: Vec<Edit>,
 }
 
 #[derive(Clone, Default)]
@@ -36,6 +38,7 @@ pub(crate) struct LaneWork {
     /// A task's own branch, and the commit that it is at.
     pub branch: Option<(String, String)>,
     pub has_merged: bool,
+    pub users_changes: Vec<UsersChange>,
 }
 
 impl Works {
@@ -68,6 +71,10 @@ impl Works {
         &self.updates
     }
 
+    pub fn edits(&self) -> impl Iterator<Item = Edit> {
+        self.edits.iter().cloned()
+    }
+
     pub fn snapshot(&self, commit: &str) -> Snapshot {
         Snapshot { commit: commit.to_owned(), tree: self.trees.get(commit).cloned().unwrap_or_default() }
     }
@@ -80,11 +87,18 @@ impl Works {
         *self.of(&Place::default()) = LaneWork { base, tree: head.tree.clone(), head, ..LaneWork::default() };
     }
 
-    pub(super) fn continued(&mut self, action: &Action, tip: Option<&Snapshot>) {
-        if let Action::Update { from, at } = action {
-            self.learn(at);
-            self.updates.push((from.clone(), at.clone()));
+    pub(super) fn continued(&mut self, action: &Action) {
+        match action {
+            Action::Update { from, at } => {
+                self.learn(at);
+                self.updates.push((from.clone(), at.clone()));
+            }
+            Action::Edit(edit) => self.edits.push(Edit::clone(edit)),
+            _ => {}
         }
+    }
+
+    pub(super) fn see_tip(&mut self, tip: Option<&Snapshot>) {
         tip.inspect(|tip| self.learn(tip));
         self.seen_tip = tip.cloned();
     }
@@ -168,6 +182,13 @@ impl Works {
                     (work.head, work.tree) = (tip.clone(), tip.tree.clone());
                     self.known_tip = tip.clone();
                 }
+            }
+            Event::Adopted { lane, change } => {
+                let was_an_edit = self.edits.extract_if(.., |edit| edit.change() == *change).next().is_some();
+                let work = self.of(lane);
+                work.users_changes.push(change.clone());
+                // The person's commit is not for later work to replace.
+                work.open.take_if(|_| was_an_edit && lane.is_root());
             }
             Event::Rebased(base) => {
                 self.learn(base);

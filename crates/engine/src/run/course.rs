@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use gatecrew_protocol::{Place, Snapshot, Status, Stop};
+use gatecrew_protocol::{Edit, Place, Snapshot, Status, Stop};
 
 use crate::past::Past;
 
@@ -22,6 +22,7 @@ pub(crate) enum Redirect {
     Feedback(String),
     /// The branch is at a commit of the person's.
     Adopt(Snapshot),
+    Edit(Box<Edit>),
     Update {
         from: String,
         at: Snapshot,
@@ -33,7 +34,12 @@ impl Course {
         let updates = past.work.updates().iter().cloned().map(|(from, at)| Redirect::Update { from, at });
         let feedback =
             past.person.heard(&Place::default()).into_iter().flat_map(|heard| heard.waiting.clone());
-        let redirects = updates.chain(feedback.map(Redirect::Feedback)).collect();
+        let edits = past
+            .work
+            .edits()
+            .filter(|edit| edit.author.lane().is_root())
+            .map(|edit| Redirect::Edit(edit.into()));
+        let redirects = edits.chain(updates).chain(feedback.map(Redirect::Feedback)).collect();
         Self {
             now,
             halt: past.person.halt().cloned(),
@@ -68,8 +74,8 @@ impl Course {
     }
 
     /// Goes on from a pause, and from any other stop if there is something new to act on.
-    pub fn go_on(&mut self) {
-        self.halt.take_if(|halt| !halt.is_final() || !self.redirects.is_empty());
+    pub fn go_on(&mut self, has_news: bool) {
+        self.halt.take_if(|halt| !halt.is_final() || has_news);
     }
 
     pub fn is_redirected(&self) -> bool {

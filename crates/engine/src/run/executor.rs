@@ -1,6 +1,6 @@
 //! The futures of a run that have yet to start, or that wait for a condition.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::{Poll, Waker};
@@ -19,8 +19,8 @@ pub(crate) struct Executor(Rc<Inner>);
 struct Inner {
     spawned: RefCell<Vec<LocalBoxFuture<'static, ()>>>,
     waiting: RefCell<Vec<Waker>>,
-    /// How many parts of the workflow are waiting for background work.
-    joining: Cell<u32>,
+    /// Each part of the workflow that is waiting for background work holds a clone, until it gives up.
+    joining: Rc<()>,
 }
 
 impl Executor {
@@ -51,13 +51,11 @@ impl Executor {
 
     /// Waits for background work, which for that time keeps the run from pausing.
     pub async fn join<T: Clone>(&self, work: Background<T>) -> T {
-        self.0.joining.update(|joining| joining + 1);
-        let value = work.await;
-        self.0.joining.update(|joining| joining - 1);
-        value
+        let _joining = self.0.joining.clone();
+        work.await
     }
 
     pub fn is_joining(&self) -> bool {
-        self.0.joining.get() > 0
+        Rc::strong_count(&self.0.joining) > 1
     }
 }

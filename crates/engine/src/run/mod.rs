@@ -22,7 +22,7 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use gatecrew_plan::Plan;
-use gatecrew_protocol::{Event, Id, Place, Snapshot, Start, Waiver};
+use gatecrew_protocol::{Edit, Event, Id, Place, Snapshot, Start, Waiver};
 
 use crate::past::Past;
 use crate::run::blinds::Blinds;
@@ -56,7 +56,7 @@ pub(crate) struct Run {
 enum User {
     /// The workflow itself. All of a person's redirections reach this.
     Main,
-    /// Of the redirections, it hears only feedback.
+    /// Of the redirections, it hears only feedback, and edits of its own files.
     Task(Rc<Place>),
     /// Doesn't keep the run from pausing.
     Background,
@@ -108,7 +108,7 @@ impl Run {
             checks: CheckBook::new(&start, &past).into(),
             inspections: RefCell::default(),
             branch: Branch::new(&start, &past).into(),
-            tasks: Tasks::new(&outbox, &executor).into(),
+            tasks: Tasks::new(&outbox, &executor, &past).into(),
             blinds: Blinds::new(&start.plan.workflow, &past).into(),
             forge: Forge::new(&start, &past).into(),
             start,
@@ -171,6 +171,23 @@ impl Run {
         self.course().adopt(is_the_persons.then(|| tip.clone()));
     }
 
+    /// Gives what the person wrote in an author's place to the lane that has that author's work now.
+    pub fn take_edit(&self, edit: Edit) {
+        let lane = edit.author.lane();
+        if lane.is_root() || self.tasks().has_merged(&lane) {
+            self.course().redirect(Redirect::Edit(edit.into()));
+        } else {
+            self.tasks().give_edit(edit);
+        }
+    }
+
+    /// A task has merged, and the edits that came too late for it go on top.
+    pub fn take_over_edits(&self, task: &Place) {
+        while let Some(edit) = self.tasks().take_edit(task) {
+            self.course().redirect(Redirect::Edit(edit.into()));
+        }
+    }
+
     pub fn is_halted(&self) -> bool {
         self.course().halt().is_some()
     }
@@ -178,7 +195,7 @@ impl Run {
     pub fn is_redirected(&self) -> bool {
         match &self.user {
             User::Main => self.course().is_redirected(),
-            User::Task(task) => self.tasks().has_feedback(task),
+            User::Task(task) => self.tasks().is_redirected(task),
             User::Background => false,
         }
     }
@@ -191,7 +208,7 @@ impl Run {
     pub fn next_redirect(&self) -> Option<Redirect> {
         match &self.user {
             User::Main => self.course().next_redirect(),
-            User::Task(task) => self.tasks().take_feedback(task).map(Redirect::Feedback),
+            User::Task(task) => self.tasks().next_redirect(task),
             User::Background => None,
         }
     }

@@ -170,14 +170,12 @@ impl Questions {
 
     pub fn resume(&mut self, rounds: Option<u32>) {
         self.settle(|ask| {
-            let options = &ask.question.options;
-            let is_enough = options.retry || options.limit.is_some() || (options.rounds && rounds.is_some());
-            is_enough.then_some(Settled::Reply(Reply::Resumed { rounds }))
+            ask.question.takes_resume(rounds).then_some(Settled::Reply(Reply::Resumed { rounds }))
         });
     }
 
-    pub fn redirect(&mut self, those_of_tasks: bool) {
-        self.settle(|ask| (those_of_tasks || ask.question.task.is_none()).then_some(Settled::Redirected));
+    pub fn redirect(&mut self, is_moot: impl Fn(&Question) -> bool) {
+        self.settle(|ask| is_moot(&ask.question).then_some(Settled::Redirected));
     }
 
     fn settle(&mut self, mut how: impl FnMut(&Ask) -> Option<Settled>) {

@@ -18,6 +18,8 @@ pub(crate) struct Requests {
 struct Open {
     effect: Effect,
     is_background: bool,
+    /// The lane whose redirection makes it a waste.
+    yields_to: Option<Place>,
     sender: oneshot::Sender<Outcome>,
 }
 
@@ -33,10 +35,16 @@ impl Requests {
         Key { place: place.clone(), tree: tree.cloned(), retry: *asked - 1 }
     }
 
-    pub fn open(&mut self, place: &Place, effect: Effect, is_background: bool) -> oneshot::Receiver<Outcome> {
+    pub fn open(
+        &mut self,
+        place: &Place,
+        effect: Effect,
+        is_background: bool,
+        yields_to: Option<Place>,
+    ) -> oneshot::Receiver<Outcome> {
         let (key, (sender, receiver)) = (self.key(place, effect.tree()), oneshot::channel());
         self.outbox.push(Entry::Requested { key: key.clone(), effect: effect.clone() });
-        self.open.insert(key, Open { effect, is_background, sender });
+        self.open.insert(key, Open { effect, is_background, yields_to, sender });
         receiver
     }
 
@@ -53,6 +61,11 @@ impl Requests {
 
     pub fn outstanding(&self) -> Vec<(Key, Effect)> {
         self.open.iter().map(|(key, open)| (key.clone(), open.effect.clone())).collect()
+    }
+
+    pub fn yielding_to(&self, is_redirected: impl Fn(&Place) -> bool) -> Vec<Key> {
+        let yields = |open: &Open| open.yields_to.as_ref().is_some_and(&is_redirected);
+        self.open.iter().filter(|(_, open)| yields(open)).map(|(key, _)| key.clone()).collect()
     }
 
     pub fn is_empty(&self) -> bool {

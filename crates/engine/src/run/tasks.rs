@@ -4,8 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
 use gatecrew_plan::Paths;
-use gatecrew_protocol::{Event, Place, TaskState};
+use gatecrew_protocol::{Edit, Event, Place, TaskState};
 
+use crate::past::Past;
+use crate::run::course::Redirect;
 use crate::run::executor::Executor;
 use crate::run::outbox::Outbox;
 
@@ -22,6 +24,9 @@ pub(crate) struct Tasks {
     /// Those that the person has chosen to go on without, and which of them their boards have yet to hear of.
     dropped: HashSet<Place>,
     newly_dropped: Vec<Place>,
+    merged: HashSet<Place>,
+    /// What the person has written for tasks that have yet to take it up. After a restart those may not have started.
+    edits: Vec<Edit>,
 }
 
 struct Started {
@@ -32,10 +37,11 @@ struct Started {
 }
 
 impl Tasks {
-    pub fn new(outbox: &Outbox, executor: &Executor) -> Self {
-        let (ids, started, working, dropped, newly_dropped) = Default::default();
+    pub fn new(outbox: &Outbox, executor: &Executor, past: &Past) -> Self {
+        let (ids, started, working, dropped, newly_dropped, merged) = Default::default();
+        let edits = past.work.edits().filter(|edit| !edit.author.lane().is_root()).collect();
         let (outbox, executor) = (outbox.clone(), executor.clone());
-        Self { outbox, executor, ids, started, working, releases: 0, dropped, newly_dropped }
+        Self { outbox, executor, ids, started, working, releases: 0, dropped, newly_dropped, merged, edits }
     }
 
     pub fn ids(&self) -> &HashSet<String> {
@@ -75,6 +81,7 @@ impl Tasks {
             TaskState::Stuck | TaskState::Waiting => self.releases += 1,
             TaskState::Merged | TaskState::Dropped => {
                 self.started.remove(task);
+                self.merged.extend((state == TaskState::Merged).then(|| task.clone()));
                 self.releases += 1;
             }
             TaskState::Queued => {}
@@ -123,11 +130,29 @@ impl Tasks {
         self.started.values_mut().for_each(|started| started.feedback.push_back(comment.to_owned()));
     }
 
-    pub fn has_feedback(&self, task: &Place) -> bool {
-        self.started.get(task).is_some_and(|started| !started.feedback.is_empty())
+    pub fn has_merged(&self, task: &Place) -> bool {
+        self.merged.contains(task)
     }
 
-    pub fn take_feedback(&mut self, task: &Place) -> Option<String> {
-        self.started.get_mut(task)?.feedback.pop_front()
+    pub fn give_edit(&mut self, edit: Edit) {
+        self.edits.push(edit);
+    }
+
+    pub fn has_edits(&self) -> bool {
+        self.edits.iter().any(|edit| !self.is_dropped(&edit.author.lane()))
+    }
+
+    pub fn take_edit(&mut self, task: &Place) -> Option<Edit> {
+        self.edits.extract_if(.., |edit| edit.author.lane() == *task).next()
+    }
+
+    pub fn is_redirected(&self, task: &Place) -> bool {
+        let is_edited = || self.edits.iter().any(|edit| edit.author.lane() == *task);
+        self.started.get(task).is_some_and(|started| !started.feedback.is_empty() || is_edited())
+    }
+
+    pub fn next_redirect(&mut self, task: &Place) -> Option<Redirect> {
+        let edit = self.take_edit(task).map(|edit| Redirect::Edit(edit.into()));
+        edit.or_else(|| self.started.get_mut(task)?.feedback.pop_front().map(Redirect::Feedback))
     }
 }

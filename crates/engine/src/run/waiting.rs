@@ -1,9 +1,11 @@
 //! The ways in which a line of work waits: for an effect, for the person, or for the run to go on.
 
 use std::future::pending;
+use std::pin::pin;
 
+use futures::future::{Either, select};
 use gatecrew_protocol::{
-    Effect, Event, Job, Outcome, Place, Publish, Published, Request, Snapshot, Status, Stop, TaskState,
+    Effect, Event, Job, Key, Outcome, Place, Publish, Published, Request, Snapshot, Status, Stop, TaskState,
 };
 
 use crate::run::branch::Branch;
@@ -37,19 +39,63 @@ impl Run {
         }
     }
 
-    /// `None` means that it may be tried again: it was cut short, or the person has heard what broke.
-    pub async fn perform_once<R: Request>(&self, place: &Place, request: R) -> Option<R::Outcome> {
-        self.perform_then(place, request, |_| {}).await
+    /// Like [`Self::perform`], for slow work that a redirection makes a waste. It is then cut short.
+    pub async fn perform_on_course<R: Request>(&self, place: &Place, request: R) -> Flow<R::Outcome> {
+        loop {
+            self.running().await;
+            self.on_course()?;
+            if let Some(outcome) = self.perform_then(place, request.clone(), |_| {}).await {
+                return Ok(outcome);
+            }
+        }
     }
 
-    /// Like [`Self::perform_once`]. `ended` hears of the end at once, even if the person never lets it go further.
+    /// Gives up on `work` at a redirection. It must wait for nothing but background work, which goes on.
+    pub async fn join_on_course<T>(&self, work: impl Future<Output = T>) -> Flow<T> {
+        let redirected = self.executor().until(|| (!self.is_halted() && self.is_redirected()).then_some(()));
+        match select(pin!(work), pin!(redirected)).await {
+            Either::Left((value, _)) => Ok(value),
+            Either::Right(_) => Err(Redirected),
+        }
+    }
+
+    /// The requests that a redirection has made a waste.
+    pub fn outdated(&self) -> Vec<Key> {
+        let (course, tasks) = (self.course(), self.tasks());
+        self.requests().yielding_to(|lane| {
+            if lane.is_root() { course.is_redirected() } else { tasks.is_redirected(lane) }
+        })
+    }
+
+    /// `None` means that it may be tried again: it was cut short, or the person has heard what broke.
+    pub async fn perform_once<R: Request>(&self, place: &Place, request: R) -> Option<R::Outcome> {
+        self.request(place, request, None, |_| {}).await
+    }
+
+    /// Like [`Self::perform_once`], but a redirection cuts it short. `ended` hears of the end at once, even if the
+    /// person never lets it go further.
     pub async fn perform_then<R: Request>(
         &self,
         place: &Place,
         request: R,
         ended: impl FnOnce(Option<&R::Outcome>),
     ) -> Option<R::Outcome> {
-        let outcome = self.requests().open(place, request.into(), self.user == User::Background);
+        let lane = match &self.user {
+            User::Main => Some(Place::default()),
+            User::Task(task) => Some(Place::clone(task)),
+            User::Background => None,
+        };
+        self.request(place, request, lane, ended).await
+    }
+
+    async fn request<R: Request>(
+        &self,
+        place: &Place,
+        request: R,
+        yields_to: Option<Place>,
+        ended: impl FnOnce(Option<&R::Outcome>),
+    ) -> Option<R::Outcome> {
+        let outcome = self.requests().open(place, request.into(), self.user == User::Background, yields_to);
         let outcome = match outcome.await.unwrap_or(Outcome::Interrupted) {
             Outcome::Interrupted => Err(None),
             Outcome::Broken(trouble) => Err(Some(trouble)),

@@ -65,14 +65,14 @@ async fn publish(lane: &mut Lane) -> Flow<()> {
         let unseen = lane.unreviewed().await;
         unreviewed = changed.changed.iter().filter(|file| unseen.contains(*file)).cloned().collect();
         if let Some(probe) = probe(lane).await {
-            new_tests = run.executor().join(probe).await.tests;
+            new_tests = run.join_on_course(run.executor().join(probe)).await?.tests;
         }
         for idle in compare(lane).await.never_ran {
             new_tests.retain(|test| (&test.file, &test.name) != (&idle.file, &idle.name));
             new_tests.push(idle);
         }
     }
-    let (ignored, untested) = (lane.ignored().await, untested::files(lane).await);
+    let (ignored, untested) = (lane.ignored().await, untested::files(lane).await?);
     run.publish(lane.head()).await;
     if run.branch().held_in().is_some() {
         run.obstacle(&Job::Publish.into(), "The work has passed, but it can't be handed over yet.".into())

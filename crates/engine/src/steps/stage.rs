@@ -12,6 +12,7 @@ use crate::gates::gate::Gate;
 use crate::gates::judgment::{Case, Document};
 use crate::lane::Lane;
 use crate::lane::outputs::Output;
+use crate::lane::redirects::News;
 use crate::run::Flow;
 use crate::steps::rounds::{Gates, Next, Recipient};
 use crate::steps::team::Team;
@@ -229,8 +230,9 @@ impl Stage {
         let run = line.lane.run.clone();
         run.running().await;
         if run.is_redirected() {
-            let is_due = line.lane.take_redirects().await;
-            self.reopen(line, is_due).await;
+            let News { needs_author, relieved } = line.lane.take_redirects().await;
+            self.relieve(&mut line.lane, &relieved);
+            self.reopen(line, needs_author).await;
         }
         while self.is_due {
             self.work(line).await?;
@@ -257,6 +259,17 @@ impl Stage {
         }
         run.fail_if_refused().await?;
         run.on_course().map(|()| true)
+    }
+
+    /// The person's files stand in for the turn that was due, unless that owes more than files.
+    fn relieve(&mut self, lane: &mut Lane, authors: &[Place]) {
+        let own = self.team.authors().iter().find(|id| authors.contains(&lane.authors[**id].place));
+        let Some(&id) = own.filter(|_| self.is_due && self.worker.is_none()) else { return };
+        let agent = &lane.authors[id].agent;
+        if agent.expects.is_empty() && !agent.proves && !lane.has_feedback() {
+            lane.authors.relieve(id, &lane.work.head().tree);
+            self.end_turn(lane);
+        }
     }
 
     /// Starts the loop afresh after a redirection: this step's if it has an author, else the last author's.
@@ -315,10 +328,14 @@ impl Stage {
                 lane.outputs.set(&self.id, said);
             }
         }
+        self.end_turn(lane);
+        Ok(())
+    }
+
+    fn end_turn(&mut self, lane: &mut Lane) {
         lane.feedback_is_heard();
         self.gates.note_turn();
         self.is_due = false;
-        Ok(())
     }
 
     /// Rejected work stays under its refs, and the author starts again from a better description. The steps see

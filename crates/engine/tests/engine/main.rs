@@ -18,6 +18,7 @@ mod rig;
 mod scale;
 mod scene;
 mod simulation;
+mod steering;
 mod steps;
 mod tasks;
 mod telling;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use gatecrew_error::Result;
 use gatecrew_journal::{Record, Row};
 use gatecrew_runtime::Observer;
-use gatecrew_views::{latest_runs, report};
+use gatecrew_views::{InHand, latest_runs, report};
 use serde_json::json;
 
 use crate::args::{Diff, Log, Runs, Show};
@@ -50,8 +50,11 @@ pub fn log(args: &Log) -> Result<Exit> {
 
 pub fn diff(args: &Diff) -> Result<Exit> {
     let record = args.which.id.find()?.record()?;
-    let (repository, base, head) =
-        (record.repository()?, &record.summary.base.commit, &record.summary.head.commit);
+    let InHand { repository, base, commit: head, is_ahead } = &match &args.task {
+        Some(task) => InHand::of_task(&record, task)?,
+        None if args.branch => InHand::on_branch(&record)?,
+        None => InHand::of_run(&record)?,
+    };
     if args.stat && !args.which.output.json {
         terminal::stat(&repository.line_counts(base, head)?);
     } else if args.which.output.json || io::stdout().is_terminal() {
@@ -62,8 +65,10 @@ pub fn diff(args: &Diff) -> Result<Exit> {
             let counts = repository.line_counts(base, head)?;
             let files = counts.iter().map(|file| json!({"path": file.path.to_string_lossy(), "added": file.added, "removed": file.removed}));
             let patch = (!args.stat).then_some(patch);
+            // Work in hand is in no commit that outlasts this command.
+            let commit = if *is_ahead { &record.summary.head.commit } else { head };
             say_json(
-                &json!({"run": record.run.id, "base": base, "commit": head, "files": files.collect::<Vec<_>>(), "patch": patch}),
+                &json!({"run": record.run.id, "base": base, "commit": commit, "in_hand": is_ahead, "files": files.collect::<Vec<_>>(), "patch": patch}),
             );
         } else {
             terminal::patch(&patch);

@@ -14,6 +14,7 @@ pub mod lint;
 mod look;
 mod mcp;
 pub mod mutate;
+pub mod open;
 pub mod review;
 pub mod serve;
 mod slash;
@@ -63,6 +64,8 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Revise(args) => steer::revise(args),
         Command::Update(args) => steer::update(args),
         Command::Apply(args) => apply::apply(&args),
+        Command::Pause(args) => steer::pause(&args),
+        Command::Open(args) => open::open(&args),
         Command::Cancel(args) => steer::cancel(&args),
         Command::Init(args) if args.commands => slash::install(),
         Command::Init(_) => init::init(),

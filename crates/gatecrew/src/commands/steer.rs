@@ -1,18 +1,21 @@
-//! The commands that go on with a run, or end it.
+//! The commands that steer a run: they go on with it, or reach the engine that holds it.
 
 use gatecrew_error::Result;
+use gatecrew_journal::{Inbox, Letter, Record, engine_of};
 use gatecrew_plan::Problem;
 use gatecrew_process::redact;
-use gatecrew_protocol::{self as protocol, Action, Decision, Snapshot};
+use gatecrew_protocol::{self as protocol, Action, Decision, Key, Snapshot, Status};
 use gatecrew_runtime::backends::require_backend;
 use gatecrew_runtime::tracker::require_forge;
 use gatecrew_runtime::{Cancelled, Driver};
 use gatecrew_views::FoundRun;
+use gatecrew_workspace::Repository;
 
 use super::tracker::comments::review_comments;
 use crate::args::{Answer, Drive, Id, Resume, Which, words};
 use crate::exit::Exit;
-use crate::session::{Session, notify};
+use crate::notifier::notify;
+use crate::session::Session;
 use crate::terminal::{self, Narrator};
 
 #[derive(clap::Args)]
@@ -52,26 +55,31 @@ pub fn answer(args: Answer) -> Result<Exit> {
         text: args.text.as_deref().map(redact),
         waive: args.waive,
         task: args.task,
-        document: None,
+        ..protocol::Answer::default()
     };
-    go_on(&args.id, &args.drive, |driver| {
-        let is_open =
-            |key: &String| driver.record().summary.questions.iter().any(|open| open.key.to_string() == *key);
-        let gone = Problem::new("that question is no longer open").hint("look at how the run stands now");
-        if args.question.as_ref().is_none_or(is_open) { Ok(Action::Answer(answer)) } else { Err(gone.into()) }
+    go_on(&args.id, &args.drive, |record, _| {
+        let open = record.summary.questions.iter().map(|open| open.key.clone());
+        let meant: Vec<Key> =
+            open.filter(|key| args.question.as_ref().is_none_or(|named| key.to_string() == *named)).collect();
+        if meant.is_empty() && args.question.is_some() {
+            return Err(Problem::new("that question is no longer open")
+                .hint("look at how the run stands now")
+                .into());
+        }
+        Ok(Action::Answer(protocol::Answer { questions: Some(meant), ..answer }))
     })
 }
 
 pub fn resume(args: Resume) -> Result<Exit> {
-    go_on(&args.id, &args.drive, |driver| {
-        let (limits, settings) = (&args.limits, &driver.record().summary.start.plan.settings);
+    go_on(&args.id, &args.drive, |record, repository| {
+        let (limits, settings) = (&args.limits, &record.summary.start.plan.settings);
         limits.overrides().limits(settings.limits.clone())?;
         if let Some(backend) = &limits.backend {
-            require_backend(settings, backend, driver.repository())?;
+            require_backend(settings, backend, repository)?;
         }
         if args.pr.mode().is_some() {
-            let uncommitted = driver.record().run.origin.under_uncommitted.is_some();
-            require_forge(&settings.tracker, driver.repository(), uncommitted)?;
+            let uncommitted = record.run.origin.under_uncommitted.is_some();
+            require_forge(&settings.tracker, repository, uncommitted)?;
         }
         Ok(Action::Resume(protocol::Resume {
             backend: limits.backend.clone(),
@@ -85,15 +93,14 @@ pub fn resume(args: Resume) -> Result<Exit> {
 }
 
 pub fn revise(args: Revise) -> Result<Exit> {
-    go_on(&args.id, &args.drive, |driver| match args.from_pr {
-        true => review_comments(driver.record(), driver.repository(), args.anyone).map(Action::Address),
+    go_on(&args.id, &args.drive, |record, repository| match args.from_pr {
+        true => review_comments(record, repository, args.anyone).map(Action::Address),
         false => Ok(Action::Revise(args.text.iter().map(|text| redact(text)).collect())),
     })
 }
 
 pub fn update(args: Update) -> Result<Exit> {
-    go_on(&args.id, &args.drive, |driver| {
-        let (repository, record) = (driver.repository(), driver.record());
+    go_on(&args.id, &args.drive, |record, repository| {
         let refuse = |why: String| Problem::new(why).hint("name what to merge in with --from REF");
         let (commit, from) = match (args.from, &record.run.origin.branch) {
             (Some(from), _) => (repository.resolve(&from)?, from),
@@ -116,12 +123,45 @@ pub fn update(args: Update) -> Result<Exit> {
     })
 }
 
-fn go_on(id: &Id, flags: &Drive, action: impl FnOnce(&Driver) -> Result<Action>) -> Result<Exit> {
+/// Hands the action to the run's engine. If there is none, or it ends without reading that, this process is the next.
+fn go_on(
+    id: &Id,
+    flags: &Drive,
+    action: impl FnOnce(&Record, &Repository) -> Result<Action>,
+) -> Result<Exit> {
     let FoundRun { home, journal, run } = id.find()?;
-    let session = Session::new()?;
-    let mut driver = Driver::open(&home, journal, run)?;
-    driver.go_on(action(&driver)?, flags.no_sandbox)?;
-    Ok(session.drive(driver, &flags.output))
+    let drive = |mut driver: Driver, action| {
+        let session = Session::new()?;
+        driver.go_on(action, flags.no_sandbox)?;
+        Ok(session.drive(driver, &flags.output))
+    };
+    if engine_of(&home, &run.id)?.is_none() {
+        let driver = Driver::open(&home, journal, run)?;
+        let action = action(driver.record(), driver.repository())?;
+        return drive(driver, action);
+    }
+    gatecrew_runtime::require_closed(&home, &run.id)?;
+    let mut record = Record::load(&home, &journal, run.clone())?;
+    let action = action(&record, &record.repository()?)?;
+    if !Inbox::send(&journal, &mut record, &Letter::Act(action.clone()))? {
+        return drive(Driver::open(&home, journal, run)?, action);
+    }
+    terminal::result(&record, &flags.output);
+    Ok(Exit::Done)
+}
+
+pub fn pause(args: &Which) -> Result<Exit> {
+    let FoundRun { home, journal, run } = args.id.find()?;
+    let record = gatecrew_runtime::pause(&home, journal, run, &mut Narrator::live())?.into_record();
+    if record.summary.status != Status::Paused {
+        let status = record.summary.status;
+        return Err(Problem::new(format!(
+            "there is nothing to pause: the run is over, and its status is {status}"
+        ))
+        .into());
+    }
+    terminal::result(&record, &args.output);
+    Ok(Exit::Done)
 }
 
 pub fn cancel(args: &Which) -> Result<Exit> {

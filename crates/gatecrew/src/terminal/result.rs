@@ -44,6 +44,11 @@ fn lines(record: &Record) -> Vec<String> {
     if let Some(reason) = &run.reason {
         lines.push(format!("\n{}", paint(PLAIN, reason)));
     }
+    // The reason of a run that has stopped has its questions.
+    for question in run.questions.iter().filter(|_| run.status == Status::Running).take(LINES) {
+        let task = question.task.as_ref().map(|task| format!("Task {task}: ")).unwrap_or_default();
+        lines.push(format!("\n{}", paint(WARN, &format!("{task}{}", question.text))));
+    }
     lines.push(String::new());
     let checks = run.checks.iter().map(|check| match check.passed {
         true => paint(GOOD, &format!("{} passed", check.name)),

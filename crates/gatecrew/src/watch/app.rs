@@ -12,7 +12,7 @@ use ratatui::text::{Line, Text};
 use ratatui::widgets::{Block, Borders};
 
 use super::list::RunList;
-use super::prompt::{Choice, Prompt, Reply, choices};
+use super::prompt::{Choice, Prompt, Reply, Seat, choices};
 use super::run::RunView;
 use super::style::{BAD, BOLD, DIM, LIVE, PLAIN, Page, WARN, span};
 use crate::exit::Exit;
@@ -35,6 +35,7 @@ pub struct App {
 
 pub enum Intent {
     Act(Action),
+    TakeOver(Seat),
     Leave(Exit),
 }
 
@@ -63,8 +64,7 @@ impl App {
     pub fn refresh(&mut self, height: u16) -> Result<()> {
         let Some(run) = &mut self.run else { return self.list.refresh(&self.home, &self.journal, height) };
         run.refresh(&self.journal)?;
-        let is_stale = |prompt: &mut Prompt| prompt.question.as_ref() != run.question();
-        if self.prompt.take_if(is_stale).is_some() {
+        if self.prompt.take_if(|prompt| prompt.is_stale(run.question())).is_some() {
             self.trouble = Some("The run has moved on, so nothing was sent.".into());
         }
         Ok(())
@@ -102,6 +102,7 @@ impl App {
             (_, Some(prompt), _) => match prompt.press(key) {
                 Reply::Open => {}
                 Reply::Closed => self.prompt = None,
+                Reply::TakeOver(seat) => return Some(Intent::TakeOver(seat)),
                 Reply::Act(action) => {
                     self.sent = self.prompt.take();
                     return Some(Intent::Act(action));
@@ -178,9 +179,14 @@ impl App {
             (Some(prompt), _) if prompt.takes_text() => &[("enter", "send"), ("esc", "back")],
             (Some(_), _) => &[("y", "yes"), ("n", "no")],
             (_, Some(run)) if run.reading => &[("↑↓", "scroll"), ("esc", "back"), ("q", "quit")],
-            (_, Some(_)) => {
-                &[("↑↓", "move"), ("←→", "fold"), ("enter", "read"), ("esc", "runs"), ("q", "quit")]
-            }
+            (_, Some(_)) => &[
+                ("↑↓", "move"),
+                ("←→", "fold"),
+                ("enter", "read"),
+                ("d", "diff"),
+                ("esc", "runs"),
+                ("q", "quit"),
+            ],
             (_, None) => &[("↑↓", "move"), ("enter", "open"), ("q", "quit")],
         };
         let choices = self.choices().into_iter().filter(|_| self.prompt.is_none());

@@ -2,14 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use gatecrew_error::Result;
 use gatecrew_journal::{CallRecord, Record, Summary};
 use gatecrew_protocol::{Blob, Finding, Question, Status};
 use gatecrew_views::outline::{Kind, Outline};
 use gatecrew_views::words::{count, duration, money, notes, tokens};
-use gatecrew_views::{Label, Spent, next_commands};
+use gatecrew_views::{InHand, Label, Spent, next_commands};
 use ratatui::style::Style;
 
 use super::style::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, sign};
+
+/// The most bytes of a change that are shown.
+const PATCH: usize = 200_000;
 
 pub fn overview(record: &Record, outline: &Outline, now: i64) -> Page {
     let (summary, mut page) = (&record.summary, Page::default());
@@ -35,6 +39,36 @@ pub fn overview(record: &Record, outline: &Outline, now: i64) -> Page {
         page.text(PLAIN, &gatecrew_report::shorten(&summary.start.plan.task, 4000));
     }
     page
+}
+
+pub fn diff(record: &Record) -> Page {
+    let mut page = Page::default();
+    match patch(record) {
+        Err(error) => page.text(BAD, &error.to_string()),
+        Ok(patch) if patch.is_empty() => page.text(DIM, "Nothing has changed yet."),
+        Ok(patch) => {
+            for line in patch.lines() {
+                let style = match line.as_bytes().first() {
+                    Some(b' ' | b'@') => PLAIN,
+                    Some(b'+') => GOOD,
+                    Some(b'-') => BAD,
+                    _ => BOLD,
+                };
+                page.text(style, line);
+            }
+        }
+    }
+    page
+}
+
+fn patch(record: &Record) -> Result<String> {
+    let (InHand { repository, base, commit, .. }, mut patch) = (InHand::of_run(record)?, Vec::new());
+    repository.write_patch(&base, &commit, 3, &mut patch)?;
+    if patch.len() > PATCH {
+        patch.truncate(PATCH);
+        patch.extend(b"\nThe change goes on. `gatecrew diff` prints all of it.");
+    }
+    Ok(String::from_utf8_lossy(&patch).into_owned())
 }
 
 pub fn question(record: &Record, question: &Question) -> Page {

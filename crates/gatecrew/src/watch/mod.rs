@@ -11,11 +11,14 @@ mod style;
 #[cfg(test)]
 mod tests;
 
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
 use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use gatecrew_error::{Error, Result};
+use gatecrew_error::{At, Error, Result};
 use gatecrew_views::actions::Actions;
 use jiff::Timestamp;
 use ratatui::crossterm::event::{self, Event};
@@ -23,6 +26,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use self::app::Intent;
+use self::prompt::Seat;
 use self::screen::Screen;
 use crate::exit::Exit;
 
@@ -66,6 +70,10 @@ pub fn show(mut app: App, actions: &Actions) -> Result<Exit> {
                 Message::Acted(outcome) => app.acted(outcome),
                 Message::Input(event) => match app.take(event) {
                     Some(Intent::Leave(exit)) => return Ok(exit),
+                    Some(Intent::TakeOver(seat)) => {
+                        drop(screen);
+                        return take_over(seat);
+                    }
                     Some(Intent::Act(action)) => {
                         let (actions, sender) = (actions.clone(), sender.clone());
                         thread::spawn(move || {
@@ -77,6 +85,13 @@ pub fn show(mut app: App, actions: &Actions) -> Result<Exit> {
             }
         }
     }
+}
+
+/// Becomes `gatecrew open`, which also ends the thread that reads the keyboard.
+fn take_over(Seat { run, task }: Seat) -> Result<Exit> {
+    let program = std::env::current_exe().at(Path::new("gatecrew"))?;
+    let task = task.map(|task| format!("--task={task}"));
+    Err(Command::new(&program).arg("open").arg(run).args(task).exec()).at(&program)
 }
 
 fn catch_signals(sender: Sender<Message>) -> io::Result<()> {

@@ -15,6 +15,8 @@ pub enum Choice {
     Rounds,
     Raise(Limit),
     Revise,
+    Pause,
+    Open,
     Cancel,
 }
 
@@ -33,7 +35,9 @@ pub fn choices(offered: &Offered, question: Option<&Question>) -> Vec<(char, &'s
         ('g', "go on", offered.resume.then_some(Choice::Resume)),
         ('m', "more rounds", offered.rounds.then_some(Choice::Rounds)),
         ('u', "up the limit", offered.limit.map(Choice::Raise)),
-        ('v', "revise", (offered.revise && options.is_none()).then_some(Choice::Revise)),
+        ('v', "revise", (offered.revise && (offered.pause || options.is_none())).then_some(Choice::Revise)),
+        ('p', "pause", offered.pause.then_some(Choice::Pause)),
+        ('o', "take over", offered.open.then_some(Choice::Open)),
         ('x', "cancel", offered.cancel.then_some(Choice::Cancel)),
     ];
     all.into_iter().filter_map(|(key, name, choice)| Some((key, name, choice?))).collect()
@@ -43,7 +47,7 @@ pub struct Prompt {
     choice: Choice,
     run: String,
     /// The question that was on the screen when the prompt opened.
-    pub question: Option<Question>,
+    question: Option<Question>,
     /// What is to be waived, once that is chosen.
     waive: Vec<String>,
     pub typed: String,
@@ -53,6 +57,13 @@ pub enum Reply {
     Open,
     Closed,
     Act(Action),
+    TakeOver(Seat),
+}
+
+/// Whose place the person wants to take.
+pub struct Seat {
+    pub run: String,
+    pub task: Option<String>,
 }
 
 impl Prompt {
@@ -69,8 +80,17 @@ impl Prompt {
         ids(self.question.iter().flat_map(|question| question.options.waivable()))
     }
 
+    /// Whether it would be wrong to act on it, now that the question on the screen is `question`.
+    pub fn is_stale(&self, question: Option<&Question>) -> bool {
+        !matches!(self.choice, Choice::Revise | Choice::Pause | Choice::Cancel)
+            && self.question.as_ref() != question
+    }
+
     pub fn takes_text(&self) -> bool {
-        !matches!(self.choice, Choice::Approve | Choice::Resume | Choice::Cancel)
+        !matches!(
+            self.choice,
+            Choice::Approve | Choice::Resume | Choice::Pause | Choice::Open | Choice::Cancel
+        )
     }
 
     pub fn asks(&self) -> String {
@@ -87,6 +107,8 @@ impl Prompt {
         match self.choice {
             Choice::Approve => "Approve, and go on?".into(),
             Choice::Resume => "Go on with the run?".into(),
+            Choice::Pause => "Pause the run? Its work is saved.".into(),
+            Choice::Open => "Stop the run, and take over in its author's program?".into(),
             Choice::Cancel => "End the run? Its branch keeps the work so far.".into(),
             Choice::Comment => "Your comment or answer:".into(),
             Choice::Revise => "What should change?".into(),
@@ -108,7 +130,7 @@ impl Prompt {
     pub fn press(&mut self, key: KeyCode) -> Reply {
         match (key, self.takes_text()) {
             (KeyCode::Char('y' | 'Y'), false) | (KeyCode::Enter, true) => {
-                return self.action().map_or(Reply::Open, Reply::Act);
+                return self.reply().unwrap_or(Reply::Open);
             }
             (KeyCode::Esc, _) | (KeyCode::Char('n' | 'N' | 'q'), false) => return Reply::Closed,
             (KeyCode::Char(letter), true) => self.typed.push(letter),
@@ -119,7 +141,7 @@ impl Prompt {
     }
 
     /// `None` while there is more to type.
-    fn action(&mut self) -> Option<Action> {
+    fn reply(&mut self) -> Option<Reply> {
         let (run, typed) = (self.run.clone(), self.typed.trim());
         let text = (!typed.is_empty()).then(|| typed.to_owned());
         let question = self.question.as_ref().map(|question| question.key.to_string());
@@ -128,7 +150,7 @@ impl Prompt {
             Action::Answer { run: run.clone(), answer }
         };
         let resume = |with| Action::Resume { run: run.clone(), with };
-        Some(match self.choice {
+        Some(Reply::Act(match self.choice {
             Choice::Approve => answer(Some(Decision::Approve), None),
             Choice::Reject => answer(Some(Decision::Reject), text),
             Choice::Comment => answer(None, Some(text?)),
@@ -147,7 +169,12 @@ impl Prompt {
                 resume(Resume { usd: Some(typed.trim_start_matches('$').parse().ok()?), ..Resume::default() })
             }
             Choice::Revise => Action::Revise { run, points: vec![text?] },
+            Choice::Pause => Action::Pause { run },
+            Choice::Open => {
+                let task = self.question.as_ref().and_then(|question| question.task.clone());
+                return Some(Reply::TakeOver(Seat { run, task }));
+            }
             Choice::Cancel => Action::Cancel { run },
-        })
+        }))
     }
 }

@@ -15,10 +15,12 @@ use ratatui::widgets::{Block, Borders, Padding};
 
 use super::detail;
 use super::keys::moved;
-use super::style::{BOLD, DIM, PLAIN, WARN, marked, row, scroll_to, sign, span};
+use super::style::{BOLD, DIM, PLAIN, Page, WARN, marked, row, scroll_to, sign, span};
 
 /// From this many columns on, the pane is beside the tree and not under it.
 const WIDE: u16 = 100;
+/// How old the change on the screen may be.
+const DIFF_MILLIS: i64 = 3000;
 
 pub struct RunView {
     pub record: Record,
@@ -30,12 +32,16 @@ pub struct RunView {
     /// The pane has the whole screen, and the keys that move.
     pub reading: bool,
     pane_height: u16,
+    /// The change while it is on the screen, and when that was read.
+    diff: Option<(i64, Page)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Pick {
     Question(usize),
     Overview,
+    /// It has no row, and shows only while the pane has the whole screen.
+    Diff,
     Node(usize),
 }
 
@@ -47,7 +53,7 @@ impl RunView {
             Ok(())
         })?;
         let chosen = if record.summary.questions.is_empty() { Pick::Overview } else { Pick::Question(0) };
-        Ok(Self { record, outline, chosen, top: 0, scroll: 0, reading: false, pane_height: 1 })
+        Ok(Self { record, outline, chosen, top: 0, scroll: 0, reading: false, pane_height: 1, diff: None })
     }
 
     /// Reads what the journal has gained.
@@ -83,7 +89,7 @@ impl RunView {
     }
 
     fn choose(&mut self, pick: Pick) {
-        (self.chosen, self.scroll) = (pick, 0);
+        (self.chosen, self.scroll, self.diff) = (pick, 0, None);
     }
 
     /// The tree's rows with their depths, and which is chosen. A fold around the choice takes it over.
@@ -103,6 +109,10 @@ impl RunView {
     pub fn press(&mut self, key: KeyCode) {
         let pages = matches!(key, KeyCode::PageUp | KeyCode::PageDown | KeyCode::Char(' ' | 'b'));
         match (key, self.chosen) {
+            (KeyCode::Char('d'), _) => {
+                self.choose(Pick::Diff);
+                self.reading = true;
+            }
             (KeyCode::Enter | KeyCode::Tab, _) => self.reading = !self.reading,
             // Drawing finds where the text ends.
             _ if self.reading || pages => self.scroll = moved(key, self.scroll, 1 << 30, self.pane_height),
@@ -127,6 +137,9 @@ impl RunView {
     }
 
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, now: i64) {
+        if self.chosen == Pick::Diff && !self.reading {
+            self.choose(Pick::Overview);
+        }
         let [head, body] = Layout::vertical([Constraint::Length(2), Constraint::Fill(1)]).areas(area);
         frame.render_widget(self.head(head.width, now), head);
         let rule = Block::new().borders(Borders::TOP).border_style(DIM);
@@ -179,7 +192,7 @@ impl RunView {
     fn line(&self, pick: Pick, depth: usize, width: u16, now: i64) -> Line<'static> {
         let summary = &self.record.summary;
         let (left, figures) = match pick {
-            Pick::Overview => (vec![span(DIM, "≡ "), span(BOLD, "Overview")], String::new()),
+            Pick::Overview | Pick::Diff => (vec![span(DIM, "≡ "), span(BOLD, "Overview")], String::new()),
             Pick::Question(index) => {
                 let question = &summary.questions[index];
                 let who = question.task.as_ref().map_or("Needs you".into(), |id| format!("{id} needs you"));
@@ -203,6 +216,10 @@ impl RunView {
         let page = match self.chosen {
             Pick::Question(index) => detail::question(&self.record, &self.record.summary.questions[index]),
             Pick::Overview => detail::overview(&self.record, &self.outline, now),
+            Pick::Diff => {
+                self.diff.take_if(|(read, _)| now - *read >= DIFF_MILLIS);
+                self.diff.get_or_insert_with(|| (now, detail::diff(&self.record))).1.clone()
+            }
             Pick::Node(index) => detail::node(&self.record, &self.outline, index, now),
         };
         let height = usize::from(area.height);

@@ -60,7 +60,7 @@ pub fn marked(line: Line<'static>, chosen: bool) -> Line<'static> {
 }
 
 /// Paragraphs that are wrapped only as far as they are read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Page(Vec<(Style, &'static str, String)>);
 
 impl Page {

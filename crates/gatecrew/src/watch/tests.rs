@@ -143,12 +143,12 @@ fn a_narrow_screen_has_the_question_and_every_key() {
         "! Needs you  Build it?",
         "────────────────────────────",
         "Build it?",
-        "",
         "────────────────────────────",
         "a approve  c comment",
-        "w waive  r reject  x cancel",
+        "w waive  r reject",
+        "o take over  x cancel",
         "↑↓ move  ←→ fold  enter read",
-        "esc runs  q quit",
+        "d diff  esc runs  q quit",
     ];
     assert_eq!(lines(&mut paused().app(true), 28, 12), screen);
 }
@@ -222,6 +222,24 @@ fn a_refused_comment_is_kept_and_a_stale_prompt_is_closed() {
     stage.ask("q2", "Ship it?");
     assert!(lines(&mut app, 80, 20).concat().contains("The run has moved on"));
     assert_eq!(keys(&mut app, "y"), None);
+}
+
+#[test]
+fn a_message_that_is_being_typed_outlasts_a_new_question() {
+    let stage = Stage::new();
+    stage.start("2027-login", "Add login");
+    let _engine = gatecrew_journal::Lock::take(&stage.home, "2027-login").unwrap();
+    let mut app = stage.app(true);
+    let run = || "2027-login".to_owned();
+    assert_eq!(keys(&mut app, "py"), Some(Action::Pause { run: run() }));
+    app.acted(Ok(()));
+    keys(&mut app, "vUse ");
+    stage.event(protocol::Event::Asked(Question { key: step("q1").into(), ..Question::default() }));
+    draw(&mut app, 80, 20);
+    assert_eq!(
+        keys(&mut app, "tabs\n"),
+        Some(Action::Revise { run: run(), points: vec!["Use tabs".into()] })
+    );
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn a_detached_run_is_live_at_once_and_holds_none_of_the_callers_pipes() {
     let done = finish(world.command("sh", &["-c", &script]).spawn().unwrap());
     assert!(done.code == 0 && done.out.starts_with("running  Task"), "{done:?}");
     assert!(world.plain(&["show"]).out.starts_with("running"));
-    let second = world.plain(&["revise", "--text", "More", "--detach"]);
+    let second = world.plain(&["resume", "--detach"]);
     assert_eq!(second.code, 2);
     assert_has(&second.err, "already running");
     assert!(world.plain(&["cancel"]).out.starts_with("cancelled"));

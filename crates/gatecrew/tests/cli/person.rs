@@ -11,13 +11,13 @@ use crate::world::{TASK, World, assert_has, finish};
 
 const MENU: &str = "[p]ause?";
 
-struct Terminal {
+pub struct Terminal {
     child: Child,
     master: File,
 }
 
 impl Terminal {
-    fn start(world: &World, args: &[&str]) -> Self {
+    pub fn start(world: &World, args: &[&str]) -> Self {
         let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
         grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
         let name = ptsname(&master, Vec::new()).unwrap().into_string().unwrap();
@@ -34,7 +34,7 @@ impl Terminal {
     }
 
     /// Types `keys` once `prompt` is shown, and returns what was shown up to then.
-    fn reply(&mut self, prompt: &str, keys: &str) -> String {
+    pub fn reply(&mut self, prompt: &str, keys: &str) -> String {
         let (mut shown, mut buffer) = (Vec::new(), [0; 4096]);
         while !String::from_utf8_lossy(&shown).contains(prompt) {
             let length = self.master.read(&mut buffer).unwrap_or(0);
@@ -45,7 +45,7 @@ impl Terminal {
         String::from_utf8_lossy(&shown).into_owned()
     }
 
-    fn code(mut self) -> i32 {
+    pub fn code(mut self) -> i32 {
         // Reading ends with an error once the other side has closed.
         let _ = self.master.read_to_end(&mut Vec::new());
         finish(self.child).code

@@ -75,8 +75,9 @@ fn opens_whole(world: &World, id: &str, said: &[&str]) {
     has_all(&printed(&["show", id, "--html"]));
     let stats: Value = serde_json::from_str(&printed(&["stats", "--all", "--json"])).unwrap();
     assert_eq!(stats["statuses"], json!({status: 1}));
-    let patch = printed(&["diff", id]);
-    assert_eq!(patch, world.git(&["diff", text(&run["base"]), text(&run["commit"])]));
+    let (patch, on_branch) = (printed(&["diff", id]), printed(&["diff", id, "--branch"]));
+    assert_eq!(on_branch, world.git(&["diff", text(&run["base"]), text(&run["commit"])]));
+    assert_has(&patch, &on_branch);
 
     let served = Served::start(world);
     let page = served.get(&format!("/run?id={id}"));

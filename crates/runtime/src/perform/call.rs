@@ -16,6 +16,7 @@ use gatecrew_workspace::{Purpose, Workspace};
 
 use super::lease::{Lease, Setup, work};
 use super::prompt::{self, Prompt};
+use super::shown::Shown;
 use super::{EffectContext, Fault, Performer};
 
 /// How long a program may live on after giving its result.
@@ -45,20 +46,7 @@ impl Performer {
         let (whole, shown) = (call, self.shown(call)?);
         let (call, commit) = (&shown.call, &shown.commit);
         agents::warm_up();
-        // The writers of one task take turns, so they share a warm workspace.
-        let mut lease = match call.access {
-            _ if call.blindfold.is_some() => self.blind_lease(context, &shown)?,
-            Access::Write if call.subject.is_some() => {
-                self.lease(context, Purpose::Write, commit, &call.participant.to_string())?
-            }
-            Access::Write => {
-                // Under a new name, nothing that a rewound attempt left in ignored files is kept for it.
-                let rewound = if call.rewinds > 0 { format!("/w{}", call.rewinds) } else { String::new() };
-                let holder = writers(call.task.as_ref().map(|task| task.id.as_str())) + &rewound;
-                self.lease(context, Purpose::Write, commit, &holder)?
-            }
-            Access::Read => self.lease(context, Purpose::Read, commit, &call.participant.to_string())?,
-        };
+        let mut lease = self.lease_for_call(context, &shown)?;
         let mut prompt = Prompt::new(self, &context.key, call);
         prompt.compose(call.conversation.is_some(), shown.has_base_instructions)?;
         match lease.set_up(self.setup(call.setup.as_deref()))? {
@@ -109,13 +97,35 @@ impl Performer {
         })
     }
 
+    /// The writers of one task take turns, so they share a warm workspace.
+    pub(super) fn lease_for_call<'a>(
+        &'a self,
+        context: &'a EffectContext,
+        shown: &Shown,
+    ) -> Result<Lease<'a>> {
+        let Shown { call, commit, .. } = shown;
+        match call.access {
+            _ if call.blindfold.is_some() => self.blind_lease(context, shown),
+            Access::Write if call.subject.is_some() => {
+                self.lease(context, Purpose::Write, commit, &call.participant.to_string())
+            }
+            Access::Write => {
+                // Under a new name, nothing that a rewound attempt left in ignored files is kept for it.
+                let rewound = if call.rewinds > 0 { format!("/w{}", call.rewinds) } else { String::new() };
+                let holder = writers(call.task.as_ref().map(|task| task.id.as_str())) + &rewound;
+                self.lease(context, Purpose::Write, commit, &holder)
+            }
+            Access::Read => self.lease(context, Purpose::Read, commit, &call.participant.to_string()),
+        }
+    }
+
     /// The first of the files that have changed in a workspace since it held `commit`.
     fn changed_in(&self, lease: &mut Lease, commit: &str) -> Result<Vec<String>> {
         let changes = self.repository.changes(commit, &lease.workspace.snapshot()?.commit)?;
         Ok(changes.iter().take(DISCARDED).map(|change| change.path.to_string_lossy().into_owned()).collect())
     }
 
-    fn request(
+    pub(super) fn request(
         &self,
         context: &EffectContext,
         call: &Call,
@@ -159,7 +169,7 @@ impl Performer {
             idle: Some(settings.limits.idle_timeout),
             grace: GRACE,
         };
-        request.stop = self.stop.clone();
+        request.stop = context.stop.clone();
         request.log = Some(self.detail(&context.key, "stream.log"));
 
         let brief = workspace.tmp().join("brief.json");

@@ -178,7 +178,7 @@ impl Lease<'_> {
         if let Some(confinement) = &mut job.confinement {
             confinement.writable.extend(self.writable.iter().cloned());
         }
-        job.stop = performer.stop.clone();
+        job.stop = context.stop.clone();
         self.reports.iter().for_each(|reports| reports.ask(&mut job.env));
 
         context.activity(format!("{name}: {command}"));

@@ -11,6 +11,7 @@ mod lease;
 mod manifests;
 mod mutate;
 mod obstacles;
+mod open;
 mod output;
 mod overflow;
 mod probe;
@@ -30,6 +31,7 @@ mod teardown;
 mod track;
 mod tree;
 mod trial;
+mod users_changes;
 mod warm;
 
 use std::fs::File;
@@ -51,6 +53,8 @@ use self::sandbox::Sandbox;
 use self::teardown::Teardown;
 use crate::driver::Message;
 
+pub use self::open::Seat;
+pub(crate) use self::open::Visit;
 pub(crate) use self::survey::profile;
 pub use self::teardown::remove_idle_workspaces;
 pub(crate) use self::tree::{detect_commands, detect_stack, with_tree};
@@ -69,19 +73,21 @@ impl<E: Into<Error>> From<E> for Fault {
     }
 }
 
-/// What an effect is performed with: its key, and a way to tell the driver how it is going.
+/// What an effect is performed with: its key, its stop, and a way to tell the driver how it is going.
 pub(crate) struct EffectContext {
     key: Key,
     /// An earlier engine asked for this effect and died. It may have left a receipt.
     abandoned: Option<Option<Called>>,
+    /// Cuts it short.
+    stop: Stop,
     sender: Sender<Message>,
     /// The run as it stood at the request, for an effect that reports on it.
     pub record: Option<Record>,
 }
 
 impl EffectContext {
-    pub fn new(key: Key, abandoned: Option<Option<Called>>, sender: Sender<Message>) -> Self {
-        Self { key, abandoned, sender, record: None }
+    pub fn new(key: Key, abandoned: Option<Option<Called>>, stop: Stop, sender: Sender<Message>) -> Self {
+        Self { key, abandoned, stop, sender, record: None }
     }
 
     fn tell(&self, content: Content) {
@@ -194,16 +200,16 @@ impl Performer {
             Effect::Propose(propose) => unless_stopped(self.propose(context, propose))?,
             // The engine chooses afresh after a crash: another backend may have been named since.
             Effect::Wait(_) if context.abandoned.is_some() => Outcome::Interrupted,
-            Effect::Wait(wait) => self.wait(wait),
+            Effect::Wait(wait) => Self::wait(context, wait),
         })
     }
 
     /// Sleeps in short spans by the wall clock, which goes on while the machine is suspended.
-    fn wait(&self, wait: &Wait) -> Outcome {
+    fn wait(context: &EffectContext, wait: &Wait) -> Outcome {
         while let Ok(left @ 1..) =
             u64::try_from(wait.until.saturating_mul(1000) - Timestamp::now().as_millisecond())
         {
-            if !self.stop.sleep(Duration::from_millis(left.min(5000))) {
+            if !context.stop.sleep(Duration::from_millis(left.min(5000))) {
                 return Outcome::Interrupted;
             }
         }

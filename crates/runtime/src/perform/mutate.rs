@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use gatecrew_error::{At, Error, Result};
 use gatecrew_mutate::{self as mutate, Command, Source, Suite};
 use gatecrew_plan::{Check, Paths};
-use gatecrew_process::{Exit, Watcher};
+use gatecrew_process::{Exit, Stop, Watcher};
 use gatecrew_protocol::{CheckResult, Fate, Mutant, Mutate, Mutated, Outcome, Reach};
 use gatecrew_views::words::count;
 use gatecrew_workspace::{Mode, Purpose, Workspace};
@@ -185,6 +185,7 @@ struct MutantWorkspaces<'a> {
 
 struct MutantWorkspace<'a> {
     performer: &'a Performer,
+    stop: Stop,
     _services: Services,
     workspace: Workspace,
 }
@@ -197,13 +198,14 @@ impl mutate::Workspaces for MutantWorkspaces<'_> {
     fn lease(&self, number: usize) -> Result<Box<dyn mutate::Workspace + '_>, mutate::Error> {
         let Self { performer, context, request } = self;
         // A key of its own gives each setup a log of its own.
-        let context =
-            EffectContext::new(context.key.piece(format!("w{number}")), None, context.sender.clone());
+        let (key, stop) = (context.key.piece(format!("w{number}")), context.stop.clone());
+        let context = EffectContext::new(key, None, stop.clone(), context.sender.clone());
         let mut lease =
             performer.lease(&context, Purpose::Check, &request.at.commit, "mutants").map_err(broken)?;
         match lease.set_up(request.setup.as_deref()).map_err(broken)? {
             Setup::Ready => Ok(Box::new(MutantWorkspace {
                 performer,
+                stop,
                 _services: lease.services,
                 workspace: lease.workspace,
             })),
@@ -223,13 +225,13 @@ impl mutate::Workspace for MutantWorkspace<'_> {
     }
 
     fn run(&mut self, command: &Command, watcher: &mut dyn Watcher) -> Result<Exit, mutate::Error> {
-        let Performer { sandbox, plan, run, stop, .. } = self.performer;
+        let Performer { sandbox, plan, run, .. } = self.performer;
         let mut job = shell_job(sandbox, &plan.settings, run, &self.workspace, &["-c", &command.script])
             .map_err(broken)?;
         job.env.extend(command.env.iter().map(|(name, value)| (name.into(), value.into())));
         (job.keep_stdin_open, job.stdin) =
             (command.stdin.is_some(), command.stdin.clone().unwrap_or_default());
-        (job.deadlines.total, job.stop) = (command.deadline, stop.clone());
+        (job.deadlines.total, job.stop) = (command.deadline, self.stop.clone());
         match gatecrew_process::run(job, watcher).map_err(broken)? {
             Exit::Stopped => Err(mutate::Error::Stopped),
             exit => Ok(exit),

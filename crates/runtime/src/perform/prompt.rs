@@ -106,6 +106,7 @@ impl<'a> Prompt<'a> {
             answers.push(format!("{asked}From {}: {}", exchange.by, self.fill(&exchange.answer)?));
         }
         self.add("Answers and comments so far", &answers.join("\n\n"));
+        self.add("The user's own changes", &self.performer.describe_users_changes(&call.users_changes));
         let waived: Vec<String> = call.waived.iter().map(|waiver| format!("- {}", waiver.what)).collect();
         self.add("Waived, so leave these be", &waived.join("\n"));
         let findings: Vec<String> = call.findings.iter().map(|finding| self.finding(finding)).collect();

@@ -52,12 +52,12 @@ impl Services {
         service: &Service,
     ) -> Result<Setup> {
         let Service { name, run, timeout, .. } = service;
-        let (variable, Performer { sandbox, plan, stop, .. }) = (service.variable(), performer);
+        let (variable, Performer { sandbox, plan, .. }) = (service.variable(), performer);
         let port = workspace.named_port(&variable).unwrap_or_default();
         let job = |command: &str| -> Result<_> {
             let mut job = shell_job(sandbox, &plan.settings, &performer.run, workspace, &["-c", command])?;
             job.env.push(("PORT".into(), port.to_string().into()));
-            (job.deadlines, job.stop) = (Default::default(), stop.clone());
+            (job.deadlines, job.stop) = (Default::default(), context.stop.clone());
             Ok(job)
         };
         let ready = service.ready.as_deref().map(job).transpose()?;

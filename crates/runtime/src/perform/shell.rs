@@ -31,7 +31,7 @@ impl Performer {
             }
             Setup::Interrupted => return Ok(Outcome::Interrupted),
         }
-        if self.stop.is_fired() {
+        if context.stop.is_fired() {
             return Ok(Outcome::Interrupted);
         }
         let (values, command) = self.script(&shell.script)?;

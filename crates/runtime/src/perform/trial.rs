@@ -50,7 +50,7 @@ impl CheckTrial<'_> {
         performer.stop = self.stop.clone();
 
         let (sender, receiver) = mpsc::channel();
-        let context = EffectContext::new(Place::from(Job::Checks).into(), None, sender);
+        let context = EffectContext::new(Place::from(Job::Checks).into(), None, self.stop.clone(), sender);
         let performed = std::thread::scope(|scope| {
             let job = scope.spawn(move || performer.perform(&context, &effect));
             for message in receiver {

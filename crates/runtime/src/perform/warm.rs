@@ -23,7 +23,8 @@ impl Performer {
             return work();
         }
         // Nobody listens, and a failure is dropped: the reader meets it again, and reports it.
-        let context = EffectContext::new(context.key.piece("reader"), None, mpsc::channel().0);
+        let context =
+            EffectContext::new(context.key.piece("reader"), None, context.stop.clone(), mpsc::channel().0);
         let warm = || {
             self.lease(&context, Purpose::Read, commit, "readers").and_then(|mut lease| lease.install(setup))
         };

@@ -157,6 +157,7 @@ fn land(lane: &mut Lane, shared: &Shared, mut queued: Queued) {
         shared.group.borrow_mut().board.merged(assignment.index);
         assignment.put_follow_ups_on_board();
     }
+    lane.run.take_over_edits(own.position.lane());
     shared.finishing.update(|finishing| finishing + 1);
     queued.send_back(None);
 }

@@ -7,7 +7,7 @@ use gatecrew_protocol::{Id, Job, Options, TaskState};
 use crate::calls::blocked::leave;
 use crate::gates::gate::Gate;
 use crate::lane::Lane;
-use crate::lane::redirects::Moved;
+use crate::lane::redirects::{Moved, News};
 use crate::run::Flow;
 use crate::run::questions::{Ask, Reply, task_waiver};
 use crate::steps::each::shared::{Queued, Shared};
@@ -71,16 +71,22 @@ async fn merge(mut line: Line, shared: &Shared) -> Option<Line> {
         if lane.head().tree != settled || count_follow_ups(lane).await.is_err() {
             continue;
         }
-        while track(lane, &lane.place(Job::Confirm), &Tracking::Confirm).await.is_err() {}
+        if track(lane, &lane.place(Job::Confirm), &Tracking::Confirm).await.is_err() {
+            continue;
+        }
 
         let moved;
         (line, moved) = join_queue(line, shared).await?;
-        let (lane, Some(moved)) = (&mut line.lane, moved) else { return Some(line) };
+        let (lane, Some(mut moved)) = (&mut line.lane, moved) else { return Some(line) };
         lane.run.tasks().set_state(lane.position.lane(), TaskState::Running);
         redos += 1;
         while redos > allowed || (!moved.conflicts.is_empty() && !closing.has_author()) {
+            let before = lane.head().clone();
             allowed =
                 allowed.saturating_add(ask_for_redos(lane, &moved, redos - 1, closing.has_author()).await);
+            if *lane.head() != before {
+                moved = lane.try_on(&lane.run, Job::Stack, &moved.onto).await;
+            }
         }
         if redos == 1 {
             closing = before_merge(lane, true);
@@ -159,6 +165,9 @@ async fn ask_for_redos(lane: &mut Lane, moved: &Moved, done: u32, is_fixable: bo
             lane.comment(None, words);
             1
         }
-        _ => u32::from(lane.take_redirects().await),
+        _ => {
+            let News { needs_author, relieved } = lane.take_redirects().await;
+            u32::from(needs_author || !relieved.is_empty())
+        }
     }
 }

@@ -5,6 +5,7 @@
 mod agents;
 mod dice;
 mod graph;
+mod heard;
 mod oracle;
 mod passing;
 mod person;
@@ -14,7 +15,7 @@ mod teams;
 use std::collections::BTreeMap;
 
 use gatecrew_plan::Access;
-use gatecrew_protocol::{Effect, Input, Key, Outcome, Status};
+use gatecrew_protocol::{Action, Effect, Input, Key, Outcome, Status};
 
 use self::dice::Dice;
 use self::graph::Graph;
@@ -58,6 +59,7 @@ impl Simulation {
         }
         let status = self.until_stopped();
         self.rig.replay();
+        heard::cost_no_attempt(&self.rig);
         status
     }
 
@@ -86,6 +88,7 @@ impl Simulation {
                 if stop.status == Status::Passed {
                     self.oracle.passed(&self.rig);
                     self.graph.passed(&self.rig);
+                    heard::passed(&self.rig, &self.oracle);
                 }
                 return stop.status;
             }
@@ -99,9 +102,10 @@ impl Simulation {
                 7 => self.rig.halt(Status::Cancelled),
                 // The moment after the engine's last look at the branch is beyond anyone's reach.
                 8..=12 if !self.rig.engine.is_halting() => person::meddle(&mut self.dice, &mut self.rig),
+                13..=16 if !self.rig.engine.is_halting() => self.steer(&outstanding),
                 _ => {
                     let (key, effect) = self.dice.pick(&outstanding);
-                    let outcome = self.perform(&effect);
+                    let outcome = self.perform(&key, &effect);
                     self.rig.feed(Input::Finished { key, outcome });
                 }
             }
@@ -109,9 +113,18 @@ impl Simulation {
         panic!("the run never stops");
     }
 
-    fn perform(&mut self, effect: &Effect) -> Outcome {
+    fn steer(&mut self, outstanding: &[(Key, Effect)]) {
+        let action = person::live_action(&mut self.dice, &self.rig);
+        self.rig.steer(action.clone());
+        if matches!(action, Action::Revise(_)) {
+            heard::is_prompt(&self.rig, outstanding);
+        }
+    }
+
+    fn perform(&mut self, key: &Key, effect: &Effect) -> Outcome {
         let (dice, rig) = (&mut self.dice, &mut self.rig);
-        if effect.is_slow() && rig.engine.is_halting() && dice.percent(80) {
+        let is_stopped = rig.engine.is_halting() || rig.engine.outdated().contains(key);
+        if effect.is_slow() && is_stopped && dice.percent(80) {
             return rig.cut_short(effect, &["src=7"]);
         }
         if dice.below(150) == 0 {

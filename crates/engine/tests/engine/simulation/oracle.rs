@@ -76,8 +76,11 @@ impl Oracle {
                     (self.limits, self.tip) = (start.plan.settings.limits.clone(), start.base.commit.clone());
                 }
                 Entry::Input(Input::Continued { action, tip }) => {
-                    self.continued(action, tip.as_ref().unwrap())
+                    let tip = &tip.as_ref().unwrap().commit;
+                    let unmoved = std::mem::replace(&mut self.tip, tip.clone()) == *tip;
+                    self.continued(action, unmoved)
                 }
+                Entry::Input(Input::Steered(action)) => self.continued(action, false),
                 Entry::Input(Input::Finished { key, outcome }) => self.finished(rig, key, outcome),
                 Entry::Requested { key, effect } => self.requested(rig, key, effect),
                 Entry::Event(Event::Asked(question)) => self.questions.push(question.clone()),
@@ -137,8 +140,7 @@ impl Oracle {
             && red.failures.iter().all(|failure| lines().any(|line| shows(line, failure)))
     }
 
-    fn continued(&mut self, action: &Action, tip: &Snapshot) {
-        let unmoved = std::mem::replace(&mut self.tip, tip.commit.clone()) == tip.commit;
+    fn continued(&mut self, action: &Action, unmoved: bool) {
         self.no_calls = false;
         self.undoubted.clear();
         self.raised.clear();
@@ -324,7 +326,7 @@ impl Oracle {
         assert_eq!(reason.is_empty(), stop.status == Status::Passed, "{stop:?}");
         let world = &rig.world;
         let persons = |tree: &str| {
-            world.files(tree).keys().filter(|name| name.starts_with("person-")).cloned().collect::<Vec<_>>()
+            world.files(tree).keys().filter(|name| name.contains("person-")).cloned().collect::<Vec<_>>()
         };
         // Once the person's files have joined it, the writer's tree is no longer the whole of the work.
         let alone = |work: &&Tree| persons(work) == persons(&world.branch.tree);

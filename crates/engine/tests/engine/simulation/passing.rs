@@ -210,7 +210,7 @@ impl Oracle {
             && call.claims.iter().all(settled)
     }
 
-    fn claim(&self, text: &str) {
+    pub fn claim(&self, text: &str) {
         let confirms = |done: &Done| {
             done.call.claims.iter().any(|claim| claim.text.starts_with(text) && is_met(&done.report, claim))
         };

@@ -1,11 +1,12 @@
 //! The tools that look at runs. Their doc comments are read by the calling model.
 
+use std::cell::Cell;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use gatecrew_error::Result;
 use gatecrew_protocol::Status;
-use gatecrew_views::{FoundRun, Overview, latest_runs, report};
+use gatecrew_views::{FoundRun, InHand, Overview, latest_runs, report};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -21,6 +22,9 @@ const MOST_RUNS: u32 = 50;
 /// How a run stands, with what the caller should do about it.
 pub fn standing(run: &Overview) -> String {
     let advice = match run.status {
+        Status::Running if !run.questions.is_empty() => {
+            "Part of it needs the user, and the rest goes on. Read part `question` with read_run, show it to them, and wait for their decision."
+        }
         Status::Running => "It goes on by itself. To follow it, call show_run with wait_seconds.",
         Status::Paused if run.questions.is_empty() => "Tell the user the reason. resume_run goes on with it.",
         Status::Paused if run.interrupted => {
@@ -70,13 +74,13 @@ impl Tool for ListRuns {
 }
 
 /// Show how a run stands: its status (running, paused, passed, failed or cancelled), branch, checks, open findings,
-/// cost, and any questions for the user. A cost of null is unknown, not zero. It can first wait for the run to stop.
+/// cost, and any questions for the user. A cost of null is unknown, not zero. It can first wait for the run to stop or ask.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ShowRun {
     /// The run's id, or the start of it. By default, this repository's latest run.
     run: Option<String>,
-    /// Wait up to this many seconds, 50 at most, for a running run to pause or end. Call again to wait longer.
+    /// Wait up to this many seconds, 50 at most, for a running run to ask, pause or end. Call again to wait longer.
     #[serde(default)]
     wait_seconds: u64,
 }
@@ -88,8 +92,11 @@ impl Tool for ShowRun {
 
     fn call(self, given_up: &dyn Fn() -> bool) -> Result<String> {
         let until = Instant::now() + Duration::from_secs(self.wait_seconds.min(LONGEST_WAIT));
-        let waits = || (Instant::now() < until && !given_up()).then(|| thread::sleep(POLL)).is_some();
-        let record = FoundRun::by(self.run.as_deref())?.follow(|_, _| (), waits)?;
+        let asks = Cell::new(false);
+        let waits =
+            || (Instant::now() < until && !given_up() && !asks.get()).then(|| thread::sleep(POLL)).is_some();
+        let found = FoundRun::by(self.run.as_deref())?;
+        let record = found.follow(|record, _| asks.set(!record.summary.questions.is_empty()), waits)?;
         Ok(standing(&Overview::of(&record)))
     }
 }
@@ -100,8 +107,8 @@ impl Tool for ShowRun {
 pub struct ReadRun {
     /// The run's id, or the start of it. By default, this repository's latest run.
     run: Option<String>,
-    /// report: what was done, and the evidence. diff: the change so far. files: the changed files, with line counts.
-    /// question: what a paused run asks, in full, with the plan that it is about.
+    /// report: what was done, and the evidence. diff: the change so far, with the work in hand. files: the changed
+    /// files, with line counts. question: what the run asks, in full, with the plan that it is about.
     part: Part,
     /// Where to go on from, as the last page said.
     #[serde(default)]
@@ -125,12 +132,15 @@ impl Tool for ReadRun {
 
     fn call(self, _: &dyn Fn() -> bool) -> Result<String> {
         let (record, mut page) = (FoundRun::by(self.run.as_deref())?.record()?, Window::at(self.offset));
-        let (base, head) = (&record.summary.base.commit, &record.summary.head.commit);
         match self.part {
             Part::Report => page.add(report(&record, record.repository().ok().as_ref()).as_bytes()),
-            Part::Diff => record.repository()?.write_patch(base, head, 3, &mut page)?,
+            Part::Diff => {
+                let InHand { repository, base, commit, .. } = InHand::of_run(&record)?;
+                repository.write_patch(&base, &commit, 3, &mut page)?;
+            }
             Part::Files => {
-                for file in record.repository()?.line_counts(base, head)? {
+                let InHand { repository, base, commit, .. } = InHand::of_run(&record)?;
+                for file in repository.line_counts(&base, &commit)? {
                     page.add(
                         format!("+{} -{} {}\n", file.added, file.removed, file.path.display()).as_bytes(),
                     );

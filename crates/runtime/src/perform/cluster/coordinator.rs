@@ -123,12 +123,12 @@ impl Coordinator {
         let prefer =
             call.filter(returns).and_then(|call| fs::read_to_string(last_worker_file(performer, call)).ok());
         let request = || self.send(performer, key, effect, prefer.clone());
-        let transfer = (!performer.stop.is_fired()).then(request).transpose().map_err(fault)?;
+        let transfer = (!context.stop.is_fired()).then(request).transpose().map_err(fault)?;
         let id = format!("{}/{}", self.name, flat(&key.to_string()));
         let remote = RemoteEffect { id, backend: call.map(|call| call.backend.clone()), prefer, transfer };
 
         let mut told = Progress::default();
-        let ended = self.queue.perform(&remote, &performer.stop, &mut |update| match update {
+        let ended = self.queue.perform(&remote, &context.stop, &mut |update| match update {
             Update::Progress(progress) => relay(context, &mut told, progress),
             Update::Note(note) => context.note(note),
         });

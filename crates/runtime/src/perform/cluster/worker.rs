@@ -128,7 +128,7 @@ impl Worker {
     ) -> Result<WorkResult> {
         let unconfined = self.mechanism.is_none().then(|| format!("Worker {} had no sandbox.", self.name));
         let (mut notes, (sender, receiver)) = (Vec::from_iter(unconfined), mpsc::channel());
-        let context = EffectContext::new(request.key.clone(), None, sender);
+        let context = EffectContext::new(request.key.clone(), None, performer.stop.clone(), sender);
         let performed = thread::scope(|scope| {
             let job = scope.spawn(move || performer.perform(&context, &request.effect));
             for message in receiver {
