@@ -7,7 +7,7 @@ use gatecrew_process::{Confinement, Obstacle, Scene};
 
 use crate::error::Result;
 use crate::neighbours::TOP;
-use crate::{Purpose, Workspace, junk};
+use crate::{Purpose, Workspace, junk, private_git};
 
 impl Workspace {
     /// Opens what a job needs in this workspace, and hides the other workspaces.
@@ -16,7 +16,7 @@ impl Workspace {
         confinement.hidden.extend(job_folder.parent().map(Path::to_owned));
         confinement.writable.extend([self.path.clone(), self.slot.tmp(), self.slot.build()]);
         confinement.readable.extend([job_folder.join(TOP), self.slot.settings()]);
-        confinement.readable.extend(self.readable());
+        confinement.readable.extend(self.readable().into_iter().chain(private_git::submodule_stores(self)));
         confinement.layers = Some(self.layers.clone());
     }
 

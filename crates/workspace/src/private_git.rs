@@ -6,51 +6,92 @@
 mod filters;
 mod refs;
 mod settings;
+mod submodules;
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use self::filters::Filters;
+use self::refs::Listing;
 pub(crate) use self::refs::ShownRefs;
+pub(crate) use self::submodules::submodule_stores;
 use crate::checkout::Checkout;
 use crate::error::{At, Result};
-use crate::{Repository, Workspace, disk, git};
+use crate::git::{self, Git};
+use crate::repository::Config;
+use crate::{Repository, Workspace, disk};
 
-pub(crate) fn write(workspace: &Workspace) -> Result<()> {
-    let (repository, folder) = (&workspace.repository, workspace.path().join(".git"));
-    disk::clear(&folder, &["objects", "objects/info", "objects/pack", "refs", "refs/heads", "info"])?;
-    let write = |name: &str, contents: &[u8]| fs::write(folder.join(name), contents).at(&folder);
-    let shown = workspace.closed().is_none().then(|| repository.0.shown_refs.get(repository)).transpose()?;
-    let branch = shown.as_ref().map_or(refs::WORK, |shown| &shown.work);
-    write("HEAD", format!("ref: refs/heads/{branch}\n").as_bytes())?;
-    write(&format!("refs/heads/{branch}"), format!("{}\n", workspace.commit()).as_bytes())?;
-    match &shown {
-        Some(shown) => {
-            write("objects/info/alternates", repository.common_dir().join("objects").as_os_str().as_bytes())?;
-            shown.write(&folder)?;
-        }
-        None => export(repository, workspace.commit(), &folder.join("objects/pack/pack-export.pack"))?,
-    }
-    let filters = filters::Filters::of(repository);
-    filters.copy_keys(&folder)?;
-    let ignores_case = folder.join("head").exists();
-    write("config", settings::file(repository, &filters, shown.as_deref(), ignores_case).as_bytes())?;
-    for name in ["shallow", "info/exclude", "info/attributes"] {
-        let users = repository.common_dir().join(name);
-        if let Some(contents) = disk::found(fs::read(&users), &users)? {
-            write(name, &contents)?;
-        }
-    }
-    let index = Checkout::project(workspace).index_file;
-    write("index", &fs::read(&index).at(&index)?)
+/// What one `.git` is written from.
+struct Model<'a> {
+    checkout: &'a Checkout<'a>,
+    /// The user's git directory, with the objects.
+    store: &'a Path,
+    config: &'a Config,
+    commit: &'a str,
+    /// `None` in a closed workspace.
+    shown: Option<&'a Listing>,
 }
 
-/// Packs the objects that `commit` reaches, and no others.
-fn export(repository: &Repository, commit: &str, pack: &Path) -> Result<()> {
-    let (mut file, wanted) = (fs::File::create(pack).at(pack)?, format!("{commit}\n"));
-    let objects = repository.git("pack-objects").args(["--revs", "--stdout", "--quiet", "--window=0"]);
-    objects.input(wanted.as_bytes()).stream(|packed| std::io::copy(packed, &mut file))?;
-    repository.git("index-pack").args([pack]).run().map(drop)
+pub(crate) fn write(workspace: &Workspace) -> Result<()> {
+    let (repository, checkout) = (&workspace.repository, Checkout::project(workspace));
+    let shown = workspace.closed().is_none().then(|| repository.0.shown_refs.get(repository)).transpose()?;
+    let (store, config) = (repository.common_dir(), &repository.0.config);
+    let model =
+        Model { checkout: &checkout, store, config, commit: workspace.commit(), shown: shown.as_deref() };
+    let filters = Filters::of(repository);
+    model.write(repository, &filters)?;
+    filters.copy_keys(&checkout.folder.join(".git"))?;
+    submodules::write(workspace, &filters)
+}
+
+impl Model<'_> {
+    fn write(&self, repository: &Repository, filters: &Filters) -> Result<()> {
+        let (folder, commit) = (self.checkout.folder.join(".git"), self.commit);
+        disk::clear(&folder, &["objects", "objects/info", "objects/pack", "refs", "refs/heads", "info"])?;
+        let write = |name: &str, contents: &[u8]| fs::write(folder.join(name), contents).at(&folder);
+        let (line, is_submodule) = (format!("{commit}\n"), !self.checkout.prefix.as_os_str().is_empty());
+        if is_submodule {
+            write("HEAD", line.as_bytes())?;
+        } else {
+            let branch = self.shown.map_or(refs::WORK, |shown| &shown.work);
+            write("HEAD", format!("ref: refs/heads/{branch}\n").as_bytes())?;
+            write(&format!("refs/heads/{branch}"), line.as_bytes())?;
+        }
+        let (root, ignores_case) =
+            (repository.root().join(&self.checkout.prefix), folder.join("head").exists());
+        write("config", settings::file(repository, self, &root, filters, ignores_case).as_bytes())?;
+        for name in ["shallow", "info/exclude", "info/attributes"] {
+            let users = self.store.join(name);
+            if let Some(contents) = disk::found(fs::read(&users), &users)? {
+                write(name, &contents)?;
+            }
+        }
+        match self.shown {
+            Some(shown) => {
+                write("objects/info/alternates", self.store.join("objects").as_os_str().as_bytes())?;
+                shown.write(&folder)?;
+            }
+            // A library's history can be far larger than the project.
+            None if is_submodule => {
+                write("shallow", line.as_bytes())?;
+                self.export(&format!("--shallow {line}{line}"), &folder)?;
+            }
+            None => self.export(&line, &folder)?,
+        }
+        let index = &self.checkout.index_file;
+        write("index", &fs::read(index).at(index)?)
+    }
+
+    /// Packs the objects that the `wanted` revisions reach, and no others.
+    fn export(&self, wanted: &str, git_dir: &Path) -> Result<()> {
+        let pack = git_dir.join("objects/pack/pack-export.pack");
+        let mut file = fs::File::create(&pack).at(&pack)?;
+        let git = |verb| Git::in_store(self.store, verb);
+        let objects = git("pack-objects").args(["--revs", "--stdout", "--quiet", "--window=0"]);
+        objects.input(wanted.as_bytes()).stream(|packed| std::io::copy(packed, &mut file))?;
+        git("index-pack").args([pack]).run().map(drop)
+    }
 }
 
 /// Every worktree, the git directory, the object stores, and remotes that are folders of this machine.
@@ -66,7 +107,11 @@ pub(crate) fn sources(repository: &Repository) -> Result<Vec<PathBuf>> {
 
 /// The user's object store, those that it borrows from, and Git LFS's beside each.
 pub(crate) fn object_stores(repository: &Repository) -> Vec<PathBuf> {
-    let mut stores = vec![repository.common_dir().join("objects")];
+    stores_of(repository.common_dir())
+}
+
+fn stores_of(git_dir: &Path) -> Vec<PathBuf> {
+    let mut stores = vec![git_dir.join("objects")];
     let mut next = 0;
     while let Some(store) = stores.get(next).cloned() {
         let listed = fs::read(store.join("info/alternates")).unwrap_or_default();

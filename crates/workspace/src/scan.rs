@@ -80,6 +80,8 @@ impl Scan {
                 level.extend(deeper);
             }
         }
+        // That is written anew for each lease.
+        scan.extra.retain(|(path, _)| path != Path::new(".git"));
         scan.missing = index.all().filter(|&position| !walk.seen[position].load(Relaxed)).collect();
         Ok(scan)
     }

@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use crate::Repository;
 use crate::error::{At, Result};
+use crate::git::{self, Git};
 use crate::refs::free_name;
-use crate::{Repository, git};
 
 /// The branch that a workspace is on, unless the user has one of that name. It is never one of theirs, or a check of
 /// `main...HEAD` would look at nothing.
@@ -42,20 +43,21 @@ impl ShownRefs {
         let mut kept = self.0.lock().expect("no panic under this lock");
         match &*kept {
             Some((made, listing)) if made.elapsed() < FRESH => Ok(listing.clone()),
-            _ => Ok(kept.insert((Instant::now(), Listing::of(repository)?.into())).1.clone()),
+            _ => {
+                Ok(kept.insert((Instant::now(), Listing::of(|verb| repository.git(verb))?.into())).1.clone())
+            }
         }
     }
 }
 
 impl Listing {
-    fn of(repository: &Repository) -> Result<Self> {
+    pub fn of<'a>(git: impl Fn(&'static str) -> Git<'a>) -> Result<Self> {
         let target = |name: &str| -> Result<_> {
-            Ok(repository.git("symbolic-ref").args(["-q", name]).answer()?.map(|line| git::text(&line)))
+            Ok(git("symbolic-ref").args(["-q", name]).answer()?.map(|line| git::text(&line)))
         };
         let head = target("HEAD")?;
         // Without paranoia git passes over a ref whose object is gone, rather than dying of it.
-        let listed =
-            repository.git("show-ref").env("GIT_REF_PARANOIA", "0").args(["--dereference"]).answer()?;
+        let listed = git("show-ref").env("GIT_REF_PARANOIA", "0").args(["--dereference"]).answer()?;
         // Git lists them in this order, and follows each annotated tag with its commit, which `describe` needs.
         let mut packed = b"# pack-refs with: peeled fully-peeled sorted \n".to_vec();
         let (mut branches, mut symbolic) = (Vec::new(), Vec::new());

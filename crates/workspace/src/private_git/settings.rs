@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::Model;
 use super::filters::Filters;
 use super::refs::Listing;
 use crate::Repository;
@@ -25,6 +26,7 @@ const INHERITED: &[&str] = &[
     "log.",
     "mailmap.",
     "merge.",
+    "submodule.active",
     "tag.sort",
     "user.email",
     "user.name",
@@ -47,11 +49,12 @@ const NO_PUSH: &str = "push-from-a-gatecrew-workspace://";
 
 type Setting = (String, String);
 
-/// `shown` is `None` for a workspace that knows of no branch or remote.
+/// `checkout` is the user's folder that the `model` stands for.
 pub(super) fn file(
     repository: &Repository,
+    model: &Model,
+    checkout: &Path,
     filters: &Filters,
-    shown: Option<&Listing>,
     ignores_case: bool,
 ) -> String {
     let (facts, owned) = (&repository.0, |(key, value): (&str, &str)| (key.to_owned(), value.to_owned()));
@@ -66,14 +69,14 @@ pub(super) fn file(
         INHERITED.iter().any(|&name| key == name || name.ends_with('.') && key.starts_with(name))
             || filters.need(key)
     };
-    let inherited = facts.config.0.iter().filter(|(key, _)| is_inherited(key)).cloned();
-    let remotes = shown.into_iter().flat_map(|shown| {
-        facts.config.0.iter().flat_map(move |setting| about_remotes(setting, repository.root(), shown))
+    let inherited = model.config.0.iter().filter(|(key, _)| is_inherited(key)).cloned();
+    let remotes = model.shown.into_iter().flat_map(|shown| {
+        model.config.0.iter().flat_map(move |setting| about_remotes(setting, checkout, shown))
     });
     inherited.chain(remotes).chain(own.into_iter().map(owned)).filter_map(lines).collect()
 }
 
-/// What a workspace gets for one of the user's settings about remotes and upstreams.
+/// What a workspace gets for one of the user's settings about remotes, upstreams and submodules.
 fn about_remotes((key, value): &Setting, checkout: &Path, shown: &Listing) -> Vec<Setting> {
     let parts = key.split_once('.').and_then(|(section, rest)| Some((section, rest.rsplit_once('.')?)));
     let Some((section, (subject, name))) = parts else { return Vec::new() };
@@ -89,6 +92,9 @@ fn about_remotes((key, value): &Setting, checkout: &Path, shown: &Listing) -> Ve
         }
         ("remote", "fetch" | "promisor" | "partialclonefilter" | "tagopt") => {
             vec![(key.clone(), value.clone())]
+        }
+        ("submodule", "url" | "active" | "branch" | "ignore") => {
+            vec![(key.clone(), without_credentials(value))]
         }
         ("url", "insteadof") => {
             vec![(format!("url.{}.insteadof", without_credentials(subject)), without_credentials(value))]

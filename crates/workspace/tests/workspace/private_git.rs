@@ -1,5 +1,6 @@
 //! What git answers inside a workspace.
 
+use gatecrew_process::{Confinement, Mechanism};
 use gatecrew_workspace::{Purpose, Repository};
 
 use crate::project::{IDENTITY, Project, sh};
@@ -89,6 +90,59 @@ fn a_blind_workspace_has_no_other_ref_and_no_remote() {
     let workspace = project.lease(Purpose::Blind, "blind");
     let known = "git for-each-ref --format='%(refname)'; git remote; ! grep -r origin .git/config";
     assert_eq!(sh(workspace.path(), known), "refs/heads/work");
+}
+
+/// A project with `libs/sub`, which has a tag, and a submodule `inner` of its own.
+fn with_submodules() -> Project {
+    let (project, library, inner) = (Project::new(), Project::new(), Project::new());
+    let git = "git -c protocol.file.allow=always submodule -q";
+    library.commit(&format!("{git} add {} inner", inner.root.display()));
+    library.sh("git tag -a lib-1 -m Release");
+    project.commit(&format!(
+        "{git} add --name named {} libs/sub; {git} update --init --recursive; git tag v1
+        git config submodule.named.url https://me:SECRET@forge.invalid/sub.git",
+        library.root.display()
+    ));
+    project
+}
+
+#[test]
+fn a_submodule_answers_for_itself_and_needs_no_update() {
+    let project = with_submodules();
+    let questions = "git submodule -q update --init --recursive; git submodule status --recursive; git status --porcelain
+        git ls-files --recurse-submodules; cd libs/sub; git describe; git log --format=%H; git remote get-url origin";
+    let (expected, before) = (project.sh(questions), project.fingerprint());
+    for purpose in [Purpose::Write, Purpose::Read, Purpose::Check] {
+        let mut workspace = project.lease(purpose, "first");
+        workspace.begin_setup().unwrap();
+        assert_eq!(sh(workspace.path(), questions), expected);
+        workspace.mark_setup().unwrap();
+        workspace.set_note(Some("set up")).unwrap();
+        sh(
+            workspace.path(),
+            "! grep -r SECRET .git || exit; cd libs/sub; git tag -d lib-1; git switch -qc mine",
+        );
+        assert_eq!(workspace.snapshot().unwrap().left_out, []);
+        let mut confinement = Confinement::new(Mechanism::Landlock);
+        workspace.confine(&mut confinement);
+        assert!(
+            confinement.readable.contains(&project.root.join(".git/modules/named/modules/inner/objects"))
+        );
+        drop(workspace);
+
+        let workspace = project.lease(purpose, "second");
+        assert_eq!((workspace.note(), &sh(workspace.path(), questions)), (Some("set up"), &expected));
+    }
+    assert_eq!(project.fingerprint(), before);
+}
+
+#[test]
+fn a_blind_workspaces_submodule_has_its_commit_alone() {
+    let project = with_submodules();
+    let known = "git submodule -q update --init --recursive; git status --porcelain; cd libs/sub
+        git rev-list --all HEAD; git remote; git show HEAD:a.txt; ls .git/objects/info";
+    let commit = project.sh("git rev-parse HEAD:libs/sub");
+    assert_eq!(sh(project.lease(Purpose::Blind, "blind").path(), known), format!("{commit}\none"));
 }
 
 #[test]
