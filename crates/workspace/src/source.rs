@@ -18,6 +18,9 @@ const CODE: &str = "astro bash c cc cjs clj cljs cmake coffee cpp cs css cts cu 
     gradle graphql groovy h hh hpp hs java jl js jsx kt kts less lua m mjs ml mli mm mts nim php pl pm proto ps1 py \
     pyi pyx r rake rb res rs sass scala scss sh sol sql styl svelte swift tf ts tsx vue zig";
 
+/// Pages and templates. Tools and people also keep notes in these, so they count only in some places.
+const WRITING: &str = "adoc eex ejs erb haml hbs heex j2 jinja jinja2 liquid md mdx njk pug rst tmpl twig";
+
 /// Files from which a tool makes others of the same name.
 const TRANSLATED: &str = "coffee cts jsx l less mts proto pyx res sass scss styl svelte ts tsx vue y";
 
@@ -146,7 +149,8 @@ pub(crate) fn among(checkout: &Checkout, mut batches: Vec<Batch>, written: &[Pat
     // The folders that a workflow includes are in the work, though git ignores them.
     let recorded: HashSet<_> = written.iter().collect();
     batches.iter_mut().for_each(|batch| batch.files.retain(|(path, _)| !recorded.contains(path)));
-    let wanted = wanted_data(root, &batches, written);
+    let mut wanted = wanted_data(root, &batches, written);
+    wanted.extend(batches.iter().flat_map(|batch| scripts_and_pages(root, batch)).cloned());
     let counts = |path: &PathBuf| is_kind(CODE, path) || wanted.contains(path);
     batches.retain(|batch| batch.files.iter().any(|(path, _)| counts(path)) && !is_web_site(batch));
     let (namesakes, mut found) = (namesakes(checkout, &batches)?, Found::default());
@@ -209,6 +213,16 @@ fn is_used(batch_folder: &Path, path: &Path, work: &[(&Path, String)]) -> bool {
     users.any(|(_, text)| {
         text.contains(folder) && text.lines().filter(|line| line.contains(name)).any(names_it)
     })
+}
+
+/// What a rule about a folder has caught: scripts without an extension, and the writing that lies below a project's top.
+/// A rule about the file itself is more likely meant.
+fn scripts_and_pages<'a>(root: &Path, batch: &'a Batch) -> Vec<&'a PathBuf> {
+    let is_deep = !is_project_top(root, &batch.folder);
+    let is_script = |path: &Path| path.extension().is_none() && read(&root.join(path)).starts_with(b"#!");
+    let files = batch.files.iter().map(|(path, _)| path).filter(|_| batch.place == Place::Source);
+    let in_folders = files.filter(|path| path.parent() != Some(&batch.folder));
+    in_folders.filter(|path| is_script(path) || is_deep && is_kind(WRITING, path)).collect()
 }
 
 /// Files other than code that lie among the source, and that the work names.
