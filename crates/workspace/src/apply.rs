@@ -48,7 +48,7 @@ impl Repository {
         let ours = self.as_the_disk_spells(start.commit, earlier.iter().chain([&version]), folding)?;
         let merged = self.with_version(&ours, &version, &earlier)?;
         if !merged.conflicts.is_empty() {
-            return Ok(Applied::Conflicts(merged.conflicts));
+            return Ok(Applied::Conflicts(merged.conflicts.into_iter().map(as_named).collect()));
         }
         let applied = self.write_out(&ours, &merged.tree, scratch, folding)?;
         let (tree, last) = (self.tree_of(commit)?, earlier.last());
@@ -176,6 +176,12 @@ impl Repository {
 fn replaced(changes: &[Change], folding: Folding) -> HashMap<PathBuf, Change> {
     let replaced = changes.iter().filter(|change| change.old_blob.is_some());
     replaced.map(|change| (folding.key(&change.path), change.clone())).collect()
+}
+
+/// Where a file and a folder want one name, git moves the file to that name with `~` and a commit's id.
+fn as_named(conflict: PathBuf) -> PathBuf {
+    let moved = conflict.to_str().and_then(|path| path.rsplit_once('~'));
+    moved.filter(|(_, commit)| git::id(commit).is_ok()).map(|(path, _)| path.into()).unwrap_or(conflict)
 }
 
 fn is_same_file(one: &Path, other: &Path) -> bool {

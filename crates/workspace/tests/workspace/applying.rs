@@ -51,3 +51,12 @@ fn what_came_into_the_base_since_an_earlier_apply_is_no_part_of_the_change() {
         assert_eq!(project.sh("cat a.txt new"), "newer\nmore\nsecond");
     }
 }
+
+#[test]
+fn a_conflict_between_a_file_and_a_folder_is_named_by_its_path() {
+    let project = Project::new();
+    let work = project.work("mkdir new; echo x > new/a");
+    project.sh("echo mine > new");
+    let applied = project.repository().apply(&project.head(), &work.commit, "refs/gatecrew/run/applied");
+    assert_eq!(applied.unwrap(), Applied::Conflicts(vec!["new".into()]));
+}
