@@ -12,11 +12,12 @@ use crate::words::{bullets, commands};
 
 /// Sees that the run has the best checks to be had, and makes a claim of any that are not the base's own.
 pub(super) async fn detect_checks(lane: &mut Lane) -> Flow<()> {
-    if lane.run.checks().awaits_detection() {
-        detect_in_work(lane).await;
-    }
+    // The project's own tests come first, or a new one that detection knows would pass for them all.
     if lacks_tests(lane) {
         find_checks(&lane.run, &[]).await?;
+    }
+    if lane.run.checks().awaits_detection() {
+        detect_in_work(lane).await;
     }
     let found = lane.run.checks().found().map(|found| (found.by.clone(), commands(found)));
     if let Some((role, list)) = found {
@@ -44,8 +45,13 @@ async fn detect_in_work(lane: &mut Lane) {
     let list =
         bullets(lane.run.checks().all().iter().map(|check| format!("{}: `{}`", check.name, check.run)));
     if !list.is_empty() {
+        let old = if lane.run.plan().detection.has_tests {
+            ", with the tests that the project had before"
+        } else {
+            ""
+        };
         let text =
-            format!("The base had no checks. These were detected in the work, and do test it:\n{list}");
+            format!("The base had no checks. These were detected in the work, and do test it{old}:\n{list}");
         let claim = lane.run.ledger().claim(About::Detected(list), text);
         lane.evidence.claim_detection(claim);
     }

@@ -84,6 +84,17 @@ fn a_proposal_that_is_red_or_cannot_fail_or_has_no_tests_goes_back_once() {
 }
 
 #[test]
+fn checks_that_the_work_brings_do_not_pass_for_the_tests_that_were_there() {
+    let mut run = detected(&[], None, &[]);
+    let turns = [writes(&["Makefile=new"]), proposes("", &[("test", "prove")]), approves()];
+    assert_eq!((run.play(turns), commands(&run)), (Passed, vec!["prove"]));
+
+    let mut run = detected(&[], None, &[]);
+    assert_eq!(run.play([writes(&["Makefile=new"]), Turn::default(), approves()]), Passed);
+    assert!(run.claims(2)[0].contains("with the tests that the project had before"));
+}
+
+#[test]
 fn only_the_person_lets_a_projects_tests_go_unrun() {
     let mut run = detected(&["lint"], None, &[]);
     assert_eq!(run.play([writes(&["a"]), Turn::default(), approves()]), Paused);
