@@ -61,6 +61,59 @@ fn what_only_comes_with_a_native_project_gets_no_checks() {
 }
 
 #[test]
+fn a_makefile_that_is_not_committed_is_written_as_ci_does() {
+    let test = |steps: &[&str], file| {
+        line("test", &[(file, ""), ("README", ""), (CI, &workflow(steps))], &["perl", "make"])
+    };
+    let steps = ["perl -V", "cat README", "perl Makefile.PL", "make", "make test", "sudo make install"];
+    assert_eq!(test(&steps, "Makefile.PL"), "perl Makefile.PL && make && make test");
+    assert_eq!(test(&["perl Build.PL", "./Build test"], "Build.PL"), "perl Build.PL && ./Build test");
+    assert_eq!(
+        test(&["./bootstrap", "./configure", "make check"], "bootstrap"),
+        "./bootstrap && ./configure && make check"
+    );
+    assert_eq!(
+        test(&["autoreconf", "./configure", "make check"], "configure.ac"),
+        "autoreconf && ./configure && make check"
+    );
+}
+
+#[test]
+fn a_build_whose_tools_are_missing_gives_way_to_the_tests() {
+    let lua = [("Makefile", "all: gen test\ngen:\n\ttl gen a.tl\ntest:\n\tbusted\n")];
+    assert_eq!(found(&lua, &["make", "busted"]), ["test: make test"]);
+    assert_eq!(found(&lua, &["make", "busted", "tl"]), ["build: make all", "test: make test"]);
+    assert_eq!(found(&[("Makefile", "all:\n\ttl gen a.tl\n")], &["make"]), ["build: make all"]);
+    let c = [("Makefile", "all:\n\t$(CC) a.c\ntest:\n\t./a.out\n")];
+    assert_eq!(found(&c, &["make"]), ["build: make all", "test: make test"]);
+}
+
+#[test]
+fn without_ci_an_installed_tool_runs_the_tests_in_its_usual_way() {
+    let test = |paths: &[&str], program| {
+        found(&paths.iter().map(|path| (*path, "")).collect::<Vec<_>>(), &[program]).join("; ")
+    };
+    assert_eq!(test(&["Makefile.PL", "t/a.t"], "perl"), "test: perl Makefile.PL && make test");
+    assert_eq!(test(&["spec/a_spec.lua"], "busted"), "test: busted");
+    assert_eq!(
+        test(&["test/a.bats", "test/cli/b.bats", "test/bats/c.bats"], "bats"),
+        "test: bats test test/cli"
+    );
+    assert_eq!(test(&["build.zig"], "zig"), "test: zig build test");
+    assert_eq!(test(&["spec/a_spec.lua"], "lua"), "");
+    assert_eq!(test(&["Makefile.PL"], "perl"), "");
+}
+
+#[test]
+fn no_part_of_a_suite_takes_the_shells_place() {
+    let ci = workflow(&["exec bats unit", "exec bats more"]);
+    assert_eq!(
+        line("test", &[("unit/a.bats", ""), ("more/b.bats", ""), (CI, &ci)], &[]),
+        "bats unit && bats more"
+    );
+}
+
+#[test]
 fn ruby_uses_bundler_unless_ci_does_without() {
     let gem = [("a.gemspec", ""), ("Gemfile", ""), ("Rakefile", ""), ("test/test_a.rb", "")];
     let with = |more: &[(&str, &str)]| line("test", &[more, &gem].concat(), &[]);

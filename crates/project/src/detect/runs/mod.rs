@@ -105,7 +105,9 @@ impl Use<'_> {
     pub fn launched(&self) -> String {
         let command = self.run.command();
         let start = command.words.iter().take(self.tool.start.split(' ').count());
-        command.written(command.launcher.iter().chain(start)) + &self.written_arguments()
+        // After `exec`, nothing else of the check would run.
+        let launcher = command.launcher.iter().skip_while(|word| *word == "exec");
+        command.written(launcher.chain(start)) + &self.written_arguments()
     }
 
     /// The files and folders that it is pointed at.

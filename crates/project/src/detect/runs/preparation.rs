@@ -7,7 +7,7 @@ use regex::Regex;
 use super::Run;
 use crate::detect::automation::{Command, UNKNOWN};
 use crate::detect::programs::is_at_hand;
-use crate::detect::tasks::is_fit;
+use crate::detect::tasks::{is_fit, is_task_file};
 use crate::detect::{Project, project::joined};
 
 /// The commands to run before the tests. `covered` is a check that runs before them anyway.
@@ -21,11 +21,14 @@ pub(super) fn preparation(project: &Project, run: &Run, covered: &str, builds: b
             && !command.is_conditional
             && command.is_known()
             && !is_covered
-            && (makes_files(project, command) || builds && matches!(command.name(), "make" | "autoreconf"))
+            && (makes_files(project, command) || builds && is_building(project, command))
     };
     let can_run = |command: &&Command| {
         is_fit(&command.all().into_iter().map(Command::line).collect::<Vec<_>>())
-            && (command.script.is_some() || command.all().into_iter().all(|own| is_at_hand(project, own)))
+            && (command.script.is_some()
+                // Without it no test can run, and the failure should name it.
+                || command.is("autoreconf")
+                || command.all().into_iter().all(|own| is_at_hand(project, own)))
     };
     let line = |command: &Command| match command.name() {
         "mkdir" if !command.has("-p") => command.line().replacen("mkdir", "mkdir -p", 1),
@@ -44,6 +47,14 @@ pub(super) fn preparation(project: &Project, run: &Run, covered: &str, builds: b
         .collect();
     let exports = (!variables.is_empty()).then(|| format!("export {}", variables.join(" ")));
     exports.into_iter().chain(run.before().into_iter().filter(is_wanted).filter(can_run).map(line)).collect()
+}
+
+/// Where no Makefile is committed, a script at the project's top writes it, whatever its name.
+fn is_building(project: &Project, command: &Command) -> bool {
+    let script = command.words.get(usize::from(command.is("perl"))).map(|word| joined("", word));
+    let is_at_top = |script: String| project.has(&script) && !script.contains('/');
+    matches!(command.name(), "make" | "autoreconf")
+        || script.is_some_and(is_at_top) && !project.paths().any(is_task_file)
 }
 
 fn makes_files(project: &Project, command: &Command) -> bool {

@@ -57,7 +57,7 @@ impl Tool {
         static WITH_VALUE: LazyLock<Regex> = LazyLock::new(|| {
             crate::pattern(concat!(
                 r"^--(cov|cov-(report|config|context|fail-under)|coverage-\w+|junit-?xml|log-junit|report|reporter|logger",
-                r"|format|formatter|(output|error|out)-format|basetemp|durations|maxfail|numprocesses|dist|cache-dir)$",
+                r"|format|formatter|Xoutput|(output|error|out)-format|basetemp|durations|maxfail|numprocesses|dist|cache-dir)$",
             ))
         });
         static BARE: LazyLock<Regex> = LazyLock::new(|| {

@@ -41,17 +41,22 @@ pub(super) fn adopt<'a>(root: &Project<'a>, folder: &'a str, everywhere: &[Run],
     };
     files.sort_by_key(|(program, _)| !project.installed(program));
     for (program, file) in files {
+        let is_at_hand =
+            |lines: &[String]| project.installed(program) && lines.iter().all(|line| can_run(&project, line));
+        let mut suites = TARGETS[TARGETS.len() - 1].iter().filter_map(|name| file.commands(name, &project));
+        let can_test = suites.any(|lines| is_fit(&lines) && is_at_hand(&lines));
         for (check, names) in TARGETS.into_iter().enumerate() {
             let recipe =
                 |name: &&'static str| Some((*name, file.commands(name, &project).filter(|all| is_fit(all))?));
             let Some((target, lines)) = names.iter().find_map(recipe) else { continue };
             let (is_build, is_test) = (check == 0, check == TARGETS.len() - 1);
-            let can_run = project.installed(program) && lines.iter().all(|line| can_run(&project, line));
+            let can_run = is_at_hand(&lines);
             let others = parts.iter().filter(|part| is_here(part) && part.commands.checks()[check].is_some());
             let wanted = match others.collect::<Vec<_>>()[..] {
                 // Without its tools a suite is red, never left out.
                 [] if is_test => true,
-                [] if is_build => is_bare,
+                // What the tests need of a build, they show themselves.
+                [] if is_build => is_bare && (can_run || !can_test),
                 [] => can_run && is_enforced(program, target),
                 [only] if is_test && only.folder == folder => {
                     can_run && is_enforced(program, target) && improves_on(&lines, only.commands.runners)
@@ -140,6 +145,8 @@ fn can_run(project: &Project, line: &str) -> bool {
         let program = command.split_whitespace().find(|word| !word.contains('='));
         program.map(|word| word.trim_start_matches('-')).is_none_or(|word| {
             super::programs::ON_ANY_MACHINE.contains(&word)
+                // Make knows its compilers by itself.
+                || matches!(word.trim_matches(['$', '(', ')', '{', '}']), "AR" | "CC" | "CXX" | "RM")
                 || project.has(word.trim_start_matches("./"))
                 || project.installed(word)
         })
