@@ -81,6 +81,15 @@ fn node_installs_with_the_projects_manager() {
 }
 
 #[test]
+fn a_node_package_that_builds_itself_is_installed_even_without_dependencies() {
+    let package = r#"{"scripts": {"prepare": "node build.js", "test": "node --test"}}"#;
+    assert_eq!(
+        found(&[("package.json", package)], &[]),
+        ["setup: npm install --no-package-lock --no-audit --no-fund", "test: npm run test"]
+    );
+}
+
+#[test]
 fn node_scripts_that_judge_nothing_or_never_end_are_no_checks() {
     let placeholder = r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#;
     assert!(found(&[("package.json", placeholder)], &[]).is_empty());

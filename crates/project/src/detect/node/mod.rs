@@ -131,10 +131,12 @@ fn detect(project: &Project, runs: &Runs) -> Option<Commands> {
     // These runners wait for changes, unless they are told that nobody is there.
     let waits = dependencies().chain(members.iter().flat_map(|(_, own)| self::dependencies(own)));
     let waits = waits.into_iter().any(|name| matches!(name.as_str(), "react-scripts" | "vitest"));
+    let builds_itself = project.has("binding.gyp")
+        || ["install", "postinstall", "prepare"].iter().any(|name| package["scripts"][name].is_string());
     // A runner that the root only has as a dependency is no sign that it can run the subfolders' tests.
     let reach = if has_members || test.is_some() { Reach::Without(LOCKFILES) } else { Reach::None };
     Some(Commands {
-        setup: (has_members || dependencies().next().is_some()).then_some(install),
+        setup: (has_members || builds_itself || dependencies().next().is_some()).then_some(install),
         enter: "",
         build: script(&builds),
         types: chain(script(&types).into_iter().chain(from_ci(Kind::Types)))
