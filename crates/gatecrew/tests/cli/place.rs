@@ -94,6 +94,23 @@ fn a_neighbour_tmp_and_the_cache_folder_can_be_used() {
 }
 
 #[test]
+fn a_home_folder_in_tmp_gets_its_layers_whether_or_not_it_holds_a_secret() {
+    for has_key in [false, true] {
+        for mut world in under_each_mechanism() {
+            let home = tempfile::tempdir_in("/tmp").unwrap();
+            let names = [".cache/last", ".ssh/key"].map(|name| home.path().join(name));
+            for file in &names[..=usize::from(has_key)] {
+                fs::create_dir(file.parent().unwrap()).unwrap();
+                fs::write(file, "users").unwrap();
+            }
+            world.set("HOME", home.path().to_str().unwrap());
+            assert_green(&world, "grep users ~/.cache/last; echo job > ~/.cache/last; ! cat ~/.ssh/key");
+            assert_eq!(fs::read_to_string(&names[0]).unwrap(), "users");
+        }
+    }
+}
+
+#[test]
 fn a_remote_in_a_folder_that_the_config_opens_stays_read_only() {
     for world in under_each_mechanism() {
         let remote = std::path::Path::new(&world.place("remotes/notes", "")).with_file_name("remote.git");
