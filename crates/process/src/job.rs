@@ -24,6 +24,8 @@ pub struct Job {
     pub confinement: Option<Confinement>,
     pub deadlines: Deadlines,
     pub stop: Stop,
+    /// Its process group is ended with KILL, and gets no TERM first.
+    pub gets_no_warning: bool,
 }
 
 impl Job {
@@ -40,6 +42,7 @@ impl Job {
             confinement: None,
             deadlines: Deadlines::default(),
             stop: Stop::new(),
+            gets_no_warning: false,
         }
     }
 }

@@ -92,6 +92,8 @@ pub(crate) struct Orders<'a> {
     pub cwd: &'a CStr,
     /// The job's stdin, stdout and stderr, and the socket to the engine.
     pub descriptors: [RawFd; 4],
+    /// What its process group gets when it is to end.
+    pub first_signal: Signal,
     pub sandbox: Option<&'a mut Sandbox>,
 }
 
@@ -150,7 +152,7 @@ fn keep(orders: &mut Orders<'_>) -> std::result::Result<Infallible, Failure> {
         if !sources[1].revents().is_empty() {
             let asked = rustix::io::read(engine(), &mut [0]) == Ok(1);
             if kill_at.is_none() {
-                job.signal_group(Signal::TERM);
+                job.signal_group(orders.first_signal);
             }
             kill_at = Some(Instant::now() + if asked { PATIENCE } else { LAST_PATIENCE });
         }

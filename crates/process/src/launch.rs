@@ -14,7 +14,7 @@ use std::process::ExitStatus;
 
 use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
-use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::process::{Pid, Signal, WaitOptions, waitpid};
 
 use crate::keeper::{self, Note, Orders};
 use crate::sandbox::Sandbox;
@@ -110,6 +110,7 @@ pub(crate) fn launch(job: &Job, streams: Option<&[OwnedFd; 3]>) -> Result<(Keepe
         env: &pointers(&env),
         cwd: &cwd,
         descriptors: [input, output, errors, their_socket.as_raw_fd()],
+        first_signal: if job.gets_no_warning { Signal::KILL } else { Signal::TERM },
         sandbox: sandbox.as_mut(),
     });
     let id = started.map_err(|errno| match &sandbox {

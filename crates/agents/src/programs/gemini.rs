@@ -73,6 +73,8 @@ impl Program for Gemini {
         // project's stay out, as long as the program doesn't start itself a second time.
         job.args.extend(["--skip-trust".into(), "--approval-mode=yolo".into()]);
         set(job, &[("GEMINI_CLI_NO_RELAUNCH", "true")]);
+        // At a TERM it takes the whole turn out of its stored conversation, though the files keep what it did.
+        job.gets_no_warning = request.screen.is_none();
         job.args.extend(request.unattended(["--output-format=stream-json"]));
         job.args.extend(["--policy".into(), file.into()]);
         // A file that is named takes the place of the user's own.

@@ -115,6 +115,24 @@ fn a_conversation_continues_and_each_call_pays_for_itself() {
 }
 
 #[test]
+fn a_call_that_is_cut_short_keeps_its_conversation() {
+    // The programs store what has happened in the background.
+    let slow = Turn::shell("sleep 2; touch held; sleep 600");
+    for rig in rigs(&[Turn::shell("echo okapi"), slow, Turn::say("Done.")]) {
+        let request = rig.request("First words");
+        let (stop, held) = (request.stop.clone(), rig.scratch.path("work/held"));
+        std::thread::spawn(move || {
+            while !held.exists() && stop.sleep(std::time::Duration::from_millis(50)) {}
+            stop.fire();
+        });
+        let Reply { ending, conversation, .. } = rig.call(request);
+        assert_eq!(ending, Ending::Interrupted);
+        assert_eq!(rig.call(Request { conversation, ..rig.request("Second words") }).ending, done());
+        assert!(["First words", "echo okapi", "Second words"].iter().all(|said| rig.sent().contains(said)));
+    }
+}
+
+#[test]
 fn an_unknown_conversation_is_lost() {
     for rig in rigs(&[Turn::say("Done.")]) {
         let conversation = rig.call(rig.request("Hello")).conversation;
