@@ -90,16 +90,6 @@ impl Backend {
         })
     }
 
-    /// The instruction files at the project's top that the program reads by itself, and so must not be sent.
-    pub fn own_instructions(&self) -> &'static [&'static str] {
-        match self.program_name() {
-            "claude" => &["CLAUDE.md", ".claude/CLAUDE.md"],
-            "gemini" if !self.speaks_acp => &["GEMINI.md"],
-            "copilot" => &["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"],
-            _ => &[],
-        }
-    }
-
     /// The variables that hold this backend's login and that no other job may have.
     pub fn private_variables(&self) -> &'static [&'static str] {
         self.program.map_or(&[], |program| program.login().private_keys())

@@ -1,10 +1,14 @@
 //! Fills the folders that a program is pointed at, whatever an earlier agent has left in them.
 
+use std::collections::BTreeMap;
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
 use std::{fs, io};
 
+use regex::Regex;
 use serde_json::Value;
+use walkdir::WalkDir;
 
 use crate::state::{parse_settings, replace};
 
@@ -63,6 +67,51 @@ pub(crate) fn mirror_with<'a>(
         let file = folder.join(path);
         fs::create_dir_all(file.parent().unwrap_or(folder))?;
         replace(&file, bytes)?;
+    }
+    Ok(())
+}
+
+/// Copies the user's agent files, and then the project's, for a program that passes over a link.
+pub(crate) fn copy_agents<'a>(
+    users: &Path,
+    stand_in: &Path,
+    projects: impl Iterator<Item = (&'a Path, &'a [u8])>,
+) -> io::Result<()> {
+    let original = users.join("agents");
+    let read = |file: &Path| Some((file.strip_prefix(&original).ok()?.to_owned(), fs::read(file).ok()?));
+    let entries = WalkDir::new(&original).follow_links(true).into_iter().flatten();
+    let mut files: BTreeMap<_, _> = entries.filter_map(|entry| read(entry.path())).collect();
+    files.extend(projects.map(|(path, bytes)| (path.to_owned(), bytes.to_vec())));
+    mirror_with(
+        &original,
+        &stand_in.join("agents"),
+        files.iter().map(|(path, bytes)| (path.as_path(), &bytes[..])),
+    )
+}
+
+/// Copies the user's instructions and the files beside them that they import, for a program that follows no link
+/// out of its folder.
+pub(crate) fn copy_instructions(name: &str, users: &Path, stand_in: &Path) -> io::Result<()> {
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"@(\S+\.md)").expect("a valid pattern"));
+    clear(&stand_in.join(name))?;
+    let (mut unread, mut texts) = (vec![PathBuf::from(name)], BTreeMap::new());
+    while let Some(path) = unread.pop() {
+        let path: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+        let is_inside = path.components().all(|part| matches!(part, Component::Normal(_)));
+        if let Some(text) =
+            fs::read_to_string(users.join(&path)).ok().filter(|_| is_inside && !texts.contains_key(&path))
+        {
+            unread.extend(IMPORT.captures_iter(&text).map(|found| path.with_file_name(&found[1])));
+            texts.insert(path, text);
+        }
+    }
+    for (path, text) in texts {
+        let folders = Vec::from_iter(path.ancestors().skip(1).map(|folder| stand_in.join(folder)));
+        // A folder that is a link is the user's own, and already has the file.
+        if !folders.iter().any(|folder| folder.is_symlink()) {
+            fs::create_dir_all(&folders[0])?;
+            replace(&stand_in.join(path), text.as_bytes())?;
+        }
     }
     Ok(())
 }

@@ -57,6 +57,8 @@ pub enum Activity {
     Retrying(String),
     /// An ACP agent doesn't offer this model, and goes on with its default.
     ModelRefused(String),
+    /// A sentence about something that the call was to have, and goes on without.
+    Withheld(String),
 }
 
 impl Activity {

@@ -20,7 +20,7 @@ pub use dependencies::dependencies;
 pub use detect::{Detected, Tree, detect, is_manifest, lockfiles_of, missing_programs, stops_at_a_failure};
 pub use failures::{FailureCollector, Failures, failures};
 pub use guides::{guides, has_tests};
-pub use imports::Imported;
+pub use imports::{Imported, imports, within_project};
 pub use outline::{Syntax, syntax};
 pub use paths::{is_instructions, is_own_code, is_test_path, path_to_judge};
 pub use stack::{Stack, stack};

@@ -1,12 +1,14 @@
 //! Which agent programs there are, and which of them a plan needs.
 
+pub(crate) mod equipment;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use gatecrew_agents::Backend;
 use gatecrew_error::Result;
-use gatecrew_plan::{Config, Detected, Overrides, Plan, Problem, Settings};
+use gatecrew_plan::{Config, Detected, Overrides, Plan, Problem, Role, Settings};
 use gatecrew_workspace::Repository;
 
 /// The agent programs that need no `[backends.NAME]` table, in order of preference.
@@ -48,6 +50,10 @@ pub fn backend(settings: &Settings, name: &str) -> Backend {
         Some(table) if table.protocol.is_some() => Backend::over_acp(name, &table.command),
         table => Backend::named(name, table.map_or(&[], |table| &table.command)),
     }
+}
+
+pub(crate) fn backend_of(settings: &Settings, role: &Role) -> Backend {
+    backend(settings, role.backend.as_ref().unwrap_or(&settings.backend))
 }
 
 /// The known agent programs that are on `PATH`, in order of preference.

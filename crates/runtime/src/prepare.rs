@@ -61,7 +61,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
     require_outside(home, repository)?;
     let config = Config::load(places)?;
     trust::require(home, repository, &config)?;
-    let catalog = Catalog::load(places);
+    let mut catalog = Catalog::load(places);
     let start = repository.start(asked.base.as_deref())?;
 
     let env: Vec<_> = std::env::vars_os().collect();
@@ -81,6 +81,8 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
     detected.backend = detected.backend.or(known.first().map(|&name| name.into()));
     let settings = config.settings(detected, &asked.overrides, known)?;
     settings.cluster.as_ref().map(crate::cluster::open).transpose()?;
+    let belongings = trust::belongings(home, repository, &start.commit)?;
+    let restored = belongings.restore_built_ins(&mut catalog, &config, &settings);
     // A repository that can't be read fails the run's first effect, with the cause.
     let stack = || detect_stack(repository, &start.commit).unwrap_or_default();
     let (catalog, config, settings) = (&catalog, &config, &settings);
@@ -105,6 +107,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
         with_backend?;
     }
     let mut notes: Vec<String> = catalog.warnings().iter().map(ToString::to_string).collect();
+    notes.extend(belongings.notes(&plan, restored));
     if let Some(mut lookup) = lookup {
         if !plan.roles.is_empty() {
             lookup.add_finder(catalog, config);

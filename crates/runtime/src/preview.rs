@@ -100,7 +100,7 @@ fn step_preview(step: &Step) -> StepPreview {
 
 /// The roles that the workflow names, in its order, each with the most access that it gets. The plan may hold
 /// more, for tasks to name.
-fn parts(plan: &Plan) -> Vec<(&Role, Access)> {
+pub(crate) fn parts(plan: &Plan) -> Vec<(&Role, Access)> {
     let names = |named: &RoleRef| match named {
         RoleRef::Role(name) => vec![name.clone()],
         RoleRef::Family(family) => family.members().cloned().collect(),

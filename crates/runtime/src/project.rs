@@ -1,21 +1,32 @@
 //! A project as the commands that start no run see it. They need no agent program, no trust and no commit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use gatecrew_error::{At, Result};
+use gatecrew_journal::Home;
 use gatecrew_plan::{
-    Catalog, CodeProfile, Config, Context, Detected, Findings, Overrides, Places, Plan, Request,
+    Catalog, CodeProfile, Config, Context, Detected, Findings, Overrides, Places, Plan, Problem, Request,
+    Role,
 };
 use gatecrew_workspace::{Error, Repository};
 
-use crate::backends::{installed_programs, known_backends};
+use crate::backends::{backend_of, installed_programs, known_backends};
 use crate::perform::{detect_commands, detect_stack, profile, with_tree};
+use crate::trust;
 
 pub struct Project {
     pub places: Places,
     /// `None` outside a repository, where the current folder stands for the project.
     pub repository: Option<Repository>,
+}
+
+/// What a run would start from, or HEAD in the middle of a merge.
+pub(crate) fn starting_commit(repository: &Repository) -> Result<Option<String>> {
+    Ok(match repository.start(None) {
+        Err(Error::NoCommits | Error::Unresolved(_)) => repository.find("HEAD")?,
+        start => Some(start?.commit),
+    })
 }
 
 impl Project {
@@ -29,14 +40,9 @@ impl Project {
         Ok(Self { places, repository })
     }
 
-    /// What a run would start from, or HEAD in the middle of a merge.
     fn commit(&self) -> Result<Option<(&Repository, String)>> {
         let Some(repository) = &self.repository else { return Ok(None) };
-        let commit = match repository.start(None) {
-            Err(Error::NoCommits | Error::Unresolved(_)) => repository.find("HEAD")?,
-            start => Some(start?.commit),
-        };
-        Ok(commit.map(|commit| (repository, commit)))
+        Ok(starting_commit(repository)?.map(|commit| (repository, commit)))
     }
 
     /// The checks and setup, and the first agent program on `PATH`.
@@ -68,7 +74,39 @@ impl Project {
     }
 
     pub fn lint(&self, paths: &[PathBuf]) -> Result<Findings> {
-        Ok(gatecrew_plan::lint(&self.places, paths, self.detect()?, known_backends()))
+        let detected = self.detect()?;
+        let mut found = gatecrew_plan::lint(&self.places, paths, detected.clone(), known_backends());
+        found.warnings.extend(self.withheld(paths, detected)?);
+        Ok(found)
+    }
+
+    /// What the roles at or below `paths` ask for and can't get. Without paths, all that any agent goes without.
+    fn withheld(&self, paths: &[PathBuf], mut detected: Detected) -> Result<Vec<Problem>> {
+        detected.backend = detected.backend.or(known_backends().first().map(|&name| name.into()));
+        // What is wrong with the config is among the errors.
+        let Ok(config) = Config::load(&self.places) else { return Ok(Vec::new()) };
+        let settings = config.settings(detected, &Overrides::default(), known_backends());
+        let (Ok(settings), Some((repository, commit))) = (settings, self.commit()?) else {
+            return Ok(Vec::new());
+        };
+        let belongings = trust::belongings(&Home::from_env()?, repository, &commit)?;
+        let asked = Vec::from_iter(paths.iter().flat_map(|path| path.canonicalize()));
+        let is_asked = |role: &&Role| {
+            let file = role.path.as_ref().and_then(|file| self.places.project.join(file).canonicalize().ok());
+            paths.is_empty() || file.is_some_and(|file| asked.iter().any(|path| file.starts_with(path)))
+        };
+        let (mut problems, mut general) = (Vec::new(), BTreeSet::new());
+        for role in
+            Catalog::load(&self.places).roles().filter(is_asked).map(|role| config.adjust(role.clone()))
+        {
+            let withheld = belongings.given(&role, &backend_of(&settings, &role), None).withheld;
+            let lacks = withheld
+                .lacks(&role)
+                .map(|lacks| Problem::new(format!("it asks for what it can't get: {lacks}")));
+            problems.extend(lacks.map(|problem| Problem { file: role.path.clone(), ..problem }));
+            general.extend(withheld.of_backend().into_iter().filter(|_| paths.is_empty()));
+        }
+        Ok(problems.into_iter().chain(general.into_iter().map(Problem::new)).collect())
     }
 
     /// What roles' scopes are matched against for work within these paths. None means the whole project.

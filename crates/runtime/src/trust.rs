@@ -1,4 +1,5 @@
-//! What a project may do only once the user accepts it: open the sandbox, redirect a token, or choose a vendor.
+//! What a project may do only once the user accepts it: open the sandbox, redirect a token, choose a vendor, or have
+//! an agent program run its hooks and servers.
 
 use std::fs;
 use std::path::PathBuf;
@@ -8,6 +9,8 @@ use gatecrew_journal::{Home, write_whole};
 use gatecrew_plan::{Config, Places, Plan};
 use gatecrew_workspace::Repository;
 
+use crate::backends::equipment::Belongings;
+use crate::project::starting_commit;
 use crate::vendors::{self, Vendors};
 
 const HINT: &str = "if you agree, run `gatecrew trust`; in CI, set GATECREW_TRUST=1";
@@ -66,7 +69,28 @@ pub fn accept(home: &Home, repository: &Repository, places: &Places) -> Result<S
     let vendors = vendors::unchosen_anywhere(&config, home, places)?;
     store(home, repository, &config, vendors.clone())?;
     let sent: String = vendors.iter().map(|name| format!("\nYour code may go to {name}.")).collect();
-    Ok(format!("{}{sent}", config.guarded()))
+    let commit = starting_commit(repository)?;
+    let found = commit.map(|commit| Belongings::of(repository, &commit, |_| false)).transpose()?;
+    let guarded = found.map(|found| found.guarded()).unwrap_or_default();
+    let hashes = Vec::from_iter(guarded.iter().map(|text| hash(text)));
+    write_whole(&agents_file(home, repository), hashes.join("\n").as_bytes())?;
+    let for_agents: String = guarded.iter().map(|text| format!("\n\nFor agents, from {text}")).collect();
+    Ok(format!("{}{sent}{for_agents}", config.guarded()))
+}
+
+/// What `commit` has for agents, with the settings that the user has accepted.
+pub(crate) fn belongings(home: &Home, repository: &Repository, commit: &str) -> Result<Belongings> {
+    let accepted = fs::read_to_string(agents_file(home, repository)).unwrap_or_default();
+    Belongings::of(repository, commit, |text| trusts_all() || accepted.contains(&hash(text)))
+}
+
+/// The settings may hold keys.
+fn hash(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_string()
+}
+
+fn agents_file(home: &Home, repository: &Repository) -> PathBuf {
+    home.trust(repository.id()).with_extension("agents")
 }
 
 /// Accepts the config and these agent programs, but none that only the project's agent files name.

@@ -207,7 +207,7 @@ fn unreached(server: &Value) -> Option<Event> {
         _ => return None,
     };
     let name = text(&server["name"]);
-    Some(Event::Did(Activity::Said(format!("claude goes without the MCP server {name}, since {why}."))))
+    Some(Event::Did(Activity::Withheld(format!("claude goes without the MCP server {name}, since {why}."))))
 }
 
 fn activity(block: &Value) -> Option<Event> {

@@ -213,7 +213,7 @@ impl Dialect for Events {
         if let Some(session) = self.session.as_ref().filter(|_| self.has_delegated) {
             match sub_agents::steps(&self.folder, session, self.began) {
                 Ok(steps) => steps.iter().for_each(|step| self.count(step)),
-                Err(error) => events.push(Event::Did(Activity::Said(format!(
+                Err(error) => events.push(Event::Did(Activity::Withheld(format!(
                     "What opencode's sub-agents used is not counted, since its database can't be read: {error}"
                 )))),
             }

@@ -18,12 +18,12 @@ fn printed(world: &World, args: &[&str]) -> String {
 }
 
 #[track_caller]
-fn assert_current(path: &Path, text: &str) {
+pub fn assert_current(path: &Path, text: &str) {
     if fs::read_to_string(path).is_ok_and(|stored| stored == text) {
         return;
     }
     let bless = std::env::var_os("GATECREW_BLESS").is_some_and(|value| value == "1");
-    assert!(bless, "{} is stale: run `GATECREW_BLESS=1 cargo test generated`", path.display());
+    assert!(bless, "{} is stale: run this test with GATECREW_BLESS=1", path.display());
     fs::write(path, text).unwrap();
 }
 

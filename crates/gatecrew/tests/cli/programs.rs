@@ -1,5 +1,10 @@
 //! The real agent programs against the scripted model server, in each sandbox, on a project with no gatecrew config.
 
+mod built_ins;
+mod home;
+mod limits;
+mod parity;
+
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -89,7 +94,7 @@ const MECHANISMS: &[&str] =
     if cfg!(target_os = "linux") { &["namespaces", "landlock"] } else { &["seatbelt"] };
 
 /// With the programs under test, these are the whole `PATH`, so that detection can't find anybody's real login.
-const TOOLS: [&str; 7] = ["bash", "env", "git", "node", "npm", "sh", "sleep"];
+const TOOLS: [&str; 9] = ["bash", "cat", "env", "git", "node", "npm", "sed", "sh", "sleep"];
 
 const TASK: &str = "Add double to sums.js";
 const INSTRUCTION: &str = "Name things after okapis.";
@@ -151,7 +156,10 @@ impl Project {
 
     /// Points the program at a new server.
     fn serve(&mut self, row: &Row, turns: impl IntoIterator<Item = Turn>) -> ModelServer {
-        let server = ModelServer::start(turns);
+        self.attach(row, ModelServer::start(turns))
+    }
+
+    fn attach(&mut self, row: &Row, server: ModelServer) -> ModelServer {
         let env = row.program.set_up(&self.programs, &self.world.root.join("home"), &server);
         self.world.env.extend(env.into_iter().filter(|(name, _)| name != "PATH"));
         server

@@ -70,6 +70,8 @@ impl Performer {
                 );
             }
         }
+        self.place_instructions(call, &mut lease)?;
+        self.explain_command(call, &mut prompt)?;
         let role = self
             .plan
             .role(&call.role)
@@ -142,11 +144,8 @@ impl Performer {
             workspace.tmp().into(),
             state,
         );
-        request.instructions = prompt::instructions(
-            role,
-            call,
-            &self.instructions(backend.own_instructions(), call.blindfold.as_ref())?,
-        );
+        let (equipment, project) = self.equip(context, call, (role, backend), lease)?;
+        (request.equipment, request.instructions) = (equipment, prompt::instructions(role, call, &project));
         request.access =
             if call.access == Access::Write { agents::Access::Write } else { agents::Access::Read };
         request.files.clone_from(&prompt.files);
@@ -228,6 +227,7 @@ impl Performer {
                     model = None;
                     return context.note(unserved(backend, &wanted, &call.role, None));
                 }
+                Activity::Withheld(note) => return context.note(one_line(&note, 300)),
                 Activity::Retrying(why) => format!("retrying: {why}"),
             };
             if !text.trim().is_empty() && lines.next().is_some() {

@@ -1,76 +1,81 @@
-//! The project's instruction files. Every role gets the base's, once, whichever program plays it.
-//!
-//! They are those of the repository's top, and of each folder down to the one that the run was started in.
+//! Gives a call the project's instructions, and the skills, settings and servers that its program has at home.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use gatecrew_agents::{Backend, Equipment};
 use gatecrew_error::Result;
-use gatecrew_protocol::Blindfold;
-use gatecrew_workspace::Mode;
+use gatecrew_plan::Role;
+use gatecrew_protocol::Call;
 
-use super::Performer;
-
-const FILES: [&str; 5] =
-    ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"];
-
-/// A larger file is named, for the agent to read.
-const LARGEST: u64 = 64 << 10;
+use super::lease::Lease;
+use super::prompt::Prompt;
+use super::shown::{hidden_from, judges};
+use super::{EffectContext, Performer};
+use crate::backends::equipment::Belongings;
+use crate::trust;
 
 impl Performer {
-    /// Each distinct file under its name. Projects often keep one text under several names.
-    /// `own` are those that the backend reads by itself.
-    pub(super) fn instructions(&self, own: &[&str], blindfold: Option<&Blindfold>) -> Result<String> {
-        let is_usual = own.is_empty() && blindfold.is_none();
-        if let Some(known) = self.instructions.get().filter(|_| is_usual) {
-            return Ok(known.clone());
+    /// As the base has them, whatever has been written since.
+    pub(super) fn belongings(&self) -> Result<&Belongings> {
+        if let Some(known) = self.belongings.get() {
+            return Ok(known);
         }
+        let found = trust::belongings(&self.home, &self.repository, &self.base)?;
+        Ok(self.belongings.get_or_init(|| found))
+    }
+
+    /// Puts in a workspace that has had its setup the files that programs load by themselves.
+    pub(super) fn place_instructions(&self, call: &Call, lease: &mut Lease) -> Result<()> {
+        let (belongings, workspace) = (self.belongings()?, &mut lease.workspace);
+        let has_run_code = workspace.has_had_setup() || !self.plan.settings.services.is_empty();
+        if judges(call) && has_run_code && workspace.commit() != self.base {
+            let now = workspace.snapshot()?.commit;
+            let edited = self.changed_files(workspace.commit(), &now)?;
+            belongings.restore(workspace.path(), self.instruction_files()?, &edited, &lease.copied)?;
+        }
+        belongings.copy_ignored(workspace, &hidden_from(call))
+    }
+
+    fn changed_files(&self, from: &str, to: &str) -> Result<Vec<PathBuf>> {
+        Ok(self.repository.changes(from, to)?.into_iter().map(|change| change.path).collect())
+    }
+
+    /// What the program is handed, and the text that it wouldn't load by itself. What it can't have is noted.
+    pub(super) fn equip(
+        &self,
+        context: &EffectContext,
+        call: &Call,
+        (role, backend): (&Role, &Backend),
+        lease: &Lease,
+    ) -> Result<(Equipment, String)> {
+        let (belongings, is_hidden) = (self.belongings()?, hidden_from(call));
+        let given = belongings.given(role, backend, call.blindfold.as_ref().map(|_| &is_hidden as _));
+        given.withheld.notes(role).into_iter().for_each(|note| context.note(note));
+
         let started_in = Path::new(&self.plan.folder);
-        let folders: Vec<_> = started_in.ancestors().collect();
-        let paths: Vec<_> =
-            folders.iter().rev().flat_map(|folder| FILES.map(|name| folder.join(name))).collect();
-        let mut files = self.repository.files_under(&self.base, &paths)?;
-        if let Some(covers) = blindfold.map(Blindfold::covers) {
-            files.retain(|file| !covers(&file.path.to_string_lossy()));
-        }
-        files.sort_by_key(|file| paths.iter().position(|path| file.path == *path));
-        files.sort_by_key(|file| !own.iter().any(|name| file.path.as_os_str() == *name));
-        let blobs: Vec<&str> = files.iter().map(|file| file.blob.as_str()).collect();
-        let (mut seen, mut sections) = (Vec::new(), Vec::new());
-        let mut own_text = String::new();
-        for (file, bytes) in files.iter().zip(self.repository.read_blobs(&blobs, LARGEST)?) {
-            let name = file.path.display();
-            let text = bytes.map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n"));
-            // The backend also follows its file's link and imports.
-            let is_own = own.iter().any(|name| file.path.as_os_str() == *name);
-            if is_own {
-                own_text = text.clone().unwrap_or_default();
-            }
-            let is_read = is_own
-                || own_text.trim().trim_start_matches("./") == name.to_string()
-                || ["@", "@./"].iter().any(|mark| own_text.contains(&format!("{mark}{name}")));
-            let text = match text.as_deref().map(|text| text.trim_start_matches('\u{feff}').trim()) {
-                Some(target)
-                    if file.mode == Mode::Symlink && FILES.iter().any(|name| target.ends_with(name)) =>
-                {
-                    continue;
-                }
-                Some(text) if file.mode != Mode::Symlink => text.to_owned(),
-                _ => format!("Read {name} and follow it."),
-            };
-            let only_imports =
-                text.lines().all(|line| FILES.contains(&line.trim().trim_start_matches(['@', '/', '.'])));
-            if !only_imports && !seen.contains(&text) {
-                sections.extend((!is_read).then(|| format!("# The project's {name}\n\n{text}")));
-                seen.push(text);
-            }
-        }
+        let mut sections = given.skills;
+        sections.push(belongings.instructions(backend.loads(), started_in, &is_hidden));
+        sections.extend(belongings.other_skills(backend.loads(), &is_hidden));
         if !self.plan.folder.is_empty() {
             sections.push(format!(
                 "# Where the user was\n\nThe user started this run in the folder {started_in:?}, so the task is likely to \
                  be about it, and to give paths from there. You start at the top of the repository, and so do the checks."
             ));
         }
-        let all = sections.join("\n\n");
-        Ok(if !is_usual { all } else { self.instructions.get_or_init(|| all).clone() })
+        sections.retain(|section| !section.is_empty());
+
+        let changed = self.changed_files(&self.base, lease.workspace.commit())?;
+        let equipment =
+            belongings.completed(given.equipment, backend, (lease.workspace.path(), &changed), &is_hidden);
+        Ok((equipment, gatecrew_process::redact(&sections.join("\n\n"))))
+    }
+
+    /// Adds what a task such as `/fixbug 12` stands for, if the prompt has the task.
+    pub(super) fn explain_command(&self, call: &Call, prompt: &mut Prompt) -> Result<()> {
+        let command = self.belongings()?.command(&self.plan.task, &hidden_from(call));
+        if let Some(command) = command.filter(|_| prompt.text().contains(self.plan.task.trim())) {
+            prompt.add("The command that the task calls", &command);
+        }
+        Ok(())
     }
 }

@@ -51,6 +51,7 @@ use jiff::Timestamp;
 
 use self::sandbox::Sandbox;
 use self::teardown::Teardown;
+use crate::backends::equipment::Belongings;
 use crate::driver::Message;
 
 pub use self::open::Seat;
@@ -125,7 +126,7 @@ pub(crate) struct Performer {
     sandbox: Sandbox,
     /// The files to copy from the checkout.
     copy: Vec<String>,
-    instructions: OnceLock<String>,
+    belongings: OnceLock<Belongings>,
     manifests: manifests::Manifests,
     /// A reader's workspace has been set up ahead of need.
     warmed: AtomicBool,
@@ -154,7 +155,7 @@ impl Performer {
                 .with_manifests(gatecrew_project::is_manifest),
             sandbox: Sandbox::new(home, repository, &start.plan.settings, mechanism),
             copy: start.plan.settings.workspace.copy.clone(),
-            instructions: OnceLock::new(),
+            belongings: OnceLock::new(),
             manifests: Default::default(),
             warmed: AtomicBool::new(false),
             _caches: home.use_caches()?,

@@ -54,6 +54,7 @@ impl Performer {
             }
             Setup::Interrupted => return Ok(Visit::missed(whole)),
         }
+        self.place_instructions(call, &mut lease)?;
         let unknown = || Error::bug(format!("the plan has no role {}", call.role));
         let (role, backend) = (
             self.plan.role(&call.role).ok_or_else(unknown)?,

@@ -27,12 +27,12 @@ pub(super) struct Shown {
 }
 
 /// Whether the call is part of a gate, and so must not take instructions from those whose work it judges.
-fn judges(call: &Call) -> bool {
+pub(super) fn judges(call: &Call) -> bool {
     call.participant.gate().is_some()
 }
 
 /// The test for whether a file is hidden from the call.
-fn hidden_from(call: &Call) -> impl Fn(&Path) -> bool {
+pub(super) fn hidden_from(call: &Call) -> impl Fn(&Path) -> bool {
     let covers = call.blindfold.as_ref().map(Blindfold::covers);
     move |path| covers.as_ref().is_some_and(|covers| covers(&path.to_string_lossy()))
 }
@@ -46,10 +46,13 @@ pub(super) fn undone(change: Change) -> (PathBuf, Replacement) {
 }
 
 impl Performer {
-    /// The test for whether a file instructs agents: by its name, or because the base's instructions lead to it.
-    fn instruction_files(&self) -> Result<impl Fn(&Path) -> bool> {
-        let is_named = |path: &Path| {
+    /// The test for whether a file instructs agents: by its name, or because the base's instructions or settings lead
+    /// to it.
+    pub(super) fn instruction_files(&self) -> Result<impl Fn(&Path) -> bool> {
+        let belongings = self.belongings()?;
+        let is_named = move |path: &Path| {
             is_instructions(path_to_judge(&path.to_string_lossy(), &self.plan.workflow.include))
+                || belongings.names(path)
         };
         let files = self.repository.files(&self.base)?;
         let files = files.into_iter().map(|file| (file.path, file.mode == Mode::Symlink)).collect();
@@ -57,7 +60,7 @@ impl Performer {
             let read = self.repository.read_files(&self.base, &[path], LARGEST);
             read.map(|mut all| String::from_utf8_lossy(&all.pop().flatten().unwrap_or_default()).into_owned())
         })?;
-        Ok(move |path: &Path| is_named(path) || imported.contains(path))
+        Ok(move |path: &Path| is_named(path) || imported.contains(path) || belongings.runs(path))
     }
 
     /// What two commits differ by in instructions, if the call is a judge's.

@@ -7,7 +7,7 @@ use gatecrew_process::Job;
 use serde_json::{Map, Value, json};
 
 use crate::equipment::{Equip, merge};
-use crate::furnishing::{mirror, mirror_with, read_settings};
+use crate::furnishing::{copy_agents, mirror, read_settings};
 use crate::servers::Transport;
 use crate::state::{put, replace};
 use crate::tools::Ability;
@@ -85,11 +85,7 @@ impl Equip for Codex {
         // It writes these two.
         mirror(&users.join("skills"), &folder.join("skills"), &[".system".into()])?;
         mirror(&users.join("plugins"), &folder.join("plugins"), &["data".into()])?;
-        mirror_with(
-            &users.join("agents"),
-            &folder.join("agents"),
-            request.equipment.files_in(".codex/agents"),
-        )?;
+        copy_agents(users, folder, request.equipment.files_in(".codex/agents"))?;
 
         let file = folder.join("config.toml");
         let mut config = read_settings(&file);

@@ -7,7 +7,7 @@ use gatecrew_process::Job;
 use serde_json::{Map, Value, json};
 
 use crate::equipment::Equip;
-use crate::furnishing::{mirror_with, read_settings};
+use crate::furnishing::{copy_instructions, mirror_with, read_settings};
 use crate::programs::claude::equipment as claude;
 use crate::programs::items;
 use crate::servers::Transport;
@@ -71,6 +71,7 @@ impl Equip for Copilot {
         job: &mut Job,
     ) -> io::Result<()> {
         let (Some(folder), equipment) = (stand_in, &request.equipment) else { return Ok(()) };
+        copy_instructions("copilot-instructions.md", users, folder)?;
         let given = equipment.servers.iter().filter(|server| server.source != Source::Program);
         let define = |it: &Server| (it.name.clone(), it.spelt_for("copilot", &request.env, Transport::usual));
         let servers = json!({"mcpServers": Map::from_iter(given.map(define))});

@@ -1,20 +1,17 @@
 //! Gives Gemini CLI its servers, sub-agents and the project's settings, all as the user's own.
 
-use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
+use std::path::Path;
 use std::{fs, io};
 
 use gatecrew_process::Job;
-use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::INSTRUCTIONS;
 use crate::equipment::{Equip, merge};
-use crate::furnishing::{clear, edit_json, mirror, mirror_with, read_settings};
+use crate::furnishing::{copy_agents, copy_instructions, edit_json, mirror, read_settings};
 use crate::programs::{items, text};
 use crate::servers::{Transport, tools_of};
-use crate::state::{put, replace};
+use crate::state::put;
 use crate::tools::Ability;
 use crate::{Env, Loads, Request, Server};
 
@@ -54,7 +51,8 @@ impl Equip for Gemini {
     }
 
     fn users_settings(&self, folder: &Path, _env: &Env, _checkout: &Path) -> Vec<Value> {
-        let policies = files_in(&folder.join("policies"));
+        let policies =
+            fs::read_dir(folder.join("policies")).into_iter().flatten().flatten().map(|entry| entry.path());
         [folder.join("settings.json")].into_iter().chain(policies).map(|file| read_settings(&file)).collect()
     }
 
@@ -88,15 +86,8 @@ impl Equip for Gemini {
         let (Some(folder), equipment) = (stand_in, &request.equipment) else { return Ok(()) };
         // The folder above stands for the user's home.
         mirror(&users.with_file_name(".agents"), &folder.with_file_name(".agents"), &[])?;
-        copy_instructions(users, folder)?;
-        // It passes over an agent file that is a link.
-        let read = |file: PathBuf| Some((PathBuf::from(file.file_name()?), fs::read(&file).ok()?));
-        let own: BTreeMap<_, _> = files_in(&users.join("agents")).filter_map(read).collect();
-        let agents = own
-            .iter()
-            .map(|(name, bytes)| (name.as_path(), &bytes[..]))
-            .chain(equipment.files_in(".gemini/agents"));
-        mirror_with(&users.join("agents"), &folder.join("agents"), agents)?;
+        copy_instructions(INSTRUCTIONS, users, folder)?;
+        copy_agents(users, folder, equipment.files_in(".gemini/agents"))?;
 
         let servers =
             equipment.servers.iter().map(|server| (server.name.clone(), definition(server, &request.env)));
@@ -117,10 +108,6 @@ pub(super) fn allowed_servers(request: &Request) -> String {
     Vec::from_iter(names.chain(["gatecrew-none"])).join(",")
 }
 
-fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
 fn definition(server: &Server, env: &Env) -> Value {
     let mut definition = server.spelt_for("gemini", env, Transport::usual);
     if let Some(tools) = server.only_tools() {
@@ -128,30 +115,4 @@ fn definition(server: &Server, env: &Env) -> Value {
     }
     merge(&mut definition, &json!({"excludeTools": server.denied_tools}));
     definition
-}
-
-/// Copies the user's `GEMINI.md` and the files beside it that it imports. It follows no link out of its folder.
-fn copy_instructions(users: &Path, stand_in: &Path) -> io::Result<()> {
-    static IMPORT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"@(\S+\.md)").expect("a valid pattern"));
-    clear(&stand_in.join(INSTRUCTIONS))?;
-    let (mut unread, mut texts) = (vec![PathBuf::from(INSTRUCTIONS)], BTreeMap::new());
-    while let Some(path) = unread.pop() {
-        let path: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
-        let is_inside = path.components().all(|part| matches!(part, Component::Normal(_)));
-        if let Some(text) =
-            fs::read_to_string(users.join(&path)).ok().filter(|_| is_inside && !texts.contains_key(&path))
-        {
-            unread.extend(IMPORT.captures_iter(&text).map(|found| path.with_file_name(&found[1])));
-            texts.insert(path, text);
-        }
-    }
-    for (path, text) in texts {
-        let folders = Vec::from_iter(path.ancestors().skip(1).map(|folder| stand_in.join(folder)));
-        // A folder that is a link is the user's own, and already has the file.
-        if !folders.iter().any(|folder| folder.is_symlink()) {
-            fs::create_dir_all(&folders[0])?;
-            replace(&stand_in.join(path), text.as_bytes())?;
-        }
-    }
-    Ok(())
 }

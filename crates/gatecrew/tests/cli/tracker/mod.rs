@@ -13,7 +13,7 @@ use crate::world::{TEST, World, assert_has};
 const CRITERIA: &str = "Do it.\n\n## Acceptance criteria\n* [ ] Zebras are counted";
 
 /// A project whose remote is a bare repository, and whose tracker has the issue 0 with these sub-issues.
-fn project(kind: &str, titles: &[&str], more: &str) -> (World, Service) {
+pub fn project(kind: &str, titles: &[&str], more: &str) -> (World, Service) {
     let (mut world, service) = (World::new(), Service::start());
     let url = service.data().url.clone();
     let env = [("LINEAR_API_KEY", TOKEN), ("GITHUB_TOKEN", TOKEN), ("GITHUB_API_URL", &url)];
