@@ -90,11 +90,6 @@ impl Backend {
         })
     }
 
-    /// The variables that hold this backend's login and that no other job may have.
-    pub fn private_variables(&self) -> &'static [&'static str] {
-        self.program.map_or(&[], |program| program.login().private_keys())
-    }
-
     /// What the program keeps in the user's home. `None` for a command backend, or without a `HOME`.
     pub fn state(&self, env: &Env) -> Option<State> {
         let program = self.program?;

@@ -217,9 +217,9 @@ mod tests {
 {"type":"result","is_error":false,"subtype":"success","result":"Fertig ✓","status":"success","exitCode":0}"#;
 
     fn endings(bytes: &[u8], chunk: usize, exit: Exit) -> Vec<Ending> {
-        let temp = tempfile::tempdir().unwrap();
-        let request = Request::new("", "/".into(), temp.path().into(), "/".into());
         let ending = |backend: Backend| {
+            let temp = tempfile::tempdir().unwrap();
+            let request = Request::new("", "/".into(), temp.path().into(), temp.path().join("state"));
             let (mut tell, mut job) = (|_| {}, backend.job(&request));
             let dialect = match backend.program {
                 Some(program) => program.prepare(&request, &mut job).unwrap(),

@@ -151,6 +151,9 @@ pub struct Start {
     /// Start from this commit alone [default: HEAD plus uncommitted changes]
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
+    /// Give authors and reviewers this file, which git may ignore. Images are shown as images
+    #[arg(long, value_name = "FILE")]
+    pub attach: Vec<PathBuf>,
     /// Leave out a check. The report lists it as waived
     #[arg(long, value_name = "NAME")]
     pub skip_check: Vec<String>,

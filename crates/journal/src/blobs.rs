@@ -15,11 +15,17 @@ impl Blobs {
         self.0.join(&blob.0)
     }
 
-    pub fn put(&self, text: &str) -> Result<Blob> {
-        let blob = name(&blake3::hash(text.as_bytes()));
+    /// The name that `content` gets.
+    pub fn name(content: &[u8]) -> Blob {
+        name(&blake3::hash(content))
+    }
+
+    /// It is on the disk when this returns.
+    pub fn put(&self, content: &(impl AsRef<[u8]> + ?Sized)) -> Result<Blob> {
+        let blob = Self::name(content.as_ref());
         let path = self.path(&blob);
         if !path.exists() {
-            write_whole(&path, text.as_bytes())?;
+            write_whole(&path, content.as_ref())?;
         }
         Ok(blob)
     }
@@ -30,7 +36,7 @@ impl Blobs {
             name(&blake3::Hasher::new().update_reader(File::open(file).at(file)?).at(file)?.finalize());
         match fs::hard_link(file, self.path(&blob)) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(blob),
-            linked => linked.at(file).map(|()| blob),
+            linked => linked.at(file).and_then(|()| sync(file)).and_then(|()| sync(&self.0)).map(|()| blob),
         }
     }
 
@@ -52,9 +58,15 @@ fn name(hash: &blake3::Hash) -> Blob {
     Blob(hash.to_hex()[..32].to_owned())
 }
 
-/// Writes a file so that nobody, even after a crash, finds a part of it.
+/// Writes a file so that nobody, even after a power cut, finds a part of it.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).at(path)?;
-    file.write_all(bytes).at(path)?;
-    file.persist(path).map(drop).at(path)
+    let folder = path.parent().unwrap_or(path);
+    let mut file = tempfile::NamedTempFile::new_in(folder).at(path)?;
+    file.write_all(bytes).and_then(|()| file.as_file().sync_data()).at(path)?;
+    file.persist(path).at(path).and_then(|_| sync(folder))
+}
+
+/// Waits until a file, or a folder's list of entries, is on the disk.
+fn sync(path: &Path) -> Result<()> {
+    File::open(path).and_then(|file| file.sync_all()).at(path)
 }

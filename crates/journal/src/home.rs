@@ -117,6 +117,11 @@ impl Home {
         self.path().join("checks").join(format!("{repository}.json"))
     }
 
+    /// The hosts that a repository's own setup and checks have contacted.
+    pub fn learned_hosts(&self, repository: &str) -> PathBuf {
+        self.path().join("hosts").join(repository)
+    }
+
     pub fn trust(&self, repository: &str) -> PathBuf {
         self.0.join("trust").join(repository)
     }

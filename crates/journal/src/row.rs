@@ -25,3 +25,21 @@ pub enum Content {
         called: Box<Called>,
     },
 }
+
+impl Row {
+    /// Whether losing it would cost money, lose a person's word, or let a write to the outside be repeated.
+    pub(crate) fn must_last(&self) -> bool {
+        use gatecrew_protocol::{Effect, Event, Input, Outcome};
+        let Content::Entry(entry) = &self.content else { return false };
+        match entry {
+            Entry::Input(Input::Finished { outcome, .. }) => {
+                matches!(outcome, Outcome::Called(_) | Outcome::Ran(_))
+            }
+            Entry::Input(input) => !matches!(input, Input::Noted(_)),
+            Entry::Requested { effect, .. } => {
+                matches!(effect, Effect::Shell(_) | Effect::Track(_) | Effect::Propose(_))
+            }
+            Entry::Event(event) => matches!(event, Event::Stopped(_)),
+        }
+    }
+}

@@ -125,7 +125,7 @@ impl Journal {
 
     /// Adds a run together with its first rows.
     pub fn create(&mut self, id: &str, repository: &str, origin: Origin, rows: &[Row]) -> Result<StoredRun> {
-        let transaction = self.0.transaction_with_behavior(TransactionBehavior::Immediate).stored()?;
+        let transaction = self.begin(rows)?;
         transaction
             .execute(
                 "INSERT INTO runs (id, repository, origin) VALUES (?, ?, ?)",
@@ -140,9 +140,17 @@ impl Journal {
 
     /// Adds all of `rows` or none.
     pub fn append(&mut self, run: &StoredRun, rows: &[Row]) -> Result<()> {
-        let transaction = self.0.transaction_with_behavior(TransactionBehavior::Immediate).stored()?;
+        let transaction = self.begin(rows)?;
         insert(&transaction, run.number, rows)?;
         transaction.commit().stored()
+    }
+
+    /// Any transaction survives a crash of ours. One that waits for the disk survives a power cut, and so do all
+    /// before it.
+    fn begin(&mut self, rows: &[Row]) -> Result<rusqlite::Transaction<'_>> {
+        let level = if rows.iter().any(Row::must_last) { "FULL" } else { "NORMAL" };
+        self.0.pragma_update(None, "synchronous", level).stored()?;
+        self.0.transaction_with_behavior(TransactionBehavior::Immediate).stored()
     }
 
     /// Passes on the run's rows after `cursor`, and moves it on.
@@ -234,8 +242,8 @@ impl Journal {
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(Duration::from_secs(60))?;
-    // A committed transaction survives any crash of ours. A power cut may undo the last few, whole.
-    connection.pragma_update(None, "synchronous", "NORMAL")?;
+    // On macOS a plain sync stops at the disk's own cache.
+    connection.pragma_update(None, "fullfsync", true)?;
     connection.pragma_update(None, "cache_size", -512)?;
     // SQLite checkpoints as the log grows. Doing it on each exit too would cost every command two syncs.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;

@@ -16,7 +16,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let temp = state.join("tmp");
     std::fs::create_dir_all(&temp)?;
 
-    let mut env = policy::scrub(std::env::vars_os());
+    let mut env = policy::Variables::part(&Vec::from_iter(std::env::vars_os()), &[]).open;
     let mechanism = detect()?;
     let caches =
         policy::caches(&home, &env, &state.join("cache"), mechanism, &|name| cwd.join(name).exists());

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use gatecrew_network::Network;
 use serde::{Deserialize, Serialize};
 
 use crate::Layers;
@@ -67,13 +68,25 @@ pub struct Confinement {
     pub packages: Vec<Packages>,
     /// With these, the job can also write to `/tmp` under every mechanism, and later jobs find what it wrote.
     pub layers: Option<Layers>,
+    /// Without one, the job has the whole network, unwatched.
+    pub network: Option<Network>,
 }
 
 impl Confinement {
     /// Nothing writable and nothing hidden.
     pub fn new(mechanism: Mechanism) -> Self {
         let [writable, read_only, hidden, readable, layered] = Default::default();
-        Self { mechanism, writable, read_only, hidden, readable, layered, packages: Vec::new(), layers: None }
+        Self {
+            mechanism,
+            writable,
+            read_only,
+            hidden,
+            readable,
+            layered,
+            packages: Vec::new(),
+            layers: None,
+            network: None,
+        }
     }
 }
 

@@ -16,8 +16,8 @@ pub struct Job {
     pub cwd: PathBuf,
     /// The complete environment: nothing is inherited. Of two entries with one name, the later counts.
     pub env: Vec<(OsString, OsString)>,
-    /// Taken out of the output. By default, the tokens in this process's environment.
-    pub secrets: Vec<OsString>,
+    /// Taken out of the output. By default, all that are known.
+    pub secrets: crate::Secrets,
     pub stdin: Vec<u8>,
     /// Keeps stdin open for [`Flow::Send`] until [`Flow::Finished`]. Otherwise it closes after `stdin`.
     pub keep_stdin_open: bool,
@@ -36,7 +36,7 @@ impl Job {
             args: Vec::new(),
             cwd: cwd.into(),
             env: Vec::new(),
-            secrets: crate::redact::own_secrets(),
+            secrets: crate::Secrets::known(),
             stdin: Vec::new(),
             keep_stdin_open: false,
             confinement: None,

@@ -26,6 +26,9 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 
 use crate::sandbox::Sandbox;
 
+/// Flags that do nothing on the engine's socket, by which the sandbox's filter knows the message with its listener.
+pub(crate) const WITH_DESCRIPTOR: SendFlags = SendFlags::DONTROUTE.union(SendFlags::EOR);
+
 /// The time between TERM and KILL when the engine asks for the end.
 const PATIENCE: Duration = Duration::from_secs(2);
 /// The same when the engine has died: enough for git to remove its lock files, and over before a resume.
@@ -65,7 +68,8 @@ impl Note {
         if descriptor.is_some() {
             extra.push(SendAncillaryMessage::ScmRights(descriptor.as_slice()));
         }
-        sendmsg(engine(), &[IoSlice::new(&bytes)], &mut extra, SendFlags::empty()).map(drop)
+        let flags = descriptor.map_or(SendFlags::empty(), |_| WITH_DESCRIPTOR);
+        sendmsg(engine(), &[IoSlice::new(&bytes)], &mut extra, flags).map(drop)
     }
 
     pub fn decode(bytes: [u8; Self::SIZE]) -> (Self, i32) {

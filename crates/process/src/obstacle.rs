@@ -5,6 +5,7 @@
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
+use gatecrew_network::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::denial::{LONGEST_LINE, MOST_DENIALS, MOST_LINES, denied_from, is_warning};
@@ -33,6 +34,22 @@ const UNPRIVILEGED: [&str; 6] = [
     "sandbox_apply: operation not permitted",
 ];
 
+/// What programs say when a name can't be looked up, or a connection or a proxy's tunnel is refused.
+const OFFLINE: [&str; 12] = [
+    "unreachable",
+    "enetunreach",
+    "enotfound",
+    "getaddrinfo",
+    "could not resolve",
+    "couldn't resolve",
+    "name or service not known",
+    "no such host",
+    "unknownhost",
+    "dns error",
+    "fetch failed",
+    "tunnel",
+];
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Obstacle {
@@ -50,9 +67,19 @@ pub enum Obstacle {
     Privileges,
     /// The command starts a program that this machine lacks.
     NotInstalled { program: String },
+    /// The sandbox has kept the command from this host.
+    Host { host: String },
+    /// The command wants `io_uring`, whose connections the sandbox can't see.
+    Uring,
+    /// The command names a variable that it didn't get, because that looks secret.
+    Withheld { variable: String },
 }
 
 impl Obstacle {
+    pub fn refused(host: &Host) -> Self {
+        Self::Host { host: crate::redact(&host.to_string()) }
+    }
+
     pub fn cause(&self) -> String {
         match self {
             Self::Closed(Denial { path, .. }) => format!("the sandbox closes {path:?}"),
@@ -70,6 +97,9 @@ impl Obstacle {
             }
             Self::Privileges => "a confined command can't use sudo or start a sandbox of its own".into(),
             Self::NotInstalled { program } => format!("the program {program:?} was not found"),
+            Self::Host { host } => format!("the sandbox refused the host {host}"),
+            Self::Withheld { variable } => format!("{variable} looks secret, so it is withheld"),
+            Self::Uring => "the sandbox refuses io_uring while it limits the network".into(),
         }
     }
 
@@ -96,6 +126,9 @@ impl Obstacle {
             }
             Self::Privileges => "do that part before the run, or use --no-sandbox".into(),
             Self::NotInstalled { .. } => "install it, or put it on PATH".into(),
+            Self::Host { host } => format!("to allow it, set [sandbox] network = [{host:?}]"),
+            Self::Withheld { variable } => format!("to pass it, set [sandbox] env = [{variable:?}]"),
+            Self::Uring => r#"to open the whole network, set [sandbox] network = ["*"]"#.into(),
         }
     }
 }
@@ -132,6 +165,7 @@ impl Scene<'_> {
             (says(&ABSENT) && !is_warning(line)).then(|| self.not_copied(line))
         });
         found.extend(telling.take(MOST_LINES).flatten().take(MOST_DENIALS));
+        found.extend(self.in_network(output).into_iter().flatten().take(MOST_DENIALS));
         let mut once = Vec::new();
         for obstacle in found {
             if !once.contains(&obstacle) {
@@ -139,6 +173,18 @@ impl Scene<'_> {
             }
         }
         once
+    }
+
+    fn in_network(&self, output: &str) -> Option<Vec<Obstacle>> {
+        let (network, output) = (self.confinement?.network.as_ref()?, output.to_ascii_lowercase());
+        let is_offline = OFFLINE.iter().any(|phrase| output.contains(phrase));
+        let refused = network.refused().into_iter().filter(|host| is_offline || output.contains(host.name()));
+        let lacks_uring = |line: &str| {
+            ["io_uring", "io-uring"].iter().any(|name| line.contains(name))
+                && ["not implemented", "enosys"].iter().any(|words| line.contains(words))
+        };
+        let uring = output.lines().any(lacks_uring).then_some(Obstacle::Uring);
+        Some(refused.map(|host| Obstacle::refused(&host)).chain(uring).collect())
     }
 
     fn explain(&self, denial: Denial) -> Option<Obstacle> {

@@ -6,14 +6,16 @@ mod caches;
 mod credentials;
 mod environment;
 mod remembered;
+mod secrets;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 pub use caches::{Caches, caches};
 pub use credentials::credential_stores;
-pub use environment::{looks_secret, scrub, secrets};
+pub use environment::{Variables, install_settings};
 pub use remembered::{Remembered, remember};
+pub use secrets::{secret_values, secrets_in};
 
 pub use crate::denial::{Denial, Need, denied};
 

@@ -25,6 +25,7 @@ pub(crate) struct Rules {
     pub shared_temp: Option<PathBuf>,
     /// The layered folders that hold packages.
     pub packages: Vec<PathBuf>,
+    pub watches_network: bool,
 }
 
 impl Rules {
@@ -34,8 +35,17 @@ impl Rules {
             let present = paths.iter().map(|path| cwd.join(path)).filter(|path| path.exists());
             present.filter_map(|path| path.canonicalize().ok()).collect()
         };
-        let Confinement { mechanism, writable, read_only, hidden, readable, layered, packages, layers } =
-            confinement;
+        let Confinement {
+            mechanism,
+            writable,
+            read_only,
+            hidden,
+            readable,
+            layered,
+            packages,
+            layers,
+            network,
+        } = confinement;
         let packages: &[PathBuf] = &packages.iter().map(|it| it.folder.clone()).collect::<Vec<_>>();
         let mut lists = [real(writable), real(read_only), real(hidden), real(readable)];
         let shared_temp = real(&[TEMP.into()]).pop().filter(|temp| match mechanism {
@@ -64,6 +74,7 @@ impl Rules {
         lists[1].extend(pinned);
 
         let mut rules = Self { shared_temp, packages: real(packages), ..Self::from_lists(&lists, &scratch) };
+        rules.watches_network = network.is_some();
         let opened = symlinks(cwd, writable.iter().chain(readable).chain(read_only));
         rules.links = opened.into_iter().filter(|(link, _)| rules.access(link) == Access::Hidden).collect();
         rules

@@ -22,7 +22,19 @@ pub(crate) use linux::Sandbox;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use macos::Sandbox;
 
-use crate::{Error, Mechanism};
+use gatecrew_network::{Gateway, Sight};
+
+use crate::{Confinement, Error, Mechanism};
+
+/// `None` if the job has the whole network, unwatched.
+fn open_gateway(
+    confinement: &Confinement,
+    sight: Sight,
+    env: &mut Vec<(std::ffi::OsString, std::ffi::OsString)>,
+) -> Result<Option<Gateway>, Error> {
+    let opened = confinement.network.clone().map(|network| Gateway::open(network, sight, env));
+    opened.transpose().map_err(|source| Error::Sandbox { step: "start its proxy".into(), source })
+}
 
 fn no_layers(source: std::io::Error) -> Error {
     Error::Sandbox { step: "prepare the workspace's own cache folder".into(), source }

@@ -11,6 +11,7 @@ mod guides;
 mod imports;
 mod outline;
 mod paths;
+mod sources;
 mod stack;
 
 pub use concerns::{
@@ -23,6 +24,7 @@ pub use guides::{guides, has_tests};
 pub use imports::{Imported, imports, within_project};
 pub use outline::{Syntax, syntax};
 pub use paths::{is_instructions, is_own_code, is_test_path, path_to_judge};
+pub use sources::{Question, REGISTRY_QUESTIONS, download_urls};
 pub use stack::{Stack, stack};
 
 fn without_bom(text: &str) -> &str {

@@ -21,6 +21,9 @@ pub struct Inspected {
     pub changed: Vec<String>,
     /// Files that have gained conflict markers.
     pub marked: Vec<String>,
+    /// Files that have gained the mark of a removed secret.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub had_secrets: Vec<String>,
     pub concerns: Vec<Concern>,
     pub adds_tests: bool,
     /// Changed files that are tests, or in which only tests have changed.

@@ -3,6 +3,7 @@
 //! [`prepare`] turns a [`RunRequest`] into a plan without changing anything. A [`Driver`] holds one run and moves
 //! it on. Terminals and signals are left to the caller.
 
+mod attachments;
 mod author;
 pub mod backends;
 mod cancel;

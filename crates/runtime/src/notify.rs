@@ -5,11 +5,9 @@ use std::time::Duration;
 use gatecrew_error::Result;
 use gatecrew_journal::Record;
 use gatecrew_plan::Problem;
-use gatecrew_process::{Exit, Flow, Job, Stream, policy, redact};
+use gatecrew_process::{Exit, Flow, Job, Stream, redact};
 
 const DEADLINE: Duration = Duration::from_secs(10);
-/// The command is the person's own, so unlike an agent it may reach their desktop and terminal.
-const DESKTOP: [&str; 5] = ["DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "STY", "TMUX", "TMUX_PANE"];
 
 /// Runs the command, if there is one, with `summary` on its stdin.
 pub fn notify(record: &Record, summary: impl FnOnce() -> String) -> Result<()> {
@@ -18,8 +16,8 @@ pub fn notify(record: &Record, summary: impl FnOnce() -> String) -> Result<()> {
     job.args = vec!["-c".into(), command.into()];
     job.stdin = redact(&summary()).into_bytes();
     job.deadlines.total = DEADLINE;
-    job.env = policy::scrub(std::env::vars_os());
-    job.env.extend(DESKTOP.iter().filter_map(|name| Some((name.into(), std::env::var_os(name)?))));
+    // The command is the person's own, and runs nothing that an agent wrote.
+    job.env = std::env::vars_os().collect();
     job.env.push(("GATECREW_RUN".into(), record.run.id.clone().into()));
     job.env.push(("GATECREW_STATUS".into(), record.summary.status.to_string().into()));
     let how = match gatecrew_process::run(job, &mut |_: Stream, _: &[u8]| Flow::Continue)? {

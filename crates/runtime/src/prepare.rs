@@ -3,7 +3,11 @@
 
 use std::fs;
 use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::sync::Arc;
+
+use gatecrew_journal::Blobs;
+use gatecrew_workspace::LeftOut;
 
 use gatecrew_agents::Backend;
 use gatecrew_error::{At, Result};
@@ -23,11 +27,13 @@ use crate::trust;
 
 /// The most characters of the task that name a run and its branch.
 const SLUG: usize = 26;
+const MOST_NAMED: usize = 10;
 
 pub struct RunRequest {
     pub request: Request,
     pub overrides: Overrides,
     pub base: Option<String>,
+    pub attachments: Vec<PathBuf>,
     pub yes: bool,
     pub no_sandbox: bool,
     pub pull_requests: Option<PullRequests>,
@@ -50,6 +56,8 @@ pub struct Prepared {
     pub start: gatecrew_workspace::Start,
     /// Makes `start` work that the run's gates judge, as a change to this commit.
     pub since: Option<Snapshot>,
+    /// The content of each of the plan's attachments.
+    pub attached: Vec<Vec<u8>>,
     pub(crate) handover: Handover,
     home: Home,
     repository: Repository,
@@ -81,6 +89,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
     detected.backend = detected.backend.or(known.first().map(|&name| name.into()));
     let settings = config.settings(detected, &asked.overrides, known)?;
     settings.cluster.as_ref().map(crate::cluster::open).transpose()?;
+    crate::perform::require_hosts(&settings.sandbox.network)?;
     let belongings = trust::belongings(home, repository, &start.commit)?;
     let restored = belongings.restore_built_ins(&mut catalog, &config, &settings);
     // A repository that can't be read fails the run's first effect, with the cause.
@@ -103,11 +112,15 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
         .map(|folder| folder.to_string_lossy().into())
         .unwrap_or_default();
 
+    let attached;
+    (plan.attachments, attached) =
+        crate::attachments::read(&asked.attachments, repository.root())?.into_iter().unzip();
     if !plan.roles.is_empty() {
         with_backend?;
     }
     let mut notes: Vec<String> = catalog.warnings().iter().map(ToString::to_string).collect();
     notes.extend(belongings.notes(&plan, restored));
+    notes.extend(left_out(&start.left_out));
     if let Some(mut lookup) = lookup {
         if !plan.roles.is_empty() {
             lookup.add_finder(catalog, config);
@@ -139,6 +152,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
         mechanism,
         start,
         since: None,
+        attached,
         handover: Handover::Branch,
         home: home.clone(),
         repository: repository.clone(),
@@ -150,13 +164,25 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
 impl Prepared {
     /// Makes the run's branch and its first journal entries.
     pub fn begin(self) -> Result<Driver> {
-        let Self { plan, notes, mechanism, start, since, handover, home, repository, yes, pull_requests } =
-            self;
+        let Self {
+            plan,
+            notes,
+            mechanism,
+            start,
+            since,
+            attached,
+            handover,
+            home,
+            repository,
+            yes,
+            pull_requests,
+        } = self;
         // A hand-off may have put the run on top of an earlier one's uncommitted changes.
         crate::tracker::require_committed(pull_requests.is_some() && start.uncommitted)?;
         let names = [slug(&plan.task, SLUG), slug(&plan.workflow.name, SLUG)];
         let slug = names.into_iter().find(|slug| !slug.is_empty()).unwrap_or_else(|| "run".into());
         let id = reserve_id(&home, &slug)?;
+        attached.iter().try_for_each(|content| Blobs(home.blobs(&id)).put(content).map(drop))?;
         repository.save(&format!("refs/gatecrew/{id}/base"), &start.commit)?;
         let kind = match handover {
             Handover::Branch => RunKind::Branch {
@@ -181,6 +207,20 @@ impl Prepared {
         notes.into_iter().try_for_each(|note| driver.note(note))?;
         Ok(driver)
     }
+}
+
+/// A note on the user's untracked files that the run doesn't start from.
+fn left_out(files: &[LeftOut]) -> Option<String> {
+    let named =
+        files.iter().take(MOST_NAMED).map(|it| format!("{} ({})", it.path.display(), it.why.reason()));
+    let more = (files.len() > MOST_NAMED).then(|| format!("and {} more", files.len() - MOST_NAMED));
+    (!files.is_empty()).then(|| {
+        format!(
+            "These untracked files are not part of the run: {}. To commit one anyway, `git add` it. If the checks \
+             need one, list it under [workspace] copy.",
+            named.chain(more).collect::<Vec<_>>().join(", ")
+        )
+    })
 }
 
 /// Whoever makes the folder for a run's blobs has its id, however many runs start in one second.

@@ -99,7 +99,8 @@ impl Project {
         for role in
             Catalog::load(&self.places).roles().filter(is_asked).map(|role| config.adjust(role.clone()))
         {
-            let withheld = belongings.given(&role, &backend_of(&settings, &role), None).withheld;
+            let withheld =
+                belongings.given(&role, &backend_of(&settings, &role), &settings.sandbox.env, None).withheld;
             let lacks = withheld
                 .lacks(&role)
                 .map(|lacks| Problem::new(format!("it asks for what it can't get: {lacks}")));

@@ -40,6 +40,8 @@ pub struct Start {
     pub workflow: Option<String>,
     pub set: BTreeMap<String, String>,
     pub base: Option<String>,
+    /// The paths of files.
+    pub attach: Vec<String>,
     pub backend: Option<String>,
     pub parallel: Option<u32>,
     pub max_calls: Option<u32>,
@@ -170,6 +172,7 @@ impl Line {
             .with("workflow", &start.workflow)
             .with("set", start.set.iter().map(|(name, value)| format!("{name}={value}")))
             .with("base", &start.base)
+            .with("attach", &start.attach)
             .resume(&Resume {
                 backend: start.backend.clone(),
                 parallel: start.parallel,

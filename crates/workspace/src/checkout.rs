@@ -128,13 +128,6 @@ impl<'a> Checkout<'a> {
         Ok(parse.args([format!("{commit}^{{tree}}")]).answer()?.map(|line| git::text(&line)))
     }
 
-    /// Whether Git LFS would store the file, so that only a pointer is committed.
-    pub fn is_in_lfs(&self, path: &Path) -> Result<bool> {
-        let attribute = self.git("check-attr").args(["-z", "filter", "--"]).args([path]).run()?;
-        Ok(attribute.ends_with(b"\0lfs\0")
-            && self.workspace.repository.0.config.get("filter.lfs.clean").is_some())
-    }
-
     /// Those of `paths` that git ignores, each with the rule that has it so.
     pub fn ignored<'p>(&self, paths: impl Iterator<Item = &'p PathBuf>) -> Result<HashMap<PathBuf, Rule>> {
         // With `./` in front, a name that starts with a colon isn't read as a pattern.

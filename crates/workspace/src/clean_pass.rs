@@ -18,6 +18,9 @@ use crate::{Workspace, disk, private_git};
 pub(crate) struct History {
     /// Apart from setup's work, all that it holds was made at the leased commit, by each command once.
     is_clean: bool,
+    /// No other commit has been here since it was a new clone.
+    #[serde(default)]
+    is_pure: bool,
     /// Setup last ran for somebody else, or at another commit.
     has_old_setup: bool,
     /// The commands that have been started at the leased commit, by name.
@@ -30,6 +33,11 @@ impl Workspace {
     /// Whether a check might say something else here than in a new clone.
     pub fn carries_over(&self) -> bool {
         !self.state.history.is_clean || self.state.history.has_old_setup
+    }
+
+    /// Whether nothing is here that another commit's code has made.
+    pub fn holds_only_the_commits(&self) -> bool {
+        self.state.history.is_pure
     }
 
     /// Whether what this command wrote at the leased commit is here.
@@ -60,8 +68,13 @@ impl Workspace {
                 !scan.extra.is_empty() || index.submodules().next().is_some() || self.holds_more_outside()?;
         } else {
             let is_clean = self.state.inherited.is_empty() && !self.holds_more_outside()?;
-            self.state.history =
-                History { is_clean, has_old_setup: self.state.had_setup, ..History::default() };
+            let has_old_setup = self.state.had_setup;
+            self.state.history = History {
+                is_clean,
+                has_old_setup,
+                is_pure: is_clean && !has_old_setup,
+                ..History::default()
+            };
         }
         Ok(())
     }
@@ -93,7 +106,7 @@ impl Workspace {
         let state = &mut self.state;
         (state.inherited, state.copies, state.service_data) = Default::default();
         (state.holder, state.had_setup, state.setup_commit) = (holder, false, None);
-        state.history.is_clean = true;
+        (state.history.is_clean, state.history.is_pure) = (true, true);
         self.slot.write_state(&self.state)?;
         self.leased_at = self.slot.tick()?;
         Ok(())

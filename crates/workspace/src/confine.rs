@@ -1,13 +1,14 @@
 //! A workspace's part of a job's sandbox, and the failures that the two are to blame for.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use gatecrew_process::{Confinement, Obstacle, Scene};
 
 use crate::error::Result;
 use crate::neighbours::TOP;
-use crate::{Purpose, Workspace, junk, private_git};
+use crate::{Workspace, junk, private_git};
 
 impl Workspace {
     /// Opens what a job needs in this workspace, and hides the other workspaces.
@@ -20,22 +21,24 @@ impl Workspace {
         confinement.layers = Some(self.layers.clone());
     }
 
-    /// Keeps a check from reading the checkout, so that by no route can it test the user's files in place of the
-    /// workspace's. What the `users` variables need from there stays open.
+    /// Keeps a job from reading the checkout, so that it finds no ignored secret there, and by no route tests the
+    /// user's files in place of the workspace's. What the `users` variables need from there stays open.
     pub fn close_checkout(
         &self,
         confinement: &mut Confinement,
         users: &[(OsString, OsString)],
     ) -> Result<()> {
         let checkout = self.repository.root();
-        let is_home = |home: &(OsString, OsString)| {
-            home.0 == "HOME" && Path::new(&home.1).canonicalize().is_ok_and(|home| home.starts_with(checkout))
-        };
-        if self.state.purpose == Purpose::Check && !users.iter().any(is_home) {
+        let home =
+            users.iter().find(|(name, _)| name == "HOME").and_then(|(_, home)| fs::canonicalize(home).ok());
+        let is_home_in = |folder: &Path| home.as_ref().is_some_and(|home| home.starts_with(folder));
+        if self.closed().is_none() && !is_home_in(checkout) {
             let is_open = |path: &PathBuf| !confinement.hidden.iter().any(|hidden| path.starts_with(hidden));
             let borrowed: Vec<_> = self.borrowed(users)?.into_iter().filter(is_open).collect();
             confinement.readable.extend(borrowed);
-            confinement.hidden.push(checkout.to_owned());
+            confinement.hidden.extend([checkout, self.repository.common_dir()].map(Path::to_owned));
+            let is_apart = |other: &PathBuf| !is_home_in(other) && !self.path.starts_with(other);
+            confinement.hidden.extend(self.repository.worktrees().filter(is_apart));
         }
         Ok(())
     }
@@ -56,11 +59,15 @@ impl Workspace {
                 self.repository.git("check-ignore").args(["-q", "--"]).args([Path::new(".").join(path)]);
             matches!(ask.answer(), Ok(Some(_)))
         };
+        let was_left_out = |file: &Path| {
+            file.metadata().is_ok_and(|meta| matches!(junk::objection(file, &meta), Ok(Some(_))))
+        };
         let can_copy = |path: &Path| {
             let is_source = |part: &Path| {
                 !(part.ends_with(".git") || junk::is_litter(part) || is_built(&checkout.join(part)))
             };
-            path.ancestors().filter(|part| part.parent().is_some()).all(is_source) && is_ignored(path)
+            path.ancestors().filter(|part| part.parent().is_some()).all(is_source)
+                && (is_ignored(path) || was_left_out(&checkout.join(path)))
         };
         let pool = self.slot.job_folder.parent().map(Path::to_owned);
         let private: Vec<_> = private.iter().cloned().chain(pool).collect();

@@ -43,6 +43,9 @@ const AMBIENT: &[&str] = &[
 const ALWAYS: &[&str] = &[
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
+    // The journal names objects and refs, so they must outlast a power cut as it does.
+    "core.fsync=committed,reference",
+    "core.fsyncMethod=batch",
     "core.splitIndex=false",
     "core.safecrlf=false",
     "core.quotePath=false",

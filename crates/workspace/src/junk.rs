@@ -69,18 +69,28 @@ pub enum Why {
     PathTooLong,
 }
 
+impl Why {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Dependencies => "a dependency or build folder",
+            Self::TooLarge => "over 10 MiB of binary data or 50 MiB of text",
+            Self::Secret => "looks like a file of secrets",
+            Self::Submodule => "a change inside a submodule, which this repository can't record",
+            Self::ReservedName => "has a name that git refuses to store",
+            Self::PathTooLong => "has a path that is too long to check out",
+        }
+    }
+}
+
 impl fmt::Display for Why {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Dependencies => "a dependency or build folder; add it to .gitignore or delete it",
-            Self::TooLarge => {
-                "over 10 MiB of binary data or 50 MiB of text; add it to .gitignore or delete it"
-            }
-            Self::Secret => "looks like a file of secrets; add it to .gitignore or delete it",
-            Self::Submodule => "a change inside a submodule, which this repository can't record; undo it",
-            Self::ReservedName => "has a name that git refuses to store; rename or delete it",
-            Self::PathTooLong => "has a path that is too long to check out; shorten or delete it",
-        })
+        let cure = match self {
+            Self::Dependencies | Self::TooLarge | Self::Secret => "add it to .gitignore or delete it",
+            Self::Submodule => "undo it",
+            Self::ReservedName => "rename or delete it",
+            Self::PathTooLong => "shorten or delete it",
+        };
+        write!(f, "{}; {cure}", self.reason())
     }
 }
 
@@ -115,7 +125,10 @@ pub(crate) fn is_build_cache(place: &Path, meta: &Metadata) -> bool {
 pub(crate) fn objection(place: &Path, meta: &Metadata) -> Result<Option<Why>> {
     let name = name(place).to_lowercase();
     let samples = ["example", "sample", "template", "tpl", "dist", "defaults", "schema"];
-    if name == ".env" || name.starts_with(".env.") && !name.split('.').any(|part| samples.contains(&part)) {
+    if name == ".env"
+        || name == ".envrc.local"
+        || name.starts_with(".env.") && !name.split('.').any(|part| samples.contains(&part))
+    {
         return Ok(Some(Why::Secret));
     }
     // As far as git looks to tell binary from text.
@@ -125,6 +138,10 @@ pub(crate) fn objection(place: &Path, meta: &Metadata) -> Result<Option<Why>> {
         return Ok(Some(Why::TooLarge));
     }
     let head = String::from_utf8_lossy(&head);
+    // Google Cloud's key files are JSON.
+    if head.trim_start().starts_with('{') && head.contains(r#""private_key": "-----BEGIN"#) {
+        return Ok(Some(Why::Secret));
+    }
     let first = head.trim_start_matches('\u{feff}').trim_start().lines().next().unwrap_or_default();
     Ok((first.starts_with("-----BEGIN ") && first.contains("PRIVATE KEY")).then_some(Why::Secret))
 }

@@ -133,11 +133,13 @@ impl Repository {
             let mut heads = marks.iter().filter_map(|mark| fs::read_to_string(git_dir.join(mark)).ok());
             heads.any(|head| head.trim_end().trim_start_matches("refs/heads/") == name)
         })?;
-        let dot_git = match fs::read(git_dir.join("gitdir")) {
-            Ok(link) => git_dir.join(git::path(link.trim_ascii_end())),
-            Err(_) => git_dir,
-        };
-        dot_git.parent().map(Into::into)
+        worktree_of(git_dir)
+    }
+
+    /// The folder of each worktree.
+    pub(crate) fn worktrees(&self) -> impl Iterator<Item = PathBuf> {
+        let has_one = |git_dir: &PathBuf| git_dir.ends_with(".git") || git_dir.join("gitdir").exists();
+        self.git_dirs().filter(has_one).filter_map(worktree_of)
     }
 
     pub(crate) fn list_refs(&self, prefix: &str) -> Result<Vec<(String, String)>> {
@@ -175,6 +177,14 @@ impl Repository {
         }
         Ok(())
     }
+}
+
+fn worktree_of(git_dir: PathBuf) -> Option<PathBuf> {
+    let dot_git = match fs::read(git_dir.join("gitdir")) {
+        Ok(link) => git_dir.join(git::path(link.trim_ascii_end())),
+        Err(_) => git_dir,
+    };
+    dot_git.parent().map(Into::into)
 }
 
 /// A branch name like `wish` that can exist beside these.

@@ -10,6 +10,7 @@ use crate::ignored::Ignored;
 use crate::index::Index;
 use crate::junk::{self, LeftOut, Why};
 use crate::scan::Scan;
+use crate::secrets::Search;
 use crate::{Workspace, disk, git, include, spelling};
 
 /// Kept free in a path, since the same file has to fit into workspaces and checkouts with longer names.
@@ -58,6 +59,9 @@ impl Workspace {
         self.submodule_edits(&checkout, &index, &scan, &mut left_out)?;
         let edited = scan.changed.iter().map(|(position, _)| index.entry(*position).path());
         let written: Vec<_> = edited.chain(work.iter().cloned()).collect();
+        if self.state.mark.is_some() {
+            self.remove_secrets(&written)?;
+        }
         let work = self.as_git_spells(work);
         let tree = match &index.tree {
             Some(tree) if work.is_empty() && !scan.tracked_files_differ() => tree.clone(),
@@ -119,11 +123,13 @@ impl Workspace {
                 None => candidates.push((path, meta)),
             }
         }
+        let mut search = Search::new(&self.repository, &self.state.commit);
         for (path, meta) in candidates {
             let place = checkout.folder.join(&path);
             let objection = match meta.file_type() {
                 kind if kind.is_dir() && ignores_itself(&place) => continue,
                 kind if kind.is_dir() => Some(Why::Dependencies),
+                _ if search.is_in_name(&path) => Some(Why::Secret),
                 kind if kind.is_file() => {
                     disk::open_up(&place, &meta)?;
                     junk::objection(&place, &meta)?
@@ -131,7 +137,9 @@ impl Workspace {
                 _ => None,
             };
             match objection {
-                Some(Why::TooLarge) if checkout.is_in_lfs(&path)? => sorted.work.push(path),
+                Some(Why::TooLarge) if self.repository.is_in_lfs(checkout.git("check-attr"), &path)? => {
+                    sorted.work.push(path)
+                }
                 Some(why) => sorted.left_out.push(LeftOut { path, why }),
                 None => sorted.work.push(path),
             }

@@ -6,15 +6,16 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use crate::error::{At, Error, Result};
+use crate::junk::{self, LeftOut, Why};
+use crate::secrets::Search;
 use crate::spelling::Folding;
 use crate::{Repository, disk, git};
 
 /// Where a run starts.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Start {
     /// What the run builds on. No ref holds it yet if `uncommitted`, so [`Repository::save`] it.
     pub commit: String,
@@ -25,6 +26,8 @@ pub struct Start {
     pub branch: Option<String>,
     /// Whether `commit` was made from uncommitted changes.
     pub uncommitted: bool,
+    /// The untracked files and folders that `commit` doesn't hold.
+    pub left_out: Vec<LeftOut>,
 }
 
 /// An index file that is gone when this is dropped.
@@ -56,14 +59,16 @@ impl Repository {
         let options = ["--verify", "--symbolic-full-name", "--end-of-options", base];
         let name = self.git("rev-parse").args(options).line()?;
         let branch = name.strip_prefix("refs/heads/").or(name.strip_prefix("refs/remotes/")).map(Into::into);
-        Ok(Start { commit: head.clone(), tree: self.tree_of(&head)?, head, branch, uncommitted: false })
+        let (commit, tree) = (head.clone(), self.tree_of(&head)?);
+        Ok(Start { commit, tree, head, branch, uncommitted: false, left_out: Vec::new() })
     }
 
     fn start_from_checkout(&self) -> Result<Start> {
         let form = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
         let status = self.git("status").args(form).args(["-uall", "--ignore-submodules=dirty"]).run()?;
         let (mut head, mut branch, mut dirty) = (String::new(), None, false);
-        let (mut deleted, mut written, mut edited) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut deleted, mut written, mut edited, mut untracked) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for record in git::records(&status) {
             match record[0] {
                 b'#' => match git::fields(record) {
@@ -84,14 +89,16 @@ impl Repository {
                     }
                 }
                 // A folder here is another repository, which git would record as a dangling link.
-                b'?' if !record.ends_with(b"/") => {
-                    dirty = true;
-                    git::push_record(&mut written, "", &git::path(&record[2..]));
-                }
+                b'?' if !record.ends_with(b"/") => untracked.push(git::path(&record[2..])),
                 _ => {}
             }
         }
-        self.really_edited(edited)?.iter().for_each(|path| git::push_record(&mut written, "", path));
+        let (new, left_out) = self.sort_out(&head, untracked)?;
+        dirty |= !new.is_empty();
+        self.really_edited(edited)?
+            .iter()
+            .chain(&new)
+            .for_each(|path| git::push_record(&mut written, "", path));
         let head_tree = self.tree_of(&head)?;
         let tree = if dirty { self.tree_of_checkout(&deleted, &written)? } else { head_tree.clone() };
         let uncommitted = tree != head_tree;
@@ -99,7 +106,44 @@ impl Repository {
             true => self.commit_unsigned(&tree, &[&head], "Uncommitted changes")?,
             false => head.clone(),
         };
-        Ok(Start { commit, tree, head, branch, uncommitted })
+        Ok(Start { commit, tree, head, branch, uncommitted, left_out })
+    }
+
+    /// Whether Git LFS would store the file, so that only a pointer is committed.
+    pub(crate) fn is_in_lfs(&self, check_attr: git::Git, path: &Path) -> Result<bool> {
+        let attribute = check_attr.args(["-z", "filter", "--"]).args([path]).run()?;
+        Ok(attribute.ends_with(b"\0lfs\0") && self.0.config.get("filter.lfs.clean").is_some())
+    }
+
+    /// Parts the user's untracked files as an author's are parted. Nothing in the checkout is changed.
+    fn sort_out(&self, head: &str, untracked: Vec<PathBuf>) -> Result<(Vec<PathBuf>, Vec<LeftOut>)> {
+        let (mut work, mut left_out, mut search) =
+            (Vec::new(), Vec::<LeftOut>::new(), Search::new(self, head));
+        let mut caches = HashMap::new();
+        let mut is_cache = |folder: &&Path| {
+            let place = self.root().join(folder);
+            let look = || place.symlink_metadata().is_ok_and(|meta| junk::is_build_cache(&place, &meta));
+            folder.parent().is_some() && *caches.entry(folder.to_path_buf()).or_insert_with(look)
+        };
+        for path in untracked.into_iter().filter(|path| !path.ancestors().any(junk::is_litter)) {
+            let place = self.root().join(&path);
+            let cache = path.ancestors().skip(1).filter(&mut is_cache).last();
+            let why = match (cache, disk::look(&place)?) {
+                (Some(_), _) => Some(Why::Dependencies),
+                (None, Some(meta)) if meta.is_file() => match junk::objection(&place, &meta)? {
+                    Some(Why::TooLarge) if self.is_in_lfs(self.git("check-attr"), &path)? => None,
+                    None => search.cleaned_file(&place)?.map(|_| Why::Secret),
+                    why => why,
+                },
+                _ => None,
+            };
+            match why {
+                Some(why) => left_out.push(LeftOut { path: cache.unwrap_or(&path).to_owned(), why }),
+                None => work.push(path),
+            }
+        }
+        left_out.dedup();
+        Ok((work, left_out))
     }
 
     /// Where `README` and `readme` are both tracked and the disk has one file for the two, git always calls at least

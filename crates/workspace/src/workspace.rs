@@ -78,6 +78,11 @@ impl Workspace {
         self.ports.get(variable).copied()
     }
 
+    /// Whether setup has begun and not ended.
+    pub fn is_setting_up(&self) -> bool {
+        self.is_setting_up
+    }
+
     pub fn purpose(&self) -> Purpose {
         self.state.purpose
     }

@@ -115,6 +115,22 @@ impl Login for Claude {
             || stored(&user).is_ok_and(|login| login.is_some())
     }
 
+    fn providers(&self, user: &User) -> Vec<String> {
+        let id = match configured(user).2 {
+            Provider::Anthropic => "anthropic",
+            Provider::Aws => "amazon-bedrock",
+            Provider::Google => "google-vertex",
+            Provider::Azure => "azure",
+        };
+        vec![id.into()]
+    }
+
+    /// A cloud is reached with some of these too.
+    fn named_variables(&self, user: &User) -> Vec<String> {
+        let names = user.env.iter().map(|(name, _)| name.to_string_lossy().into_owned());
+        names.filter(|name| name.starts_with("ANTHROPIC_")).collect()
+    }
+
     fn loan(&self, user: &User) -> io::Result<Loan> {
         let (settings, configured, provider) = configured(user);
         let mut loan = Loan { readable: configured.files(&NAMED_FILES), ..Loan::default() };

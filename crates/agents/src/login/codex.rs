@@ -60,6 +60,23 @@ impl Login for Codex {
         &[STORE]
     }
 
+    fn providers(&self, user: &User) -> Vec<String> {
+        let (name, provider) = provider(user);
+        let used = [
+            ("openai", uses_openai_login(&name, &provider)),
+            ("amazon-bedrock", is_bedrock(&name, &provider)),
+        ];
+        used.into_iter().filter(|(_, is_used)| *is_used).map(|(id, _)| id.into()).collect()
+    }
+
+    fn named_variables(&self, user: &User) -> Vec<String> {
+        let (_, provider) = provider(user);
+        ["env_key", "env_http_headers"]
+            .iter()
+            .flat_map(|key| crate::providers::texts(&provider[key]))
+            .collect()
+    }
+
     fn loan(&self, user: &User) -> io::Result<Loan> {
         let (name, provider) = provider(user);
         let mut loan = Loan::default();

@@ -7,7 +7,7 @@ use super::{Login, User};
 use crate::furnishing::read_settings;
 
 const STORE: &str = "config.json";
-const TOKEN_VARIABLE: &str = "COPILOT_GITHUB_TOKEN";
+pub(crate) const TOKEN_VARIABLE: &str = "COPILOT_GITHUB_TOKEN";
 
 pub(crate) struct Copilot;
 
@@ -21,8 +21,8 @@ impl Login for Copilot {
         &[TOKEN_VARIABLE, "COPILOT_PROVIDER_BASE_URL"]
     }
 
-    fn private_keys(&self) -> &'static [&'static str] {
-        &[TOKEN_VARIABLE]
+    fn providers(&self, user: &User) -> Vec<String> {
+        Vec::from_iter((!user.is_on("COPILOT_OFFLINE")).then(|| "github-copilot".into()))
     }
 
     fn stores(&self) -> &'static [&'static str] {

@@ -42,6 +42,10 @@ impl Login for Gemini {
         &["oauth_creds.json", "gemini-credentials.json"]
     }
 
+    fn providers(&self, user: &User) -> Vec<String> {
+        vec![if configured(user).1 == "vertex-ai" { "google-vertex" } else { "google" }.into()]
+    }
+
     fn loan(&self, user: &User) -> io::Result<Loan> {
         let mut loan = Loan::default();
         for name in self.stores() {

@@ -61,7 +61,7 @@ impl Helper {
         (job.args, job.env, job.stop) = (self.command[1..].to_vec(), self.env.clone(), stop.clone());
         job.deadlines.total = PATIENCE;
         // The key may be one of the tokens that are otherwise taken out of all output.
-        job.secrets.clear();
+        job.secrets = Default::default();
         let mut stdout = Capture::new(OUTPUT_BYTES, 0);
         let child = Child::run(job, None, |stream, bytes| {
             if stream == Stream::Stdout {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
-use gatecrew_process::{Job, Stop};
+use gatecrew_process::policy::secrets_in;
+use gatecrew_process::{Job, Secrets, Stop};
 use gatecrew_report::Usage;
 use serde_json::Value;
 
@@ -104,6 +105,7 @@ impl Lender {
         self.folder = Some(folder.to_owned());
         self.tokens = loan.renewals.iter().map(|renewal| renewal.token.clone()).collect();
         self.lent = source.files(&loan, folder, None, &job.stop).map_err(Ending::Login)?;
+        job.secrets = Secrets::known();
         // A login that an agent left there could be another account's.
         for name in source.login.stores().iter().filter(|_| !source.login.store_has_settings()) {
             remove(&folder.join(name)).map_err(failed)?;
@@ -209,7 +211,14 @@ impl Source {
             Content::Made(make) => Ok(make(folder).into_bytes()),
             Content::Printed(helper) => helper.print(&self.user, refused, stop),
         };
-        loan.files.iter().map(|(name, content)| Ok((name.clone(), bytes(content)?))).collect()
+        let lent = |(name, content): &(String, Content)| {
+            let bytes = bytes(content)?;
+            let text = String::from_utf8_lossy(&bytes);
+            let is_bare_key = matches!(content, Content::Printed(_)) && !text.trim_start().starts_with('{');
+            Secrets::learn(secrets_in(&if is_bare_key { format!("key={text}") } else { text.into_owned() }));
+            Ok((name.clone(), bytes))
+        };
+        loan.files.iter().map(lent).collect()
     }
 }
 

@@ -26,12 +26,12 @@ use std::path::Path;
 
 pub(crate) use self::claude::Claude;
 pub(crate) use self::codex::Codex;
-pub(crate) use self::copilot::Copilot;
+pub(crate) use self::copilot::{Copilot, TOKEN_VARIABLE as COPILOT_TOKEN};
 pub(crate) use self::gemini::Gemini;
 pub(crate) use self::lender::{Lender, again_if_renewed};
 use self::loan::Loan;
 pub(crate) use self::opencode::OpenCode;
-use self::user::User;
+pub(crate) use self::user::User;
 use crate::{Backend, Env};
 
 pub(crate) trait Login: Sync {
@@ -41,9 +41,9 @@ pub(crate) trait Login: Sync {
     /// The variables that stand in for a stored login.
     fn keys(&self) -> &'static [&'static str];
 
-    /// Those of them that also open something else, and so go to this program alone.
-    fn private_keys(&self) -> &'static [&'static str] {
-        &[]
+    /// Further variables of its login, by the names that the user's settings give them.
+    fn named_variables(&self, _user: &User) -> Vec<String> {
+        Vec::new()
     }
 
     /// The files in the program's folder that hold its login.
@@ -58,6 +58,9 @@ pub(crate) trait Login: Sync {
     fn is_set_up(&self, user: &User) -> bool {
         self.stores().iter().any(|name| user.folder.join(name).exists())
     }
+
+    /// The model providers that it would use, by their ids.
+    fn providers(&self, user: &User) -> Vec<String>;
 
     /// What to lend it, as the user's login now stands. It is asked often, so it leaves slow work to helpers.
     fn loan(&self, user: &User) -> io::Result<Loan>;

@@ -9,6 +9,7 @@ use super::loan::Loan;
 use super::renewal::{NO_MODEL, Renewal};
 use super::{Login, User, aws, google};
 use crate::furnishing::read_settings;
+use crate::providers::{PROVIDERS, texts};
 use crate::state::{parse_settings, put};
 
 const STORE: &str = "auth.json";
@@ -45,14 +46,10 @@ impl Configs {
         let tables = self.0.iter().map(|config| &config["provider"]).chain([logins]);
         let mut providers: BTreeSet<_> =
             tables.filter_map(Value::as_object).flat_map(|all| all.keys().cloned()).collect();
-        let keys = [
-            ("anthropic", "ANTHROPIC"),
-            ("openai", "OPENAI"),
-            ("openrouter", "OPENROUTER"),
-            ("google", "GEMINI"),
-        ];
-        let has_key = |(_, vendor): &(&str, &str)| user.variable(&format!("{vendor}_API_KEY")).is_some();
-        providers.extend(keys.into_iter().filter(has_key).map(|(provider, _)| provider.to_owned()));
+        let has_key = |start: &&str| user.variable(&format!("{start}API_KEY")).is_some();
+        let with_key = PROVIDERS.iter().filter(|provider| provider.variables.first().is_some_and(has_key));
+        providers
+            .extend(with_key.filter(|it| it.id != "google-vertex").map(|provider| provider.id.to_owned()));
         if providers.is_empty() {
             // Many people have a cloud's variables for other work, so these count only when nothing else does.
             let clouds = [
@@ -108,6 +105,25 @@ impl Login for OpenCode {
 
     fn stores(&self) -> &'static [&'static str] {
         &[STORE]
+    }
+
+    fn providers(&self, user: &User) -> Vec<String> {
+        let providers = Configs::of(user).providers(user, &read_settings(&user.folder.join(STORE)));
+        providers.into_iter().chain(["opencode".into()]).collect()
+    }
+
+    fn named_variables(&self, user: &User) -> Vec<String> {
+        let (configs, mut names) = (Configs::of(user), Vec::new());
+        for id in self.providers(user) {
+            for provider in configs.0.iter().map(|config| &config["provider"][&id]) {
+                names.extend(texts(&provider["env"]));
+                let options = texts(&provider["options"]).concat();
+                names.extend(
+                    options.split("{env:").skip(1).filter_map(|it| Some(it.split_once('}')?.0.into())),
+                );
+            }
+        }
+        names
     }
 
     fn loan(&self, user: &User) -> io::Result<Loan> {

@@ -86,7 +86,7 @@ impl Program for Copilot {
         // The built-in MCP server acts on GitHub in the user's name.
         let args = ["--disable-builtin-mcps", "--no-auto-update", "--no-remote-export"];
         job.args.extend(args.map(OsString::from));
-        job.args.push(format!("--secret-env-vars={}", self.login().private_keys().join(",")).into());
+        job.args.push(format!("--secret-env-vars={}", crate::login::COPILOT_TOKEN).into());
         // Each of these would trust the repository.
         let off = ["REPO_HOOKS", "WORKSPACE_MCP", "EXTENSIONS"];
         job.env.extend(off.map(|name| (format!("GITHUB_COPILOT_PROMPT_MODE_{name}").into(), "false".into())));

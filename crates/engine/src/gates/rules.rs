@@ -19,7 +19,7 @@ fn fault(file: &str, title: String, detail: impl Into<String>) -> ReportedFindin
     ReportedFinding { severity, file, title, detail: detail.into(), ..ReportedFinding::default() }
 }
 
-/// No junk, nothing out of scope and, with `markers`, no conflict markers.
+/// No junk, no secret, nothing out of scope and, with `markers`, no conflict markers.
 pub(super) async fn judge_tidiness(lane: &mut Lane, markers: bool) -> Judgment {
     let advice = "It was left out of the commit. Delete it, or add it to .gitignore.";
     let left_out = lane.work.left_out().iter();
@@ -37,6 +37,10 @@ pub(super) async fn judge_tidiness(lane: &mut Lane, markers: bool) -> Judgment {
         }
     }
     faults.extend(strays(lane).await);
+    let advice = "The value was replaced by a mark in square brackets, which says so. Have the code read the secret \
+                  when it runs, or use a dummy value, and take the mark out.";
+    let had_secrets = &lane.inspect().await.had_secrets;
+    faults.extend(had_secrets.iter().map(|path| fault(path, format!("{path} held a secret"), advice)));
     if markers || lane.work.is_merging() {
         let advice = "Resolve the conflict so that both sides do what they meant to.";
         let marked = &lane.inspect().await.marked;

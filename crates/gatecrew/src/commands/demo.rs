@@ -41,6 +41,7 @@ pub fn demo(output: &Output) -> Result<Exit> {
         request: Request { workflow: "build".into(), task: TASK.into(), set: [].into() },
         overrides: Overrides::default(),
         base: None,
+        attachments: Vec::new(),
         yes: false,
         // The only agent is our own script, so a machine with no sandbox can still see the demo.
         no_sandbox: gatecrew_process::detect().is_err(),

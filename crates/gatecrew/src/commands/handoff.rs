@@ -1,8 +1,9 @@
 //! `handoff`: starts what a run that has passed offers next.
 
-use gatecrew_error::Result;
+use gatecrew_error::{At, Result};
 use gatecrew_journal::Record;
 use gatecrew_plan::{Catalog, Places, Problem};
+use gatecrew_protocol::Blob;
 use gatecrew_protocol::{Offer, Status};
 
 use super::start::{launch, prepared};
@@ -53,6 +54,11 @@ pub fn handoff(Args { id, number, mut start }: Args) -> Result<Exit> {
     };
     if next.plan.folder.is_empty() {
         next.plan.folder.clone_from(&summary.start.plan.folder);
+    }
+    for attachment in &summary.start.plan.attachments {
+        let file = record.blobs().path(&Blob(attachment.blob.clone()));
+        next.attached.push(std::fs::read(&file).at(&file)?);
+        next.plan.attachments.push(attachment.clone());
     }
     // The earlier run's commits stand on whatever it started from, which may be work that must not be pushed.
     if builds_on_it {

@@ -36,6 +36,7 @@ pub(super) fn run_request(workflow: String, task: String, flags: &Start) -> RunR
         request: Request { workflow, task, set: flags.set.iter().cloned().collect() },
         overrides: Overrides { skip_checks: flags.skip_check.clone(), ..flags.limits.overrides() },
         base: flags.base.clone(),
+        attachments: flags.attach.clone(),
         yes: flags.yes,
         pull_requests: flags.pr.mode(),
         no_sandbox: flags.drive.no_sandbox,

@@ -166,9 +166,9 @@ fn a_run_started_in_a_subfolder_says_so_and_has_the_instructions_on_the_way_ther
     assert_eq!(finish(run.current_dir(world.repo.join("apps/shop")).spawn().unwrap()).code, 3);
     world.run(&["resume", "--max-calls", "2"], "passed");
     for call in world.calls("") {
-        let places = ["OTHER", "TOP", "MIDDLE", "INNER", "the folder \"apps/shop\""]
+        let places = ["TOP", "MIDDLE", "INNER", "for work in apps/blog\n\nOTHER", "the folder \"apps/shop\""]
             .map(|word| call.prompt.find(word));
-        assert!(places[0].is_none() && places.is_sorted_by(|one, next| one < next), "{}", call.prompt);
+        assert!(places[0].is_some() && places.is_sorted_by(|one, next| one < next), "{}", call.prompt);
     }
 }
 

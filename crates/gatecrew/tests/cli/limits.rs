@@ -41,7 +41,8 @@ fn a_final_check_runs_only_on_what_would_be_handed_over() {
     world.role("coder", "good $n; echo Done.");
     world.role("reviewer", "if [ $n = 1 ]; then revise More; else approve; fi");
     let run = world.run(&["run", TASK], "passed");
-    assert_eq!(world.spied("slow"), "# 2\n# 3\n");
+    // A red result may be confirmed by a clean pass.
+    assert_eq!(world.spied("slow").replace("# 2\n# 2", "# 2"), "# 2\n# 3\n");
     assert_eq!(run["unreviewed"], serde_json::json!([]));
 }
 

@@ -370,3 +370,25 @@ fn each_role_has_its_own_backend_and_model() {
     assert_eq!(reviewer.requests()[0]["model"], "gpt-5-mini");
     assert!(!author.requests()[1].to_string().contains("for-copilot-alone"));
 }
+
+#[test]
+#[ignore = "needs a private network"]
+fn each_reaches_its_provider_by_name_and_its_shell_no_other_host() {
+    let Some(outside) = crate::network::Outside::enter() else { return };
+    for_each_program(|row, mut project| {
+        let leak = Turn::shell("node -e \"fetch('http://far.test/zebra').catch(() => {})\"");
+        let server = project.serve(row, [vec![leak], smooth().into()].concat());
+        let port = server.url().rsplit(':').next().unwrap().parse().unwrap();
+        outside.publish(port);
+        let (near, named) = (format!("127.0.0.1:{port}"), format!("model.test:{port}"));
+        project.world.env.iter_mut().for_each(|(_, value)| *value = value.replace(&near, &named));
+        let rename = format!("grep -rlF {near} . | xargs -r sed -i s/{near}/{named}/");
+        Command::new("sh").args(["-c", &rename]).current_dir(project.world.root.join("home")).status().unwrap();
+        let run = project.world.run(&["run", TASK], "passed");
+        println!("{}", run["notes"]);
+        assert_has(&run["notes"].to_string(), "refused the host far.test");
+        assert_eq!(run["notes"].to_string().matches("refused the host").count(), 1);
+        let heard = outside.heard();
+        assert!(heard.contains("model") && !heard.contains("far"), "{heard}");
+    });
+}

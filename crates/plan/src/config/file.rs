@@ -127,6 +127,10 @@ pub(super) struct SandboxTable {
     /// Credential stores that calls and checks may read.
     #[schemars(with = "Option<Vec<String>>")]
     pub readable: Option<Vec<Spanned<String>>>,
+    /// More hosts that calls and checks may reach, as "host", "host:port" or "*.domain". "*" opens the whole network.
+    pub network: Option<Vec<String>>,
+    /// Secret variables that calls and checks get, by name or as "PREFIX_*". Their values are still redacted.
+    pub env: Option<Vec<String>>,
 }
 
 #[derive(Default, Deserialize, schemars::JsonSchema)]

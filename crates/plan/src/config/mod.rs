@@ -194,6 +194,8 @@ impl Config {
         }
         add(&mut self.sandbox.writable, each(file.sandbox.writable, absolute_path)?);
         add(&mut self.sandbox.readable, each(file.sandbox.readable, absolute_path)?);
+        add(&mut self.sandbox.network, file.sandbox.network);
+        add(&mut self.sandbox.env, file.sandbox.env);
         overlay_limits(&mut self.limits, file.limits);
         if let Some(table) = file.tracker {
             tracker::overlay(self.tracker.get_or_insert_default(), table)
@@ -217,10 +219,10 @@ fn set<T, U: From<T>>(slot: &mut U, value: Option<T>) {
 }
 
 /// A project's paths join the user's, whose programs need them in every project.
-fn add(paths: &mut Vec<String>, more: Option<Vec<String>>) {
-    for path in more.into_iter().flatten() {
-        if !paths.contains(&path) {
-            paths.push(path);
+fn add(list: &mut Vec<String>, more: Option<Vec<String>>) {
+    for entry in more.into_iter().flatten() {
+        if !list.contains(&entry) {
+            list.push(entry);
         }
     }
 }

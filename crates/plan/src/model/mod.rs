@@ -35,6 +35,8 @@ pub struct Plan {
     /// The folder of the repository that the request was made in. Empty for its top.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub folder: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     /// The workflow's inputs, with `--set` applied over their defaults.
     pub inputs: BTreeMap<String, String>,
     pub workflow: Workflow,
@@ -44,6 +46,15 @@ pub struct Plan {
     /// The default where a config gives the checks.
     #[serde(default)]
     pub detection: Detection,
+}
+
+/// A file that the user gave with the request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attachment {
+    /// Its path from the top of the repository, or just its name if it lay outside.
+    pub path: String,
+    /// The run's blob with its content.
+    pub blob: String,
 }
 
 impl Plan {

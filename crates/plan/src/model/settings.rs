@@ -109,6 +109,8 @@ pub struct Workspace {
 pub struct Sandbox {
     pub writable: Vec<String>,
     pub readable: Vec<String>,
+    pub network: Vec<String>,
+    pub env: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -125,6 +125,7 @@ fn plan(request: Request, source: &Source, context: &Context<'_>) -> Result<Plan
     }
     let workflow = Workflow { name, steps, ..gathered.workflow };
     Ok(Plan {
+        attachments: Vec::new(),
         task,
         folder: String::new(),
         inputs,

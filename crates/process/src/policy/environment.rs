@@ -1,18 +1,12 @@
-//! The variables that jobs don't get. Model keys and cloud variables stay, because agents log in with them.
+//! The variables that jobs get: the user's, without secrets and without the ways out of a sandbox.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::fs;
 
-#[rustfmt::skip]
-const TOKENS: &[&str] = &[
-    "LINEAR_API_KEY", "LINEAR_API_TOKEN", "LINEAR_ACCESS_TOKEN", "LINEAR_TOKEN", "JIRA_API_TOKEN",
-    "GITHUB_TOKEN", "GH_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_PAT", "GH_PAT",
-    "GITHUB_API_TOKEN", "GITHUB_PERSONAL_ACCESS_TOKEN", "HOMEBREW_GITHUB_API_TOKEN",
-    "ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
-    "GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "GITLAB_PRIVATE_TOKEN", "GL_TOKEN", "CI_JOB_TOKEN",
-    "GITEA_TOKEN", "FORGEJO_TOKEN", "BITBUCKET_TOKEN", "BITBUCKET_APP_PASSWORD", "AZURE_DEVOPS_EXT_PAT",
-    "CARGO_REGISTRY_TOKEN", "TWINE_PASSWORD", "UV_PUBLISH_TOKEN", "UV_PUBLISH_PASSWORD", "TEMPORAL_API_KEY",
-];
+use super::Places;
+use super::secrets::{logins_in, secret_names};
+
+type Env = Vec<(OsString, OsString)>;
 
 #[rustfmt::skip]
 const DROPPED: &[&str] = &[
@@ -24,98 +18,106 @@ const DROPPED: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_PREFIX", "GIT_IMPLICIT_WORK_TREE",
     "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE", "GIT_REPLACE_REF_BASE", "GIT_NO_REPLACE_OBJECTS",
     "GIT_QUARANTINE_PATH", "GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT",
+    // Packed copies of other variables
+    "DIRENV_DIFF", "__MISE_DIFF", "__MISE_SESSION",
 ];
 
 /// Git settings in the environment often carry an encoded token, which no search by value would find.
 const DROPPED_PREFIXES: &[&str] = &["GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_", "VSCODE_GIT_", "VSCODE_IPC_"];
 
-/// A shorter value is a placeholder, and would be found in unrelated variables.
-const SHORTEST_SECRET: usize = 6;
-
-/// A name is a secret's if one of its words ends in one of these,
-const SECRET_ENDINGS: &[&str] = &[
-    "TOKEN",
-    "SECRET",
-    "SECRETS",
-    "PASSWORD",
-    "PASSWD",
-    "PASSPHRASE",
-    "KEY",
-    "KEYS",
-    "CREDENTIAL",
-    "CREDENTIALS",
+/// How the variables start with which package managers log in to download. Those for publishing are not among them.
+#[rustfmt::skip]
+const FOR_INSTALLS: &[&str] = &[
+    "ARTIFACTORY_", "BUNDLE_", "BUN_", "CARGO_REGISTRIES_", "CODEARTIFACT_", "COMPOSER_", "COREPACK_", "GOAUTH", "GOPROXY",
+    "GRADLE_", "JAVA_TOOL_OPTIONS", "MAVEN_", "NODE_AUTH_TOKEN", "NPM_", "NUGET", "ORG_GRADLE_PROJECT_", "PDM_PYPI_", "PIP_",
+    "POETRY_HTTP_BASIC_", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX", "UV_INDEX", "VSS_NUGET_", "YARN_",
 ];
-/// or is one of these.
-const SECRET_WORDS: &[&str] = &[
-    "AUTH",
-    "AUTHORIZATION",
-    "BEARER",
-    "COOKIE",
-    "CREDS",
-    "DSN",
-    "HEADERS",
-    "PASS",
-    "PAT",
-    "PW",
-    "SALT",
-    "WEBHOOK",
+
+/// The user's settings for package managers, from the home folder. Every job can read them.
+#[rustfmt::skip]
+const INSTALL_SETTINGS: &[&str] = &[
+    ".npmrc", ".yarnrc.yml", ".bunfig.toml", ".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml",
+    ".m2/settings.xml", ".gradle/gradle.properties", ".bundle/config", ".nuget/NuGet/NuGet.Config",
 ];
-const IN_SECRET_VALUES: &[&str] =
-    &["PRIVATE KEY", "PASSWORD=", "PWD=", "TOKEN=", "SECRET=", "KEY=", "BEARER "];
-/// Words and version numbers are shorter than this.
-const SHORTEST_RANDOM: usize = 20;
 
-/// Whether a variable may hold a secret, by its name or its value. It errs towards yes.
-pub fn looks_secret(name: &OsStr, value: &OsStr) -> bool {
-    let (name, value) = (name.to_string_lossy().to_uppercase(), value.to_string_lossy());
-    let is_secret_word = |word: &str| {
-        SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending))
-    };
-    let by_name =
-        name.split(|c: char| !c.is_ascii_alphabetic()).any(is_secret_word) || name.ends_with("_PWD");
-    let has_login = |address: &str| address.split(['/', ' ']).next().is_some_and(|host| host.contains('@'));
-    let is_random = |word: &str| {
-        let has = |kind: fn(&u8) -> bool| word.as_bytes().iter().any(kind);
-        word.len() >= SHORTEST_RANDOM && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic)
-    };
-    let upper = value.to_uppercase();
-    let by_value = value.split("://").skip(1).any(has_login)
-        || IN_SECRET_VALUES.iter().any(|sign| upper.contains(sign))
-        // Package stores put hashes in their paths.
-        || value.split([':', ' ', '=', ';']).any(|part| {
-            let is_path = part.trim_start_matches(|c: char| c == '-' || c.is_ascii_uppercase()).starts_with('/');
-            (!is_path || part.starts_with("//")) && part.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random)
-        });
-    // A variable such as `GOOGLE_APPLICATION_CREDENTIALS` only names the file that holds the secret.
-    let names_a_file = || value.starts_with('/') && std::path::Path::new(&*value).exists();
-    !value.is_empty() && (by_value || by_name && !names_a_file())
+/// The user's environment, parted for jobs.
+#[derive(Debug, Default)]
+pub struct Variables {
+    /// What every job gets.
+    pub open: Env,
+    /// What a job gets only where it needs it.
+    pub withheld: Env,
 }
 
-/// The values of the tracker, forge and publishing tokens in `env`.
-pub fn secrets(env: &[(OsString, OsString)]) -> Vec<OsString> {
-    let values =
-        env.iter().filter(|(name, _)| is_in(TOKENS, name)).map(|(_, value)| value.as_bytes().trim_ascii());
-    values
-        .filter(|value| value.len() >= SHORTEST_SECRET)
-        .map(|value| OsStr::from_bytes(value).into())
-        .collect()
+impl Variables {
+    /// `passed` names the secrets that the user gives to every job. A name may end in `*`.
+    pub fn part(users: &[(OsString, OsString)], passed: &[String]) -> Self {
+        let (secret, mut parted) = (secret_names(users), Self::default());
+        for (name, value) in users.iter().filter(|(name, _)| !is_dropped(name)).cloned() {
+            let text = name.to_string_lossy();
+            let is_passed =
+                |it: &String| it.strip_suffix('*').map_or(*it == text, |start| text.starts_with(start));
+            // The sandbox puts its own proxy in the place of the user's.
+            if !secret.contains(&name)
+                || passed.iter().any(is_passed)
+                || text.to_lowercase().ends_with("_proxy")
+            {
+                parted.open.push((name, value));
+                continue;
+            }
+            // Without its address a package manager would ask the public registry for private packages.
+            let address = value.to_string_lossy();
+            let bare = logins_in(&address)
+                .fold(address.to_string(), |it, login| it.replace(&format!("{login}@"), ""));
+            if is_for_installs(&name) && bare != address {
+                parted.open.push((name.clone(), bare.into()));
+            }
+            parted.withheld.push((name, value));
+        }
+        parted
+    }
+
+    /// The secrets that package managers read, or that the user's own settings for them name.
+    pub fn for_installs(&self) -> Env {
+        let settings = install_settings(&self.open).concat();
+        let is_named = |name: &OsStr| names(&settings, &name.to_string_lossy());
+        self.withheld.iter().filter(|(name, _)| is_for_installs(name) || is_named(name)).cloned().collect()
+    }
+
+    /// The secrets that `text` names, and that a job with `env` has gone without.
+    pub fn missed(&self, text: &str, env: &[(OsString, OsString)]) -> Vec<String> {
+        let lacking = self.withheld.iter().filter(|variable| !env.contains(variable));
+        lacking
+            .map(|(name, _)| name.to_string_lossy().into_owned())
+            .filter(|name| names(text, name))
+            .collect()
+    }
 }
 
-/// `env` without tokens, without any variable whose value holds one, and without the ways out of a sandbox.
-pub fn scrub(env: impl IntoIterator<Item = (OsString, OsString)>) -> Vec<(OsString, OsString)> {
-    let mut env: Vec<_> = env.into_iter().collect();
-    let secrets = secrets(&env);
-    env.retain(|(name, value)| {
-        let holds =
-            |secret: &OsString| value.as_bytes().windows(secret.len()).any(|part| part == secret.as_bytes());
-        !(is_in(TOKENS, name)
-            || is_in(DROPPED, name)
-            || DROPPED_PREFIXES.iter().any(|prefix| name.as_bytes().starts_with(prefix.as_bytes()))
-            || secrets.iter().any(holds))
-    });
-    env
+/// The texts of the user's settings for package managers, which may hold tokens.
+pub fn install_settings(env: &[(OsString, OsString)]) -> Vec<String> {
+    let places = Places { home: "".as_ref(), env };
+    let Some(home) = places.named("HOME") else { return Vec::new() };
+    let moved =
+        ["NPM_CONFIG_USERCONFIG", "PIP_CONFIG_FILE"].into_iter().filter_map(|name| places.named(name));
+    let files = INSTALL_SETTINGS.iter().map(|name| home.join(name)).chain(moved);
+    files.filter_map(|file| fs::read_to_string(file).ok()).collect()
 }
 
-fn is_in(names: &[&str], name: &OsStr) -> bool {
-    names.iter().any(|listed| name.eq_ignore_ascii_case(listed))
+/// Whether `name` stands in `text` as a word of its own.
+fn names(text: &str, name: &str) -> bool {
+    let is_part = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let is_whole =
+        |at: usize| !text[..at].ends_with(is_part) && !text[at + name.len()..].starts_with(is_part);
+    text.match_indices(name).any(|(at, _)| is_whole(at))
+}
+
+fn is_for_installs(name: &OsStr) -> bool {
+    let name = name.to_string_lossy().to_uppercase();
+    FOR_INSTALLS.iter().any(|start| name.starts_with(start))
+}
+
+pub(super) fn is_dropped(name: &OsStr) -> bool {
+    DROPPED.iter().any(|listed| name.eq_ignore_ascii_case(listed))
+        || DROPPED_PREFIXES.iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
 }

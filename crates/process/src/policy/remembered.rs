@@ -8,12 +8,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use super::environment::{looks_secret, scrub};
+use super::environment::is_dropped;
+use super::secrets::{looks_random, secret_names};
 
 type Env = Vec<(OsString, OsString)>;
-
-/// A shorter secret, such as the password `postgres`, turns up in other values by chance.
-const SHORTEST_TELLING: usize = 12;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Remembered {
@@ -25,7 +23,7 @@ pub struct Remembered {
 
 /// The environment in `file`, which is written from `present` if it doesn't exist yet.
 pub fn remember(file: &Path, present: Env) -> io::Result<Remembered> {
-    let secret = secret_names(&present);
+    let secret = unstored_names(&present);
     let bytes = match fs::read(file) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             write(file, &present, &secret)?;
@@ -69,25 +67,18 @@ fn is_address_for(secrets: &BTreeSet<OsString>, name: &OsStr, value: &OsStr) -> 
     is_address && secrets.iter().any(|secret| words(name).contains(&words(secret)[0]))
 }
 
-fn secret_names(env: &Env) -> BTreeSet<OsString> {
-    let secrets = env.iter().filter(|(name, value)| looks_secret(name, value));
-    let telling: Vec<_> = secrets
-        .map(|(_, value)| value.as_bytes().trim_ascii())
-        .filter(|value| value.len() >= SHORTEST_TELLING)
-        .collect();
-    let holds_one = |value: &OsStr| {
-        telling.iter().any(|secret| value.as_bytes().windows(secret.len()).any(|part| part == *secret))
-    };
-    let secret = env.iter().filter(|(name, value)| looks_secret(name, value) || holds_one(value));
-    secret.map(|(name, _)| name.clone()).collect()
+/// It errs towards yes, since a variable that isn't stored is only asked for again.
+fn unstored_names(env: &Env) -> BTreeSet<OsString> {
+    let random = env.iter().filter(|(_, value)| looks_random(value)).map(|(name, _)| name.clone());
+    secret_names(env).into_iter().chain(random).collect()
 }
 
 /// Entries end with NUL. A secret's has its name alone.
 fn write(file: &Path, env: &Env, secret: &BTreeSet<OsString>) -> io::Result<()> {
     let mut bytes = Vec::new();
-    for (name, value) in scrub(env.iter().cloned()) {
+    for (name, value) in env.iter().filter(|(name, _)| !is_dropped(name)) {
         bytes.extend(name.as_bytes());
-        if !secret.contains(&name) {
+        if !secret.contains(name) {
             bytes.extend(b"=".iter().chain(value.as_bytes()));
         }
         bytes.push(0);

@@ -1,9 +1,14 @@
 //! Refuses what the kernel's own confinement leaves open: changes to modes, owners and times under Landlock,
 //! as well as to others' entries in `/tmp`, and on older kernels connecting to sockets, truncating and signalling.
+//! It also keeps a job to the hosts that it may reach.
 //!
 //! A seccomp filter holds each such call while the engine looks at its target. The kernel reads the arguments
-//! again afterwards, so this stops tools and mistakes, not a program that is written to race it.
+//! again afterwards, so this stops tools and mistakes, not a program that is written to race it. The exception is
+//! what the guard relays.
 
+mod filter;
+mod network;
+mod relay;
 mod spares;
 mod temp;
 
@@ -14,22 +19,20 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use libc::{seccomp_notif, seccomp_notif_resp, sock_filter};
+use libc::{seccomp_notif, seccomp_notif_resp};
 use rustix::fs::{Mode, OFlags, StatVfsMountFlags};
 use rustix::io::{Errno, Result};
 use rustix::process::{self, Pid};
 
+use self::filter::{Filter, Rule, Test, Verdict};
+pub(super) use self::network::Watch;
+use self::relay::Relay;
 pub(super) use self::spares::Spares;
 use super::landlock::{ABI_SCOPES, ABI_SOCKETS, ABI_TRUNCATE};
-use super::linux::NAME_SERVICES;
+use super::linux::name_services;
 use crate::keeper::{Note, checked};
 use crate::rules::{Access, Rules};
 use crate::{Layers, tree};
-
-#[cfg(target_arch = "x86_64")]
-const AUDIT_ARCH: u32 = 0xc000_003e;
-#[cfg(target_arch = "aarch64")]
-const AUDIT_ARCH: u32 = 0xc000_00b7;
 
 /// Calls that are newer than the C library's list. They have one number on all architectures.
 const FCHMODAT2: c_long = 452;
@@ -84,111 +87,105 @@ const CALLS: &[(c_long, Target)] = &[
 ];
 
 pub(super) struct Guard {
-    filter: Vec<sock_filter>,
+    filter: Filter,
+    /// Where the network is watched.
+    last_filter: Option<Filter>,
+}
+
+/// What the guard goes by.
+pub(super) struct Orders<'a> {
+    pub rules: &'a Rules,
+    pub layers: Option<&'a Layers>,
+    pub spares: Option<&'a Spares>,
+    pub watch: Option<&'a Watch>,
+    pub keeper: Pid,
 }
 
 impl Guard {
     /// `None` where the kernel leaves nothing to guard.
-    pub fn new(abi: u32, mounted: bool, shares_temp: bool) -> Option<Self> {
+    pub fn new(abi: u32, mounted: bool, shares_temp: bool, watches_network: bool) -> Option<Self> {
         let needed = |call| match call {
             libc::SYS_connect => abi < ABI_SOCKETS,
             libc::SYS_kill => !mounted && abi < ABI_SCOPES,
             libc::SYS_truncate => shares_temp || !mounted && abi < ABI_TRUNCATE,
             _ => !mounted,
         };
-        let mut calls: Vec<_> =
-            CALLS.iter().map(|&(call, _)| (call, None)).filter(|&(call, _)| needed(call)).collect();
-        if shares_temp {
-            calls.extend(temp::CALLS.iter().map(|&(call, changes)| (call, temp::flags_of(changes))));
+        let mut rules = if watches_network { network::rules(mounted) } else { Vec::new() };
+        let calls = CALLS.iter().filter(|&&(call, _)| needed(call));
+        rules.extend(calls.map(|&(call, _)| Rule::new(call, &[], Verdict::Hold)));
+        for &(call, changes) in temp::CALLS.iter().filter(|_| shares_temp) {
+            let is_writing = temp::flags_of(changes).map(|index| Test::HasAny(index, temp::WRITING));
+            rules.push(Rule::new(call, is_writing.as_slice(), Verdict::Hold));
         }
-        let op = |code: u32, k, jt, jf| sock_filter { code: code as u16, jt, jf, k };
-        let load = |offset: usize| op(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset as u32, 0, 0);
-        let skip_unless = |test, value, count| op(libc::BPF_JMP | test | libc::BPF_K, value, 0, count);
-        let [allow, hold] =
-            [libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_USER_NOTIF].map(|k| op(libc::BPF_RET, k, 0, 0));
-        let mut filter = vec![
-            load(std::mem::offset_of!(libc::seccomp_data, arch)),
-            op(libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K, AUDIT_ARCH, 1, 0),
-            allow,
-            load(std::mem::offset_of!(libc::seccomp_data, nr)),
-        ];
-        for &(call, flags) in &calls {
-            let verdict = flags.map_or(vec![hold], |index| {
-                // Both architectures keep an argument's lower half first.
-                let flags = load(std::mem::offset_of!(libc::seccomp_data, args) + index * 8);
-                vec![flags, skip_unless(libc::BPF_JSET, temp::WRITING, 1), hold, allow]
-            });
-            filter.push(skip_unless(libc::BPF_JEQ, call as u32, verdict.len() as u8));
-            filter.extend(verdict);
-        }
-        filter.push(allow);
-        (!calls.is_empty()).then_some(Self { filter })
+        let last_filter = Filter::new(watches_network.then(network::last_rule).as_slice());
+        Some(Self { filter: Filter::new(&rules)?, last_filter })
     }
 
     /// Runs in the job before its `exec`, and sends the listener to the engine. Says whether it is in force.
     pub fn install(&self) -> Result<bool> {
-        let program =
-            libc::sock_fprog { len: self.filter.len() as u16, filter: self.filter.as_ptr().cast_mut() };
-        let install = |more: libc::c_ulong| {
-            let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW | more;
-            // SAFETY: `program` describes the live filter, which the kernel only reads.
-            checked(unsafe {
-                libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program)
-            })
-        };
+        let install = |more| self.filter.install(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | more);
         // The flag, from Linux 5.19, keeps signals from interrupting a call that the engine is looking at.
-        match install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(0)) {
-            Ok(descriptor) => {
-                // SAFETY: the call returned a new descriptor.
-                let listener = unsafe { OwnedFd::from_raw_fd(descriptor as i32) };
-                // SAFETY: this request takes a number. From Linux 6.6 it makes each hand-over much quicker.
-                unsafe {
-                    libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP)
-                };
-                Note::Listener.send(0, Some(listener.as_fd())).map(|()| true)
-            }
+        let descriptor = match install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(0)) {
             // A process can have one listener. Inside another sandbox that has it, that one's rules apply.
-            Err(Errno::BUSY) => Ok(false),
-            Err(errno) => Err(errno),
-        }
+            Err(Errno::BUSY) => return Ok(false),
+            installed => installed?,
+        };
+        // SAFETY: the call returned a new descriptor.
+        let listener = unsafe { OwnedFd::from_raw_fd(descriptor as i32) };
+        // SAFETY: this request takes a number. From Linux 6.6 it makes each hand-over much quicker.
+        unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
+        Note::Listener.send(0, Some(listener.as_fd()))?;
+        self.last_filter.as_ref().map_or(Ok(0), |filter| filter.install(0)).map(|_| true)
     }
 
-    pub fn serve(
-        listener: BorrowedFd<'_>,
-        rules: &Rules,
-        layers: Option<&Layers>,
-        spares: Option<&Spares>,
-        keeper: Pid,
-    ) {
+    pub fn serve(listener: BorrowedFd<'_>, orders: &Orders<'_>) {
         // SAFETY: the struct is plain numbers, and the kernel wants it zeroed.
-        let mut call: seccomp_notif = unsafe { std::mem::zeroed() };
+        let mut held: seccomp_notif = unsafe { std::mem::zeroed() };
         // SAFETY: this request fills a `seccomp_notif`. It fails if the caller has died meanwhile.
-        if unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) } != 0 {
+        if unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut held) } != 0 {
             return;
         }
-        let served = spares.and_then(|spares| spares.serve(&Call(&call)));
-        let (error, flags) =
-            match served.or_else(|| Call(&call).refusal(rules, layers, spares, keeper).map(Err)) {
-                Some(Ok(Answer::Done)) => (0, 0),
-                Some(Ok(Answer::File { file, closes_on_exec })) => {
-                    match send(listener, call.id, &file, closes_on_exec) {
-                        Ok(()) => return,
-                        Err(errno) => (-errno.raw_os_error(), 0),
-                    }
-                }
-                Some(Err(errno)) => (-errno.raw_os_error(), 0),
-                None => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-            };
-        let answer = seccomp_notif_resp { id: call.id, val: 0, error, flags };
-        // SAFETY: this request reads a `seccomp_notif_resp`.
-        unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
+        let (call, id) = (Call(&held), held.id);
+        let served = orders.watch.and_then(|watch| watch.serve(&call));
+        let served = served.or_else(|| orders.spares?.serve(&call));
+        let answer = served.unwrap_or_else(|| call.refusal(orders).map_or(Ok(Answer::GoOn), Err));
+        let answered = answer.and_then(|answer| match answer {
+            Answer::GoOn => reply(listener, id, None),
+            Answer::Done => reply(listener, id, Some(Ok(0))),
+            Answer::File { file, closes_on_exec } => send(listener, id, &file, closes_on_exec),
+            Answer::Relayed(relay) => {
+                let listener = rustix::io::fcntl_dupfd_cloexec(listener, 0)?;
+                let relaying = move || reply(listener.as_fd(), id, Some(relay.make()));
+                std::thread::Builder::new().spawn(relaying).map(drop).map_err(|_| Errno::NOBUFS)
+            }
+        });
+        let _ = answered.or_else(|errno| reply(listener, id, Some(Err(errno))));
     }
 }
 
-/// What a call returns that the guard has carried out itself.
 enum Answer {
+    /// The kernel makes the call.
+    GoOn,
+    /// The guard has done what it asks for.
     Done,
-    File { file: OwnedFd, closes_on_exec: bool },
+    File {
+        file: OwnedFd,
+        closes_on_exec: bool,
+    },
+    Relayed(Relay),
+}
+
+/// Answers the call `id` with a `result`, or else lets it go on.
+fn reply(listener: BorrowedFd<'_>, id: u64, result: Option<Result<i64>>) -> Result<()> {
+    let (val, error, flags) = match result {
+        Some(Ok(value)) => (value, 0, 0),
+        Some(Err(errno)) => (0, -errno.raw_os_error(), 0),
+        None => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+    };
+    let answer = seccomp_notif_resp { id, val, error, flags };
+    // SAFETY: this request reads a `seccomp_notif_resp`.
+    let sent = unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
+    checked(sent.into()).map(drop)
 }
 
 /// Answers the call `id` with a descriptor for `file`.
@@ -209,13 +206,7 @@ struct Call<'a>(&'a seccomp_notif);
 
 impl Call<'_> {
     /// A target that can't be found is left to the kernel, which has the right error for it.
-    fn refusal(
-        &self,
-        rules: &Rules,
-        layers: Option<&Layers>,
-        spares: Option<&Spares>,
-        keeper: Pid,
-    ) -> Option<Errno> {
+    fn refusal(&self, &Orders { rules, layers, spares, keeper, .. }: &Orders<'_>) -> Option<Errno> {
         let (number, args) = (c_long::from(self.0.data.nr), self.0.data.args);
         if let Some((_, changes)) = temp::CALLS.iter().find(|(call, _)| *call == number) {
             let layers = layers.filter(|_| rules.shared_temp.is_some())?;
@@ -245,7 +236,7 @@ impl Call<'_> {
             }
             // Where the overlay was refused, this is the real folder with other programs' sockets.
             Access::Scratch => !rustix::fs::fstatvfs(&file).ok()?.f_flag.contains(StatVfsMountFlags::RDONLY),
-            _ if matches!(target, Target::Socket) => NAME_SERVICES.iter().any(|open| path.starts_with(open)),
+            _ if matches!(target, Target::Socket) => name_services(rules).any(|open| path.starts_with(open)),
             // Pipes and files without a name belong to no folder.
             _ => path.is_relative() || rustix::fs::fstat(&file).ok()?.st_nlink == 0,
         };
@@ -273,6 +264,21 @@ impl Call<'_> {
         let read = File::open(format!("/proc/{}/mem", self.0.pid)).ok()?.read_at(&mut bytes, address).ok()?;
         bytes.truncate(read);
         Some(bytes)
+    }
+
+    fn writable_memory(&self) -> Option<File> {
+        File::options().write(true).open(format!("/proc/{}/mem", self.0.pid)).ok()
+    }
+
+    fn overwrite(&self, address: u64, bytes: &[u8]) -> Option<()> {
+        self.writable_memory()?.write_all_at(bytes, address).ok()
+    }
+
+    /// The value of a line of the caller's status.
+    fn status(&self, key: &str) -> Option<String> {
+        let status = std::fs::read(format!("/proc/{}/status", self.0.pid)).ok()?;
+        let status = String::from_utf8_lossy(&status);
+        status.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix(':')?.trim().to_owned()))
     }
 
     fn number(&self, address: u64) -> Option<u64> {

@@ -9,16 +9,21 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{FileType, Mode, OFlags};
 use rustix::io::{Errno, Result};
 
-use super::linux::{NAME_SERVICES, c_path};
+use super::linux::{c_path, name_services};
 use crate::keeper::checked;
 use crate::rules::{Access, Rules};
 
 /// Before this version no file can be moved to another folder, which few build tools survive.
 pub const ABI_RENAME: u32 = 2;
 pub const ABI_TRUNCATE: u32 = 3;
+pub const ABI_TCP: u32 = 4;
 /// Signals and abstract sockets.
 pub const ABI_SCOPES: u32 = 6;
 pub const ABI_SOCKETS: u32 = 9;
+pub const ABI_UDP: u32 = 10;
+
+pub const CONNECT_TCP: u64 = 1 << 1;
+pub const SEND_UDP: u64 = 1 << 3;
 
 const WRITE_FILE: u64 = 1 << 1;
 const READ_FILE: u64 = 1 << 2;
@@ -50,6 +55,8 @@ pub fn abi() -> u32 {
 
 pub struct Ruleset {
     handled: u64,
+    /// The rights on the network that the job lacks, for every port.
+    pub closed_network: u64,
     scopes: u64,
     grants: Vec<(CString, u64)>,
     /// Granted only to a job whose guard keeps it from others' entries there.
@@ -71,12 +78,13 @@ impl Ruleset {
         let since = |version, bits| if abi >= version { bits } else { 0 };
         let mut set = Self {
             handled: WRITE_FILE | CHANGE_FOLDER | since(ABI_TRUNCATE, TRUNCATE) | since(ABI_SOCKETS, CONNECT),
+            closed_network: 0,
             scopes: since(ABI_SCOPES, SCOPE_SOCKETS_AND_SIGNALS),
             grants: Vec::new(),
             shared_temp: None,
         };
         set.grants.extend(DEVICES.map(|device| (c_path(device), WRITE_FILE | TRUNCATE)));
-        set.grants.extend(NAME_SERVICES.map(|socket| (c_path(socket), CONNECT)));
+        set.grants.extend(name_services(rules).map(|socket| (c_path(socket), CONNECT)));
         for (path, access) in &rules.changes {
             let rights = match access {
                 Access::Write => WRITE | CONNECT,
@@ -131,7 +139,7 @@ impl Ruleset {
     }
 
     pub fn enforce(&self, guarded: bool) -> Result<()> {
-        let attributes = [self.handled, 0, self.scopes];
+        let attributes = [self.handled, self.closed_network, self.scopes];
         // SAFETY: the size is that of the attributes; older kernels accept trailing zeroes. The new descriptor
         // closes on `exec`.
         let ruleset = checked(unsafe {

@@ -7,27 +7,37 @@ use std::os::fd::BorrowedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use gatecrew_network::Sight;
+use rustix::io::Errno;
 use rustix::process::Pid;
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 
-use super::guard::{Guard, Spares};
+use super::guard::{Guard, Orders, Spares, Watch};
 use super::landlock::{self, Ruleset};
 use super::mounts::Mounts;
-use super::{no_layers, unsupported};
+use super::{no_layers, open_gateway, unsupported};
 use crate::keeper::{Failure, Note};
 use crate::layers::{TEMP, stand_in};
 use crate::rules::{Access, Rules};
 use crate::{Confinement, Error, Layers, Mechanism};
 
-/// Looking up a host or a user goes through these on many systems.
-pub(super) const NAME_SERVICES: [&str; 4] =
-    ["/run/nscd/socket", "/run/systemd/resolve", "/run/systemd/userdb", "/var/lib/sss/pipes/nss"];
+/// Looking up a user goes through these on many systems,
+const USER_SERVICES: [&str; 2] = ["/run/systemd/userdb", "/var/lib/sss/pipes/nss"];
+/// and a host through these. Without them the C library asks a name server, where the guard can step in.
+const HOST_SERVICES: [&str; 2] = ["/run/nscd/socket", "/run/systemd/resolve"];
 
 /// Steps are numbered for error reports: these, then the mounts.
-const STEPS: [&str; 3] = ["drop privileges", "apply its Landlock rules", "install its system call filter"];
+const STEPS: [&str; 4] = [
+    "drop privileges",
+    "apply its Landlock rules",
+    "install its system call filter",
+    "watch the network, as something around gatecrew already holds its system calls; to go without that, set \
+     [sandbox] network = [\"*\"]",
+];
 const PRIVILEGES: Note = Note::NoSandbox(0);
 const LANDLOCK: Note = Note::NoSandbox(1);
 const FILTER: Note = Note::NoSandbox(2);
+const NETWORK: Note = Note::NoSandbox(3);
 
 pub(crate) struct Sandbox {
     rules: Rules,
@@ -36,6 +46,7 @@ pub(crate) struct Sandbox {
     guard: Option<Guard>,
     layers: Option<Layers>,
     spares: Option<Spares>,
+    watch: Option<Watch>,
 }
 
 impl Sandbox {
@@ -59,6 +70,7 @@ impl Sandbox {
         if !mounted {
             stand_in::prepare(&mut confinement, env, cwd).map_err(no_layers)?;
         }
+        let watch = open_gateway(&confinement, Sight::EachConnection, env)?.map(|it| Watch::new(it, abi));
         let (rules, layers) = (Rules::new(&confinement, cwd), confinement.layers);
         let closed_temp =
             Path::new(TEMP).canonicalize().ok().filter(|temp| !mounted && rules.access(temp) == Access::Read);
@@ -66,16 +78,18 @@ impl Sandbox {
         let spares =
             closed_temp.zip(layers.clone()).and_then(|(temp, layers)| Spares::new(temp, layers).ok());
         let mut ruleset = usable.then(|| Ruleset::new(&rules, abi, mounted));
-        if let (Some(ruleset), Some(spares)) = (&mut ruleset, &spares) {
-            ruleset.grant_own(spares.to_grant());
+        if let Some(ruleset) = &mut ruleset {
+            ruleset.grant_own(spares.iter().flat_map(Spares::to_grant));
+            ruleset.closed_network = watch.as_ref().map_or(0, |watch| watch.relayed);
         }
         Ok(Self {
             mounts: mounted.then(|| Mounts::new(&rules, layers.as_ref())).transpose().map_err(no_layers)?,
             ruleset,
-            guard: Guard::new(abi, mounted, rules.shared_temp.is_some() || spares.is_some()),
+            guard: Guard::new(abi, mounted, rules.shared_temp.is_some() || spares.is_some(), watch.is_some()),
             rules,
             layers,
             spares,
+            watch,
         })
     }
 
@@ -99,12 +113,13 @@ impl Sandbox {
         set_no_new_privs(true).map_err(|errno| (PRIVILEGES, errno))?;
         let guarded =
             self.guard.as_ref().map_or(Ok(false), Guard::install).map_err(|errno| (FILTER, errno))?;
+        if self.watch.is_some() && !guarded {
+            return Err((NETWORK, Errno::BUSY));
+        }
         if let Some(ruleset) = &self.ruleset {
             ruleset.enforce(guarded).map_err(|errno| (LANDLOCK, errno))?;
         }
-        let none = CapabilitySet::empty();
-        set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })
-            .map_err(|errno| (PRIVILEGES, errno))
+        drop_capabilities().map_err(|errno| (PRIVILEGES, errno))
     }
 
     pub fn describe(&self, step: u32) -> String {
@@ -115,8 +130,20 @@ impl Sandbox {
 
     /// Answers one system call that waits at the listener.
     pub fn serve(&self, listener: BorrowedFd<'_>, keeper: Pid) {
-        Guard::serve(listener, &self.rules, self.layers.as_ref(), self.spares.as_ref(), keeper);
+        let (layers, spares, watch) = (self.layers.as_ref(), self.spares.as_ref(), self.watch.as_ref());
+        Guard::serve(listener, &Orders { rules: &self.rules, layers, spares, watch, keeper });
     }
+}
+
+/// The sockets of the system that every job may use.
+pub(super) fn name_services(rules: &Rules) -> impl Iterator<Item = &'static str> {
+    USER_SERVICES.into_iter().chain(HOST_SERVICES.into_iter().filter(|_| !rules.watches_network))
+}
+
+/// For the calling thread.
+pub(super) fn drop_capabilities() -> Result<(), Errno> {
+    let none = CapabilitySet::empty();
+    set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })
 }
 
 /// A path that the kernel has resolved holds no NUL.

@@ -4,9 +4,10 @@ use std::ffi::{OsString, c_int};
 use std::os::fd::BorrowedFd;
 use std::path::Path;
 
+use gatecrew_network::{Gateway, Sight};
 use rustix::process::Pid;
 
-use super::{no_layers, seatbelt, unsupported};
+use super::{no_layers, open_gateway, seatbelt, unsupported};
 use crate::keeper::Failure;
 use crate::layers::stand_in;
 use crate::layers::unguarded::{Visit, system_folders};
@@ -15,6 +16,7 @@ use crate::{Confinement, Error, Mechanism};
 
 pub(crate) struct Sandbox {
     rules: Rules,
+    gateway: Option<Gateway>,
     _visit: Option<Visit>,
 }
 
@@ -46,11 +48,11 @@ impl Sandbox {
                 None => drop(rules.changes.insert(temp, Access::Read)),
             }
         }
-        Ok(Self { rules, _visit: visit })
+        Ok(Self { rules, gateway: open_gateway(&confinement, Sight::LoopbackOnly, env)?, _visit: visit })
     }
 
     pub fn wrapper(&self) -> Vec<OsString> {
-        seatbelt::command(&self.rules)
+        seatbelt::command(&self.rules, self.gateway.as_ref().and_then(Gateway::closed_ports))
     }
 
     pub fn namespaces(&self) -> c_int {

@@ -17,8 +17,15 @@ const BASE: &str = r#"(version 1)
 (allow network-outbound (remote unix-socket (path-literal "/private/var/run/mDNSResponder")))
 "#;
 
-/// The words that go before the job's command.
-pub(super) fn command(rules: &Rules) -> Vec<OsString> {
+/// It also closes the services that would look up a name or fetch a URL for the job.
+const LOOPBACK_ONLY: &str = r#"(deny network-outbound (remote ip "*:*"))
+(allow network-outbound (remote ip "localhost:*"))
+(deny network-outbound (remote unix-socket (path-literal "/private/var/run/mDNSResponder")))
+(deny mach-lookup (global-name "com.apple.dnssd.service") (global-name "com.apple.nsurlsessiond"))
+"#;
+
+/// The words that go before the job's command. With `closed_ports`, it reaches only the other ports of loopback.
+pub(super) fn command(rules: &Rules, closed_ports: Option<&[u16]>) -> Vec<OsString> {
     let mut words = vec![OsString::from("/usr/bin/sandbox-exec")];
     let mut parameter = |path: &Path| {
         let name = format!("P{}", words.len() / 2);
@@ -45,6 +52,12 @@ pub(super) fn command(rules: &Rules) -> Vec<OsString> {
     for folder in rules.pinned() {
         profile += &format!("(deny file-write-unlink (literal {}))\n", parameter(folder));
     }
+    if let Some(ports) = closed_ports {
+        profile += LOOPBACK_ONLY;
+        profile.extend(
+            ports.iter().map(|port| format!("(deny network-outbound (remote ip \"localhost:{port}\"))\n")),
+        );
+    }
     words.extend(["-p".into(), profile.into(), "--".into()]);
     words
 }
@@ -56,7 +69,7 @@ mod tests {
     #[test]
     fn deeper_rules_come_later_and_paths_stay_out_of_the_profile() {
         let lists = [vec!["/s/w\")".into()], vec!["/s/w\")/a/b".into()], vec!["/s".into()], vec![]];
-        let words = command(&Rules::from_lists(&lists, &[]));
+        let words = command(&Rules::from_lists(&lists, &[]), None);
         let words: Vec<_> = words.iter().map(|word| word.to_str().unwrap()).collect();
         let (definitions, ["-p", profile, "--"]) = words.split_at(words.len() - 3) else {
             panic!("{words:?}")
@@ -79,5 +92,12 @@ mod tests {
 (deny file-write-unlink (literal (param "P5")))
 "#;
         assert_eq!(profile.strip_prefix(BASE), Some(expected));
+    }
+
+    #[test]
+    fn a_limited_network_is_loopback_without_its_ways_out() {
+        let words = command(&Rules::default(), Some(&[3128]));
+        let closed = "(deny network-outbound (remote ip \"localhost:3128\"))\n";
+        assert_eq!(words[2], *[BASE, LOOPBACK_ONLY, closed].concat());
     }
 }

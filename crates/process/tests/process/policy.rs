@@ -1,7 +1,7 @@
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 
-use gatecrew_process::policy::{caches, credential_stores, remember, scrub};
+use gatecrew_process::policy::{Variables, caches, credential_stores, remember, secrets_in};
 
 use gatecrew_process::{Layers, Mechanism};
 
@@ -12,18 +12,62 @@ fn env(pairs: &[(&str, &str)]) -> Vec<(OsString, OsString)> {
 }
 
 #[test]
-fn tokens_go_wherever_they_are_and_model_keys_stay() {
-    let kept = [("PATH", "/bin"), ("CI", "1"), ("ANTHROPIC_API_KEY", "model"), ("GIT_AUTHOR_NAME", "A")];
-    let dropped = [
-        ("LINEAR_API_KEY", "lin_api_123\n"),
-        ("GH_TOKEN", "1"),
-        ("github_token", ""),
-        ("MIRROR", "https://x:lin_api_123@host"),
-        ("SSH_AUTH_SOCK", "/s"),
-        ("GIT_DIR", "/g"),
-        ("GIT_CONFIG_VALUE_0", "AUTHORIZATION: basic eDp5"),
+fn secrets_are_withheld_by_name_or_by_password_and_settings_are_not() {
+    let kept = [
+        ("PATH", "/bin"),
+        ("GIT_AUTHOR_NAME", "A"),
+        ("AUTH_ENABLED", "later"),
+        ("SKIP_AUTH", "1"),
+        ("AUTH_URL", "https://a.test"),
+        ("NEXT_PUBLIC_MAP_KEY", "for-every-visitor"),
+        ("COMMIT", "4b825dc642cb6eb9a060e54bf8d69288fbee4904"),
+        ("MIRROR", "ssh://git@a.test/b"),
+        ("LS_COLORS", "*.key=00;32:"),
+        ("https_proxy", "http://me:hush@a.test"),
+        ("TEST_ONE_KEY", "passed"),
     ];
-    assert_eq!(scrub([env(&dropped), env(&kept)].concat()), env(&kept));
+    let withheld = [
+        ("LINEAR_API_KEY", "lin_api_123\n"),
+        ("ANTHROPIC_API_KEY", "model"),
+        ("COPY", "--use lin_api_123"),
+        ("DATABASE_URL", "postgres://me:hush@a.test/b"),
+        ("CONNECTION", "Server=a;Password=hush"),
+        ("SLACK_WEBHOOK_URL", "https://a.test/hush"),
+        ("STRIPE", "sk_hush_4eC39HqLyjWDarjtT1zdp7dc"),
+    ];
+    let dropped =
+        [("SSH_AUTH_SOCK", "/s"), ("GIT_DIR", "/g"), ("GIT_CONFIG_VALUE_0", "AUTHORIZATION: basic eDp5")];
+    let parted = Variables::part(&[env(&dropped), env(&kept), env(&withheld)].concat(), &["TEST_*".into()]);
+    assert_eq!((&parted.open, &parted.withheld), (&env(&kept), &env(&withheld)));
+    assert_eq!(parted.missed("KeyError: 'DATABASE_URL' in MY_COPY", &parted.open), ["DATABASE_URL"]);
+}
+
+#[test]
+fn installs_get_their_logins_and_other_jobs_the_bare_address() {
+    let world = World::new(None);
+    world.write(".npmrc", "//a.test/:_authToken=${GITHUB_TOKEN}");
+    let needed =
+        [("PIP_INDEX_URL", "https://me:hush@a.test/simple"), ("NPM_TOKEN", "a"), ("GITHUB_TOKEN", "b")];
+    let others =
+        [("HOME", world.root.to_str().unwrap()), ("UV_PUBLISH_TOKEN", "c"), ("CARGO_REGISTRY_TOKEN", "d")];
+    let parted = Variables::part(&[env(&needed), env(&others)].concat(), &[]);
+    assert_eq!(parted.for_installs(), env(&needed));
+    assert_eq!(parted.open, env(&[("PIP_INDEX_URL", "https://a.test/simple"), others[0]]));
+}
+
+#[test]
+fn files_of_settings_give_their_secrets() {
+    let files = [
+        "export API_KEY=\"made-up-value-1\" # ours\r\nMODE=made-up-mode-1\nPGPASSWORD=postgres",
+        "//a.test/:_authToken=made-up-value-2\n//b.test/:_authToken=${SOME_LONG_NAME}",
+        "npmAuthToken: 'made-up-value-3'",
+        "index-url = https://me:made-up-value-4@a.test/simple",
+        "  <password>made-up-value-5</password>",
+        r#"{"login":{"accessToken":"made-up-value-6","plan":"made-up-plan-1"}}"#,
+    ];
+    for (number, file) in (1..).zip(files) {
+        assert_eq!(secrets_in(file), [format!("made-up-value-{number}")]);
+    }
 }
 
 #[test]

@@ -253,6 +253,11 @@ pub fn is_manifest(path: &str) -> bool {
     })
 }
 
+pub(crate) fn is_lockfile(path: &str) -> bool {
+    let mut manifests = ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.manifests);
+    manifests.any(|(_, locks)| locks.contains(&file_name(path)))
+}
+
 /// Where this manifest's lockfile may be: beside it, or in any folder above, as the members of a workspace
 /// share one.
 pub fn lockfiles_of(manifest_path: &str) -> Vec<String> {

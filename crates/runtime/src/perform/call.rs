@@ -8,7 +8,7 @@ use gatecrew_agents::{self as agents, Activity, Backend, Reply, Request};
 use gatecrew_error::{At, Error, Result};
 use gatecrew_journal::{Content, flat};
 use gatecrew_plan::{Access, Expect, Role};
-use gatecrew_process::Deadlines;
+use gatecrew_process::{Deadlines, redact};
 use gatecrew_protocol::{Call, Called, Conversation, Ending, Tree};
 use gatecrew_report::{Expected, Status, Usage, shorten};
 use gatecrew_views::words::{fenced, one_line};
@@ -72,6 +72,7 @@ impl Performer {
         }
         self.place_instructions(call, &mut lease)?;
         self.explain_command(call, &mut prompt)?;
+        self.attach(call, &lease.workspace, &mut prompt)?;
         let role = self
             .plan
             .role(&call.role)
@@ -124,7 +125,7 @@ impl Performer {
     /// The first of the files that have changed in a workspace since it held `commit`.
     fn changed_in(&self, lease: &mut Lease, commit: &str) -> Result<Vec<String>> {
         let changes = self.repository.changes(commit, &lease.workspace.snapshot()?.commit)?;
-        Ok(changes.iter().take(DISCARDED).map(|change| change.path.to_string_lossy().into_owned()).collect())
+        Ok(changes.iter().take(DISCARDED).map(|change| redact(&change.path.to_string_lossy())).collect())
     }
 
     pub(super) fn request(
@@ -138,17 +139,14 @@ impl Performer {
     ) -> Result<Request> {
         let (workspace, settings) = (&lease.workspace, &self.plan.settings);
         let state = self.home.programs().join(&self.run).join(flat(&call.participant.to_string()));
-        let mut request = Request::new(
-            gatecrew_process::redact(&prompt.text()),
-            workspace.path().into(),
-            workspace.tmp().into(),
-            state,
-        );
+        let mut request =
+            Request::new(redact(&prompt.text()), workspace.path().into(), workspace.tmp().into(), state);
         let (equipment, project) = self.equip(context, call, (role, backend), lease)?;
         (request.equipment, request.instructions) = (equipment, prompt::instructions(role, call, &project));
         request.access =
             if call.access == Access::Write { agents::Access::Write } else { agents::Access::Read };
         request.files.clone_from(&prompt.files);
+        request.attachments.clone_from(&prompt.attachments);
         request.tools.clone_from(&role.tools);
         request.denied_tools.clone_from(&role.denied_tools);
         let served = role.model.iter().chain(&role.model_alternatives).find(|model| backend.serves(model));
@@ -176,23 +174,28 @@ impl Performer {
         let kept = self.detail(&context.key, "prompt.md");
         fs::write(&kept, format!("{}\n\n{}", request.instructions, request.prompt)).at(&kept)?;
         request.env = self.sandbox.env(&self.run, workspace)?;
-        request.env.extend(self.sandbox.login(backend));
+        request.env.extend(self.sandbox.login(backend, request.model.as_deref()));
         request
             .env
             .extend([("GATECREW_ROLE".into(), (&call.role).into()), ("GATECREW_BRIEF".into(), brief.into())]);
-        request.confinement = self.sandbox.confinement(workspace, Some(backend));
+        request.users_env = Some(self.sandbox.users.clone());
+        request.confinement = self.sandbox.confinement(workspace, Some(backend))?;
+        let own_hosts = backend.hosts(&request, &self.belongings()?.local_settings());
         if let Some(confinement) = &mut request.confinement {
-            let own = settings.backends.get(&call.backend).into_iter().flat_map(|backend| &backend.writable);
-            confinement.writable.extend(own.map(PathBuf::from));
+            let table = settings.backends.get(&call.backend);
+            confinement.writable.extend(table.into_iter().flat_map(|it| &it.writable).map(PathBuf::from));
             confinement.readable.extend(prompt.files.into_iter().chain(lease.services.logs()));
-            if let Some(closed) = workspace.closed() {
-                // The backend may be a script that lies in the checkout.
-                let words =
-                    settings.backends.get(&call.backend).into_iter().flat_map(|backend| &backend.command);
-                let is_closed =
-                    |word: &PathBuf| word.is_file() && closed.iter().any(|folder| word.starts_with(folder));
-                confinement.readable.extend(words.map(PathBuf::from).filter(is_closed));
-            }
+            // The backend may be a script that lies in the checkout.
+            let closed = workspace.closed().unwrap_or_default().iter().map(PathBuf::as_path);
+            let is_closed = |word: &PathBuf| {
+                word.is_file()
+                    && closed.clone().chain([self.repository.root()]).any(|it| word.starts_with(it))
+            };
+            confinement
+                .readable
+                .extend(table.into_iter().flat_map(|it| &it.command).map(PathBuf::from).filter(is_closed));
+            confinement.network =
+                self.sandbox.hosts().map(|hosts| hosts.limited(move |host| own_hosts.allows(host)));
         }
         Ok(request)
     }
@@ -210,7 +213,9 @@ impl Performer {
         };
         let tree = &call.start.tree;
         let told = format!("{}\n\n{}", request.instructions, request.prompt);
-        let (mut model, confinement) = (request.model.clone(), request.confinement.clone());
+        let (mut model, env, confinement) =
+            (request.model.clone(), request.env.clone(), request.confinement.clone());
+        let scene = (&env[..], confinement.as_ref());
         let folder = format!("{}/", request.cwd.display());
         let mut lines = 0..ACTIVITY;
         let Reply { ending, usage, conversation: handle } = agents::call(backend, request, &mut |activity| {
@@ -231,28 +236,25 @@ impl Performer {
                 Activity::Retrying(why) => format!("retrying: {why}"),
             };
             if !text.trim().is_empty() && lines.next().is_some() {
-                context.activity(one_line(&text, 200));
+                context.activity(one_line(&redact(&text), 200));
             }
         });
         let mut called = Called { usage, model, ..cut_short(tree, handle.and_then(conversation)) };
         called.ending = match ending {
             agents::Ending::Message(message) => {
+                // A program may have sent a secret in pieces, which only now stand together.
+                let message = redact(&message);
                 let ending = self.read(call, &told, &message, &mut called)?;
                 // An agent that the sandbox holds up says so in its report, and its program exits well.
                 if let Ending::Reported { report, .. } = &ending
                     && report.status != Status::Done
                 {
-                    self.obstacles(
-                        context,
-                        workspace,
-                        &format!("{}\n{message}", report.summary),
-                        confinement.as_ref(),
-                    );
+                    self.obstacles(context, workspace, &format!("{}\n{message}", report.summary), scene);
                 }
                 ending
             }
             agents::Ending::Failed(why) => {
-                let obstacles = self.obstacles(context, workspace, &why, confinement.as_ref());
+                let obstacles = self.obstacles(context, workspace, &why, scene);
                 Ending::Failed(
                     [shorten(&why, SAID)]
                         .into_iter()

@@ -82,7 +82,7 @@ impl Performer {
                 lease.workspace.restore()?;
             }
             lease.workspace.begin_command(&check.name)?;
-            match self.run_check(lease, check)? {
+            match lease.learning(&check.run, |lease| self.run_check(lease, check))? {
                 Some(ended) => all.push(ended),
                 None => return Ok(Ran::Interrupted),
             }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use gatecrew_error::Result;
 use gatecrew_project::{self as project, Inspection, NOT_READ};
 use gatecrew_protocol::{Concern, Inspect, Inspected};
-use gatecrew_workspace::Change;
+use gatecrew_workspace::{Change, REMOVED_SECRET};
 
 use super::{Performer, detect_commands, with_tree};
 
@@ -41,6 +41,10 @@ impl Performer {
             inspected.adds_tests |= !project::new_tests(&path, old, new).is_empty();
             if conflict_markers(new) > conflict_markers(old) {
                 inspected.marked.push(path.clone());
+            }
+            let removed = |text: Option<&str>| text.unwrap_or_default().matches(REMOVED_SECRET).count();
+            if removed(new) > removed(old) {
+                inspected.had_secrets.push(path.clone());
             }
             if project::is_test_path(&path)
                 || project::tests_on_base(&path, old, new).is_some_and(|tests| Some(tests.as_str()) == new)

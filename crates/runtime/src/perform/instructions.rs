@@ -1,11 +1,13 @@
 //! Gives a call the project's instructions, and the skills, settings and servers that its program has at home.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use gatecrew_agents::{Backend, Equipment};
-use gatecrew_error::Result;
+use gatecrew_error::{At, Result};
 use gatecrew_plan::Role;
-use gatecrew_protocol::Call;
+use gatecrew_protocol::{Blob, Call};
+use gatecrew_workspace::Workspace;
 
 use super::lease::Lease;
 use super::prompt::Prompt;
@@ -49,7 +51,12 @@ impl Performer {
         lease: &Lease,
     ) -> Result<(Equipment, String)> {
         let (belongings, is_hidden) = (self.belongings()?, hidden_from(call));
-        let given = belongings.given(role, backend, call.blindfold.as_ref().map(|_| &is_hidden as _));
+        let given = belongings.given(
+            role,
+            backend,
+            &self.sandbox.opened.env,
+            call.blindfold.as_ref().map(|_| &is_hidden as _),
+        );
         given.withheld.notes(role).into_iter().for_each(|note| context.note(note));
 
         let started_in = Path::new(&self.plan.folder);
@@ -68,6 +75,29 @@ impl Performer {
         let equipment =
             belongings.completed(given.equipment, backend, (lease.workspace.path(), &changed), &is_hidden);
         Ok((equipment, gatecrew_process::redact(&sections.join("\n\n"))))
+    }
+
+    /// Gives the call its own copy of each file that the user attached, outside the work.
+    pub(super) fn attach(&self, call: &Call, workspace: &Workspace, prompt: &mut Prompt) -> Result<()> {
+        let (is_hidden, mut lines) = (hidden_from(call), Vec::new());
+        for (number, attached) in
+            (1..).zip(&self.plan.attachments).filter(|(_, it)| !is_hidden(it.path.as_ref()))
+        {
+            let folder = workspace.tmp().join(format!("attached-{number}"));
+            let copy = folder.join(Path::new(&attached.path).file_name().unwrap_or_default());
+            // Setup may have left a link there.
+            gatecrew_workspace::remove_all(&folder)?;
+            let blob = self.blobs.path(&Blob(attached.blob.clone()));
+            fs::create_dir(&folder).and_then(|()| fs::copy(&blob, &copy)).at(&copy)?;
+            lines.push(format!("- {}: {}", attached.path, copy.display()));
+            prompt.attachments.push(copy);
+        }
+        if !lines.is_empty() {
+            let lead = "The user attached these to the task. They are not part of the repository.";
+            prompt.add("Attachments", &format!("{lead}\n\n{}", lines.join("\n")));
+        }
+        prompt.files.extend(prompt.attachments.clone());
+        Ok(())
     }
 
     /// Adds what a task such as `/fixbug 12` stands for, if the prompt has the task.

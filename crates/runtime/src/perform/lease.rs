@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use gatecrew_error::{At, Result};
 use gatecrew_plan::Settings;
-use gatecrew_process::{Capture, Deadlines, Exit, Flow, Job, Stream};
+use gatecrew_process::policy::secrets_in;
+use gatecrew_process::{Capture, Deadlines, Exit, Flow, Job, Secrets, Stream, redact};
 use gatecrew_protocol::{CheckResult, Work};
 use gatecrew_views::words::duration;
 use gatecrew_workspace::{Purpose, Snapshot, Workspace};
@@ -18,6 +19,9 @@ use super::{EffectContext, Performer, Sandbox, Teardown};
 
 /// How much of a command's standard output a later step can be given.
 const STDOUT: usize = 1 << 20;
+/// The copied files that are searched for secrets to redact. Larger ones, and whole folders, are data.
+const LARGEST_SETTINGS: u64 = 64 << 10;
+const MOST_SETTINGS: usize = 50;
 
 pub(super) struct Lease<'a> {
     performer: &'a Performer,
@@ -40,6 +44,7 @@ pub(super) struct Ended {
     pub stdout: String,
     /// The start and the end of both streams.
     output: String,
+    job: Job,
 }
 
 pub(super) enum Setup {
@@ -91,6 +96,12 @@ impl Performer {
         let _ =
             self.pool.trim(workspace.purpose(), |surplus| self.tear_down(context, surplus).unwrap_or(false));
         let copied = workspace.copy_in(&self.copy)?;
+        let is_settings = |file: &PathBuf| file.metadata().is_ok_and(|meta| meta.len() < LARGEST_SETTINGS);
+        let files =
+            copied.iter().take(MOST_SETTINGS).map(|path| workspace.path().join(path)).filter(is_settings);
+        Secrets::learn(
+            files.filter_map(|file| std::fs::read_to_string(file).ok()).flat_map(|it| secrets_in(&it)),
+        );
         for service in &self.plan.settings.services {
             workspace.name_port(&service.variable())?;
         }
@@ -139,9 +150,9 @@ impl Lease<'_> {
         if self.workspace.note() == Some(&fingerprint) {
             return Ok(Setup::Ready);
         }
-        let mut ended = self.run_setup(setup)?;
+        let mut ended = self.learning(setup, |lease| lease.run_setup(setup))?;
         if let Some(failed) = ended.as_ref().filter(|ended| !ended.result.passed)
-            && let Some(confinement) = self.performer.sandbox.confinement(&self.workspace, None)
+            && let Some(confinement) = self.performer.sandbox.confinement(&self.workspace, None)?
             && self.workspace.copy_neighbours(&failed.output, &confinement)?
         {
             ended = self.run_setup(setup)?;
@@ -154,6 +165,21 @@ impl Lease<'_> {
                 Setup::Ready
             }
         })
+    }
+
+    /// Does `run`, and again if the sandbox refused its `command` a host that has turned out to be the project's.
+    pub fn learning(
+        &mut self,
+        command: &str,
+        run: impl Fn(&mut Self) -> Result<Option<Ended>>,
+    ) -> Result<Option<Ended>> {
+        match run(self)? {
+            Some(ended) if self.performer.has_learned_for(self.context, &ended.job, command)? => {
+                self.workspace.restore()?;
+                run(self)
+            }
+            ended => Ok(ended),
+        }
     }
 
     fn run_setup(&mut self, setup: &str) -> Result<Option<Ended>> {
@@ -179,6 +205,10 @@ impl Lease<'_> {
             confinement.writable.extend(self.writable.iter().cloned());
         }
         job.stop = context.stop.clone();
+        if workspace.is_setting_up() {
+            job.env.extend(performer.sandbox.variables().for_installs());
+        }
+        let is_watched = performer.watch(&mut job, workspace, command);
         self.reports.iter().for_each(|reports| reports.ask(&mut job.env));
 
         context.activity(format!("{name}: {command}"));
@@ -188,14 +218,19 @@ impl Lease<'_> {
         let mut all = Capture::new(16 << 10, 64 << 10).logged(&log).at(&log)?;
         let mut stdout = Capture::new(STDOUT / 2, STDOUT / 2);
         let (mut overflow, began) = (Overflow::of(&log), Instant::now());
-        let exit = gatecrew_process::run(job.clone(), &mut |stream: Stream, bytes: &[u8]| {
+        let mut keep = |stream: Stream, bytes: &[u8]| {
             all.push(bytes);
             overflow.push(bytes);
             if stream == Stream::Stdout {
                 stdout.push(bytes);
             }
             Flow::Continue
-        })?;
+        };
+        let mut run = || gatecrew_process::run(job.clone(), &mut keep);
+        let exit = match performer.sandbox.hosts().filter(|_| is_watched) {
+            Some(hosts) => hosts.watching(command, run)?,
+            None => run()?,
+        };
         let millis = u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX);
         all.finish().at(&log)?;
 
@@ -221,7 +256,7 @@ impl Lease<'_> {
             performer.add_obstacles(context, workspace, &job, &all.text(), &mut result)?;
             result.excerpt.extend(self.services.lost());
         }
-        Ok(Some(Ended { result, shown, stdout: stdout.text(), output: all.text() }))
+        Ok(Some(Ended { result, shown, stdout: stdout.text(), output: all.text(), job }))
     }
 }
 
@@ -233,17 +268,18 @@ pub(super) fn shell_job(
     workspace: &Workspace,
     args: &[&str],
 ) -> Result<Job> {
-    let mut job = Job::new("/bin/sh", workspace.path());
+    // Asking for the environment makes more secrets known, so it comes before the job.
+    let env = sandbox.env(run, workspace)?;
+    let mut job = Job { env, ..Job::new("/bin/sh", workspace.path()) };
     job.args = args.iter().map(Into::into).collect();
-    job.env = sandbox.env(run, workspace)?;
-    job.confinement = sandbox.command_confinement(workspace)?;
+    job.confinement = sandbox.confinement(workspace, None)?;
     job.deadlines = Deadlines { total: settings.limits.call_timeout, ..Deadlines::default() };
     Ok(job)
 }
 
 pub(super) fn work(snapshot: Snapshot) -> Work {
     let left_out =
-        snapshot.left_out.iter().map(|left| (left.path.to_string_lossy().into_owned(), left.why.to_string()));
+        snapshot.left_out.iter().map(|left| (redact(&left.path.to_string_lossy()), left.why.to_string()));
     Work {
         left_out: left_out.collect(),
         ignored: Vec::new(),

@@ -5,8 +5,10 @@ mod checks;
 pub mod cluster;
 mod compare;
 mod git;
+mod hosts;
 mod inspect;
 mod instructions;
+mod learning;
 mod lease;
 mod manifests;
 mod mutate;
@@ -19,6 +21,7 @@ mod prompt;
 mod proof;
 mod propose;
 mod recall;
+mod registries;
 mod reports;
 mod sandbox;
 mod services;
@@ -54,6 +57,7 @@ use self::teardown::Teardown;
 use crate::backends::equipment::Belongings;
 use crate::driver::Message;
 
+pub(crate) use self::hosts::require_hosts;
 pub use self::open::Seat;
 pub(crate) use self::open::Visit;
 pub(crate) use self::survey::profile;
@@ -89,6 +93,11 @@ pub(crate) struct EffectContext {
 impl EffectContext {
     pub fn new(key: Key, abandoned: Option<Option<Called>>, stop: Stop, sender: Sender<Message>) -> Self {
         Self { key, abandoned, stop, sender, record: None }
+    }
+
+    /// For work on the side of this effect, which nobody hears of.
+    fn aside(&self, name: &str) -> Self {
+        Self::new(self.key.piece(name), None, self.stop.clone(), std::sync::mpsc::channel().0)
     }
 
     fn tell(&self, content: Content) {
@@ -153,7 +162,13 @@ impl Performer {
             pool: Pool::open(repository, &home.pool())?
                 .including(&start.plan.workflow.include)
                 .with_manifests(gatecrew_project::is_manifest),
-            sandbox: Sandbox::new(home, repository, &start.plan.settings, mechanism),
+            sandbox: Sandbox::new(
+                home,
+                repository,
+                &start.plan.settings,
+                mechanism,
+                Some(&start.base.commit),
+            ),
             copy: start.plan.settings.workspace.copy.clone(),
             belongings: OnceLock::new(),
             manifests: Default::default(),
@@ -178,6 +193,17 @@ impl Performer {
         if let Some(coordinator) = self.coordinator.as_ref().filter(|_| cluster::Coordinator::takes(effect)) {
             return coordinator.perform(self, context, effect);
         }
+        let outcome = self.perform_here(context, effect);
+        self.note_refusals(context);
+        outcome
+    }
+
+    fn note_refusals(&self, context: &EffectContext) {
+        let refused = self.sandbox.hosts().map(|hosts| hosts.take_refusals()).unwrap_or_default();
+        refused.iter().for_each(|host| context.note(hosts::Hosts::note(host)));
+    }
+
+    fn perform_here(&self, context: &EffectContext, effect: &Effect) -> Result<Outcome, Fault> {
         Ok(match effect {
             Effect::Call(call) => self.call(context, call)?.into(),
             Effect::Shell(shell) => self.shell(context, shell)?,

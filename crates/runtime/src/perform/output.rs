@@ -74,6 +74,11 @@ impl Performer {
             context.note(format!("Check {}: {fault} Mend the check's `junit`.", result.name));
         }
         let mut tests = collector.finish();
+        // Names from a report have not come through the command's output.
+        for names in [&mut tests.passed, &mut tests.failed] {
+            names.iter_mut().for_each(|name| *name = gatecrew_process::redact(name));
+            names.sort();
+        }
         tests.has_stopped = !result.passed
             && tests.count_failed() > 0
             && (tests.has_stopped

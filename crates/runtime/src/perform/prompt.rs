@@ -26,6 +26,8 @@ pub(super) struct Prompt<'a> {
     sections: Vec<String>,
     /// The files that it names, which the call must be able to read.
     pub files: Vec<PathBuf>,
+    /// Those that the user attached.
+    pub attachments: Vec<PathBuf>,
 }
 
 /// The role's own text, the report that it owes, and the project's instructions.
@@ -80,7 +82,7 @@ fn report_format(call: &Call) -> String {
 
 impl<'a> Prompt<'a> {
     pub fn new(performer: &'a Performer, key: &'a Key, call: &'a Call) -> Self {
-        Self { performer, key, call, sections: Vec::new(), files: Vec::new() }
+        Self { performer, key, call, sections: Vec::new(), files: Vec::new(), attachments: Vec::new() }
     }
 
     pub fn text(&self) -> String {

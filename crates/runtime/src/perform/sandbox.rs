@@ -3,15 +3,17 @@
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use gatecrew_agents::Backend;
 use gatecrew_error::{At, Result};
 use gatecrew_journal::Home;
 use gatecrew_plan::Settings;
-use gatecrew_process::policy::Caches;
-use gatecrew_process::{Confinement, Mechanism, Obstacle, policy};
+use gatecrew_process::policy::{Caches, Variables};
+use gatecrew_process::{Confinement, Mechanism, Obstacle, Secrets, policy};
 use gatecrew_workspace::{Purpose, Repository, Workspace};
+
+use super::hosts::{Hosts, listed};
 
 type Env = Vec<(OsString, OsString)>;
 
@@ -23,14 +25,13 @@ pub(crate) struct Sandbox {
     repositories: Vec<PathBuf>,
     pub(super) opened: gatecrew_plan::Sandbox,
     /// The user's environment, secrets included.
-    users: Env,
-    /// These two are worked out when the first job needs them.
-    scrubbed: OnceLock<Env>,
+    pub(super) users: Env,
+    /// The commit that the run started from.
+    base: Option<String>,
+    /// These three are worked out when the first job needs them.
+    variables: OnceLock<Variables>,
+    hosts: OnceLock<Arc<Hosts>>,
     file_names: OnceLock<HashSet<OsString>>,
-}
-
-fn owns(backend: &Backend, variable: &OsString) -> bool {
-    backend.private_variables().iter().any(|name| variable == name)
 }
 
 impl Sandbox {
@@ -39,6 +40,7 @@ impl Sandbox {
         repository: &Repository,
         settings: &Settings,
         mechanism: Option<Mechanism>,
+        base: Option<&str>,
     ) -> Self {
         let own = [repository.root(), repository.common_dir()].map(PathBuf::from);
         // These two are protected anyway, and a rule inside them would open what they hide.
@@ -53,7 +55,9 @@ impl Sandbox {
             repositories,
             opened: settings.sandbox.clone(),
             users: std::env::vars_os().collect(),
-            scrubbed: OnceLock::new(),
+            base: base.map(Into::into),
+            variables: OnceLock::new(),
+            hosts: OnceLock::new(),
             file_names: OnceLock::new(),
         }
     }
@@ -69,19 +73,36 @@ impl Sandbox {
     pub fn env(&self, run: &str, workspace: &Workspace) -> Result<Env> {
         let mut env = self.scrubbed().clone();
         env.extend(self.caches(workspace).env);
-        env.retain(|(name, _)| !Backend::known().any(|backend| owns(&backend, name)));
         env.push(("GATECREW_RUN".into(), run.into()));
         Ok(workspace.environment(&env)?)
     }
 
-    /// The variables that only this backend's calls get.
-    pub fn login(&self, backend: &Backend) -> Env {
-        self.scrubbed().iter().filter(|(name, _)| owns(backend, name)).cloned().collect()
+    /// The secret variables that this backend's calls get.
+    pub fn login(&self, backend: &Backend, model: Option<&str>) -> Env {
+        let is_needed = backend.logs_in_with(&self.users, model);
+        self.variables().withheld.iter().filter(|(name, _)| is_needed(name)).cloned().collect()
+    }
+
+    /// `None` if jobs have the whole network.
+    pub(super) fn hosts(&self) -> Option<&Arc<Hosts>> {
+        let mechanism =
+            self.mechanism.filter(|_| !listed(&self.opened.network).any(|it| it.is_everything()))?;
+        Some(self.hosts.get_or_init(|| {
+            let env = [self.scrubbed().clone(), self.variables().for_installs()].concat();
+            let listed = listed(&self.opened.network).collect();
+            Hosts::new((&self.home, &self.repository, self.base.as_deref()), listed, mechanism, env)
+        }))
     }
 
     /// For a job in `workspace`. Only a backend's own calls can read its login.
-    pub fn confinement(&self, workspace: &Workspace, backend: Option<&Backend>) -> Option<Confinement> {
-        let (env, mut confinement) = (self.scrubbed(), self.basic_confinement(workspace)?);
+    pub fn confinement(
+        &self,
+        workspace: &Workspace,
+        backend: Option<&Backend>,
+    ) -> Result<Option<Confinement>> {
+        let (env, Some(mut confinement)) = (self.scrubbed(), self.basic_confinement(workspace)) else {
+            return Ok(None);
+        };
         let closed =
             workspace.closed().map(|sources| self.blind(&mut confinement, sources)).unwrap_or_default();
         for known in Backend::known() {
@@ -100,13 +121,8 @@ impl Sandbox {
                 || !readable.iter().any(|open| path.starts_with(open))
         });
         workspace.confine(&mut confinement);
-        Some(confinement)
-    }
-
-    /// For a command of the project's, as opposed to a call.
-    pub fn command_confinement(&self, workspace: &Workspace) -> Result<Option<Confinement>> {
-        let Some(mut confinement) = self.confinement(workspace, None) else { return Ok(None) };
-        workspace.close_checkout(&mut confinement, self.scrubbed())?;
+        workspace.close_checkout(&mut confinement, env)?;
+        confinement.network = self.hosts().map(|hosts| hosts.limited(|_| false));
         Ok(Some(confinement))
     }
 
@@ -143,17 +159,29 @@ impl Sandbox {
         &self,
         workspace: &Workspace,
         output: &str,
+        env: &[(OsString, OsString)],
         confinement: Option<&Confinement>,
     ) -> Vec<Obstacle> {
-        workspace.obstacles(output, confinement, &[self.home.path().to_owned()])
+        let mut obstacles = workspace.obstacles(output, confinement, &[self.home.path().to_owned()]);
+        obstacles.extend(
+            self.variables().missed(output, env).into_iter().map(|variable| Obstacle::Withheld { variable }),
+        );
+        obstacles
+    }
+
+    pub fn variables(&self) -> &Variables {
+        self.variables.get_or_init(|| {
+            let mut variables = Variables::part(&self.users, &self.opened.env);
+            variables.open.retain(|(name, _)| name != "GATECREW_TRUST" && name != "GATECREW_STATUS");
+            Secrets::learn(
+                policy::install_settings(&self.users).iter().flat_map(|it| policy::secrets_in(it)),
+            );
+            variables
+        })
     }
 
     fn scrubbed(&self) -> &Env {
-        self.scrubbed.get_or_init(|| {
-            let mut env = policy::scrub(self.users.clone());
-            env.retain(|(name, _)| name != "GATECREW_TRUST" && name != "GATECREW_STATUS");
-            env
-        })
+        &self.variables().open
     }
 
     fn users_home(&self) -> Option<PathBuf> {

@@ -56,6 +56,7 @@ impl Services {
         let port = workspace.named_port(&variable).unwrap_or_default();
         let job = |command: &str| -> Result<_> {
             let mut job = shell_job(sandbox, &plan.settings, &performer.run, workspace, &["-c", command])?;
+            performer.watch(&mut job, workspace, command);
             job.env.push(("PORT".into(), port.to_string().into()));
             (job.deadlines, job.stop) = (Default::default(), context.stop.clone());
             Ok(job)

@@ -30,12 +30,12 @@ impl Teardown<'_> {
         }
         let mut job = shell_job(self.sandbox, self.settings, self.run, workspace, &["-c", command])?;
         job.stop = self.stop.clone();
-        let (confinement, mut output) = (job.confinement.clone(), Capture::new(0, 4 << 10));
-        let exit = gatecrew_process::run(job, &mut output)?;
+        let mut output = Capture::new(0, 4 << 10);
+        let exit = gatecrew_process::run(job.clone(), &mut output)?;
         if !matches!(exit, Exit::Code(0) | Exit::Stopped) {
             let output = output.text();
             warn(format!("`teardown` failed in workspace {}: {}", workspace.slot(), one_line(&output, 300)));
-            let obstacles = self.sandbox.obstacles(workspace, &output, confinement.as_ref());
+            let obstacles = self.sandbox.obstacles(workspace, &output, &job.env, job.confinement.as_ref());
             obstacles.iter().map(ToString::to_string).for_each(warn);
         }
         Ok(exit != Exit::Stopped)
@@ -57,7 +57,7 @@ pub fn remove_idle_workspaces(
         trust::require(home, repository, &config)?;
     }
     let sandbox =
-        Sandbox::new(home, repository, &settings, isolation::mechanism(runs_command && !no_sandbox)?);
+        Sandbox::new(home, repository, &settings, isolation::mechanism(runs_command && !no_sandbox)?, None);
     let teardown = Teardown { sandbox: &sandbox, settings: &settings, run: "", stop: &Stop::new() };
     let _caches = home.use_caches()?;
     Ok(Pool::open(repository, &home.pool())?.gc(|workspace| {

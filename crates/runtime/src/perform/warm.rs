@@ -1,7 +1,6 @@
 //! Sets up a reader's workspace while the first author works, so that the review needn't wait for it.
 
 use std::sync::atomic::Ordering;
-use std::sync::mpsc;
 use std::thread;
 
 use gatecrew_plan::Access;
@@ -23,8 +22,7 @@ impl Performer {
             return work();
         }
         // Nobody listens, and a failure is dropped: the reader meets it again, and reports it.
-        let context =
-            EffectContext::new(context.key.piece("reader"), None, context.stop.clone(), mpsc::channel().0);
+        let context = context.aside("reader");
         let warm = || {
             self.lease(&context, Purpose::Read, commit, "readers").and_then(|mut lease| lease.install(setup))
         };

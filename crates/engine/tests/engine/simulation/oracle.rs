@@ -64,6 +64,8 @@ pub struct Oracle {
     checked_out: bool,
     /// The person resumed a run that was out of rounds, and nothing has changed since.
     no_calls: bool,
+    /// The claims that each reviewer has been given.
+    asked: HashSet<(Place, String)>,
     /// Where the branch was when the engine was last told or last moved it.
     tip: String,
 }
@@ -201,6 +203,10 @@ impl Oracle {
                 assert!(self.calling <= self.limits.parallel, "{key} is a call too many at once");
                 assert!(self.limits.usd.is_none_or(|limit| self.usd < limit), "{key} has no money");
                 assert!((1..=3).contains(&call.attempt));
+                // A check that comes after a review can add a claim, which makes the review stale.
+                for claim in &call.claims {
+                    self.no_calls &= !self.asked.insert((call.participant.clone(), claim.text.clone()));
+                }
                 let judges_afresh = self.has_restarted && !call.is_an_authors();
                 assert!(!self.no_calls || judges_afresh, "resuming alone led to {key}");
                 let was_answered =

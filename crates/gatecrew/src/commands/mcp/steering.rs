@@ -37,6 +37,9 @@ pub struct StartRun {
     inputs: BTreeMap<String, String>,
     /// A commit or branch to start from. By default, HEAD with the uncommitted changes.
     base: Option<String>,
+    /// The paths of files that the user wants the agents to have, such as a screenshot or a log.
+    #[serde(default)]
+    attach: Vec<String>,
     /// The most agent calls. Give it only if the user names a limit.
     max_calls: Option<u32>,
     /// The most US dollars. Give it only if the user names a limit.
@@ -49,8 +52,17 @@ impl Tool for StartRun {
     const REACH: Reach = Reach::Spends;
 
     fn call(self, _: &dyn Fn() -> bool) -> Result<String> {
-        let Self { task, workflow, inputs: set, base, max_calls, max_usd } = self;
-        perform(&Action::Start(Start { task, workflow, set, base, max_calls, max_usd, ..Start::default() }))
+        let Self { task, workflow, inputs: set, base, attach, max_calls, max_usd } = self;
+        perform(&Action::Start(Start {
+            task,
+            workflow,
+            set,
+            base,
+            attach,
+            max_calls,
+            max_usd,
+            ..Start::default()
+        }))
     }
 }
 

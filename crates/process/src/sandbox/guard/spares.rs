@@ -169,9 +169,7 @@ impl Spares {
 impl Call<'_> {
     /// What the caller's umask leaves of `mode`.
     fn masked(&self, mode: u64) -> Option<Mode> {
-        let status = fs::read(format!("/proc/{}/status", self.0.pid)).ok()?;
-        let status = String::from_utf8_lossy(&status);
-        let mask = status.lines().find_map(|line| line.strip_prefix("Umask:"))?;
-        Some(Mode::from_raw_mode(mode as u32 & 0o777 & !u32::from_str_radix(mask.trim(), 8).ok()?))
+        let mask = u32::from_str_radix(&self.status("Umask")?, 8).ok()?;
+        Some(Mode::from_raw_mode(mode as u32 & 0o777 & !mask))
     }
 }

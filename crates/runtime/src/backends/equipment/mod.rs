@@ -45,7 +45,7 @@ pub(crate) struct Belongings {
     servers: Vec<Server>,
     /// The user's settings for each program.
     users: BTreeMap<&'static str, Vec<Value>>,
-    /// The user's environment, without secrets.
+    /// The user's whole environment.
     env: Vec<(OsString, OsString)>,
 }
 
@@ -72,7 +72,7 @@ impl Belongings {
             unread.extend(targets.filter(|target| files.add_ignored_note(target)));
         }
         let (used, places) = (files.used_by(&settings), Places::from_env(root));
-        let (plugins, env) = (places.plugins(), gatecrew_process::policy::scrub(whole));
+        let (plugins, env) = (places.plugins(), whole);
         let servers = role::users_servers(&users, &plugins);
         Ok(Self { files, settings, named, is_named, by_folder, used, places, plugins, servers, users, env })
     }
@@ -86,6 +86,12 @@ impl Belongings {
             .filter(is_projects)
             .map(Settings::shown)
             .collect()
+    }
+
+    /// The user's own settings for this checkout, which git doesn't hold.
+    pub fn local_settings(&self) -> Vec<Value> {
+        let own = self.settings.iter().filter(|file| self.files.ignored.contains(&file.path));
+        own.map(|file| file.values.clone()).collect()
     }
 
     /// Whether settings name this file as instructions, or would if it were there.

@@ -82,7 +82,7 @@ impl Withheld {
         });
         let unset = self.unset.iter().map(|(server, names)| {
             format!(
-                "The MCP server {server} uses {}, which agents don't have in their environment.",
+                "The MCP server {server} uses {}, which agents don't have. To pass a secret, set [sandbox] env = {names:?}.",
                 listed(names)
             )
         });
@@ -99,7 +99,9 @@ impl Belongings {
                 .iter()
                 .filter(|(name, _)| name.eq_ignore_ascii_case(&role.name))
                 .map(|(_, note)| note.clone());
-            let withheld = self.given(role, &backend_of(&plan.settings, role), None).withheld;
+            let withheld = self
+                .given(role, &backend_of(&plan.settings, role), &plan.settings.sandbox.env, None)
+                .withheld;
             for note in own.chain(withheld.notes(role)).chain(self.unknown_command(&plan.task)) {
                 if !notes.contains(&note) {
                     notes.push(note);
@@ -125,7 +127,8 @@ impl Belongings {
     ) -> Vec<(String, String)> {
         let unfit = |role: &Role| {
             let role = config.adjust(role.clone());
-            let withheld = self.given(&role, &backend_of(settings, &role), None).withheld;
+            let withheld =
+                self.given(&role, &backend_of(settings, &role), &settings.sandbox.env, None).withheld;
             // A command may have servers of its own.
             let lacks_a_server = withheld.backend.takes_servers() && !withheld.server_tools.is_empty();
             let lack = withheld.of_role(&role).filter(|_| lacks_a_server || !withheld.skills.is_empty())?;

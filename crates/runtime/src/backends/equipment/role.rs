@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use gatecrew_agents::{Asked, Backend, Equipment, Server, Source};
 use gatecrew_plan::{Document, Plugin, Role, RolePlugin};
+use gatecrew_process::policy::Variables;
 use serde_json::{Value, json};
 
 use super::files::{globs, read_file};
@@ -66,7 +67,13 @@ impl Belongings {
     }
 
     /// `is_hidden` is there for a blind call, which gets no server that its role doesn't name.
-    pub fn given(&self, role: &Role, backend: &Backend, is_hidden: Option<IsHidden>) -> Given {
+    pub fn given(
+        &self,
+        role: &Role,
+        backend: &Backend,
+        passed: &[String],
+        is_hidden: Option<IsHidden>,
+    ) -> Given {
         let (program, hides) = (backend.program_name(), is_hidden.unwrap_or(&|_| false));
         let files = || self.settings.iter().filter(|file| !hides(&file.path));
         let is_programs = |file: &&Settings| !program.is_empty() && file.program == program;
@@ -98,7 +105,9 @@ impl Belongings {
         };
         let untrusted = files().filter(|file| !file.is_trusted).filter(is_wanted);
         let hooks = if program == "claude" { own["hooks"].clone() } else { Value::Null };
-        let unset = |server: &Server| (server.name.clone(), server.unset_variables(&self.env));
+        let unset = |server: &Server| {
+            (server.name.clone(), server.unset_variables(&Variables::part(&self.env, passed).open))
+        };
         let withheld = Withheld {
             backend: backend.clone(),
             untrusted: untrusted.map(|file| file.path.display().to_string()).collect(),
