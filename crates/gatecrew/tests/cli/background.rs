@@ -54,17 +54,17 @@ fn bad_input_is_refused_in_the_foreground() {
 }
 
 #[test]
-fn notify_hears_each_stop_and_no_token() {
+fn notify_hears_each_stop_and_has_the_users_variables() {
     let mut world = World::new();
-    world.env.push(("GITHUB_TOKEN".into(), "dummy-token".into()));
+    world.env.push(("GITHUB_TOKEN".into(), "dummy-token1".into()));
     notify(&world, r#"{ echo "$GATECREW_STATUS/$GITHUB_TOKEN/"; cat; } >>"$SPY/told"; false"#);
-    world.run(&["run", "$(touch x) dummy-token", "--max-calls", "1"], "paused");
+    world.run(&["run", "$(touch x) dummy-token1", "--max-calls", "1"], "paused");
     let resumed = world.plain(&["resume", "--max-calls", "5"]);
     assert_eq!(resumed.code, 0);
     assert_has(&resumed.err, "`notify` command failed");
     let told = fs::read_to_string(world.spy.join("told")).unwrap();
-    assert!(told.starts_with("paused//\npaused  $(touch x) [redacted]"), "{told}");
-    assert_has(&told, "passed//\npassed");
+    assert!(told.starts_with("paused/dummy-token1/\npaused  $(touch x) [redacted]"), "{told}");
+    assert_has(&told, "passed/dummy-token1/\npassed");
     assert!(!world.repo.join("x").exists());
 }
 
