@@ -35,5 +35,5 @@ pub use hosts::Hosts;
 pub use reply::{Activity, Ending, Reply};
 pub use request::{Access, Env, Request};
 pub use servers::{Asked, Choice, Server, Source};
-pub use state::State;
+pub use state::{State, read_plain_file};
 pub use warm::warm_up;

@@ -1,5 +1,6 @@
 //! MCP servers: reading them in any program's format, and choosing those that a role gets.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -198,13 +199,50 @@ fn is_switched_off(server: &str, settings: &[&Value]) -> bool {
 pub struct Asked<'a> {
     pub tools: Option<&'a [String]>,
     pub denied_tools: &'a [String],
+    /// Its instructions. Without a list of `tools`, it asks for the servers' tools that they tell it to use.
+    pub instructions: &'a str,
     /// The servers that its file lists.
     pub servers: &'a [String],
     /// Whether it gets no server that it doesn't name, whatever its tools.
     pub only_named: bool,
 }
 
-impl Asked<'_> {
+impl<'a> Asked<'a> {
+    fn rules(&self) -> Vec<&'a str> {
+        static TOOL: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?-u)\bmcp__[\w-]+__(\*|\w+)").expect("a valid pattern"));
+        static NEGATION: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i-u)\b(not|no|never|avoid|forbidden|without|except|unless|only after)\b|n't")
+                .expect("a valid pattern")
+        });
+        if let Some(tools) = self.tools {
+            return tools.iter().map(String::as_str).collect();
+        }
+        // A warning reaches over the list or the section that it heads.
+        let (mut wanted, mut warned, mut heads) = (BTreeSet::new(), BTreeSet::new(), [false; 2]);
+        for line in
+            self.instructions.lines().map(str::trim).filter(|line| !line.is_empty() && !self.only_named)
+        {
+            let is_warning = NEGATION.is_match(line) || line.contains("n’t");
+            if line.starts_with('#') {
+                heads = [is_warning, false];
+            } else if !line.starts_with(|c: char| "-*+`".contains(c) || c.is_ascii_digit())
+                || line.starts_with("**")
+            {
+                heads[1] = is_warning;
+            }
+            let named = TOOL.find_iter(line).map(|tool| tool.as_str());
+            if is_warning || heads.contains(&true) { warned.extend(named) } else { wanted.extend(named) }
+        }
+        let covers = |wide: &str, tool: &str| {
+            wide == tool || wide.strip_suffix('*').is_some_and(|it| tool.starts_with(it))
+        };
+        wanted
+            .into_iter()
+            .filter(|it| !warned.iter().any(|other| covers(it, other) || covers(other, it)))
+            .collect()
+    }
+
     /// Whether it gets the servers that its program would use without asking.
     pub fn has_all_servers(&self) -> bool {
         let is_all = |rule: &String| matches!(rule.as_str(), "*" | "mcp_*" | "mcp__*");
@@ -230,8 +268,7 @@ impl Backend {
     ///
     /// The program's `settings` are the user's and then the project's. `servers` may be any program's.
     pub fn choose_servers(&self, asked: Asked, mut servers: Vec<Server>, settings: &[&Value]) -> Choice {
-        let rules: Vec<&str> = asked.tools.into_iter().flatten().map(String::as_str).collect();
-        let equip = self.program.map(|program| program.equip());
+        let (rules, equip) = (asked.rules(), self.program.map(|program| program.equip()));
         servers.extend(equip.iter().flat_map(|equip| equip.connectors(&rules, settings)));
         let is_own = |server: &Server| equip.is_some() && self.program_name() == server.program;
         servers.retain(|server| self.takes_servers() && (is_own(server) || server.source != Source::Program));
@@ -288,6 +325,25 @@ impl Backend {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn instructions_ask_for_the_tools_that_they_name_without_a_warning() {
+        let rules = |instructions| Asked { instructions, ..Asked::default() }.rules();
+        assert_eq!(
+            rules("Use `mcp__zoo__*`:\n- mcp__zoo__feed\n\nDo NOT use mcp__farm__*"),
+            ["mcp__zoo__*", "mcp__zoo__feed"]
+        );
+        for warning in [
+            "You NEVER:\n- call mcp__zoo__shut",
+            "## Forbidden\nThese:\n\n- mcp__zoo__shut",
+            "Don't mcp__zoo__shut",
+        ] {
+            let instructions = format!("Use mcp__zoo__* and mcp__zoo__feed.\n{warning}");
+            assert_eq!(Asked { instructions: &instructions, ..Asked::default() }.rules(), ["mcp__zoo__feed"]);
+        }
+        let listed = Asked { instructions: "Use mcp__zoo__*", tools: Some(&[]), ..Asked::default() };
+        assert!(listed.rules().is_empty());
+    }
 
     #[test]
     fn a_rule_names_a_server_in_any_spelling() {

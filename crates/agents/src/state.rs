@@ -186,13 +186,17 @@ impl StandIn {
     }
 }
 
-/// The content of a plain file at a path that the agent controls, which may be a link to a secret, or a pipe.
 pub(crate) fn read_agents_file(path: &Path) -> Option<Vec<u8>> {
+    read_plain_file(path, FILE_BYTES)
+}
+
+/// The first bytes of a plain file at a path that the agent controls, which may be a link to a secret, or a pipe.
+pub fn read_plain_file(path: &Path, most: u64) -> Option<Vec<u8>> {
     let file =
         File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path).ok()?;
     file.metadata().ok().filter(fs::Metadata::is_file)?;
     let mut bytes = Vec::new();
-    file.take(FILE_BYTES).read_to_end(&mut bytes).ok()?;
+    file.take(most).read_to_end(&mut bytes).ok()?;
     Some(bytes)
 }
 

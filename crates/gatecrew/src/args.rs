@@ -75,6 +75,8 @@ pub enum Command {
     Pause(Which),
     /// Take over from a run's author, in its own program and workspace. The gates judge what you leave
     Open(crate::commands::open::Args),
+    /// Start the project's services on a run's work, and print their addresses
+    Try(crate::commands::trying::Args),
     /// End a run. Its branch keeps the work so far
     Cancel(Which),
     /// Accept this project's settings that can run programs, open the sandbox or choose a vendor

@@ -178,3 +178,12 @@ fn edit(text: &str) -> Result<String, Problem> {
         }
     }
 }
+
+/// `None` without a terminal, or if the answer is blank.
+pub fn ask_for_task(role: &str) -> Option<String> {
+    if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
+        return None;
+    }
+    eprint!("What should {} do? ", gatecrew_views::words::one_line(role, 100));
+    std::io::stdin().lines().next()?.ok().filter(|task| !task.trim().is_empty())
+}

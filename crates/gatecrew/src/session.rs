@@ -11,6 +11,7 @@ use gatecrew_runtime::{Control, Driver};
 use signal_hook::iterator::Signals;
 
 use crate::args::Output;
+use crate::commands::trying::leave_running;
 use crate::exit::Exit;
 use crate::notifier::{Notifier, notify};
 use crate::{detach, person, terminal};
@@ -35,7 +36,13 @@ impl Session {
             record.summary.questions.clear();
             terminal::result(&record, output);
         });
-        driver.drive(&mut Notifier::live());
+        let drive = |driver: &mut Driver| {
+            driver.drive(&mut Notifier::live());
+            if driver.record().summary.status == Status::Paused && !interrupted.load(Ordering::Relaxed) {
+                leave_running(driver.record());
+            }
+        };
+        drive(&mut driver);
         let mut left_paused = false;
         while !output.json
             && driver.can_go_on()
@@ -48,7 +55,7 @@ impl Session {
             if left_paused {
                 break;
             }
-            driver.drive(&mut Notifier::live());
+            drive(&mut driver);
         }
         let record = driver.into_record();
         terminal::result(&record, output);

@@ -83,6 +83,8 @@ pub struct CallRecord {
     pub version: u32,
     pub backend: String,
     pub access: Access,
+    /// It does a step's work, and is neither a review nor an answer.
+    pub is_an_authors: bool,
     pub task: Option<String>,
     pub round: u32,
     pub attempt: u32,
@@ -116,6 +118,29 @@ pub struct TaskRecord {
     pub landed: Option<(String, String)>,
     /// Each with whether it was met.
     pub criteria: Vec<(String, bool)>,
+}
+
+impl Summary {
+    /// The last word of each author that writes: who it is, and what it did and couldn't do.
+    pub fn accounts(&self) -> Vec<(String, &str)> {
+        let (mut seen, mut accounts) = (BTreeSet::new(), Vec::new());
+        for call in self.calls.iter().rev().filter(|call| call.is_an_authors && call.access == Access::Write)
+        {
+            let Some(Ending::Reported { report, .. }) = call.called.as_ref().map(|it| &it.ending) else {
+                continue;
+            };
+            let who =
+                call.task.as_ref().map_or(call.role.clone(), |task| format!("{} for {task}", call.role));
+            if report.status == gatecrew_report::Status::Done
+                && !report.summary.is_empty()
+                && seen.insert(who.clone())
+            {
+                accounts.push((who, report.summary.as_str()));
+            }
+        }
+        accounts.reverse();
+        accounts
+    }
 }
 
 impl TaskRecord {
@@ -236,6 +261,7 @@ impl Summary {
                     version: *version,
                     backend: call.backend.clone(),
                     access: call.access,
+                    is_an_authors: call.is_an_authors(),
                     task: call.task.as_ref().map(|task| task.id.clone()),
                     round: call.round,
                     attempt: call.attempt,

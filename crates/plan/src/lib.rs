@@ -20,5 +20,6 @@ pub use places::{Places, UserHome};
 pub use problem::{Position, Problem};
 pub use roles::{Catalog, Document, Listing, Origin, Plugin};
 pub use workflow::{
-    Context, Request, WorkflowText, compile, compile_text, shared_inputs, workflow_names, workflow_schema,
+    Context, Request, WorkflowText, compile, compile_text, has_input, shared_inputs, workflow_names,
+    workflow_schema,
 };

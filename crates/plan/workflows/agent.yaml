@@ -68,7 +68,7 @@ steps:
         when: qa
         agent: "{{ qa }}"
         prompt: "{{ spec }}\n\n{{ design }}"
-        paths: "@tests"
+        paths: ["@tests", "@owns"]
         route: { design_flaw: "{{ architect }}", unclear: "{{ product_owner }}" }
       - &last_reviewers
         when: last_reviewers

@@ -11,7 +11,8 @@ steps:
     prompt: |
       Write the intent ledger for the request below, as criteria: what must be true when the work is done.
       Each statement is one behaviour that someone can observe by running the system, in the user's terms.
-      Say nothing of how it is built, and add nothing that the user didn't ask for.
+      Say nothing of how it is built, and promise no feature that the user didn't ask for. Where you have to assume
+      something, such as what bad input does, say so in your message: the user approves that too.
 
       {{ task }}
     gates:
@@ -28,6 +29,10 @@ steps:
       ## The intent
 
       {{ ledger.criteria }}
+
+      ## What the user approved with it
+
+      {{ ledger }}
   - id: plan
     agent: architect
     access: read
@@ -51,6 +56,16 @@ steps:
               it and say so on a line before your report, which becomes a follow-up task:
               `DUPLICATION-PENDING: what is copied, and where it belongs`
 
+              ## The user's request
+
+              {{ task }}
+
+              ## The intent, which the user approved
+
+              {{ ledger.criteria }}
+
+              {{ ledger }}
+
               ## The spec, of which this task is one part
 
               {{ spec }}
@@ -66,7 +81,7 @@ steps:
       - id: whole
         when: not plan.tasks
         agent: "*coder"
-        prompt: "{{ task }}\n\n## The spec\n\n{{ spec }}"
+        prompt: "{{ task }}\n\n## The intent\n\n{{ ledger.criteria }}\n\n{{ ledger }}\n\n## The spec\n\n{{ spec }}"
         gates: *gates
     gates:
       - use: verify

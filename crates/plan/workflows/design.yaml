@@ -3,6 +3,11 @@ steps:
   - id: design
     agent: design
     access: read
+    prompt: |
+      {{ task }}
+
+      If the plan calls no remote API and no database, it needs no review of how it uses them. Say so by adding
+      `"dismissed": [{"id": "api-perf", "reason": "<why>"}]` to your report.
     gates:
       - review: critic
         rounds: 7

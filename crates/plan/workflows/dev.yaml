@@ -85,7 +85,12 @@ steps:
           **Criteria**
 
           {{ item.checklist }}
+      # Agents hold no credentials, so they only prepare a release. A person ships it, and closes its issue.
+      - id: ship
+        when: item.type == deploy
+        tracker: wait
       - id: finish
+        when: item.type != deploy
         tracker: move
         to: done
     gates:

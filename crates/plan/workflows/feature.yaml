@@ -3,6 +3,8 @@ inputs:
   # A plan that is approved already, as `handoff` gives it.
   plan: ""
   disagreements: ""
+# A tester that finds a bug reports `blocked`.
+escalate: { blocked: implement }
 steps:
   - id: planning
     when: not plan
@@ -17,7 +19,7 @@ steps:
 
           {{ plan }}{{ planning }}
 
-          ## Open disagreements with the plan, if any
+          ## Open disagreements with the plan
 
           {{ disagreements }}{{ planning.findings }}
       - agent: test

@@ -41,7 +41,7 @@ steps:
     gates:
       - check: all
       - agent: qa-engineer
-        paths: "@tests"
+        paths: ["@tests", "@owns"]
         prompt: |
           Test the work against its spec:
 

@@ -29,8 +29,10 @@ steps:
 
   - id: sprint
     repeat: 5
-    # It ends when the architect plans nothing more, and has read every test report.
-    until: not (plan.tasks or final-qa.ran or final-ui.ran or final-ui-by-hand.ran)
+    # It ends when the architect plans nothing more and has read every test report, and the last required one is good.
+    until: >-
+      not (plan.tasks or final-qa.ran or final-ui.ran or final-ui-by-hand.ran
+      or (final-qa.failed and not test.fresh) or (final-ui.failed and not ui-test.fresh))
     steps:
       # 1. The architect plans.
       - id: plan
@@ -45,7 +47,9 @@ steps:
           The sprint pauses unless you end it by iteration 5, so ask for building and testing together.
           Write the contract and the specs there, and return tasks for what remains, or none to end the sprint.
           Test agents start when the tasks that they name have merged, or after all if they name none.
-          No task can merge with a failing check. status.md is rewritten for you.
+          No task can merge with a failing check. The marked part of status.md is rewritten for you; keep your own
+          notes outside it. Read .claude/project-map.md if it exists, and keep it true: it is your map of the project
+          for later sprints.
 
           Testing: QA is {{ qa }}; UI testing is {{ ui }} and {{ ui_mode }}.
 
@@ -67,6 +71,7 @@ steps:
           {{ final-ui-by-hand }}
       - write: "{{ folder }}/status.md"
         text: |
+          <!-- gatecrew: rewritten from here -->
           # Sprint {{ number }} status
 
           Iteration {{ iteration }}. The architect says: {{ plan.summary }}
@@ -81,6 +86,7 @@ steps:
           {{ plan.tasks }}
 
           The sprint ends when no task is listed here and the checks pass.
+          <!-- gatecrew: end -->
 
       # 2. Its tasks run in parallel. Each takes one of these steps, or none if the spec skips its kind of testing.
       - id: work
@@ -102,6 +108,7 @@ steps:
           - id: test
             when: not item.manual and item.agent == qa-test-agent and qa != skip
             agent: "{{ item.agent }}"
+            paths: &tests ["@tests", "{{ folder }}/*report*"]
             changes: optional
             prompt: &test-it |
               Test the work of the sprint in {{ folder }}/. Work from the files listed under
@@ -115,6 +122,7 @@ steps:
           - id: ui-test
             when: not item.manual and item.agent == ui-test-agent and ui_by == agent
             agent: "{{ item.agent }}"
+            paths: *tests
             changes: optional
             prompt: *test-it
             gates:
@@ -133,6 +141,7 @@ steps:
       - when: plan.tasks
         write: "{{ folder }}/status.md"
         text: |
+          <!-- gatecrew: rewritten from here -->
           # Sprint {{ number }} status
 
           Iteration {{ iteration }} has run.
@@ -144,8 +153,8 @@ steps:
           ## Remaining
 
           Whatever the reports above leave open. The architect has yet to accept these tasks:
-
           {{ plan.tasks }}
+          <!-- gatecrew: end -->
 
       # 3. When the architect plans nothing more, required testing is done here, unless a task has done it on the
       # work as it is now. The architect reads the report in one more iteration, in which the step, having just run,
@@ -153,6 +162,7 @@ steps:
       - id: final-qa
         when: qa == required and not (plan.tasks or final-qa.ran or test.fresh)
         agent: qa-test-agent
+        paths: *tests
         changes: optional
         prompt: &test-it-all |
           Test the work of the sprint in {{ folder }}/ against specs.md and api-contract.md there.
@@ -160,6 +170,7 @@ steps:
       - id: final-ui
         when: ui == required and ui_by == agent and not (plan.tasks or final-ui.ran or ui-test.fresh)
         agent: ui-test-agent
+        paths: *tests
         changes: optional
         prompt: *test-it-all
       - id: final-ui-by-hand

@@ -62,6 +62,9 @@ pub struct Call {
     /// For an author: what the person has changed in the work themselves.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub users_changes: Vec<UsersChange>,
+    /// For an author whose work is a document: the version that the findings are about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub earlier: Option<Blob>,
     /// Why the last attempt failed.
     pub last_error: Option<String>,
     /// The last call of this participant was cut short, and its files are in `start`.
@@ -133,9 +136,19 @@ pub struct Called {
     /// What was in the way of the setup, if the call was refused because that failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub obstacles: Vec<Obstacle>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<Evidence>,
     pub usage: Usage,
     pub model: Option<String>,
     pub conversation: Option<Conversation>,
+}
+
+/// A file that an agent has kept of what it saw.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// Safe as the name of a file.
+    pub name: String,
+    pub content: Blob,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use crate::git::{Branch, Branched, Commit, Committed, Merge, Merged, Publish, Pu
 use crate::inspection::{Inspect, Inspected, Parts, Split, Survey, Surveyed};
 use crate::mutation::{Mutate, Mutated};
 use crate::test_results::{Compare, Compared, Recall, Recalled};
-use crate::tracker::{Fetch, Fetched, Propose, Proposed, Track, Tracked};
+use crate::tracker::{AwaitCi, CiAwaited, Fetch, Fetched, Propose, Proposed, Track, Tracked};
 use crate::tree::Tree;
 
 /// Ties an effect to the type of its outcome.
@@ -85,6 +85,7 @@ effects! {
     Branch -> Branched,
     Track -> Tracked,
     Fetch -> Fetched,
+    AwaitCi -> CiAwaited,
     Propose -> Proposed,
     Wait -> Waited,
 }
@@ -113,6 +114,7 @@ impl Effect {
             | Self::Branch(_)
             | Self::Track(_)
             | Self::Fetch(_)
+            | Self::AwaitCi(_)
             | Self::Wait(_) => return None,
         })
     }
@@ -143,6 +145,7 @@ impl Effect {
                 | Self::Wait(_)
                 | Self::Track(_)
                 | Self::Fetch(_)
+                | Self::AwaitCi(_)
                 | Self::Propose(_)
         )
     }

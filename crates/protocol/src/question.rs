@@ -20,7 +20,16 @@ pub struct Question {
     pub claims: Vec<Claim>,
     /// The task that is waiting for the answer.
     pub task: Option<String>,
+    /// The person is to try the work by hand, and the project has services to try it on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to_try: Option<Box<ToTry>>,
     pub options: Options,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToTry {
+    pub commit: String,
+    pub setup: Option<String>,
 }
 
 /// The ways forward. Rejecting is always one more.

@@ -44,6 +44,35 @@ pub enum PullRequests {
     One,
     /// One for each task.
     Each,
+    /// One, whose CI has to be green too.
+    Followed,
+}
+
+/// Waits until the forge's CI has judged a commit that has been pushed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AwaitCi {
+    pub commit: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CiAwaited {
+    /// Those that the pull request's target doesn't fail too.
+    pub failed: Vec<FailedJob>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FailedJob {
+    pub name: String,
+    /// The part of its log that tells of the failure.
+    pub excerpt: String,
+}
+
+impl FailedJob {
+    /// As feedback for an author.
+    pub fn feedback(&self) -> String {
+        let quoted: String = self.excerpt.lines().map(|line| format!("\n    {line}")).collect();
+        format!("Make the CI job {} pass\n\nIt failed on the pull request, and printed:\n{quoted}", self.name)
+    }
 }
 
 /// Finds where the pull request's target is now.

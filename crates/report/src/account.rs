@@ -14,6 +14,22 @@ static TITLE: LazyLock<Regex> = LazyLock::new(|| {
 static DUPLICATION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:#+ +|[-*+] +)?[*_`]*DUPLICATION[-_ ]PENDING[*_`]*:[*_]*(.*)"));
 
+static NO: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^[^a-z❌]*(❌|(no|not|non|false|fail|failed|failing|partial|partially|partly|incomplete)(?-u:\b))",
+    )
+});
+static SOME_FAILED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)[1-9][0-9]* (tests? )?fail|fail(ed|ures|ing)[*:= ]+[1-9][0-9]*($|[,.;)])")
+});
+static SOME_PASSED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)[1-9][0-9]* (tests? )?(pass|run|ran)|(passed|run|ran)[*:= ]+[1-9]"));
+static NONE_RAN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^[* ]*(0|none|no|n/a)[*. ]*$|(^|[^0-9])0 (tests? )?(passed|run|ran)|^0 tests?\.?$|(none|no tests?) (was |were )?(run|ran)|not run|skipped$|(run|ran|passed)[*:= ]+0",
+    )
+});
+
 /// The fields that a summary gives, what went wrong first: its word for each, and the names that reports use.
 const FIELDS: &[(&str, &[&str])] = &[
     ("Status", &["status"]),
@@ -47,6 +63,7 @@ pub(crate) fn add_account(message: &Message, report: &mut Report, has_json: bool
         }
         report.status = Status::Blocked;
     }
+    report.has_failed |= has_failed(&status, &values);
     // Whoever is asked to help needs the whole reason.
     let most = if report.status == Status::Done { FIELD_CHARS } else { usize::MAX };
     let said = FIELDS.iter().zip(&values).filter(|(_, lines)| !lines.is_empty());
@@ -57,6 +74,29 @@ pub(crate) fn add_account(message: &Message, report: &mut Report, has_json: bool
         report.summary = summary;
     }
     Ok(())
+}
+
+/// Whether an answer to "does it conform?" is less than a yes.
+pub(crate) fn is_no(answer: &str) -> bool {
+    NO.is_match(answer)
+}
+
+fn has_failed(status: &str, values: &[Vec<&str>]) -> bool {
+    let first = |word| FIELDS.iter().zip(values).find(|((own, _), _)| *own == word)?.1.first().copied();
+    let count = |word| {
+        first(word)?.trim_matches('*').split(|c: char| !c.is_ascii_digit()).next()?.parse::<u64>().ok()
+    };
+    let tests = FIELDS
+        .iter()
+        .position(|(word, _)| *word == "Tests")
+        .map(|at| values[at].join(", "))
+        .unwrap_or_default();
+    let ran_none =
+        NONE_RAN.is_match(&tests) && !SOME_PASSED.is_match(&tests) && count("Passed").unwrap_or(0) == 0;
+    [Some(status), first("Conformity"), first("Result")].into_iter().flatten().any(is_no)
+        || count("Failed").is_some_and(|failed| failed > 0)
+        || SOME_FAILED.is_match(&tests)
+        || ran_none
 }
 
 /// The lines of each of `FIELDS`. A heading's run to the next heading, and a plain field's to the next field.
@@ -73,8 +113,11 @@ fn values<'a>(message: &Message<'a>, at: usize) -> Vec<Vec<&'a str>> {
                 (open, in_section, value) = (known, line.is_heading() && known.is_some(), own);
             }
         }
-        // "NO" is an answer where conformity is the question.
-        if let Some(index) = open.filter(|_| value.eq_ignore_ascii_case("no") || !is_nothing(value)) {
+        // "NO" is an answer where conformity is the question, and so is "none" where tests are.
+        let is_answer = |index: &usize| {
+            FIELDS[*index].0 == "Tests" && !value.is_empty() || value.eq_ignore_ascii_case("no")
+        };
+        if let Some(index) = open.filter(|index| is_answer(index) || !is_nothing(value)) {
             values[index].push(value);
         }
     }

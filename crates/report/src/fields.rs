@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::account::is_no;
 use crate::json::Json;
 use crate::words::{Word, fold};
 use crate::{Break, ClaimAnswer, ReadError, Report, ReportedFinding, Severity, Task, shorten};
@@ -51,6 +52,7 @@ pub(crate) fn report(json: &Json) -> Result<Option<Report>, ReadError> {
         findings: top.get("findings")?.list(finding)?.unwrap_or_default(),
         claims: once_each(top.get("claims")?.list(answer)?.unwrap_or_default())?,
         omitted: Some(top.prose("omitted")?).filter(|text| !text.is_empty()),
+        has_failed: top.get("conformity")?.text().ok().flatten().is_some_and(|said| is_no(&said)),
         dismissed: top
             .get("dismissed")?
             .list(|one| Ok((one.prose("id")?, one.prose("reason")?)))?

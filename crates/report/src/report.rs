@@ -12,6 +12,9 @@ pub struct Report {
     /// The commit message that an author proposes for its whole change.
     pub commit: Option<String>,
     pub verdict: Option<Verdict>,
+    /// A tester's word that the work doesn't conform, that tests failed, or that none ran.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_failed: bool,
     /// The one finding is the whole text of a review that had no JSON report.
     pub in_words: bool,
     pub findings: Vec<ReportedFinding>,

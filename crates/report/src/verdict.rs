@@ -36,6 +36,13 @@ static LEAD: LazyLock<Regex> = LazyLock::new(|| {
 static LATER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"({MARKS})|(?-u:\b)({WORDS})(?-u:\b)|(?i:(?:[|/]| or )[ *`]*({WORDS}))"))
 });
+/// A commit gate's one line: its own name, the verdict and more, with dashes between them.
+static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^[*`]*[a-z0-9-]*review[a-z0-9-]*[*`]* (?:—|–|--?) [*`]*(clean|block|escalate)[*`]*(?: (?:—|–|--?) |$)",
+    )
+});
+
 static BREAK: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ *($|[.,;:!(—–✅]|- |with )"));
 static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -87,6 +94,8 @@ pub(crate) fn verdict_lines(text: &str) -> Vec<(TextVerdict, &str)> {
             // In a list, they describe one item.
             let said = said.filter(|_| is_verdict || !line.starts_with("- ") && !line.starts_with("* "));
             said.or((is_verdict && !under_heading).then_some(TextVerdict::Garbled))
+        } else if let Some(named) = NAMED.captures(line).filter(|_| index == 0 || parts.peek().is_none()) {
+            Some(meaning(&named[1]))
         } else if labelled {
             leading(line, true).or(Some(TextVerdict::Garbled))
         } else {

@@ -19,6 +19,7 @@ mod preview;
 mod project;
 pub mod tracker;
 pub mod trust;
+mod trying;
 mod vendors;
 
 pub use cancel::{Cancelled, cancel};
@@ -30,3 +31,4 @@ pub use perform::{CheckTrial, Seat, cluster, remove_idle_workspaces};
 pub use prepare::{Prepared, RunRequest, prepare};
 pub use preview::{Preview, RolePreview, StepPreview};
 pub use project::Project;
+pub use trying::{asked_to_try, try_out};

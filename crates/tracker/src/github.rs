@@ -74,7 +74,7 @@ impl GitHub {
         // A secondary limit may have no header, and then only its words tell it from a lack of permission.
         let limited = reply.status == 429
             || (reply.status == 403 && (wait.is_some() || said.contains("rate limit")))
-            || reply.body["errors"][0]["type"] == "RATE_LIMITED";
+            || matches!(reply.body["errors"][0]["type"].as_str(), Some("RATE_LIMIT" | "RATE_LIMITED"));
         Err(match reply.status {
             _ if limited => Error::Limited(wait.or(Some(Duration::from_mins(1)))),
             200..300 if !reply.body.is_null() => return Ok(reply),
@@ -99,11 +99,20 @@ impl GitHub {
     }
 
     pub(crate) fn list(&self, path: &str) -> Result<Vec<Value>> {
+        self.list_in(path, "")
+    }
+
+    /// `pointer` says where in each page the items are.
+    pub(crate) fn list_in(&self, path: &str, pointer: &str) -> Result<Vec<Value>> {
         let joint = if path.contains('?') { '&' } else { '?' };
         let (mut items, mut url) = (Vec::new(), format!("{}/repos/{path}{joint}per_page=100", self.root));
         for _ in 0..PAGES {
             let reply = self.client.retry(|| self.send(&Method::GET, &url, None))?;
-            let page = reply.body.as_array().ok_or_else(|| self.client.refused("its reply is not a list"))?;
+            let page = reply
+                .body
+                .pointer(pointer)
+                .and_then(Value::as_array)
+                .ok_or_else(|| self.client.refused("its reply is not a list"))?;
             items.extend(page.iter().cloned());
             let mut links =
                 reply.header("link").unwrap_or_default().split('<').filter_map(|link| link.split_once('>'));

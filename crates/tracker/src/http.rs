@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use ureq::Agent;
 use ureq::http::{HeaderMap, Method, Request, Uri};
-use ureq::tls::TlsConfig;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use crate::error::{Error, Result};
 
@@ -81,6 +81,16 @@ fn origin_of(url: &str) -> Option<String> {
     Some(format!("{}://{}", uri.scheme_str()?, uri.authority()?).to_lowercase())
 }
 
+/// Those that the system trusts, a company's own among them, or that `SSL_CERT_FILE` and `SSL_CERT_DIR` name.
+fn system_roots() -> RootCerts {
+    let found = rustls_native_certs::load_native_certs().certs;
+    // A bare container has none.
+    if found.is_empty() {
+        return RootCerts::WebPki;
+    }
+    found.iter().map(|root| Certificate::from_der(root).to_owned()).into()
+}
+
 impl Client {
     pub fn new(service: &'static str, url: &str, authorization: String, patience: Patience) -> Result<Self> {
         let local = host_of(url).is_some_and(|host| {
@@ -95,8 +105,10 @@ impl Client {
             reason = "the alternative adds post-quantum key exchange, and minutes to every build"
         )]
         let cryptography = Arc::new(rustls::crypto::ring::default_provider());
+        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(cryptography);
+        let tls = if origin.starts_with("https:") { tls.root_certs(system_roots()) } else { tls };
         let config = Agent::config_builder()
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(cryptography).build())
+            .tls_config(tls.build())
             .timeout_global(Some(TIMEOUT))
             .http_status_as_error(false)
             .max_redirects(0)
@@ -144,6 +156,20 @@ impl Client {
         let bytes = body.with_config().limit(LONGEST).read_to_vec()?;
         let body = serde_json::from_slice(&bytes).unwrap_or_default();
         Ok(Reply { status: head.status.as_u16(), body, headers: head.headers })
+    }
+
+    /// The text at the address that `url` redirects to. That one is signed, and gets no token.
+    pub fn download(&self, url: &str) -> Result<String> {
+        let failed = |error: ureq::Error| Error::Passing(self.quote(&error.to_string()));
+        let reply = self.exchange(&Method::GET, url, None).map_err(failed)?;
+        let is_safe = |to: &&str| to.starts_with("https://") || origin_of(to).as_ref() == Some(&self.origin);
+        let to =
+            reply.header("location").filter(is_safe).ok_or_else(|| self.refused("it has no such file"))?;
+        let mut response = self.agent.get(to).call().map_err(failed)?;
+        if !response.status().is_success() {
+            return Err(self.refused("it has no such file"));
+        }
+        response.body_mut().with_config().limit(LONGEST).lossy_utf8(true).read_to_string().map_err(failed)
     }
 
     /// Repeats `attempt` through outages and rate limits. One that writes has to look first.

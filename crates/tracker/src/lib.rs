@@ -2,6 +2,7 @@
 //!
 //! Every write may be asked for again, after a lost reply or a crash, and still happens once.
 
+mod ci;
 mod error;
 mod github;
 mod http;
@@ -10,6 +11,7 @@ mod once;
 mod pulls;
 pub mod text;
 
+pub use ci::Job;
 pub use error::{Error, Result};
 pub use github::GitHub;
 pub use http::{Patience, host_of};

@@ -12,7 +12,7 @@ use crate::{Error, GitHub, Once, Result};
 /// Only GraphQL knows whether a thread is resolved.
 const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) { \
     repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) { \
-    nodes { isResolved comments(first: 1) { nodes { databaseId } } } pageInfo { hasNextPage endCursor } } } } }";
+    nodes { isResolved comments(first: 1) { nodes { fullDatabaseId } } } pageInfo { hasNextPage endCursor } } } } }";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pull {
@@ -110,9 +110,10 @@ impl GitHub {
                 return Err(self.client.refused(&string(&reply["errors"][0]["message"])));
             };
             let unresolved = threads.iter().filter(|thread| thread["isResolved"] == false);
-            open.extend(
-                unresolved.filter_map(|thread| thread["comments"]["nodes"][0]["databaseId"].as_u64()),
-            );
+            open.extend(unresolved.filter_map(|thread| {
+                // Ids have outgrown GraphQL's numbers, so this one is text.
+                thread["comments"]["nodes"][0]["fullDatabaseId"].as_str()?.parse::<u64>().ok()
+            }));
             if page["pageInfo"]["hasNextPage"] != true {
                 return Ok(open);
             }

@@ -157,6 +157,7 @@ impl Narration {
             Effect::RunChecks(run) if run.is_clean => busy.who = within(&key.place, "clean checks"),
             Effect::RunChecks(_) => busy.who = within(&key.place, "checks"),
             Effect::Track(_) => busy.who = within(&key.place, "tracker"),
+            Effect::AwaitCi(_) => busy.who = "CI".into(),
             Effect::Fetch(_) | Effect::Propose(_) => busy.who = "pull request".into(),
             Effect::Mutate(_) => busy.who = within(&key.place, "mutation"),
             Effect::Shell(_) => busy.who = key.place.to_string(),

@@ -80,6 +80,9 @@ impl Commands {
     fn answer(&mut self, id: &str, question: &Question, summary: &Summary) {
         let task = question.task.as_ref().map(|task| format!(" --task {}", quoted(task))).unwrap_or_default();
         let (options, answer) = (&question.options, format!("gatecrew answer {id}{task}"));
+        if question.to_try.is_some() {
+            self.add(format!("gatecrew try {id} --detach"), "get the address of the running app");
+        }
         if options.approve {
             self.add(format!("{answer} --approve"), "approve and go on");
         }

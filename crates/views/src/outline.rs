@@ -89,6 +89,7 @@ impl Outline {
             Effect::Spoil(_) => Kind::Other("can the checks fail", String::new()),
             Effect::Prove(_) => Kind::Other("new tests", String::new()),
             Effect::Track(_) => Kind::Other("tracker", String::new()),
+            Effect::AwaitCi(_) => Kind::Other("CI", String::new()),
             Effect::Fetch(_) | Effect::Propose(_) => Kind::Other("pull request", String::new()),
             Effect::Wait(wait) => Kind::Wait { until: wait.until * 1000, why: wait.why.clone() },
             _ => return,

@@ -42,6 +42,10 @@ pub struct Overview {
     pub sandbox: Option<String>,
     #[serde(serialize_with = "crate::plain::serialize")]
     pub questions: Vec<Question>,
+    /// The last summary of each author that writes.
+    pub authors: BTreeMap<String, String>,
+    /// The files in the trail that agents have kept of what they saw.
+    pub evidence: Vec<PathBuf>,
     pub unreviewed: Vec<String>,
     pub new_tests: Vec<NewTest>,
     pub mutants: Vec<Mutant>,
@@ -126,6 +130,13 @@ impl Overview {
             usage,
             sandbox: record.run.origin.sandbox.clone(),
             questions: summary.questions.clone(),
+            authors: summary.accounts().into_iter().map(|(who, said)| (who, said.to_owned())).collect(),
+            evidence: summary
+                .calls
+                .iter()
+                .flat_map(|call| crate::trail::evidence_of(record, call))
+                .map(|(path, _)| path)
+                .collect(),
             unreviewed: summary.unreviewed.clone(),
             new_tests: summary.new_tests.clone(),
             mutants: mutated.mutants,

@@ -7,16 +7,19 @@ use gatecrew_workspace::Repository;
 use super::markdown::{LONGEST_LINE, block, code, list, table, text};
 use super::next::next_commands;
 use super::progress::Progress;
+use super::trail::evidence_of;
 use super::words::{self, count, duration, fenced, money, one_line, printable, short_id};
 
 /// The most rows in a list of files or tests.
 const ROWS: usize = 100;
+const ACCOUNTS: &str = "What the authors say";
 
 /// Without the repository, the list of changed files is left out.
 pub fn report(record: &Record, repository: Option<&Repository>) -> String {
     let (summary, progress) = (&record.summary, Progress::of(record));
     let sections = [
         (None, outcome(record, &progress)),
+        (Some(ACCOUNTS), accounts(summary)),
         (Some("Pull requests"), list(summary.pull_requests.iter().map(|pull| text(&pull.url)))),
         (Some("Waived"), waived(summary)),
         (Some("What changed"), repository.map(|repository| changes(summary, repository)).unwrap_or_default()),
@@ -24,6 +27,7 @@ pub fn report(record: &Record, repository: Option<&Repository>) -> String {
         (Some("Unmerged work"), list(record.unmerged().iter().map(|name| code(name)))),
         (Some("Checks"), checks(summary)),
         (Some("New tests"), new_tests(summary)),
+        (Some("Evidence"), kept_files(record)),
         (Some("Mutants"), mutants(summary)),
         (Some("Review"), review(summary)),
         (Some("Open findings"), summary.open_findings().map(open_finding).collect()),
@@ -41,6 +45,7 @@ pub fn report(record: &Record, repository: Option<&Repository>) -> String {
 /// The part of the report that a pull request shows. It names nothing on this machine.
 pub fn evidence(summary: &Summary, repository: &Repository) -> String {
     joined([
+        (Some(ACCOUNTS), accounts(summary)),
         (Some("Waived"), waived(summary)),
         (Some("Checks"), checks(summary)),
         (Some("Open findings"), summary.open_findings().map(open_finding).collect()),
@@ -90,6 +95,16 @@ fn outcome(record: &Record, progress: &Progress) -> Vec<String> {
     let facts = facts.into_iter().chain(step);
     let heading = format!("# {status}: {}", text(&words::title(summary)));
     [heading].into_iter().chain(summary.reason.as_deref().map(block)).chain(list(facts)).collect()
+}
+
+fn accounts(summary: &Summary) -> Vec<String> {
+    let all = summary.accounts().into_iter().take(ROWS);
+    all.flat_map(|(who, said)| [format!("**{}:**", text(&who)), block(said)]).collect()
+}
+
+fn kept_files(record: &Record) -> Vec<String> {
+    let paths = record.summary.calls.iter().rev().flat_map(|call| evidence_of(record, call)).take(ROWS);
+    list(paths.map(|(path, _)| code(&path.strip_prefix(record.trail()).unwrap_or(&path).to_string_lossy())))
 }
 
 fn waived(summary: &Summary) -> Vec<String> {

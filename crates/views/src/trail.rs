@@ -7,8 +7,8 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use gatecrew_error::{At, Result};
-use gatecrew_journal::{Content, Record, Row, write_whole};
-use gatecrew_protocol::{Entry, Event, Input, Outcome};
+use gatecrew_journal::{CallRecord, Content, Record, Row, write_whole};
+use gatecrew_protocol::{Entry, Event, Evidence, Input, Outcome};
 use gatecrew_workspace::Repository;
 
 use super::report::{findings, report};
@@ -29,13 +29,15 @@ impl Trail {
             }
             Entry::Input(Input::Finished { key, outcome: Outcome::Called(called) }) => {
                 let Some(call) = record.summary.call(key) else { return Ok(()) };
-                self.add(record, &format!("{}-v{}", slug(&call.role, 60), call.version), || {
-                    match &called.message {
-                        Some(message) => record.text(message),
-                        None => Ok(format!(
-                            "No final message.\n\n{}\n",
-                            fenced("text", &printable(&ending(call)))
-                        )),
+                for (path, evidence) in evidence_of(record, call).filter(|(path, _)| !path.exists()) {
+                    let (folder, blob) = (path.with_file_name(""), record.path_of(&evidence.content));
+                    fs::create_dir_all(&folder).at(&folder)?;
+                    write_whole(&path, &fs::read(&blob).at(&blob)?)?;
+                }
+                self.add(record, &name_of(call), || match &called.message {
+                    Some(message) => record.text(message),
+                    None => {
+                        Ok(format!("No final message.\n\n{}\n", fenced("text", &printable(&ending(call)))))
                     }
                 })
             }
@@ -81,6 +83,19 @@ impl Trail {
     fn path(&self, record: &Record, name: &str) -> PathBuf {
         record.trail().join(format!("{}-{name}.md", number(self.files)))
     }
+}
+
+fn name_of(call: &CallRecord) -> String {
+    format!("{}-v{}", slug(&call.role, 60), call.version)
+}
+
+/// The files that a call has kept, each with its place in the trail.
+pub fn evidence_of<'a>(
+    record: &Record,
+    call: &'a CallRecord,
+) -> impl Iterator<Item = (PathBuf, &'a Evidence)> + use<'a> {
+    let folder = record.trail().join("evidence").join(name_of(call));
+    call.called.iter().flat_map(|called| &called.evidence).map(move |it| (folder.join(&it.name), it))
 }
 
 /// Sorts the same as text and as a number: 98, 99, 990100, 990101.

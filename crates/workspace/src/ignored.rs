@@ -90,7 +90,7 @@ impl Workspace {
             message += &(serde_json::to_string(&file).expect("it is plain data") + "\n");
             listed.push(file);
         }
-        self.remove_secrets(stray.iter().chain(missed.iter().map(|(path, _)| path)))?;
+        self.remove_secrets(stray.iter().chain(missed.keys()))?;
         let index = ScratchIndex::new()?;
         let git = |verb| checkout.git(verb).env("GIT_INDEX_FILE", index.path());
         git("update-index").args(["--add", "--remove", "-z", "--stdin"]).input(&paths).run()?;

@@ -45,6 +45,14 @@ pub(crate) fn write(workspace: &Workspace) -> Result<()> {
     submodules::write(workspace, &filters)
 }
 
+impl Workspace {
+    /// Has its git show all that has changed since `base` as staged. Call it before any job has run in this lease.
+    pub fn show_as_staged(&self, base: &str) -> Result<()> {
+        let head = self.path().join(".git/HEAD");
+        fs::write(&head, format!("{}\n", git::id(base)?)).at(&head)
+    }
+}
+
 impl Model<'_> {
     fn write(&self, repository: &Repository, filters: &Filters) -> Result<()> {
         let (folder, commit) = (self.checkout.folder.join(".git"), self.commit);

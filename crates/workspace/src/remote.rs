@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use gatecrew_process::Stop;
@@ -58,13 +59,15 @@ impl Repository {
 }
 
 impl Remote {
-    /// `None` for a folder.
+    /// `None` for a folder. An alias in the user's SSH config gives the host that it stands for.
     pub fn host(&self) -> Option<String> {
         let authority = match self.url.split_once("://") {
             Some((_, rest)) => rest.split('/').next()?,
             None => self.url.split_once(':').filter(|(host, _)| !host.contains('/'))?.0,
         };
-        Some(authority.rsplit('@').next()?.split(':').next()?.to_lowercase()).filter(|host| !host.is_empty())
+        let written = authority.rsplit('@').next()?.split(':').next().filter(|host| !host.is_empty())?;
+        let is_ssh = self.url.split_once("://").is_none_or(|(scheme, _)| scheme.contains("ssh"));
+        Some(is_ssh.then(|| behind_alias(written)).flatten().unwrap_or(written.to_owned()).to_lowercase())
     }
 
     /// The last two parts of its path, which on a forge are `owner/name`.
@@ -132,6 +135,13 @@ impl Remote {
 
     /// Creates a branch or moves it forward.
     pub fn push(&self, commit: &str, branch: &str) -> Result<()> {
+        // Git LFS uploads from the hook that is switched off here. Its files must be there before their pointers.
+        let attributes = self.repository.files_holding(commit, b"filter=lfs")?;
+        if attributes.iter().any(|file| file.ends_with(".gitattributes"))
+            && self.repository.0.config.get("filter.lfs.clean").is_some()
+        {
+            self.run("lfs", &["push"], &[id(commit)?])?;
+        }
         let options = ["-q", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
         self.run("push", &options, &[&format!("{}:refs/heads/{}", id(commit)?, well_formed(branch)?)])
             .map(drop)
@@ -148,4 +158,10 @@ impl Remote {
         let git = git.args(options).args(["--", &self.name]).args(refs);
         git.supervised(if verb == "ls-remote" { LISTING } else { TRANSFER }, &self.stop)?.line()
     }
+}
+
+/// This only has ssh read its config.
+fn behind_alias(alias: &str) -> Option<String> {
+    let settings = Command::new("ssh").args(["-G", "--", alias]).stdin(Stdio::null()).output().ok()?.stdout;
+    crate::git::text(&settings).lines().find_map(|line| line.strip_prefix("hostname ")).map(str::to_owned)
 }

@@ -34,6 +34,7 @@ pub(crate) async fn enlist(lane: &mut Lane, place: Place, agent: &Agent, is_chec
         is_raising_again: past.raised.is_some(),
         raised: past.raised,
         was_interrupted: past.was_interrupted,
+        document: past.done.as_ref().map(|(_, document)| document.clone()),
     });
     if let Some((report, _)) = &past.done {
         let head = &lane.work.head().tree;
@@ -87,6 +88,7 @@ pub(crate) async fn turn(lane: &mut Lane, id: AuthorId, mut findings: Vec<Findin
         };
         if report.status == Status::Done {
             lane.authors[id].round += 1;
+            lane.authors[id].document = Some(document.clone());
             lane.authors.finish_turn(id, (&before, &lane.work.head().tree), &report.summary, &discarded);
             return Ok(Some(Output::of(&role, report, document)));
         }
@@ -134,6 +136,7 @@ async fn call(
         findings: findings.to_vec(),
         conversation: author.conversation.clone(),
         proves: author.agent.proves,
+        earlier: author.document.clone().filter(|_| !author.writes()),
         interrupted: author.was_interrupted,
         users_changes: lane.work.users_changes().to_vec(),
         ..request::call(lane, &author.place, &author.role)

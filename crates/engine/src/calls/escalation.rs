@@ -1,18 +1,21 @@
 //! What a role can't settle goes to the role that handles it, or else to the person. The answer is kept for
 //! every later call of the lane.
 
-use gatecrew_plan::{Access, Handler};
+use gatecrew_plan::{Access, Agent, Handler, RoleRef};
 use gatecrew_protocol::{Call, Event, Exchange, Options, Place, Segment, Source, Text};
 use gatecrew_report::{Report, Status, headline};
 
+use super::author::enlist;
 use crate::calls::attempts::{Attempts, Reported};
 use crate::calls::{blocked, request};
 use crate::lane::Lane;
+use crate::lane::authors::{AuthorId, Change};
 use crate::run::Flow;
 use crate::run::questions::{Ask, Reply};
 
 /// How many times the roles of one lane may turn to each other before the person is asked.
 pub(crate) const ESCALATIONS: u32 = 3;
+const DOCUMENTS: &str = "**/*.md";
 
 /// Who has raised something, and what they were doing.
 #[derive(Clone, Copy)]
@@ -83,10 +86,11 @@ async fn ask_role(
 ) -> Flow<()> {
     announce(lane, asker, Some(role), &question);
     let place = asker.place.join(Segment::Role(role.to_owned()));
-    let mut conversation = None;
+    let (mut conversation, writer) = (None, writer(lane, &place, role).await);
     loop {
         let call = Call {
-            access: Access::Read,
+            access: writer.map_or(Access::Read, |_| Access::Write),
+            paths: writer.map(|id| lane.authors[id].agent.paths.clone()).unwrap_or_default(),
             round: 1,
             prompt: asker.assignment.clone(),
             consulted: Some(question.clone()),
@@ -99,6 +103,7 @@ async fn ask_role(
         let earlier = lane.run.past().calls.of(&place).and_then(|role| role.done.clone());
         let reported = match earlier.filter(|_| lane.authors.take_up_answer(asker.place)) {
             Some((report, document)) => Some(Reported { report, document }),
+            None if let Some(id) = writer => Some(answer_and_write(lane, id, &mut attempts).await?),
             None => attempts.report(&lane.run).await?,
         };
         let Some(Reported { report, document }) = reported else {
@@ -127,6 +132,38 @@ async fn ask_role(
         }
         conversation = attempts.conversation().cloned();
         Box::pin(escalate(lane, Asker { place: &place, role, ..asker }, &report)).await?;
+    }
+}
+
+/// The author as whom `role` may change files while it answers: itself if it has worked here, or else a new one that
+/// keeps to documents and to what it owns. Tasks run side by side, so there it only answers.
+async fn writer(lane: &mut Lane, place: &Place, role: &str) -> Option<AuthorId> {
+    let run = lane.run.clone();
+    let owns =
+        &run.plan().roles.get(role).filter(|it| it.access == Access::Write && lane.task().is_none())?.owns;
+    let is_own = |id: &AuthorId| lane.authors[*id].role == role && lane.authors[*id].task.is_none();
+    if let Some(id) = lane.authors.writers().into_iter().rfind(is_own) {
+        return Some(id);
+    }
+    // A run that only reads must not end with a change.
+    lane.authors.writers().first()?;
+    let paths = owns.iter().cloned().chain([DOCUMENTS.to_owned()]).collect();
+    let agent =
+        Agent { role: RoleRef::Role(role.to_owned()), paths, may_change_nothing: true, ..Agent::default() };
+    Some(enlist(lane, place.clone(), &agent, false).await)
+}
+
+async fn answer_and_write(lane: &mut Lane, id: AuthorId, attempts: &mut Attempts) -> Flow<Reported> {
+    loop {
+        let before = lane.head().clone();
+        let tried = attempts.next(&lane.run, before.clone()).await?;
+        if let Some(work) = tried.work {
+            lane.record(&lane.authors[id].place.clone(), work, None).await;
+            lane.authors.amend(Change { author: id, before, after: lane.work.head().clone() });
+        }
+        if let Some(reported) = tried.reported {
+            return Ok(reported);
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use gatecrew_plan::Template;
-use gatecrew_protocol::{Claim, Event, Id, Options, Place, Waiver};
+use gatecrew_protocol::{Claim, Event, Id, Options, Place, ToTry, Waiver};
 
 use crate::gates::judgment::{Case, Document, Judged, Judgment};
 use crate::lane::Lane;
@@ -36,6 +36,12 @@ impl Approval {
         let words_suffice = is_manual || lane.run.plan().workflow.uses_answer_of(step);
         let (text, mut ask) = self.ask(lane, document);
         ask.question.options.text = words_suffice || case.has_author;
+        if is_manual && !lane.run.plan().settings.services.is_empty() {
+            ask.question.to_try = Some(Box::new(ToTry {
+                commit: lane.head().commit.clone(),
+                setup: lane.run.checks().setup(),
+            }));
+        }
         let question = ask.question.clone();
         let has_unpassed_gates = lane.evidence.went_on_unpassed() || !lane.red.stayed().is_empty();
         let reply = match lane.run.start().yes && !is_manual && !has_unpassed_gates {

@@ -65,6 +65,9 @@ impl Panel {
         if self.has_nothing_to_see(lane, case).await {
             return Ok(Judgment::Deferred);
         }
+        if let Some(why) = self.needless(lane, case) {
+            return Ok(Judgment::Waived(why));
+        }
         if case.document.is_none() {
             // Detecting checks makes a claim, which would otherwise cost a second review.
             detect_checks(lane).await?;
@@ -111,6 +114,15 @@ impl Panel {
         }
         // What a writing reviewer has added has yet to pass the gates before this one.
         Ok(objections.or(if lane.head().tree == tree { Judgment::Passed } else { Judgment::Again }))
+    }
+
+    /// A document's author may say that an optional review has nothing to judge in it, until that has objected.
+    fn needless(&self, lane: &Lane, case: &Case<'_>) -> Option<String> {
+        let document =
+            case.document.as_ref().filter(|_| self.review.optional && self.reviewers.is_empty())?;
+        let dismissed = &lane.outputs.get(&document.step)?.report.dismissed;
+        let (_, why) = dismissed.iter().find(|(name, why)| *name == self.names() && !why.is_empty())?;
+        Some(format!("It is optional, and the author says that it has nothing to judge: {why}"))
     }
 
     /// With `only_unseen`, it needn't sit if others have passed every change and met every claim. The claims that the

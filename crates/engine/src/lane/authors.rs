@@ -30,6 +30,8 @@ pub(crate) struct Author {
     /// It is raising that again, so an answer that a role had given still holds.
     pub is_raising_again: bool,
     pub was_interrupted: bool,
+    /// What it said at the end of its last turn.
+    pub document: Option<Blob>,
 }
 
 pub(crate) struct Authors {
@@ -72,7 +74,7 @@ impl Author {
     }
 
     pub fn start_afresh(&mut self) {
-        self.conversation = None;
+        (self.conversation, self.document) = (None, None);
         self.rewinds += 1;
     }
 
@@ -197,6 +199,14 @@ impl Authors {
     /// Who changed what is worked out only when something asks.
     pub fn credit(&mut self, change: Change) {
         self.unread.extend((change.before.tree != change.after.tree).then_some(change));
+    }
+
+    /// The same for a change that was made beside an answer. It is the job only if its author has one.
+    pub fn amend(&mut self, change: Change) {
+        if self.all[change.author].agent.may_change_nothing && change.before.tree == self.without_the_job {
+            self.without_the_job = change.after.tree.clone();
+        }
+        self.credit(change);
     }
 
     pub fn take_unread(&mut self) -> Vec<Change> {

@@ -18,6 +18,8 @@ pub(crate) struct Outputs {
     changes: usize,
     /// The steps of tasks that had all of those changes to work on.
     fresh: BTreeSet<String>,
+    /// The steps whose last report was of a failure, each with its role and its summary. Skipping one leaves it here.
+    failed: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Default)]
@@ -71,12 +73,22 @@ impl Outputs {
         self.has_run(step) && self.fresh.contains(step)
     }
 
+    pub fn failure(&self, step: &str) -> Option<&String> {
+        self.failed.get(step)
+    }
+
     pub fn roles(&self, step: &str) -> Vec<String> {
         self.ran.get(step).into_iter().flatten().cloned().collect()
     }
 
     /// An optional agent that was skipped has no report, and hasn't run.
     pub fn end(&mut self, step: &Step) {
+        if let Some(Output { report, role: Some(role), .. }) = self.by_step.get(&step.id).map(Rc::as_ref) {
+            match report.has_failed {
+                true => self.failed.insert(step.id.clone(), format!("{role} reported: {}", report.summary)),
+                false => self.failed.remove(&step.id),
+            };
+        }
         let inner = step.inner().into_iter().flat_map(|inner| self.roles(&inner.id));
         let roles = match (&step.action, self.get(&step.id).and_then(|output| output.role.clone())) {
             (Action::Agent(_), None) => return self.forget_runs(step),
@@ -113,7 +125,11 @@ impl Outputs {
             steps.iter().flat_map(Step::with_inner).filter_map(|step| task.ran.get_key_value(&step.id))
         {
             self.ran.entry(id.clone()).or_default().extend(roles.iter().cloned());
-            self.fresh.extend(saw_all.then(|| id.clone()));
+            if task.failed.contains_key(id) {
+                self.fresh.remove(id);
+            } else if saw_all {
+                self.fresh.insert(id.clone());
+            }
         }
     }
 }

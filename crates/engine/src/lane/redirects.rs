@@ -94,6 +94,9 @@ impl Lane {
             }
             self.work.explain(&text);
         }
+        // The person may be speaking of findings that didn't block.
+        let reviews = self.run.ledger().reviews_with_findings(self.position.lane());
+        reviews.iter().for_each(|scope| self.demands.add(scope));
         self.claim_feedback(&text);
         self.comment(None, text);
     }

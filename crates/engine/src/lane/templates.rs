@@ -56,6 +56,7 @@ impl Lane {
             Reference::Step { id, field } => match (field, self.outputs.get(id)) {
                 (Field::Ran, _) => yes_or_no(self.outputs.has_run(id)),
                 (Field::Fresh, _) => yes_or_no(self.outputs.is_fresh(id)),
+                (Field::Failed, _) => yes_or_no(self.outputs.failure(id).is_some()),
                 (Field::Roles, _) => bullets(self.outputs.roles(id)),
                 (_, None) => return Vec::new(),
                 (Field::Document, Some(output)) => return output.document.0.clone(),
@@ -78,6 +79,11 @@ impl Lane {
             ItemField::Reads => bullets(task.reads.clone()),
             ItemField::Criteria => bullets(task.criteria.clone()),
             ItemField::Manual => task.manual.to_string(),
+            ItemField::Type => {
+                let plan = self.run.plan();
+                let tag = plan.tag_for_role(&task.agent).and_then(|tag| plan.settings.tracker.tag(tag));
+                tag.map(|(_, tag)| tag.kind.clone()).unwrap_or_default()
+            }
             ItemField::Issue => task.issue.as_ref().map(|issue| issue.key.clone()).unwrap_or_default(),
             ItemField::Checklist => {
                 let line =

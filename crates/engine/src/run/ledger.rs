@@ -171,6 +171,14 @@ impl Ledger {
         Claim { id: id.clone(), text }
     }
 
+    /// The scopes of a lane in which a reviewer has findings open.
+    pub fn reviews_with_findings(&self, lane: &Place) -> Vec<Place> {
+        let is_reviewers = |finding: &Finding| matches!(finding.source, Source::Role(_));
+        let open =
+            self.open.iter().filter(|(scope, open)| scope.lane() == *lane && open.iter().any(is_reviewers));
+        open.map(|(scope, _)| scope.clone()).collect()
+    }
+
     pub fn is_about(&self, claim: &Claim, about: &About) -> bool {
         self.claims.get(about) == Some(&claim.id)
     }

@@ -1,19 +1,24 @@
 //! The end of a run: the gates that all work passes last, whatever the workflow says, and then the branch and the
 //! pull request. Only work that has passed, on the target as it is now, is proposed.
 
-use gatecrew_protocol::{Event, Fetch, Job, Merge, Merged, Offer, Place, Propose};
+use gatecrew_protocol::{
+    AwaitCi, Event, Fetch, Id, Job, Merge, Merged, Offer, Options, Place, Propose, PullRequests,
+};
 
 use crate::gates::gate::Gate;
 use crate::gates::test_claims::compare;
 use crate::lane::checking::probe;
 use crate::lane::{Lane, untested};
 use crate::run::course::Redirect;
+use crate::run::questions::{Ask, Reply};
 use crate::run::{Flow, Redirected};
 use crate::steps::stage::{Line, Stage};
 use crate::steps::team::Team;
 
 /// How often the target may move before the work is proposed as it is. A busy target would never stand still.
 const UPDATES: u32 = 3;
+/// How often work that fails the pull request's CI goes back to its author before the person is asked.
+const REPAIRS: u32 = 3;
 
 pub(super) struct HandOver(Stage);
 
@@ -25,13 +30,13 @@ impl HandOver {
     }
 
     pub async fn complete(&mut self, line: &mut Line) {
-        let mut updates = 0;
+        let (mut updates, mut repairs) = (0, 0);
         loop {
             self.0.settle(line).await;
             let lane = &mut line.lane;
             if updates < UPDATES && has_target_moved(lane).await {
                 updates += 1;
-            } else if publish(lane).await.is_ok() {
+            } else if publish(lane).await.is_ok() && follow_ci(lane, &mut repairs).await.is_ok() {
                 return;
             }
         }
@@ -105,6 +110,35 @@ async fn propose(lane: &Lane) -> Flow<()> {
     lane.run.forge().unreplied.clear();
     lane.run.emit(Event::Proposed(proposed.pull_requests));
     Ok(())
+}
+
+/// Failed jobs go to the author as feedback, so a reviewer answers for each before the next push.
+async fn follow_ci(lane: &mut Lane, repairs: &mut u32) -> Flow<()> {
+    if lane.run.forge().pull_requests != Some(PullRequests::Followed) || !lane.work.has_changed() {
+        return Ok(());
+    }
+    let (place, wanted) = (for_pull_request(Job::Checks), AwaitCi { commit: lane.head().commit.clone() });
+    let failed = lane.run.perform_once(&place, wanted).await.ok_or(Redirected)?.failed;
+    lane.run.on_course()?;
+    if failed.is_empty() {
+        return Ok(());
+    }
+    if *repairs >= REPAIRS || lane.authors.writers().is_empty() {
+        let names: Vec<_> = failed.iter().map(|job| job.name.as_str()).collect();
+        let what = format!("The pull request's CI fails: {}", names.join(", "));
+        let options = Options { text: true, rounds: true, retry: true, ..Options::default() };
+        let ask = Ask::new(format!("{what}. The author has had {repairs} tries."), options);
+        match lane.run.ask(&place, ask.waiving([(Id::Gate(place.clone()), what)])).await? {
+            Reply::Waived(_) => return Ok(()),
+            Reply::Resumed { rounds: Some(more) } => *repairs = REPAIRS.saturating_sub(more),
+            Reply::Words(words) => lane.run.course().redirect(Redirect::Feedback(words)),
+            // The person may have had the jobs run again.
+            Reply::Resumed { rounds: None } | Reply::Approved { .. } => return Err(Redirected),
+        }
+    }
+    *repairs += 1;
+    failed.iter().for_each(|job| lane.run.course().redirect(Redirect::Feedback(job.feedback())));
+    Err(Redirected)
 }
 
 /// The workflow's own sequel, then the `handoffs` of the roles that spoke, the last first.

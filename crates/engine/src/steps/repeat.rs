@@ -2,7 +2,7 @@
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use gatecrew_plan::Repeat;
+use gatecrew_plan::{Condition, Field, Reference, Repeat, Template, Values};
 use gatecrew_protocol::{Id, Options, Place};
 use gatecrew_report::headline;
 
@@ -19,6 +19,8 @@ pub(super) struct Loop {
     allowed: u32,
     /// The person has let the workflow go on as things are. Feedback of theirs takes that back.
     is_waived: bool,
+    /// Only a step's report of a failure kept the last iteration from being the end, and another would change nothing.
+    is_stalled: bool,
     /// It has yet to get past where it was before a restart.
     is_catching_up: bool,
 }
@@ -30,6 +32,7 @@ impl Loop {
             done: 0,
             allowed: repeat.times,
             is_waived: false,
+            is_stalled: false,
             is_catching_up: true,
         }
     }
@@ -54,6 +57,8 @@ impl Loop {
                 .until
                 .as_ref()
                 .map_or(self.done >= self.repeat.times, |until| line.lane.holds(until));
+            let but_for_failures = |until: &Condition| until.holds(&Forgiving(&line.lane)) == Some(true);
+            self.is_stalled = !is_over && self.repeat.until.as_ref().is_some_and(but_for_failures);
             line.lane.position.leave_iteration();
         }
     }
@@ -72,27 +77,42 @@ impl Loop {
 
     /// Asks the person for more when they are used up. True if the workflow is to go on as things are.
     async fn is_out_of_iterations(&mut self, lane: &mut Lane, place: &Place) -> Flow<bool> {
-        while let Some(until) =
-            self.repeat.until.as_ref().filter(|_| self.done >= self.allowed && !self.is_waived)
+        while let Some(until) = self
+            .repeat
+            .until
+            .as_ref()
+            .filter(|_| (self.done >= self.allowed || self.is_stalled) && !self.is_waived)
         {
-            let what = format!(
-                "Step {place} has not finished after {} iterations (it ends when: {})",
-                self.done, until.text
-            );
+            let failures =
+                self.repeat.steps.iter().filter_map(|step| lane.outputs.failure(&step.id).cloned());
+            let what = match failures.collect::<Vec<_>>().join("; ") {
+                failures if self.is_stalled => {
+                    format!("Step {place} can't end over a bad report: {failures}")
+                }
+                _ => format!(
+                    "Step {place} has not finished after {} iterations (it ends when: {})",
+                    self.done, until.text
+                ),
+            };
             let text = format!("{what}.\n{}", self.blockers(lane));
             let options = Options { text: true, rounds: true, ..Options::default() };
             let ask = Ask::new(text.trim_end(), options).waiving([(Id::Until(place.clone()), what)]);
             match lane.ask(place, ask).await? {
-                Reply::Resumed { rounds } => self.allowed = self.done.saturating_add(rounds.unwrap_or(0)),
+                Reply::Resumed { rounds: None } => {}
+                Reply::Resumed { rounds: Some(more) } => self.allow(more),
                 Reply::Words(words) => {
                     lane.comment(None, words);
-                    self.allowed = self.done + 1;
+                    self.allow(1);
                 }
                 Reply::Waived(_) => self.is_waived = true,
                 Reply::Approved { .. } => {}
             }
         }
         Ok(self.is_waived)
+    }
+
+    fn allow(&mut self, more: u32) {
+        (self.allowed, self.is_stalled) = (self.allowed.max(self.done.saturating_add(more)), false);
     }
 
     fn blockers(&self, lane: &Lane) -> String {
@@ -103,6 +123,20 @@ impl Loop {
             format!("its last plan still had {}: {}{report}", task.id, headline(&task.brief, 200))
         });
         bullets(lane.demanded().into_iter().map(|finding| finding.remark.title).chain(tasks))
+    }
+}
+
+/// A lane's values, as they would be had no step reported a failure.
+struct Forgiving<'a>(&'a Lane);
+
+impl Values for Forgiving<'_> {
+    fn text(&self, template: &Template) -> Option<String> {
+        let is_failure = |it: &Reference| matches!(it, Reference::Step { field: Field::Failed, .. });
+        if template.references().any(is_failure) { Some("no".into()) } else { self.0.text(template) }
+    }
+
+    fn list(&self, reference: &Reference) -> Option<Vec<String>> {
+        self.0.list(reference)
     }
 }
 
@@ -117,7 +151,8 @@ impl Worker for Loop {
 
     fn refill(&mut self) {
         if self.repeat.until.is_some() {
-            (self.allowed, self.is_waived) = (self.done.saturating_add(self.repeat.times), false);
+            self.allow(self.repeat.times);
+            self.is_waived = false;
         }
     }
 }

@@ -42,6 +42,7 @@ fn journal_size(count: usize, shape: fn(usize) -> String) -> usize {
                     tree: call.start.tree,
                     discarded: vec![],
                     obstacles: vec![],
+                    evidence: vec![],
                     ending,
                     work,
                     message: None,

@@ -121,6 +121,7 @@ impl Turn {
                 .ending
                 .unwrap_or(Ending::Reported { report: report.into(), document: Blob(self.document) }),
             obstacles: Vec::new(),
+            evidence: Vec::new(),
             message: None,
             work: (call.access == Access::Write).then(|| Work {
                 snapshot: world.edit(&call.start, &self.edits),

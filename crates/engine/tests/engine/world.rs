@@ -166,7 +166,9 @@ impl World {
             Effect::Merge(merge) => self.merge(merge).into(),
             Effect::Publish(publish) => self.publish(publish).into(),
             Effect::Branch(branch) => Branched { name: branch.wish.clone() }.into(),
-            Effect::Track(_) | Effect::Fetch(_) | Effect::Propose(_) => unreachable!("examples play these"),
+            Effect::Track(_) | Effect::Fetch(_) | Effect::AwaitCi(_) | Effect::Propose(_) => {
+                unreachable!("examples play these")
+            }
             Effect::Wait(wait) => {
                 self.now = self.now.max(wait.until);
                 Waited {}.into()

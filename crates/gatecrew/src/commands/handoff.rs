@@ -2,7 +2,7 @@
 
 use gatecrew_error::{At, Result};
 use gatecrew_journal::Record;
-use gatecrew_plan::{Catalog, Places, Problem};
+use gatecrew_plan::{Catalog, Places, Problem, has_input};
 use gatecrew_protocol::Blob;
 use gatecrew_protocol::{Offer, Status};
 
@@ -13,6 +13,10 @@ use crate::exit::Exit;
 
 /// In `handoffs`, Copilot's name for its general agent, and the role that stands in for it.
 const GENERAL: (&str, &str) = ("agent", "coder");
+
+/// The workflow that stands in for a coordinator with no workflow of its name, and the input that gets the document.
+const PIPELINE: &str = "feature";
+const PLAN: &str = "plan";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,10 +50,19 @@ pub fn handoff(Args { id, number, mut start }: Args) -> Result<Exit> {
             prepared(name.clone(), task, &start)?
         }
         Offer::Role { role, prompt, document, .. } => {
-            let catalog = Catalog::load(&Places::from_env(repository.root()));
+            let places = Places::from_env(repository.root());
+            let catalog = Catalog::load(&places);
             let general = |problem| if role == GENERAL.0 { catalog.role(GENERAL.1) } else { Err(problem) };
-            let task = [task, prompt.clone(), record.fill(document)?].join("\n\n");
-            agent::prepared_for(catalog.role(role).or_else(general)?, task, &mut start)?
+            let (role, document) = (catalog.role(role).or_else(general)?, record.fill(document)?);
+            // A role that only directs others is a pipeline in prose, and here a workflow does its job.
+            if role.agents.as_ref().is_some_and(|team| team.len() > 1) {
+                let workflow =
+                    [role.name.as_str(), PIPELINE].into_iter().find(|name| has_input(name, PLAN, &places));
+                start.set.insert(0, (PLAN.into(), document));
+                prepared(workflow.unwrap_or(PIPELINE).into(), task, &start)?
+            } else {
+                agent::prepared_for(role, [task, prompt.clone(), document].join("\n\n"), &mut start)?
+            }
         }
     };
     if next.plan.folder.is_empty() {

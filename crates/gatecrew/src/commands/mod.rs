@@ -24,6 +24,7 @@ pub mod stats;
 pub mod steer;
 pub mod tracker;
 mod trust;
+pub mod trying;
 pub mod verify;
 pub mod watch;
 pub mod worker;
@@ -41,7 +42,9 @@ pub fn dispatch(command: Command) -> Result<Exit> {
     match command {
         Command::Demo(output) => demo::demo(&output),
         Command::Run(args) if args.workflow == sprint::WORKFLOW => sprint::run(args.task()?, args.start),
+        Command::Run(args) if args.workflow == review::WORKFLOW => review::run(args.task()?, args.start),
         Command::Run(args) => start::start(args.workflow.clone(), args.task()?, args.start),
+        Command::Try(args) => trying::try_it(&args),
         Command::Sprint(args) => sprint::sprint(args),
         Command::Agent(args) => agent::agent(args),
         Command::Heal(args) => heal::heal(args),

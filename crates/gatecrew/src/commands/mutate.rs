@@ -61,7 +61,7 @@ pub fn mutate(Args { paths, base, judge, skip_check, limits, drive }: Args) -> R
         drive,
     };
     let (request, judged) =
-        (run_request("mutate".into(), task, &start), base.map_or(Judged::Project, Judged::OwnChange));
+        (run_request("mutate".into(), task, &start)?, base.map_or(Judged::Project, Judged::OwnChange));
     launch(prepare_to_judge(&Home::from_env()?, &repository, request, &judged)?, start)
 }
 

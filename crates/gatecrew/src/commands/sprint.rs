@@ -24,6 +24,11 @@ pub struct Sprint {
     /// The sprint's number, or `new` to write the next one's spec from a template [default: the latest]
     #[arg(value_name = "N|new", value_parser = which)]
     which: Option<Which>,
+    /// With `new`, the sprint's goal
+    goal: Option<String>,
+    /// Try the user interface yourself, whatever the spec says
+    #[arg(long)]
+    manual: bool,
     #[command(flatten)]
     start: Start,
 }
@@ -49,7 +54,12 @@ pub fn sprint(args: Sprint) -> Result<Exit> {
     match args.which {
         Some(Which::New) => {
             let number = sprints.last().map_or(1, |(last, _)| last.saturating_add(1));
-            return Ok(create(root, number, flags.drive.output.json)?);
+            return Ok(create(root, number, args.goal, flags.drive.output.json)?);
+        }
+        _ if args.goal.is_some() => {
+            return Err(Problem::new("only a new sprint takes a goal")
+                .hint("run `gatecrew sprint new GOAL`")
+                .into());
         }
         Some(Which::Number(wanted)) => sprints.retain(|(number, _)| *number == wanted),
         None => {}
@@ -66,6 +76,8 @@ pub fn sprint(args: Sprint) -> Result<Exit> {
         return Err(problem.hint("write it, or start another sprint with `gatecrew sprint new`").into());
     }
     flags.set.insert(0, ("number".into(), folder));
+    let manual = [("ui", "required"), ("ui_mode", "manual")].into_iter().filter(|_| args.manual);
+    flags.set.extend(manual.map(|(name, value)| (name.into(), value.into())));
     run(String::new(), flags)
 }
 
@@ -109,21 +121,26 @@ fn sprints(root: &Path) -> Result<Vec<(u32, String)>, Problem> {
     Ok(sprints)
 }
 
-fn create(root: &Path, number: u32, json: bool) -> Result<Exit, Problem> {
+fn create(root: &Path, number: u32, goal: Option<String>, json: bool) -> Result<Exit, Problem> {
     let folder = root.join(FOLDER).join(number.to_string());
     let (path, text) = (folder.join("specs.md"), include_str!("sprint/specs.md"));
+    let mut text = text.replace("{number}", &number.to_string());
+    if let Some((goal, at)) = goal.as_ref().zip(text.find("\n## Scope")) {
+        text.insert_str(at, &format!("{}\n", goal.trim()));
+    }
     let write = || -> io::Result<()> {
         fs::create_dir_all(root.join(FOLDER))?;
         // This fails if the folder is there, so no spec is ever overwritten.
         fs::create_dir(&folder)?;
-        fs::write(&path, text.replace("{number}", &number.to_string()))
+        fs::write(&path, &text)
     };
     write().map_err(|error| Problem::new(format!("{} can't be written: {error}", path.display())))?;
     if json {
         say_json(&serde_json::json!({ "sprint": number, "spec": path.to_string_lossy() }));
     } else {
         say(path.display());
-        aside("Write the goal in it, then run `gatecrew sprint`.");
+        let first = if goal.is_some() { "Add what the team should know" } else { "Write the goal in it" };
+        aside(&format!("{first}, then run `gatecrew sprint`."));
     }
     Ok(Exit::Done)
 }

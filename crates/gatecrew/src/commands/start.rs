@@ -27,20 +27,20 @@ pub(super) fn prepared(workflow: String, task: String, flags: &Start) -> Result<
         &Home::from_env()?,
         &repository,
         &Places::from_env(repository.root()),
-        run_request(workflow, task, flags),
+        run_request(workflow, task, flags)?,
     )
 }
 
-pub(super) fn run_request(workflow: String, task: String, flags: &Start) -> RunRequest {
-    RunRequest {
+pub(super) fn run_request(workflow: String, task: String, flags: &Start) -> Result<RunRequest> {
+    Ok(RunRequest {
         request: Request { workflow, task, set: flags.set.iter().cloned().collect() },
         overrides: Overrides { skip_checks: flags.skip_check.clone(), ..flags.limits.overrides() },
         base: flags.base.clone(),
         attachments: flags.attach.clone(),
         yes: flags.yes,
-        pull_requests: flags.pr.mode(),
+        pull_requests: flags.pr.mode()?,
         no_sandbox: flags.drive.no_sandbox,
-    }
+    })
 }
 
 pub(super) fn launch(prepared: Prepared, flags: Start) -> Result<Exit> {

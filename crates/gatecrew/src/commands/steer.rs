@@ -23,11 +23,14 @@ pub struct Revise {
     #[command(flatten)]
     pub id: Id,
     /// What to change. Repeat it for each point: a reviewer has to confirm every one
-    #[arg(long, required_unless_present = "from_pr", value_name = "TEXT", allow_hyphen_values = true, value_parser = words)]
+    #[arg(long, required_unless_present_any = ["from_pr", "from_ci"], value_name = "TEXT", allow_hyphen_values = true, value_parser = words)]
     pub text: Vec<String>,
     /// Take the unresolved review comments on the run's pull request, and reply to each
     #[arg(long, conflicts_with = "text")]
     pub from_pr: bool,
+    /// Take the logs of the jobs that have failed in the CI of the run's pull request
+    #[arg(long, conflicts_with_all = ["text", "from_pr"])]
+    pub from_ci: bool,
     /// With --from-pr, take comments from people without write access too
     #[arg(long, conflicts_with = "text")]
     pub anyone: bool,
@@ -77,7 +80,7 @@ pub fn resume(args: Resume) -> Result<Exit> {
         if let Some(backend) = &limits.backend {
             require_backend(settings, backend, repository)?;
         }
-        if args.pr.mode().is_some() {
+        if args.pr.mode()?.is_some() {
             let uncommitted = record.run.origin.under_uncommitted.is_some();
             require_forge(&settings.tracker, repository, uncommitted)?;
         }
@@ -87,7 +90,7 @@ pub fn resume(args: Resume) -> Result<Exit> {
             calls: limits.max_calls,
             usd: limits.max_usd,
             rounds: args.rounds,
-            pull_requests: args.pr.mode(),
+            pull_requests: args.pr.mode()?,
         }))
     })
 }
@@ -95,6 +98,9 @@ pub fn resume(args: Resume) -> Result<Exit> {
 pub fn revise(args: Revise) -> Result<Exit> {
     go_on(&args.id, &args.drive, |record, repository| match args.from_pr {
         true => review_comments(record, repository, args.anyone).map(Action::Address),
+        false if args.from_ci => {
+            super::tracker::comments::failed_jobs(record, repository).map(Action::Revise)
+        }
         false => Ok(Action::Revise(args.text.iter().map(|text| redact(text)).collect())),
     })
 }

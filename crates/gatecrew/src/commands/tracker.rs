@@ -3,7 +3,7 @@
 pub(super) mod comments;
 mod sync;
 
-use gatecrew_error::Result;
+use gatecrew_error::{Error, Result};
 use gatecrew_journal::Home;
 use gatecrew_plan::Places;
 use gatecrew_protocol::PullRequests;
@@ -43,11 +43,22 @@ pub struct Pr {
     /// Once the run has passed, push and open a pull request; with =each, one for each task
     #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "one", value_parser = ["one", "each"])]
     pr: Option<String>,
+    /// With --pr, wait for the pull request's CI, and have the author mend the jobs that fail
+    #[arg(long, requires = "pr")]
+    follow: bool,
 }
 
 impl Pr {
-    pub fn mode(&self) -> Option<PullRequests> {
-        self.pr.as_ref().map(|how| if how == "each" { PullRequests::Each } else { PullRequests::One })
+    pub fn mode(&self) -> Result<Option<PullRequests>> {
+        Ok(match (self.pr.as_deref(), self.follow) {
+            (None, _) => None,
+            (Some("each"), true) => {
+                return Err(Error::usage("--follow takes one pull request").hint("use --pr without =each"));
+            }
+            (Some("each"), false) => Some(PullRequests::Each),
+            (Some(_), true) => Some(PullRequests::Followed),
+            (Some(_), false) => Some(PullRequests::One),
+        })
     }
 }
 

@@ -51,7 +51,7 @@ pub fn verify(Args { intent, sarif, annotations, mut start }: Args) -> Result<Ex
     }
     sarif.as_deref().map_or(Ok(()), require_place)?;
     let judged = Judged::ProposedChange(start.base.take().expect("the flag is required"));
-    let request = run_request("verify".into(), task, &start);
+    let request = run_request("verify".into(), task, &start)?;
     let prepared = prepare_to_judge(&Home::from_env()?, &repository()?, request, &judged)?;
     if start.dry_run {
         return launch(prepared, start);

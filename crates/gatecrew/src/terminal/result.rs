@@ -36,6 +36,13 @@ fn lines(record: &Record) -> Vec<String> {
         ));
     }
     lines.extend(answer(record).map(|text| format!("\n{}", paint(PLAIN, text.trim_end()))));
+    if answer(record).is_none() {
+        let accounts = record.summary.accounts().into_iter().take(LINES);
+        lines
+            .extend(accounts.map(|(who, said)| {
+                format!("\n{}", paint(PLAIN, &one_line(&format!("{who}: {said}"), 1500)))
+            }));
+    }
     let disagreements: Vec<_> = run.questions.iter().flat_map(|question| &question.disagreements).collect();
     if !disagreements.is_empty() {
         lines.push(format!("\n{}", paint(WARN, "Open disagreements:")));

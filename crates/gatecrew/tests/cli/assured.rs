@@ -112,3 +112,25 @@ fn build_picks_its_coder_by_scope_and_keeps_the_prompt_short() {
     assert_eq!(world.roles(), ["pytorch-coder", "reviewer"]);
     assert!(world.calls("pytorch-coder")[0].prompt.len() < 3000);
 }
+
+#[test]
+fn a_coder_sees_the_request_and_the_assumptions_and_a_commit_gate_finds_the_change_staged() {
+    let world = World::new();
+    planned(&world, &[("py", "a.py", "coder")]);
+    world.role(
+        "product-owner",
+        r#"echo I assume whole numbers.; report '"criteria": ["Doubling 3 gives 6"]'"#,
+    );
+    let gate = "---\nname: python-review-lite\ntools: [Read, Bash]\n---\nRead `git diff --cached`.\n";
+    world.commit(".claude/agents/python-review-lite.md", gate);
+    world.role("python-coder", "echo 'x = 1' > a.py; echo Done.");
+    world.role(
+        "python-review-lite",
+        "git diff --cached >$SPY/staged; echo 'python-review-lite — clean — 0 findings'",
+    );
+    world.run(&RUN, "passed");
+    assert_has(&world.spied("staged"), "+x = 1");
+    for said in [TASK, "Doubling 3 gives 6", "I assume whole numbers."] {
+        assert_has(&world.calls("python-coder")[0].prompt, said);
+    }
+}

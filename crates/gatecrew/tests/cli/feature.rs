@@ -152,3 +152,55 @@ fn review_merges_and_sorts_what_the_analyzers_find() {
     assert_has(&saved, "2 findings");
     assert!(saved.find("Input reaches").unwrap() < saved.find("A stale comment").unwrap());
 }
+
+#[test]
+fn a_testers_bug_goes_straight_to_the_implementer() {
+    let world = world();
+    world.role("implement", "good $n; echo Done.");
+    world.role(
+        "test",
+        r#"grep -q '# 2' double.sh && report || report '"status": "blocked", "summary": "3 gives 9."'"#,
+    );
+    assert_has(&world.file(&world.run(&UNATTENDED, "passed"), "double.sh"), "# 2");
+    assert_eq!(world.roles()[3..], ["implement", "test", "implement", "test", "review"][..]);
+    assert_has(&world.calls("implement")[1].prompt, "3 gives 9.");
+}
+
+#[test]
+fn a_plan_without_an_api_needs_no_review_of_one_and_its_author_sees_its_last_version() {
+    let world = world();
+    world.role("design", r#"report '"dismissed": [{"id": "api-perf", "reason": "It is arithmetic."}]'"#);
+    world.role("critic", "if [ $n = 1 ]; then revise Zebras; else approve; fi");
+    assert_has(&world.run(&UNATTENDED, "passed")["waived"].to_string(), "It is arithmetic.");
+    assert!(world.calls("api-perf").is_empty());
+    assert_has(&world.calls("design")[1].prompt, "Notes from design, call 1.");
+    assert!(!world.calls("implement")[0].prompt.contains("Open disagreements"));
+}
+
+#[test]
+fn a_handoff_to_a_coordinator_starts_the_pipeline() {
+    let world = world();
+    world
+        .write(".github/agents/lead.agent.md", "---\nagents: [implement, test, review]\n---\nDirect them.\n");
+    world.commit(
+        ".github/agents/scout.agent.md",
+        "---\nhandoffs: [{label: Build, agent: lead}]\n---\nScout.\n",
+    );
+    world.role("scout", "echo map >map.txt; echo The way is north.");
+    world.run(&["agent", "scout", TASK], "passed");
+    world.run(&["handoff"], "passed");
+    assert_eq!(world.roles(), ["scout", "implement", "test", "review"]);
+    assert_has(&world.calls("implement")[0].prompt, "The way is north.");
+}
+
+#[test]
+fn review_uses_the_projects_own_analyzers() {
+    let world = world();
+    for name in ["code_review", "code_review_errors", "code_review_style"] {
+        world.commit(&format!(".github/agents/{name}.agent.md"), "---\ndescription: x\n---\nLook.\n");
+    }
+    world.run(&["review"], "passed");
+    let mut roles = world.roles();
+    roles.sort();
+    assert_eq!(roles, ["code_review_errors", "code_review_style"]);
+}

@@ -18,6 +18,12 @@ steps:
   - { agent: coder, prompt: '{{ task }}', gates: [check: all, review: reviewer] }
 ";
 
+pub fn chromium() -> Option<PathBuf> {
+    let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH")?).collect();
+    let places = |name| folders.iter().map(move |folder| folder.join(name));
+    ["google-chrome", "chromium"].into_iter().flat_map(places).find(|path| path.is_file())
+}
+
 struct Browser {
     tools: String,
     chromium: PathBuf,
@@ -26,10 +32,7 @@ struct Browser {
 impl Browser {
     /// Where there is none, says that `test` is left out.
     fn find(test: &str) -> Option<Self> {
-        let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH")?).collect();
-        let places = |name| folders.iter().map(move |folder| folder.join(name));
-        let chromium = ["google-chrome", "chromium"].into_iter().flat_map(places).find(|path| path.is_file());
-        let why = match (env::var("GATECREW_TEST_PAGE_TOOLS"), chromium) {
+        let why = match (env::var("GATECREW_TEST_PAGE_TOOLS"), chromium()) {
             (Ok(tools), Some(chromium)) => return Some(Self { tools, chromium }),
             (_, None) => "there is no chromium on PATH",
             (Err(_), _) => "set GATECREW_TEST_PAGE_TOOLS=$(.ci/install-page-tools)",

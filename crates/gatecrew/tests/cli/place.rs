@@ -44,7 +44,10 @@ fn variables(listed: &str) -> BTreeMap<&str, &str> {
     let pairs = listed.lines().filter_map(|line| line.split_once('='));
     pairs
         .filter(|(name, value)| {
-            !own.contains(name) && !value.contains("/state/") && !matches!(*name, "_" | "SHLVL")
+            !own.contains(name)
+                && !value.contains("/state/")
+                && !value.ends_with("/evidence")
+                && !matches!(*name, "_" | "SHLVL")
         })
         .collect()
 }
@@ -66,10 +69,10 @@ fn agents_and_checks_get_the_environment_that_the_run_started_in() {
     let run = world.run(&["answer", "--approve"], "passed");
 
     let (agents, checks) = (world.spied("call-1/env"), world.spied("env"));
-    let given = variables(&agents);
+    let mut given = variables(&agents);
+    assert_eq!(given.remove("MODEL_KEY"), Some("hush-second"));
     assert_eq!(given, variables(&checks));
     assert_eq!((given["MODE"], given.get("NO_COLOR"), given.get("CI")), ("first", None, None));
-    assert_eq!(given["MODEL_KEY"], "hush-second");
     assert_has(&report(&run), "not set now: OTHER");
     let stored = Command::new("grep").args(["-rqa", "hush-"]).arg(world.root.join("state")).status();
     assert_eq!(stored.unwrap().code(), Some(1));

@@ -1,5 +1,6 @@
 //! The real agent programs against the scripted model server, in each sandbox, on a project with no gatecrew config.
 
+mod browser;
 mod built_ins;
 mod home;
 mod limits;
@@ -383,7 +384,11 @@ fn each_reaches_its_provider_by_name_and_its_shell_no_other_host() {
         let (near, named) = (format!("127.0.0.1:{port}"), format!("model.test:{port}"));
         project.world.env.iter_mut().for_each(|(_, value)| *value = value.replace(&near, &named));
         let rename = format!("grep -rlF {near} . | xargs -r sed -i s/{near}/{named}/");
-        Command::new("sh").args(["-c", &rename]).current_dir(project.world.root.join("home")).status().unwrap();
+        Command::new("sh")
+            .args(["-c", &rename])
+            .current_dir(project.world.root.join("home"))
+            .status()
+            .unwrap();
         let run = project.world.run(&["run", TASK], "passed");
         println!("{}", run["notes"]);
         assert_has(&run["notes"].to_string(), "refused the host far.test");

@@ -1,5 +1,6 @@
 //! `agent` with its links, the `reactive` chain, and `heal`.
 
+use crate::person::Terminal;
 use crate::world::{TASK, TEST, World, assert_has, text, trail};
 
 const FRONT: &str = "frontend-engineer";
@@ -302,4 +303,24 @@ fn drift_that_the_architect_misses_is_still_mended() {
     assert_eq!(world.file(&world.run(&["heal", "spec", "--sync"], "passed"), "specs/a.md"), "x\n");
     world.run(&["heal", "spec", "--impl"], "passed");
     assert_eq!(world.roles(), [ARCHITECT, PO, ARCHITECT, ARCHITECT, BACK, ARCHITECT]);
+}
+
+#[test]
+fn whoever_answers_an_escalation_can_mend_its_documents_and_qa_writes_what_it_owns() {
+    let world = World::new();
+    world.commit(".claude/agents/qa.md", "---\nname: qa-engineer\nowns: [qa/**]\n---\nTest.\n");
+    let flaw = r#"report '"status": "design_flaw", "summary": "It divides by zero."'"#;
+    world.role(QA, &first(flaw, "mkdir -p qa; echo Plan >qa/plan.txt; approve"));
+    world.role(ARCHITECT, "echo Mended >design.md; echo Go on.");
+    let run = agent(&world, "back --link qa", "passed");
+    assert_eq!([world.file(&run, "design.md"), world.file(&run, "qa/plan.txt")], ["Mended\n", "Plan\n"]);
+}
+
+#[test]
+fn at_a_terminal_a_missing_task_is_asked_for() {
+    let world = World::new();
+    let mut terminal = Terminal::start(&world, &["agent", "front", "--link", "qa"]);
+    terminal.reply("What should frontend-engineer do?", "Count zebras\n");
+    assert_eq!(terminal.code(), 0);
+    assert_has(&world.calls(FRONT)[0].prompt, "Count zebras");
 }

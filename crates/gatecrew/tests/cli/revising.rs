@@ -113,3 +113,20 @@ fn resume_judges_the_users_commits_amended_or_added_and_checked_out() {
         assert_eq!(world.checkout(), before);
     }
 }
+
+#[test]
+fn the_authors_caveats_lead_and_open_findings_go_back_with_feedback() {
+    let world = World::new();
+    world.role("coder", r#"good $n; report '"summary": "I could not try zebras."'"#);
+    let minor = r#"{\"severity\": \"S1\", \"title\": \"A stale comment\"}"#;
+    world.role(
+        "reviewer",
+        &format!(r#"report "\"verdict\": \"approve\", \"findings\": [{minor}], $(claims)""#),
+    );
+    let run = world.run(&["run", TASK], "passed");
+    assert_eq!(run["authors"]["coder"], "I could not try zebras.");
+    assert_has(crate::world::report(&run).split("\n## ").nth(1).unwrap(), "I could not try zebras.");
+    assert_has(&world.plain(&["show"]).out, "I could not try zebras.");
+    world.run(&["revise", "--text", "Mend the findings."], "passed");
+    assert_has(&world.calls("coder")[1].prompt, "A stale comment");
+}

@@ -24,8 +24,12 @@ fn each_job_gets_the_secrets_that_it_needs_and_no_other() {
     world.configure(&format!("env = ['TEST_KEY']\n{jobs}"));
     world.role("coder", "good; env");
     world.run(&["run", TASK], "passed");
-    let given =
-        |job: &str| names.into_iter().filter(|name| world.spied(job).contains(&format!("made-up-{name}"))).collect::<Vec<_>>();
+    let given = |job: &str| {
+        names
+            .into_iter()
+            .filter(|name| world.spied(job).contains(&format!("made-up-{name}")))
+            .collect::<Vec<_>>()
+    };
     assert_eq!(given("call-1/env"), ["ANTHROPIC_API_KEY", "TEST_KEY"]);
     assert_eq!(given("setup"), ["NPM_TOKEN", "TEST_KEY"]);
     assert_eq!(given("check"), ["TEST_KEY"]);

@@ -1,13 +1,15 @@
 //! `[services]`: started for each workspace in use, awaited, logged and ended.
 
 use std::fs;
+use std::io::read_to_string;
+use std::net::TcpStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
 use crate::live::HOLD;
 use crate::place::under_each_mechanism;
-use crate::world::{TASK, World, assert_has, finish, text};
+use crate::world::{TASK, World, assert_has, finish, report, text};
 
 /// Answers each connection with its workspace's path. The spy folder in its command line lets a test find it.
 const SERVER: &str = r#"use IO::Socket::INET; $| = 1; mkdir "data"; open LOCK, ">data/lock";
@@ -31,7 +33,7 @@ fn each_workspace_has_its_own_service() {
         world.role("reviewer", "perl $SPY/client && approve");
         let run = world.run(&["run", TASK], "passed");
         assert_eq!(world.files(&run), [".gatecrew/config.toml", ".gitignore", "add.sh", "double.sh"]);
-        assert_has(&world.calls("coder")[0].prompt, "port $MY_WEB_PORT");
+        assert_has(&world.calls("coder")[0].prompt, "$MY_WEB_PORT holds that port");
         let log = Path::new(text(&run["trail"])).join("details/coder.r1.a1.service-my-web.log");
         assert_eq!(fs::read_to_string(log).unwrap(), "serving\n");
         world.nothing_is_left();
@@ -114,5 +116,52 @@ fn with_real_postgresql() {
         let done = finish(run.spawn().unwrap());
         assert_eq!((done.code, world.roles()), (0, vec!["coder".into(), "reviewer".into()]), "{done:#?}");
         world.nothing_is_left();
+    }
+}
+
+#[test]
+fn a_manual_test_finds_the_app_running_until_it_is_answered() {
+    for world in under_each_mechanism() {
+        serve(&world, "");
+        world.workflow("tried", "steps:\n  - agent: coder\n  - ask: Does it work?\n    manual: true\n");
+        let paused = world.plain(&["run", TASK, "-w", "tried", "--yes"]);
+        let line = paused.err.lines().find(|line| line.starts_with("my-web: ")).expect(&paused.err);
+        let address = line.trim_start_matches("my-web: http://");
+        assert!(read_to_string(TcpStream::connect(address).unwrap()).unwrap().starts_with('/'));
+        assert_eq!(world.plain(&["try"]).out.trim(), line);
+        world.run(&["answer", "--approve"], "passed");
+        world.nothing_is_left();
+    }
+    let world = World::new();
+    world.run(&["run", TASK], "passed");
+    assert_has(&world.plain(&["try"]).err, "no services");
+}
+
+#[test]
+fn what_an_agent_keeps_as_evidence_is_in_the_trail_without_links_or_secrets() {
+    for mut world in under_each_mechanism() {
+        world.set("MODEL_KEY", "hush-hush-okapi");
+        let private = world.place("home/.ssh/id_rsa", "private");
+        let keeps = format!(
+            "echo $MODEL_KEY broke >console.log; mkdir 'a b'; printf x >'a b/c.png'; ln -s {private} key; mkfifo pipe"
+        );
+        world.role("coder", &format!("good; cd $GATECREW_EVIDENCE; {keeps}; echo Done."));
+        world.role(
+            "reviewer",
+            &format!("rmdir $GATECREW_EVIDENCE && ln -s $(dirname {private}) $GATECREW_EVIDENCE && approve"),
+        );
+        let run = world.run(&["run", TASK], "passed");
+        let kept: Vec<_> = run["evidence"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|path| fs::read_to_string(text(path)).unwrap())
+            .collect();
+        assert!(
+            kept.len() == 2 && kept[0] == "x" && kept[1].ends_with(" broke\n") && !kept[1].contains("okapi"),
+            "{kept:?}"
+        );
+        assert_has(&report(&run), "evidence/coder-v1/console.log");
+        assert!(!world.files(&run).contains(&"console.log".into()));
     }
 }

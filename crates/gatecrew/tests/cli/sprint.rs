@@ -8,6 +8,9 @@ const STATUS: &str = ".claude/sprint/1/status.md";
 fn sprint(testing: &str, first: &str) -> World {
     let world = World::new();
     world.write(".claude/sprint/1/specs.md", &format!("## Goal\r\nDouble things\r\n## Testing\r\n{testing}"));
+    for tester in ["qa-test-agent", "ui-test-agent"] {
+        world.role(tester, "report");
+    }
     let ask = "spawn() { echo '## SPAWN REQUEST'; printf -- '- %s\\n' \"$@\"; }";
     world.role("project-architect", &format!("{ask}\nif [ $n = 1 ]; then\n{first}\nelse echo FINALIZE; fi"));
     world
@@ -161,8 +164,73 @@ fn required_testing_is_done_again_once_the_code_has_changed() {
             2) printf 'SPAWN REQUEST\\n- back\\n';; *) echo FINALIZE;; esac";
         world.role("project-architect", plans);
         world.role("backend-engineer", developer);
-        world.role("ui-test-agent", "echo seen >seen.txt; report");
+        world.role("ui-test-agent", "mkdir -p tests; echo seen >tests/seen.txt; report");
         world.run(&["sprint"], "passed");
         assert_eq!(["qa-test-agent", "ui-test-agent"].map(|role| world.calls(role).len()), [tests; 2]);
     }
+}
+
+#[test]
+fn required_testing_must_end_well_or_be_waived() {
+    for bad in ["Conformity: NO", "Tests: 2 passed, 3 failed", "Tests: none", "Tests: 0 passed, 0 failed"] {
+        for first in ["echo FINALIZE", "spawn back qa-test-agent"] {
+            let world = sprint("- QA: required", first);
+            world.role("qa-test-agent", &format!("printf 'AGENT REPORT\\nStatus: COMPLETE\\n{bad}\\n'"));
+            let run = world.run(&["sprint", "--yes"], "paused");
+            assert_has(text(&run["reason"]), bad);
+            let run = world
+                .run(&["answer", "--waive", text(&run["questions"][0]["options"]["waive"][0])], "passed");
+            assert_has(&run["waived"].to_string(), "qa-test-agent");
+        }
+    }
+}
+
+#[test]
+fn a_good_report_after_a_bad_one_ends_the_sprint() {
+    let world = sprint("- QA: required", "");
+    world.role(
+        "project-architect",
+        "if [ $n = 2 ]; then printf 'SPAWN REQUEST\\n- back\\n'; else echo FINALIZE; fi",
+    );
+    world.role(
+        "qa-test-agent",
+        "printf 'QA REPORT\\nConformity: '; [ -e back ] || [ $n != 1 ] && echo YES || echo NO",
+    );
+    assert_eq!(world.run(&["sprint"], "passed")["waived"].to_string(), "[]");
+    assert_eq!(world.calls("qa-test-agent").len(), 2);
+}
+
+#[test]
+fn a_tester_can_change_only_tests() {
+    let world = sprint("- QA: required", "echo FINALIZE");
+    let script =
+        "mkdir -p tests; echo true >tests/a.sh; if [ $n = 1 ]; then good; else rm double.sh; fi; report";
+    world.role("qa-test-agent", script);
+    let files = world.files(&world.run(&["sprint"], "passed"));
+    assert!(files.contains(&"tests/a.sh".into()) && !files.contains(&"double.sh".into()), "{files:?}");
+}
+
+#[test]
+fn the_architects_notes_in_the_status_survive() {
+    let world = sprint("", "");
+    let notes = format!(
+        "echo \"Note $n\" >>{STATUS}; [ $n = 1 ] && printf 'SPAWN REQUEST\\n- back\\n' || echo FINALIZE"
+    );
+    world.role("project-architect", &notes);
+    let status = world.file(&world.run(&["sprint"], "passed"), STATUS);
+    assert_eq!(
+        ["Note 1", "Note 2", "# Sprint 1 status"].map(|it| status.matches(it).count()),
+        [1; 3],
+        "{status}"
+    );
+}
+
+#[test]
+fn a_new_sprint_takes_a_goal_and_a_flag_asks_for_a_manual_test() {
+    let world = World::new();
+    world.role("project-architect", "echo FINALIZE");
+    assert_eq!(world.plain(&["sprint", "new", "Count zebras"]).code, 0);
+    let run = world.run(&["sprint", "--manual"], "paused");
+    assert_eq!(run["branch"], "gatecrew/count-zebras");
+    assert_has(text(&run["reason"]), "Manual testing");
 }

@@ -47,6 +47,8 @@ pub enum Field {
     /// `yes` if a task has run the step on work that no other task has changed since. Tasks of the `last` roles of
     /// its `each` don't count as changing it.
     Fresh,
+    /// `yes` if, when it last ran, it reported that the work doesn't conform, that tests failed or that none ran.
+    Failed,
     /// The roles of the `agent` steps in it that have run.
     Roles,
 }
@@ -62,6 +64,8 @@ pub enum ItemField {
     Reads,
     Criteria,
     Manual,
+    /// The type of the tracker's tag that its agent works for, such as `deploy`.
+    Type,
     /// What the task has changed so far.
     Files,
     /// Its issue in the tracker, if it has one.

@@ -11,7 +11,9 @@ use super::scope::{Scope, Value, given};
 use super::template::{self, Use};
 use crate::source::Source;
 use crate::yaml::{self, items};
-use crate::{NextWorkflow, Paths, Piece, Problem, Reference, Role, Step, Template, Workflow};
+use crate::{NextWorkflow, Paths, Piece, Problem, Reference, Role, RoleRef, Step, Template, Workflow};
+
+const OWNS: &str = "@owns";
 
 /// What the files of one plan add to together.
 #[derive(Default)]
@@ -166,6 +168,22 @@ impl Compiler<'_> {
             Ok(_) => Ok(paths),
             Err(why) => Err(self.blame(list.referenced, Problem::new(why))),
         }
+    }
+
+    /// `paths`, with the globs that the role's file `owns` in the place of `@owns`.
+    pub fn paths_for(&mut self, role: &RoleRef, list: &Texts) -> Result<Vec<String>, Problem> {
+        let mut paths = self.paths(list)?;
+        let Some(at) = paths.iter().position(|path| path == OWNS) else { return Ok(paths) };
+        let owns = match role {
+            RoleRef::Role(name) if paths.len() > 1 => self.gathered.roles[name].owns.clone(),
+            _ => {
+                let problem =
+                    Problem::new(format!("{OWNS} needs a role that is named, and another path beside it"));
+                return Err(self.blame(list.referenced, problem));
+            }
+        };
+        paths.splice(at..=at, owns);
+        Ok(paths)
     }
 
     /// A file or folder of the project, with `/` between its parts.

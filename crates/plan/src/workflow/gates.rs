@@ -158,7 +158,7 @@ impl Compiler<'_> {
         let name = self.constant(role)?;
         let key = self.role(&name, role.referenced)?;
         let mut review = self.review(&[Text::new(key, role.referenced, role.defined)], node)?;
-        let paths = self.paths(paths)?;
+        let paths = self.paths_for(&review.roles[0], paths)?;
         if self.access_of(&review.roles[0]) == Access::Write {
             review.writes = paths;
         }

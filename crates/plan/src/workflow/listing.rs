@@ -1,6 +1,9 @@
 //! A workflow's file as it is written, for listing, printing and copying.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::find::find;
 use crate::{Places, Problem, yaml};
@@ -33,4 +36,14 @@ impl WorkflowText {
             text: source.text,
         })
     }
+}
+
+/// False too if there is no such workflow, or its file can't be read.
+pub fn has_input(workflow: &str, input: &str, places: &Places) -> bool {
+    #[derive(Deserialize)]
+    struct Inputs {
+        inputs: BTreeMap<String, IgnoredAny>,
+    }
+    let file = find(workflow, Some(places)).and_then(|(_, source)| yaml::parse::<Inputs>(&source));
+    file.is_ok_and(|file| file.inputs.contains_key(input))
 }

@@ -20,7 +20,7 @@ use std::collections::BTreeMap;
 use self::compiler::{Compiler, Gathered};
 pub use self::find::workflow_names;
 pub(crate) use self::lint::problems;
-pub use self::listing::WorkflowText;
+pub use self::listing::{WorkflowText, has_input};
 use self::scope::{Scope, given};
 use crate::source::Source;
 use crate::{Catalog, Config, Places, Plan, Problem, Role, Settings, Template, Workflow};

@@ -195,7 +195,7 @@ pub(super) fn is_id(name: &str) -> bool {
 }
 
 fn step_field(id: &str, field: Option<&str>, expects: &[Expect]) -> Result<Field, Problem> {
-    const FIELDS: [(&str, Field, Option<Expect>); 8] = [
+    const FIELDS: [(&str, Field, Option<Expect>); 9] = [
         ("document", Field::Document, None),
         ("summary", Field::Summary, None),
         ("criteria", Field::Criteria, Some(Expect::Criteria)),
@@ -203,6 +203,7 @@ fn step_field(id: &str, field: Option<&str>, expects: &[Expect]) -> Result<Field
         ("findings", Field::Findings, None),
         ("ran", Field::Ran, None),
         ("fresh", Field::Fresh, None),
+        ("failed", Field::Failed, None),
         ("roles", Field::Roles, None),
     ];
     let wanted = field.unwrap_or("document");
@@ -217,7 +218,7 @@ fn step_field(id: &str, field: Option<&str>, expects: &[Expect]) -> Result<Field
 }
 
 fn item_field(wanted: &str) -> Result<ItemField, Problem> {
-    const FIELDS: [(&str, ItemField); 11] = [
+    const FIELDS: [(&str, ItemField); 12] = [
         ("id", ItemField::Id),
         ("agent", ItemField::Agent),
         ("brief", ItemField::Brief),
@@ -226,6 +227,7 @@ fn item_field(wanted: &str) -> Result<ItemField, Problem> {
         ("reads", ItemField::Reads),
         ("criteria", ItemField::Criteria),
         ("manual", ItemField::Manual),
+        ("type", ItemField::Type),
         ("files", ItemField::Files),
         ("issue", ItemField::Issue),
         ("checklist", ItemField::Checklist),

@@ -184,6 +184,7 @@ impl Compiler<'_> {
                 self.assignment()
             }
         };
+        let paths = node.paths.as_ref().map(|paths| self.paths_for(&role, paths)).transpose()?;
         Ok(Agent {
             hides: self.hidden(node, [&prompt])?,
             proves: value(&node.proves),
@@ -191,7 +192,7 @@ impl Compiler<'_> {
             access,
             prompt,
             expects,
-            paths: node.paths.as_ref().map(|paths| self.paths(paths)).transpose()?.unwrap_or_default(),
+            paths: paths.unwrap_or_default(),
             optional: value(&node.optional),
             may_change_nothing: node
                 .changes

@@ -9,11 +9,12 @@ use gatecrew_error::{At, Error, Result};
 use gatecrew_journal::{Content, flat};
 use gatecrew_plan::{Access, Expect, Role};
 use gatecrew_process::{Deadlines, redact};
-use gatecrew_protocol::{Call, Called, Conversation, Ending, Tree};
+use gatecrew_protocol::{Call, Called, Conversation, Ending, Subject, Tree};
 use gatecrew_report::{Expected, Status, Usage, shorten};
 use gatecrew_views::words::{fenced, one_line};
 use gatecrew_workspace::{Purpose, Workspace};
 
+use super::evidence::EvidenceFolder;
 use super::lease::{Lease, Setup, work};
 use super::prompt::{self, Prompt};
 use super::shown::Shown;
@@ -47,6 +48,14 @@ impl Performer {
         let (call, commit) = (&shown.call, &shown.commit);
         agents::warm_up();
         let mut lease = self.lease_for_call(context, &shown)?;
+        // Agent files that are written as commit gates look for the change there.
+        let wants_it_staged =
+            |role: &Role| ["diff --cached", "diff --staged"].iter().any(|it| role.instructions.contains(it));
+        if matches!(call.subject, Some(Subject::Change { .. }))
+            && self.plan.role(&call.role).is_some_and(wants_it_staged)
+        {
+            lease.workspace.show_as_staged(&call.base)?;
+        }
         let mut prompt = Prompt::new(self, &context.key, call);
         prompt.compose(call.conversation.is_some(), shown.has_base_instructions)?;
         match lease.set_up(self.setup(call.setup.as_deref()))? {
@@ -206,12 +215,13 @@ impl Performer {
         call: &Call,
         backend: &Backend,
         workspace: &Workspace,
-        request: Request,
+        mut request: Request,
     ) -> Result<Called> {
         let conversation = |handle: agents::Conversation| {
             Some(Conversation { backend: call.backend.clone(), handle: serde_json::to_value(handle).ok()? })
         };
-        let tree = &call.start.tree;
+        let (tree, evidence) = (&call.start.tree, EvidenceFolder::empty(workspace)?);
+        request.env.extend(evidence.variables());
         let told = format!("{}\n\n{}", request.instructions, request.prompt);
         let (mut model, env, confinement) =
             (request.model.clone(), request.env.clone(), request.confinement.clone());
@@ -240,6 +250,7 @@ impl Performer {
             }
         });
         let mut called = Called { usage, model, ..cut_short(tree, handle.and_then(conversation)) };
+        called.evidence = evidence.keep(context, &self.blobs)?;
         called.ending = match ending {
             agents::Ending::Message(message) => {
                 // A program may have sent a secret in pieces, which only now stand together.
@@ -317,6 +328,7 @@ fn cut_short(tree: &Tree, conversation: Option<Conversation>) -> Called {
         tree: tree.clone(),
         discarded: Vec::new(),
         obstacles: Vec::new(),
+        evidence: Vec::new(),
         ending: Ending::Interrupted,
         message: None,
         work: None,

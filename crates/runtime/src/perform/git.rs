@@ -1,5 +1,7 @@
 //! The effects on the user's repository: commits, merges and the run's branch.
 
+use std::path::Path;
+
 use gatecrew_error::Result;
 use gatecrew_protocol::{
     Branch, Branched, Commit, Committed, IgnoredFile, Merge, Merged, Publish, Published, RunKind, Snapshot,
@@ -12,6 +14,19 @@ use super::{EffectContext, Performer};
 
 /// The most characters of a commit message that are kept.
 const MESSAGE: usize = 10_000;
+const LARGEST: u64 = 16 << 20;
+
+/// A `text` whose first and last lines are HTML comments replaces only the part of the `old` file between such lines.
+fn in_place(text: &str, old: &str) -> String {
+    let (first, last) = (text.lines().next().unwrap_or_default(), text.lines().last().unwrap_or_default());
+    if first == last || ![first, last].iter().all(|line| line.starts_with("<!--") && line.ends_with("-->")) {
+        return text.to_owned();
+    }
+    match old.split_once(first).and_then(|(before, rest)| Some((before, rest.rsplit_once(last)?.1))) {
+        Some((before, after)) => format!("{before}{text}{after}"),
+        None => format!("{text}\n\n{}", old.replace(first, "").replace(last, "")),
+    }
+}
 
 impl Performer {
     pub(super) fn commit(&self, context: &EffectContext, commit: &Commit) -> Result<Committed> {
@@ -26,7 +41,10 @@ impl Performer {
 
     pub(super) fn write(&self, write: &Write) -> Result<Written> {
         let text: String = write.text.0.iter().map(|part| self.part(part)).collect::<Result<_>>()?;
-        let file = Replacement::Bytes(format!("{}\n", text.trim_end()).into_bytes());
+        let old =
+            self.repository.read_files(&write.at.commit, &[Path::new(&write.path)], LARGEST)?.pop().flatten();
+        let whole = in_place(text.trim_end(), &String::from_utf8_lossy(&old.unwrap_or_default()));
+        let file = Replacement::Bytes(format!("{}\n", whole.trim_end()).into_bytes());
         Ok(Written {
             tree: self.repository.tree_with(&write.at.commit, &[(write.path.clone().into(), file)])?.into(),
         })

@@ -51,7 +51,7 @@ impl Hosts {
         mechanism: Mechanism,
         env: Vec<(OsString, OsString)>,
     ) -> Arc<Self> {
-        let learned_file = home.learned_hosts(&repository.id());
+        let learned_file = home.learned_hosts(repository.id());
         Arc::new(Self {
             listed,
             watches: Mutex::default(),

@@ -4,6 +4,7 @@ mod call;
 mod checks;
 pub mod cluster;
 mod compare;
+mod evidence;
 mod git;
 mod hosts;
 mod inspect;
@@ -34,6 +35,7 @@ mod teardown;
 mod track;
 mod tree;
 mod trial;
+mod trying;
 mod users_changes;
 mod warm;
 
@@ -224,6 +226,7 @@ impl Performer {
             Effect::Branch(branch) => self.branch(context, branch)?.into(),
             Effect::Track(track) => unless_stopped(self.track(context, track))?,
             Effect::Fetch(_) => unless_stopped(self.fetch())?,
+            Effect::AwaitCi(wanted) => unless_stopped(self.await_ci(context, wanted))?,
             Effect::Propose(propose) => unless_stopped(self.propose(context, propose))?,
             // The engine chooses afresh after a crash: another backend may have been named since.
             Effect::Wait(_) if context.abandoned.is_some() => Outcome::Interrupted,

@@ -47,7 +47,7 @@ pub(super) fn brief(call: &Call) -> serde_json::Value {
 /// The placeholders keep it from being a valid report, should an agent repeat it.
 fn report_format(call: &Call) -> String {
     let mut fields = vec![r#""status": "<status>""#, r#""summary": "<a few sentences>""#];
-    if call.access == Access::Write && call.subject.is_none() {
+    if call.access == Access::Write && call.is_an_authors() {
         fields.push(r#""commit": "<subject>\n\n<why>""#);
     }
     if call.proves {
@@ -72,13 +72,31 @@ fn report_format(call: &Call) -> String {
     } else {
         ""
     };
+    let summary = match call.access {
+        _ if call.subject.is_some() => {
+            "Only this message is passed on, so put every finding in it and not in a file. "
+        }
+        Access::Write if call.is_an_authors() => {
+            "The summary leads what the user reads. Let it cover all your work so far, and what you couldn't do or verify. "
+        }
+        _ => "",
+    };
     format!(
         "# Report\n\nNobody can reply during your turn. End your final message with this block, filled in:\n\n\
-         ```json\n{{{}}}\n```\n\n{lists}The status is `done` unless you can't go on. Then it is `question`, `blocked`, \
-         `spec_gap`, `unclear`, `design_flaw`, `contradiction` or `gave_up`, and the summary says what you need.",
+         ```json\n{{{}}}\n```\n\n{lists}{summary}{STATUSES}",
         fields.join(",\n ")
     )
 }
+
+const STATUSES: &str =
+    "The status is `done` unless you can't go on. Then the summary says what you need, and the status why:
+- `question`: only a person can decide something.
+- `blocked`: other work is missing or broken, and is not yours to mend.
+- `spec_gap`: the task says nothing of a case that matters.
+- `unclear`: it can be read in two ways.
+- `contradiction`: it asks for two things that can't both hold.
+- `design_flaw`: the design that you were given can't work.
+- `gave_up`: you have tried, and can't do it properly.";
 
 impl<'a> Prompt<'a> {
     pub fn new(performer: &'a Performer, key: &'a Key, call: &'a Call) -> Self {
@@ -106,6 +124,10 @@ impl<'a> Prompt<'a> {
             let asked =
                 exchange.question.as_ref().map(|question| format!("On: {question}\n")).unwrap_or_default();
             answers.push(format!("{asked}From {}: {}", exchange.by, self.fill(&exchange.answer)?));
+        }
+        if let Some(earlier) = call.earlier.clone().filter(|_| !continues) {
+            let earlier = fenced("markdown", &self.fill(&Text(vec![Part::Blob(earlier)]))?);
+            self.add("Your last version", &format!("Give the whole of the next one.\n\n{earlier}"));
         }
         self.add("Answers and comments so far", &answers.join("\n\n"));
         self.add("The user's own changes", &self.performer.describe_users_changes(&call.users_changes));
@@ -151,7 +173,14 @@ impl<'a> Prompt<'a> {
             self.add("Background: what another role is working on", &(own + &particulars));
             let specs = self.fill(&Text(call.specs.iter().cloned().map(Part::Blob).collect()))?;
             self.add("The specs", &specs);
-            self.add("What you are asked", &format!("{question}\n\n{CONSULTED}"));
+            let files = match call.access {
+                Access::Read => "Files that you change are not kept.",
+                Access::Write => {
+                    "If the cause lies in a design, a spec or code of yours, mend that too. The rest is its job."
+                }
+            };
+            self.add("What you are asked", &format!("{question}\n\n{CONSULTED} {files}"));
+            self.limits();
             if let Some(tasks) = &call.other_tasks {
                 let tasks =
                     tasks.iter().map(|task| format!("\n- {} ({}): {}", task.id, task.agent, task.title));
@@ -268,9 +297,22 @@ impl<'a> Prompt<'a> {
     }
 
     fn fill(&mut self, text: &Text) -> Result<String> {
-        let mut filled = String::new();
+        // Where the workflow's own last heading starts, while nothing has come under it.
+        let (mut filled, mut empty) = (String::new(), None);
         for part in &text.0 {
             let text = self.performer.part(part)?;
+            if matches!(part, Part::Written(_)) {
+                for line in text.split_inclusive('\n') {
+                    let is_heading = line.starts_with("## ") && line.ends_with('\n');
+                    if let Some(start) = empty.take_if(|_| !line.trim().is_empty()).filter(|_| is_heading) {
+                        filled.truncate(start);
+                    }
+                    empty = empty.or(is_heading.then_some(filled.len()));
+                    filled.push_str(line);
+                }
+                continue;
+            }
+            empty.take_if(|_| !text.trim().is_empty());
             if text.len() > LONG {
                 let file = self.name(&self.performer.blobs.put(&text)?);
                 let start = gatecrew_report::shorten(&text, 2000);
@@ -279,6 +321,7 @@ impl<'a> Prompt<'a> {
                 filled.push_str(&text);
             }
         }
+        filled.truncate(empty.unwrap_or(filled.len()));
         Ok(filled)
     }
 
@@ -290,7 +333,7 @@ impl<'a> Prompt<'a> {
 }
 
 const CONSULTED: &str = "Its files are in this folder. Decide, and answer so that it can go on: everything that you write \
-                         before your report is passed to it. Files that you change are not kept.";
+                         before your report is passed to it.";
 
 const MISSING: &str = r#"To have it wait for a task, add `"tasks": [{"id": "<that task's id>"}]` to your report. If none provides the work, give a new id with `agent`, `brief`, `why` and `criteria`, and that task is added. If no work is missing, say so with `"tasks": []`. The unfinished tasks, if any:"#;
 

@@ -1,9 +1,13 @@
 //! Pushes work that has passed, and opens or updates its pull requests.
 
+use std::time::{Duration, Instant};
+
 use gatecrew_error::Result;
 use gatecrew_journal::{Summary, TaskRecord};
 use gatecrew_plan::Problem;
-use gatecrew_protocol::{Fetched, Propose, Proposed, PullRequest, PullRequests, ReviewComment, Snapshot};
+use gatecrew_protocol::{
+    AwaitCi, CiAwaited, Fetched, Propose, Proposed, PullRequest, PullRequests, ReviewComment, Snapshot,
+};
 use gatecrew_report::{ClaimResult, headline};
 use gatecrew_tracker::{Issue, Once, Patience, text};
 use gatecrew_views::words::{one_line, slug};
@@ -12,6 +16,10 @@ use gatecrew_workspace::Heads;
 
 use super::{EffectContext, Performer};
 use crate::tracker::Forge;
+
+/// How long CI may take to start, and the least and the most time between two looks at it.
+const CI_START: Duration = Duration::from_mins(5);
+const CI_POLLS: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(30));
 
 /// What one pull request holds.
 struct Proposal<'a> {
@@ -73,6 +81,29 @@ impl Performer {
             )?;
         }
         Ok(Proposed { pull_requests })
+    }
+
+    pub(super) fn await_ci(&self, context: &EffectContext, wanted: &AwaitCi) -> Result<CiAwaited> {
+        let (forge, began) = (self.forge(self.patience(context))?, Instant::now());
+        let (most, mut was_over) = (self.plan.settings.limits.max_wait, false);
+        loop {
+            let ci = forge.ci(&wanted.commit, self.origin.branch.as_deref())?;
+            let is_over = !ci.is_running && !ci.is_absent;
+            // A job that waits for others appears only when they have ended, so green has to be seen twice.
+            if !ci.failed.is_empty() || is_over && was_over {
+                ci.notes.into_iter().for_each(|note| context.note(note));
+                return Ok(CiAwaited { failed: ci.failed });
+            }
+            if began.elapsed() > if ci.is_absent { most.min(CI_START) } else { most } {
+                let why = if ci.is_absent { "no CI job has started on" } else { "CI is still running on" };
+                let hint = "resume to wait again, or use `resume --pr` to end without following it";
+                return Err(Problem::new(format!("{why} the pull request")).hint(hint).into());
+            }
+            was_over = is_over;
+            if !context.stop.sleep((began.elapsed() / 4).clamp(CI_POLLS.0, CI_POLLS.1)) {
+                return Err(gatecrew_tracker::Error::Stopped.into());
+            }
+        }
     }
 
     fn title(&self) -> String {

@@ -14,6 +14,8 @@ use super::{EffectContext, Performer};
 
 /// How much of a service's output is shown when it fails. Its log has all of it.
 const SHOWN: usize = 4 << 10;
+const EVIDENCE: &str = "Save screenshots, console logs and other proof of what you saw in the folder $GATECREW_EVIDENCE, which \
+                        the user gets. A browser tool's files go there if you give them no name.";
 
 /// Dropping it ends the services, the last started first.
 #[derive(Default)]
@@ -22,6 +24,7 @@ pub(super) struct Services(Vec<Running>);
 struct Running {
     name: String,
     variable: String,
+    port: u16,
     log: PathBuf,
     process: process::Service,
 }
@@ -72,7 +75,7 @@ impl Services {
             process::Service::start(job.clone(), Capture::new(0, SHOWN).logged(&log).at(&log)?)?;
         let why = match process.wait(&ready, *timeout)? {
             Ok(()) => {
-                self.0.push(Running { name: name.clone(), variable, log, process });
+                self.0.push(Running { name: name.clone(), variable, port, log, process });
                 return Ok(Setup::Ready);
             }
             Err(NotReady::Stopped) => return Ok(Setup::Interrupted),
@@ -115,18 +118,29 @@ impl Services {
         self.0.iter_mut().filter_map(lost).collect()
     }
 
+    /// Each service's name and port.
+    pub fn ports(&self) -> Vec<(String, u16)> {
+        self.0.iter().map(|running| (running.name.clone(), running.port)).collect()
+    }
+
     pub fn logs(&self) -> impl Iterator<Item = PathBuf> {
         self.0.iter().map(|running| running.log.clone())
     }
 
     /// For an agent's prompt. `None` if there are no services.
     pub fn described(&self) -> Option<String> {
-        let line = |Running { name, variable, log, .. }: &Running| {
-            format!("- {name} is on 127.0.0.1, port ${variable}. Its log is {}.\n", log.display())
+        let line = |Running { name, variable, log, port, .. }: &Running| {
+            format!(
+                "- {name} is at 127.0.0.1:{port}, and ${variable} holds that port. Its log is {}.\n",
+                log.display()
+            )
         };
         let lines: String = self.0.iter().map(line).collect();
-        (!lines.is_empty())
-            .then(|| format!("These were started for this workspace alone. Checks get their own.\n\n{lines}"))
+        (!lines.is_empty()).then(|| {
+            format!(
+                "These were started for this workspace alone. Checks get their own.\n\n{lines}\n{EVIDENCE}"
+            )
+        })
     }
 }
 

@@ -68,16 +68,25 @@ impl Login {
     /// github.com is assumed only for a project that is there.
     fn find(settings: &Settings, project_host: Option<String>) -> Result<Self> {
         let configured = settings.url.clone().filter(|_| settings.kind == Some(TrackerKind::Github));
-        let public = project_host.filter(|host| host.split('.').rev().take(2).eq(["com", "github"]));
-        let root = configured.or(variable("GITHUB_API_URL")).or(public.map(|_| GitHub::URL.to_owned()));
+        let known =
+            project_host.and_then(|host| match host.split('.').rev().take(2).collect::<Vec<_>>()[..] {
+                ["com", "github"] => Some(GitHub::URL.to_owned()),
+                ["com", "ghe"] => Some(format!("https://api.{host}")),
+                _ => (variable("GH_HOST").as_ref() == Some(&host)).then(|| format!("https://{host}/api/v3")),
+            });
+        let root = configured.or(variable("GITHUB_API_URL")).or(known);
         let host = host_of(root.as_deref().unwrap_or(GitHub::URL)).unwrap_or_default();
         let host = host.strip_prefix("api.").unwrap_or(&host).to_owned();
-        let token = variable(GitHub::VARIABLE).or(variable("GH_TOKEN")).or_else(|| gh_token(&host));
+        // As gh does it. In Actions on an Enterprise Server, the usual variable is that server's.
+        let is_cloud = host == "github.com" || host.ends_with(".ghe.com");
+        let enterprise = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"].into_iter().filter(|_| !is_cloud);
+        let token =
+            enterprise.chain(["GH_TOKEN", GitHub::VARIABLE]).find_map(variable).or_else(|| gh_token(&host));
         let missing =
             Problem::new(format!("{} is not set, and gh has no login for {host}", GitHub::VARIABLE));
         let token = token.ok_or(missing.hint("set it, or run `gh auth login`"))?;
         let elsewhere = Problem::new("this repository has no remote on github.com")
-            .hint("add one, or name your GitHub server's API root in GITHUB_API_URL");
+            .hint("add one, or name your GitHub server in GH_HOST, or its API root in GITHUB_API_URL");
         Ok(Self { root: root.ok_or(elsewhere)?, host, token })
     }
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod backlog;
+mod ci;
 mod task;
 
 use std::sync::Arc;

@@ -95,6 +95,8 @@ pub(super) fn prepared_for(role: &Role, task: String, flags: &mut Start) -> Resu
 
 fn prepared_for_team(team: &[Member], review: bool, task: String, flags: &mut Start) -> Result<Prepared> {
     let task = Some(task).filter(|task| !task.trim().is_empty()).or(team[0].default_task.clone());
+    let task =
+        task.or_else(|| (!flags.drive.output.json).then(|| crate::person::ask_for_task(&team[0].name))?);
     let task = task.ok_or_else(|| {
         Problem::new(format!("role {:?} needs a task", team[0].name)).hint("give it with --task")
     })?;

@@ -22,6 +22,11 @@ fn play(world: &mut World, program: Program) -> ModelServer {
         waiting.insert(serial);
         Turn::shell(format!("sh $SPY/agent.sh </dev/null >$SPY/reply-{serial}.md"))
     });
+    serve(world, program, server)
+}
+
+/// Puts `program` on the world's `PATH`, with `server` for its model.
+pub(super) fn serve(world: &mut World, program: Program, server: ModelServer) -> ModelServer {
     let folder = Program::folder().unwrap();
     let mut env = program.set_up(&folder, &world.root.join("home"), &server);
     env.retain(|(name, _)| name != "PATH");

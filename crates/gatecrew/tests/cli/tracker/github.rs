@@ -36,7 +36,7 @@ impl Data {
     pub fn github(&mut self, request: &Request) -> Reply {
         let body = &request.body;
         if request.path == "/graphql" {
-            let thread = |first: &Value| json!({"isResolved": first["resolved"] == true, "comments": {"nodes": [{"databaseId": first["id"]}]}});
+            let thread = |first: &Value| json!({"isResolved": first["resolved"] == true, "comments": {"nodes": [{"fullDatabaseId": first["id"].to_string()}]}});
             let threads =
                 self.reviews.iter().filter(|comment| comment["in_reply_to_id"].is_null()).map(thread);
             let threads = connection(threads.collect(), &body["variables"]["after"]);
@@ -98,6 +98,13 @@ impl Data {
             ("POST", ["pulls", _, "comments", thread, "replies"]) => {
                 let (id, thread): (_, u64) = (ID + self.reviews.len(), thread.parse().unwrap());
                 self.reviews.push(json!({"id": id, "in_reply_to_id": thread, "body": body["body"], "user": {"login": "owner"}}));
+            }
+            ("GET", ["commits", commit, "check-runs"]) => {
+                return ok(json!({"check_runs": self.ci.as_mut().map(|ci| ci(commit)).unwrap_or_default()}));
+            }
+            ("GET", ["commits", _, "status"]) => return ok(json!({"statuses": []})),
+            ("GET", ["actions", "jobs", _, "logs"]) => {
+                return Reply(302, format!("location: {}/signed-log\r\n", self.url), json!({}));
             }
             ("GET", ["collaborators", login, "permission"]) => {
                 return ok(json!({"permission": if *login == "owner" { "write" } else { "read" }}));

@@ -1,5 +1,6 @@
 //! `dev`, `refine` and pull requests, against trackers on loopback and a bare repository.
 
+mod ci;
 mod github;
 mod issues;
 mod linear;

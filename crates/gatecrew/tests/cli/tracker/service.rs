@@ -8,6 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use serde_json::{Value, json};
 
 pub const TOKEN: &str = "a-test-token";
+const LOG: &str =
+    "2027-01-01T00:00:00.0Z FAILED: zebras on Windows\n2027-01-01T00:00:01.0Z ##[error]Exit 1\nTidying up\n";
 pub const PAGE: usize = 2;
 
 #[derive(Default)]
@@ -56,6 +58,8 @@ pub struct Data {
     pub ids: HashSet<String>,
     pub pulls: Vec<Value>,
     pub reviews: Vec<Value>,
+    /// Gives the check runs of a commit.
+    pub ci: Option<Box<dyn FnMut(&str) -> Vec<Value> + Send>>,
     /// May answer in the service's place.
     pub before: Hook<Option<Reply>>,
     /// May have the reply lost, once the request has taken effect.
@@ -119,20 +123,22 @@ impl Service {
         };
 
         let (mut data, linear) = (self.data(), request.path == "/linear");
-        let Reply(status, headers, body) =
-            if header("authorization: ")? != format!("{}{TOKEN}", if linear { "" } else { "bearer " }) {
-                Reply(401, String::new(), json!({"message": "Bad credentials"}))
-            } else if let Some(reply) = data.before.as_mut().and_then(|before| before(&request)) {
-                reply
-            } else if linear {
-                data.linear(&request.body)
-            } else {
-                data.github(&request)
-            };
+        let Reply(status, headers, body) = if request.path == "/signed-log" {
+            assert_eq!(header("authorization: "), None);
+            ok(LOG.into())
+        } else if header("authorization: ")? != format!("{}{TOKEN}", if linear { "" } else { "bearer " }) {
+            Reply(401, String::new(), json!({"message": "Bad credentials"}))
+        } else if let Some(reply) = data.before.as_mut().and_then(|before| before(&request)) {
+            reply
+        } else if linear {
+            data.linear(&request.body)
+        } else {
+            data.github(&request)
+        };
         if data.after.as_mut().is_some_and(|after| after(&request)) {
             return None;
         }
-        let body = body.to_string();
+        let body = body.as_str().map_or_else(|| body.to_string(), str::to_owned);
         write!(stream, "HTTP/1.1 {status} -\r\n{headers}content-length: {}\r\n\r\n{body}", body.len()).ok()
     }
 }

@@ -89,6 +89,7 @@ impl Belongings {
         let asked = Asked {
             tools: role.tools.as_deref(),
             denied_tools: &role.denied_tools,
+            instructions: &role.instructions,
             servers: &role.servers,
             only_named: is_hidden.is_some(),
         };
