@@ -10,6 +10,7 @@ use crate::calls::attempts::{Attempts, Reported};
 use crate::calls::{blocked, request};
 use crate::lane::Lane;
 use crate::lane::authors::{AuthorId, Change};
+use crate::lane::inspecting::outside;
 use crate::run::Flow;
 use crate::run::questions::{Ask, Reply};
 
@@ -154,12 +155,21 @@ async fn writer(lane: &mut Lane, place: &Place, role: &str) -> Option<AuthorId> 
 }
 
 async fn answer_and_write(lane: &mut Lane, id: AuthorId, attempts: &mut Attempts) -> Flow<Reported> {
+    let author = lane.authors[id].clone();
     loop {
         let before = lane.head().clone();
         let tried = attempts.next(&lane.run, before.clone()).await?;
         if let Some(work) = tried.work {
-            lane.record(&lane.authors[id].place.clone(), work, None).await;
-            lane.authors.amend(Change { author: id, before, after: lane.work.head().clone() });
+            lane.record(&author.place, work, None).await;
+            let change = lane.inspect_between(&before, lane.head()).await;
+            if outside(&change, &author.limits()).is_empty() {
+                lane.authors.amend(Change { author: id, before, after: lane.work.head().clone() });
+            } else {
+                // It has no later turn in which to put them back. They stay under its refs.
+                lane.run.emit(Event::Discarded { role: author.role.clone(), files: change.changed.clone() });
+                lane.work.forget(&author.place);
+                lane.commit(before.tree).await;
+            }
         }
         if let Some(reported) = tried.reported {
             return Ok(reported);

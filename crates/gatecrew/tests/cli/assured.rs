@@ -126,7 +126,7 @@ fn a_coder_sees_the_request_and_the_assumptions_and_a_commit_gate_finds_the_chan
     world.role("python-coder", "echo 'x = 1' > a.py; echo Done.");
     world.role(
         "python-review-lite",
-        "git diff --cached >$SPY/staged; echo 'python-review-lite — clean — 0 findings'",
+        r#"[ -n "$task" ] || { approve; exit; }; git diff --cached >$SPY/staged; echo 'python-review-lite — clean — 0 findings'"#,
     );
     world.run(&RUN, "passed");
     assert_has(&world.spied("staged"), "+x = 1");

@@ -174,7 +174,8 @@ fn a_plan_without_an_api_needs_no_review_of_one_and_its_author_sees_its_last_ver
     assert_has(&world.run(&UNATTENDED, "passed")["waived"].to_string(), "It is arithmetic.");
     assert!(world.calls("api-perf").is_empty());
     assert_has(&world.calls("design")[1].prompt, "Notes from design, call 1.");
-    assert!(!world.calls("implement")[0].prompt.contains("Open disagreements"));
+    let prompt = &world.calls("implement")[0].prompt;
+    assert!(!prompt.contains("## Open disagreements"), "{prompt}");
 }
 
 #[test]

@@ -57,12 +57,14 @@ fn agents_and_checks_get_the_environment_that_the_run_started_in() {
     let mut world = World::new();
     world.configure("[checks]\nsee = 'env > $SPY/env'");
     world.workflow("late", "steps:\n  - ask: Start?\n  - agent: coder\n    gates:\n      - check: all\n");
-    for (name, value) in [("MODE", "first"), ("MODEL_KEY", "hush-first"), ("OTHER_TOKEN", "hush-other")] {
+    for (name, value) in [("MODE", "first"), ("OPENAI_API_KEY", "hush-first"), ("OTHER_TOKEN", "hush-other")]
+    {
         world.set(name, value);
     }
     world.run(&["run", TASK, "-w", "late"], "paused");
     world.env.retain(|(name, _)| name != "OTHER_TOKEN");
-    for (name, value) in [("MODE", "second"), ("MODEL_KEY", "hush-second"), ("NO_COLOR", "1"), ("CI", "true")]
+    for (name, value) in
+        [("MODE", "second"), ("OPENAI_API_KEY", "hush-second"), ("NO_COLOR", "1"), ("CI", "true")]
     {
         world.set(name, value);
     }
@@ -70,7 +72,7 @@ fn agents_and_checks_get_the_environment_that_the_run_started_in() {
 
     let (agents, checks) = (world.spied("call-1/env"), world.spied("env"));
     let mut given = variables(&agents);
-    assert_eq!(given.remove("MODEL_KEY"), Some("hush-second"));
+    assert_eq!(given.remove("OPENAI_API_KEY"), Some("hush-second"));
     assert_eq!(given, variables(&checks));
     assert_eq!((given["MODE"], given.get("NO_COLOR"), given.get("CI")), ("first", None, None));
     assert_has(&report(&run), "not set now: OTHER");

@@ -310,10 +310,21 @@ fn whoever_answers_an_escalation_can_mend_its_documents_and_qa_writes_what_it_ow
     let world = World::new();
     world.commit(".claude/agents/qa.md", "---\nname: qa-engineer\nowns: [qa/**]\n---\nTest.\n");
     let flaw = r#"report '"status": "design_flaw", "summary": "It divides by zero."'"#;
+    world.commit(".claude/agents/architect.md", "---\nname: architect\n---\nDesign.\n");
     world.role(QA, &first(flaw, "mkdir -p qa; echo Plan >qa/plan.txt; approve"));
-    world.role(ARCHITECT, "echo Mended >design.md; echo Go on.");
-    let run = agent(&world, "back --link qa", "passed");
+    world.role(ARCHITECT, "grep -q '\"access\":\"write' $GATECREW_BRIEF && echo Mended >design.md; approve");
+    let run = agent(&world, "back --link qa,arch", "passed");
     assert_eq!([world.file(&run, "design.md"), world.file(&run, "qa/plan.txt")], ["Mended\n", "Plan\n"]);
+}
+
+#[test]
+fn code_that_a_product_owner_writes_beside_its_answer_is_thrown_away() {
+    let world = World::new();
+    world.role(BACK, &first("echo 'SPEC_GAP: Zebras?'", WORKS));
+    world.role(PO, "echo 'echo 1' >mine.sh; echo Striped ones.");
+    let run = agent(&world, "back --link po", "passed");
+    assert!(!world.files(&run).contains(&"mine.sh".into()));
+    assert_has(&world.calls(BACK)[1].prompt, "Striped ones.");
 }
 
 #[test]

@@ -28,7 +28,11 @@ fn sub_issues_run_in_order_and_each_write_happens_once_though_replies_are_lost()
         service.data().issues[3].blockers = vec![2, 4];
         service.data().lose_replies();
         let done = world.plain(&["dev", &format!("{key}0"), "--json"]);
-        assert_eq!(done.code, 0, "{done:?}");
+        // A release is prepared, and a person ships it.
+        assert_eq!(done.code, 3, "{done:?}");
+        assert_eq!(service.data().issues[1].states.last().unwrap(), "In Progress");
+        service.data().issues[1].states.push("Done".into());
+        world.run(&["resume"], "passed");
         assert_eq!(authors(&world), ["frontend-engineer", "kokoro-specialist", "devops-engineer"]);
         for said in ["Ready: ", "Blocked by", "with 1 criterion; unblocked"] {
             assert_has(&done.err, said);
