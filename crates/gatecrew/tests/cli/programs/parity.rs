@@ -90,10 +90,11 @@ impl Project {
     /// Has `start` run the program in a newly furnished checkout, and returns the marks that showed.
     fn marks(mut self, row: &Row, start: impl FnOnce(&Self, &ModelServer)) -> BTreeSet<&'static str> {
         let server = self.attach(row, curious(row.program));
-        // With plugins on, Codex looks for new ones.
+        // With plugins on, Codex looks for new ones. This server turns that down.
+        let proxy = curious(row.program);
         self.world
             .env
-            .extend([("HTTPS_PROXY".into(), server.url()), ("NO_PROXY".into(), "127.0.0.1".into())]);
+            .extend([("HTTPS_PROXY".into(), proxy.url()), ("NO_PROXY".into(), "127.0.0.1".into())]);
         self.world.git(&["rm", "-q", row.hook.0]);
         furnish(&self.world, row.program);
         start(&self, &server);
