@@ -35,6 +35,7 @@ mod person;
 mod place;
 mod power_cut;
 mod programs;
+mod pty;
 mod reactive;
 mod revising;
 mod sandbox;

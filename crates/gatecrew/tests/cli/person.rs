@@ -2,10 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
-use std::os::unix::process::CommandExt;
 use std::process::Child;
-
-use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 
 use crate::world::{TASK, World, assert_has, finish};
 
@@ -18,19 +15,8 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn start(world: &World, args: &[&str]) -> Self {
-        let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
-        let name = ptsname(&master, Vec::new()).unwrap().into_string().unwrap();
-        let flags = rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY | rustix::fs::OFlags::CLOEXEC;
-        let slave = rustix::fs::open(name, flags, rustix::fs::Mode::empty()).unwrap();
-        let mut command = world.gatecrew(args);
-        command.stdin(slave.try_clone().unwrap()).stderr(slave.try_clone().unwrap());
-        let own_it =
-            move || Ok(rustix::process::setsid().and_then(|_| rustix::process::ioctl_tiocsctty(&slave))?);
-        #[allow(unsafe_code)]
-        // SAFETY: it makes two system calls and allocates nothing.
-        let child = unsafe { command.pre_exec(own_it) }.spawn().unwrap();
-        Self { child, master: master.into() }
+        let (child, master) = crate::pty::start(world.gatecrew(args), |command, end| _ = command.stderr(end));
+        Self { child, master }
     }
 
     /// Types `keys` once `prompt` is shown, and returns what was shown up to then.

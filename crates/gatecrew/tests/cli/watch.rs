@@ -2,13 +2,10 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
-use std::os::unix::process::CommandExt;
 use std::process::Child;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, Signal, kill_process};
-use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
 
 use crate::live::{HOLD, until};
@@ -22,19 +19,12 @@ pub struct Screen {
 
 impl Screen {
     pub fn open(world: &World, args: &[&str]) -> Self {
-        let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC).unwrap();
-        grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
-        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-        let slave = rustix::fs::open(ptsname(&master, Vec::new()).unwrap(), flags, Mode::empty()).unwrap();
-        tcsetwinsize(&slave, Winsize { ws_row: 30, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
-        let mut command = world.gatecrew(&[&["watch"], args].concat());
-        command.stdin(slave.try_clone().unwrap()).stdout(slave.try_clone().unwrap());
-        let own_it =
-            move || Ok(rustix::process::setsid().and_then(|_| rustix::process::ioctl_tiocsctty(&slave))?);
-        // SAFETY: it makes two system calls and allocates nothing.
-        let child = unsafe { command.pre_exec(own_it) }.spawn().unwrap();
-        Self { child, master: master.into(), emulator: vt100::Parser::new(30, 120, 0) }
+        let (child, master) =
+            crate::pty::start(world.gatecrew(&[&["watch"], args].concat()), |command, end| {
+                tcsetwinsize(&end, Winsize { ws_row: 30, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
+                command.stdout(end);
+            });
+        Self { child, master, emulator: vt100::Parser::new(30, 120, 0) }
     }
 
     /// Types `keys` once the screen shows `text`.

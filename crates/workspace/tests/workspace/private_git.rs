@@ -203,3 +203,12 @@ fn git_lfs_finds_its_files_without_the_remote() {
     assert_eq!(sh(workspace.path(), "rm a.bin; git checkout -q a.bin; cat a.bin"), "large");
     assert!(workspace.readable().contains(&project.root.join(".git/lfs/objects")));
 }
+
+#[test]
+#[ignore = "needs Git LFS; .ci/git-tools runs it"]
+fn a_push_uploads_the_files_of_git_lfs() {
+    let project = cloned("");
+    project.commit("git lfs install --local; git lfs track '*.bin'; echo large > a.bin");
+    project.repository().remote().unwrap().push(&project.head(), "work").unwrap();
+    assert_eq!(sh(&project.top, "find origin/.git/lfs/objects -type f -exec cat {} +"), "large");
+}

@@ -92,9 +92,7 @@ impl Project {
         let server = self.attach(row, curious(row.program));
         // With plugins on, Codex looks for new ones. This server turns that down.
         let proxy = curious(row.program);
-        self.world
-            .env
-            .extend([("HTTPS_PROXY".into(), proxy.url()), ("NO_PROXY".into(), "127.0.0.1".into())]);
+        self.world.env.extend([("HTTPS_PROXY".into(), proxy.url()), ("NO_PROXY".into(), "127.0.0.1".into())]);
         self.world.git(&["rm", "-q", row.hook.0]);
         furnish(&self.world, row.program);
         start(&self, &server);

@@ -110,6 +110,28 @@ fn preconditions_come_before_any_call() {
 }
 
 #[test]
+fn tokens_are_taken_in_ghs_order() {
+    let (mut world, _service) = project("github", &[], "");
+    world.set("GITHUB_TOKEN", "a-wrong-token");
+    world.set("GH_TOKEN", TOKEN);
+    world.run(&["run", TASK, "--pr"], "passed");
+    world.set("GH_TOKEN", "a-wrong-token");
+    world.set("GH_ENTERPRISE_TOKEN", TOKEN);
+    world.run(&["run", TASK, "--pr"], "passed");
+}
+
+#[test]
+fn an_ssh_alias_counts_as_its_host() {
+    let mut world = World::new();
+    world.git(&["remote", "add", "origin", "git@work:acme/shop.git"]);
+    world.set("PATH", &format!("{}/home:{}", world.root.display(), std::env::var("PATH").unwrap()));
+    world.set("GH_HOST", "forge.invalid");
+    script(&world.root.join("home/gh"), "exit 1");
+    script(&world.root.join("home/ssh"), r#"[ "$*" = "-G -- work" ] && echo hostname forge.invalid"#);
+    assert_refused(&world, &["run", TASK, "--pr"], "gh has no login for forge.invalid");
+}
+
+#[test]
 fn review_comments_of_writers_become_claims_and_get_one_reply() {
     let (world, service) = project("github", &[], "");
     world.role("coder", r#"good $n; report '"summary": "Done."'"#);
