@@ -89,6 +89,7 @@ interface Offered {
   rounds: boolean;
   limit: "calls" | "usd" | null;
   revise: boolean;
+  pause: boolean;
   cancel: boolean;
 }
 
