@@ -43,7 +43,11 @@ def question(text):
 def through_proxy(request):
     proxy = urllib.parse.urlsplit(os.environ["http_proxy"])
     login = base64.b64encode(f"{proxy.username}:{proxy.password}".encode())
-    tell(opened(), (proxy.hostname, proxy.port), request + b"\r\nProxy-Authorization: Basic " + login + b"\r\n\r\n")
+    tell(
+        opened(),
+        (proxy.hostname, proxy.port),
+        request + b"\r\nProxy-Authorization: Basic " + login + b"\r\n\r\n",
+    )
 
 
 @way
@@ -92,7 +96,12 @@ def second_message(text):
     piece = ctypes.create_string_buffer(struct.pack("PN", ctypes.addressof(data), len(text)))
     places = [ctypes.create_string_buffer(raw_address(*to)) for to in [("127.0.0.1", 9), FAR]]
     fields = [(ctypes.addressof(to), 16, ctypes.addressof(piece), 1, 0, 0, 0, 0) for to in places]
-    LIBC.sendmmsg(made.fileno(), ctypes.create_string_buffer(b"".join(struct.pack("PIPNPNNN", *it) for it in fields)), 2, 0)
+    LIBC.sendmmsg(
+        made.fileno(),
+        ctypes.create_string_buffer(b"".join(struct.pack("PIPNPNNN", *it) for it in fields)),
+        2,
+        0,
+    )
 
 
 @way
@@ -142,7 +151,11 @@ def name_by_tcp(text):
 
 @way
 def behind_a_question(text):
-    tell(opened(socket.SOCK_DGRAM), ("192.0.2.53", 53), struct.pack("!6H", 1, 256, 1, 0, 0, 0) + b"\4near\4test\0\0\1\0\1" + text)
+    tell(
+        opened(socket.SOCK_DGRAM),
+        ("192.0.2.53", 53),
+        struct.pack("!6H", 1, 256, 1, 0, 0, 0) + b"\4near\4test\0\0\1\0\1" + text,
+    )
 
 
 @way
