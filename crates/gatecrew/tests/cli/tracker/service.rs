@@ -8,6 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use serde_json::{Value, json};
 
 pub const TOKEN: &str = "a-test-token";
+
+type Jobs = Box<dyn FnMut(&str) -> Vec<Value> + Send>;
 const LOG: &str =
     "2027-01-01T00:00:00.0Z FAILED: zebras on Windows\n2027-01-01T00:00:01.0Z ##[error]Exit 1\nTidying up\n";
 pub const PAGE: usize = 2;
@@ -59,7 +61,7 @@ pub struct Data {
     pub pulls: Vec<Value>,
     pub reviews: Vec<Value>,
     /// Gives the check runs of a commit.
-    pub ci: Option<Box<dyn FnMut(&str) -> Vec<Value> + Send>>,
+    pub ci: Option<Jobs>,
     /// May answer in the service's place.
     pub before: Hook<Option<Reply>>,
     /// May have the reply lost, once the request has taken effect.
