@@ -140,10 +140,10 @@ fn a_manual_test_finds_the_app_running_until_it_is_answered() {
 #[test]
 fn what_an_agent_keeps_as_evidence_is_in_the_trail_without_links_or_secrets() {
     for mut world in under_each_mechanism() {
-        world.set("MODEL_KEY", "hush-hush-okapi");
+        world.set("OPENAI_API_KEY", "hush-hush-okapi");
         let private = world.place("home/.ssh/id_rsa", "private");
         let keeps = format!(
-            "echo $MODEL_KEY broke >console.log; mkdir 'a b'; printf x >'a b/c.png'; ln -s {private} key; mkfifo pipe"
+            "echo $OPENAI_API_KEY broke >console.log; mkdir 'a b'; printf x >'a b/c.png'; ln -s {private} key; mkfifo pipe"
         );
         world.role("coder", &format!("good; cd $GATECREW_EVIDENCE; {keeps}; echo Done."));
         world.role(
