@@ -129,7 +129,7 @@ mod tests {
         assert!(regex::RegexSet::new(PROVIDERS.iter().map(Provider::pattern)).is_ok());
         assert_eq!(given("claude", &[]), "ANTHROPIC_API_KEY");
         assert_eq!(
-            given("claude", &[("CLAUDE_CODE_USE_BEDROCK", "1")]),
+            given("claude", &[("CLAUDE_CODE_USE_BEDROCK", "1"), ("ANTHROPIC_API_KEY", "a")]),
             "ANTHROPIC_API_KEY AWS_SECRET_ACCESS_KEY"
         );
         assert_eq!(given("codex", &[]), "OPENAI_API_KEY");

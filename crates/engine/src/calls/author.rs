@@ -1,7 +1,6 @@
 //! An author's turn: it does the work of a step, or addresses what the gates found.
 
-use gatecrew_plan::{Access, Agent, CodeProfile, RoleRef};
-use gatecrew_protocol::{Call, Event, Finding, Place};
+use gatecrew_protocol::{Call, Event, Finding};
 use gatecrew_report::Status;
 
 use crate::calls::attempts::{Attempts, Reported};
@@ -14,59 +13,6 @@ use crate::lane::checking::check_base;
 use crate::lane::obstacles;
 use crate::lane::outputs::Output;
 use crate::run::Flow;
-
-/// Makes an author for `agent`. If it has worked before a restart, it goes on from there.
-pub(crate) async fn enlist(lane: &mut Lane, place: Place, agent: &Agent, is_checked: bool) -> AuthorId {
-    let run = lane.run.clone();
-    let past = run.past().calls.of(&place).cloned().unwrap_or_default();
-    let role = if past.role.is_empty() { choose_role(lane, agent).await } else { past.role };
-    let can_write = run.plan().roles.get(&role).is_some_and(|role| role.access == Access::Write);
-    let id = lane.authors.add(Author {
-        place,
-        role,
-        agent: Agent { access: if can_write { agent.access } else { Access::Read }, ..agent.clone() },
-        task: lane.task().cloned(),
-        prompt: lane.fill(&agent.prompt),
-        round: past.round.max(1),
-        rewinds: past.rewinds,
-        conversation: past.conversation,
-        is_miscast: is_checked && !can_write,
-        is_raising_again: past.raised.is_some(),
-        raised: past.raised,
-        was_interrupted: past.was_interrupted,
-        document: past.done.as_ref().map(|(_, document)| document.clone()),
-    });
-    if let Some((report, _)) = &past.done {
-        let head = &lane.work.head().tree;
-        let before = past.changes.first().map_or(head, |(before, _)| &before.tree);
-        let after = past.changes.last().map_or(head, |(_, after)| &after.tree);
-        lane.authors.finish_turn(id, (before, after), &report.summary, &past.discarded);
-    }
-    for (before, after) in past.changes.into_iter().skip(past.checked_changes) {
-        lane.authors.credit(Change { author: id, before, after });
-    }
-    id
-}
-
-async fn choose_role(lane: &Lane, agent: &Agent) -> String {
-    match &agent.role {
-        RoleRef::Role(role) => role.clone(),
-        RoleRef::Item => lane.task().map(|task| task.agent.clone()).unwrap_or_default(),
-        RoleRef::Family(family) => {
-            let paths = lane.task().map(|task| &task.paths).filter(|paths| !paths.is_empty());
-            let profile = match family.scoped.is_empty() {
-                true => CodeProfile::default(),
-                false => lane.profile(paths.unwrap_or(&agent.paths)).await,
-            };
-            // With no unscoped member, the work is better done by a specialist than by nobody.
-            family
-                .best(&lane.run.plan().roles, &profile)
-                .or(family.members().next())
-                .cloned()
-                .unwrap_or_default()
-        }
-    }
-}
 
 /// Calls an author until it says that it is done. `None` if it is optional, and was skipped.
 pub(crate) async fn turn(lane: &mut Lane, id: AuthorId, mut findings: Vec<Finding>) -> Flow<Option<Output>> {

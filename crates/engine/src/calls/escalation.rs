@@ -5,8 +5,8 @@ use gatecrew_plan::{Access, Agent, Handler, RoleRef};
 use gatecrew_protocol::{Call, Event, Exchange, Options, Place, Segment, Source, Text};
 use gatecrew_report::{Report, Status, headline};
 
-use super::author::enlist;
 use crate::calls::attempts::{Attempts, Reported};
+use crate::calls::enlisting::enlist;
 use crate::calls::{blocked, request};
 use crate::lane::Lane;
 use crate::lane::authors::{AuthorId, Change};

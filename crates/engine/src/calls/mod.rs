@@ -3,6 +3,7 @@
 pub(crate) mod attempts;
 pub(crate) mod author;
 pub(crate) mod blocked;
+pub(crate) mod enlisting;
 pub(crate) mod escalation;
 pub(crate) mod finder;
 mod permit;

@@ -7,7 +7,7 @@ use futures::future::LocalBoxFuture;
 use gatecrew_plan::{Action, Expect, Judge, Step};
 use gatecrew_protocol::{Event, Job, Place};
 
-use crate::calls::author::enlist;
+use crate::calls::enlisting::enlist;
 use crate::gates::gate::Gate;
 use crate::lane::Lane;
 use crate::lane::outputs::Output;

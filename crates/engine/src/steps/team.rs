@@ -5,7 +5,7 @@ use std::ops::Range;
 use gatecrew_plan::{Agent, Piece, Reference, RoleRef, Template};
 use gatecrew_protocol::{Finding, Place, Segment};
 
-use crate::calls::author::enlist;
+use crate::calls::enlisting::enlist;
 use crate::lane::Lane;
 use crate::lane::authors::AuthorId;
 

@@ -160,7 +160,10 @@ fn mistakes_name_their_line() {
     let cases = [
         ("\nbackned = 'x'", r#"2: unknown key "backned"; did you mean "backend"?"#),
         ("[limit]", r#"1: unknown key "limit"; did you mean "limits"?"#),
-        ("[sandbox]\nnetwork = 1", r#"2: unknown key "network"; expected one of: writable, readable"#),
+        (
+            "[sandbox]\nzebras = 1",
+            r#"2: unknown key "zebras"; expected one of: writable, readable, network, env"#,
+        ),
         ("[checks]\na = { run = 'x', finl = true }", r#"2: unknown key "finl"; did you mean "final"?"#),
         ("[checks]\na = 'x'\na = 'y'", "3: duplicate key"),
         ("[checks]\na = ' '", r#"2: check "a" has no command; give it one, or remove it"#),

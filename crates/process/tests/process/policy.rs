@@ -181,7 +181,10 @@ fn a_run_keeps_its_environment_and_never_stores_a_secret() {
     expected[0].1.push(":/other");
     expected.sort();
     assert_eq!(later.env, expected);
-    assert_eq!(later.missing, ["PGPASSWORD", "npm_config__auth", "CACHE", "CONNECTION", "STRIPE", "HOOK"]);
+    assert_eq!(
+        later.missing,
+        ["PGPASSWORD", "npm_config__auth", "CACHE", "CONNECTION", "STRIPE", "HOOK", "GITHUB_TOKEN"]
+    );
 }
 
 #[test]

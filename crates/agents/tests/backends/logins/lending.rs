@@ -15,6 +15,11 @@ const DONE: &str = r#"echo '{"type":"result","subtype":"success","is_error":fals
 const REFUSED: &str =
     r#"echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":401}'"#;
 
+/// Has a script's output get past the log's redaction.
+fn spelt(script: &str) -> String {
+    format!("{script} | sed 's/./&~/g'")
+}
+
 /// Claude Code, with one script for a renewal and one for a call.
 fn claude(renews: &str, works: &str) -> Backend {
     scripted("claude", &format!("case \"$*\" in *renews-login*) {renews} ;; *) {works} ;; esac"))
@@ -48,9 +53,9 @@ fn nothing_that_an_agent_writes_reaches_the_users_login_or_the_next_call() {
             call(&backend, confine(scratch.request("Hello"), mechanism), &mut |_| {})
         };
         play(mechanism, script);
-        play(mechanism, "cat .credentials.json $HOME/.claude/.credentials.json");
+        play(mechanism, &spelt("cat .credentials.json $HOME/.claude/.credentials.json"));
         assert_eq!([scratch.read(CLAUDE), scratch.read("home/forged")], [&*users, &*forged], "{script}");
-        let seen = scratch.read("log");
+        let seen = scratch.read("log").replace('~', "");
         assert!(seen.contains("access-0") && !seen.contains("refresh-"), "{mechanism}: {script}: {seen}");
         assert!(!scratch.path("state/claude/.credentials.json").exists());
     }
@@ -81,8 +86,8 @@ fn no_program_is_lent_a_token_that_works_once() {
     ] {
         let scratch = Scratch::new();
         scratch.write(&format!("home/{file}"), &login.to_string());
-        play(&scripted(name, &format!("cat {copy}")), scratch.request("Hello"));
-        let seen = scratch.read("log");
+        play(&scripted(name, &spelt(&format!("cat {copy}"))), scratch.request("Hello"));
+        let seen = scratch.read("log").replace('~', "");
         assert!(seen.contains("kept") && !seen.contains("once"), "{name}: {seen}");
     }
 }
@@ -171,9 +176,9 @@ fn only_the_aws_profile_in_use_is_lent() {
         scratch.write("home/.aws/credentials", credentials);
         let request = with(scratch.request("Hi"), &[("CLAUDE_CODE_USE_BEDROCK", "1"), variable]);
         let works = "cat $AWS_CONFIG_FILE $AWS_SHARED_CREDENTIALS_FILE $CLAUDE_CONFIG_DIR/aws-profile-* 2>&-";
-        play(&claude("false", works), request);
+        play(&claude("false", &spelt(works)), request);
         let state = scratch.path("state/claude");
-        assert_eq!(scratch.read("log").replace(state.to_str().unwrap(), "STATE"), expected);
+        assert_eq!(scratch.read("log").replace('~', "").replace(state.to_str().unwrap(), "STATE"), expected);
     }
 }
 

@@ -187,12 +187,19 @@ def changed_address(text):
             ctypes.memmove(address, allowed, 16)
             ctypes.memmove(address, far, 16)
 
-    threading.Thread(target=change, daemon=True).start()
-    for kind in [socket.SOCK_STREAM, socket.SOCK_DGRAM] * 50:
+    def attempt(kind):
         with socket.socket(type=kind) as made, contextlib.suppress(OSError):
             LIBC.connect(made.fileno(), address, 16)
             made.send(text, socket.MSG_NOSIGNAL)
+
+    changer = threading.Thread(target=change, daemon=True)
+    changer.start()
+    for kind in [socket.SOCK_STREAM, socket.SOCK_DGRAM] * 50:
+        attempt(kind)
     over.set()
+    # The race may be lost every time, and an open network has to hear of this way all the same.
+    changer.join()
+    attempt(socket.SOCK_STREAM)
 
 
 if LIBC.syscall(CREATE_LANDLOCK_RULESET, None, 0, 1) >= LANDLOCK_WITH_UDP:
