@@ -113,7 +113,8 @@ impl Belongings {
             backend: backend.clone(),
             untrusted: untrusted.map(|file| file.path.display().to_string()).collect(),
             tools: backend.lacks(asked, role.agents.as_deref(), &choice.servers),
-            server_tools: choice.missing,
+            // A built-in role names a server only in case there is one.
+            server_tools: if role.path.is_some() { choice.missing } else { Vec::new() },
             skills: missing_skills,
             hooks: role.has_hooks && hooks.is_null(),
             needing_a_yes: choice.needing_a_yes,
