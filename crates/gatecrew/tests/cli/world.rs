@@ -131,12 +131,17 @@ impl World {
 
     /// The calls so far, of one role or with "" of all.
     pub fn calls(&self, role: &str) -> Vec<Call> {
-        let read = |number: usize| {
-            let folder = self.spy.join(format!("call-{number}"));
+        let folders = (1..).map(|number| self.spy.join(format!("call-{number}")));
+        // A call that was ended at once has left no brief.
+        let read = |folder: PathBuf| {
             let brief = serde_json::from_str(&fs::read_to_string(folder.join("brief")).ok()?).unwrap();
             Some(Call { brief, prompt: fs::read_to_string(folder.join("prompt")).unwrap() })
         };
-        (1..).map_while(read).filter(|call| role.is_empty() || call.brief["role"] == role).collect()
+        folders
+            .take_while(|folder| folder.exists())
+            .filter_map(read)
+            .filter(|call| role.is_empty() || call.brief["role"] == role)
+            .collect()
     }
 
     pub fn roles(&self) -> Vec<String> {
