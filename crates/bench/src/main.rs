@@ -25,6 +25,9 @@ struct Args {
     /// Also time takt and ralphy, which npm installs into target/peers
     #[arg(long)]
     peers: bool,
+    /// A git repository for the case `projects`, which clones, builds and tests it. Repeat it for more
+    #[arg(long, value_name = "FOLDER")]
+    project: Vec<PathBuf>,
     /// Time this gatecrew, instead of building one
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
@@ -38,6 +41,7 @@ struct Bench {
     binary: PathBuf,
     peers: Option<Peers>,
     keep: Option<PathBuf>,
+    projects: Vec<PathBuf>,
 }
 
 fn main() -> Result<()> {
@@ -47,6 +51,7 @@ fn main() -> Result<()> {
         binary: args.binary.map_or_else(|| build(&source), |binary| Ok(binary.canonicalize()?))?,
         peers: args.peers.then(|| Peers::install(&source.join("target/peers"))).transpose()?,
         keep: args.keep,
+        projects: args.project.iter().map(|folder| folder.canonicalize()).collect::<std::io::Result<_>>()?,
     };
     println!("{}", table::HEADER);
     for (name, case) in cases::ALL {

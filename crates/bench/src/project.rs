@@ -16,7 +16,7 @@ use crate::{Bench, Result};
 const GIT_CONFIG: &str = "[user]\nname = Bench\nemail = bench@example.invalid\n[init]\ndefaultBranch = main\n\
     [protocol]\nallow = never\n[protocol \"file\"]\nallow = always\n";
 
-const GRAPH: &str = "
+pub const GRAPH: &str = "
 steps:
   - { id: plan, agent: architect, access: read, prompt: '{{ task }}', expects: [tasks] }
   - each: plan.tasks
@@ -27,11 +27,12 @@ steps:
 pub struct Project {
     folder: TempDir,
     binary: PathBuf,
+    /// Commands get our whole environment, and so the user's tools and caches.
+    is_real: bool,
 }
 
 impl Project {
-    /// A repository with this many files, twenty to a folder, besides `notes.txt`.
-    pub fn new(bench: &Bench, files: usize) -> Result<Self> {
+    fn empty(bench: &Bench, is_real: bool) -> Result<Self> {
         // Not under /tmp, which is often in memory and which the sandbox treats specially.
         let parent = bench.keep.as_deref().unwrap_or(Path::new("/var/tmp"));
         fs::create_dir_all(parent)?;
@@ -39,7 +40,20 @@ impl Project {
             .prefix("bench-")
             .disable_cleanup(bench.keep.is_some())
             .tempdir_in(parent)?;
-        let project = Self { folder, binary: bench.binary.clone() };
+        Ok(Self { folder, binary: bench.binary.clone(), is_real })
+    }
+
+    /// A clone of a real repository, with no agent or config yet.
+    pub fn cloned(bench: &Bench, source: &Path) -> Result<Self> {
+        let project = Self::empty(bench, true)?;
+        time(Command::new("git").args(["clone", "-q", "--no-local"]).args([source, &project.path("repo")]))?;
+        project.shell("git config user.name Bench && git config user.email bench@example.invalid")?;
+        Ok(project)
+    }
+
+    /// A repository with this many files, twenty to a folder, besides `notes.txt`.
+    pub fn new(bench: &Bench, files: usize) -> Result<Self> {
+        let project = Self::empty(bench, false)?;
         project.write("home/.gitconfig", GIT_CONFIG)?;
         project.write_program("home/agent", include_str!("agent.sh"))?;
         let agent = json!(project.path("home/agent"));
@@ -90,12 +104,15 @@ impl Project {
         self.shell("git add -A && git commit -qm More").map(drop)
     }
 
-    /// A command in the checkout, with nothing of our own environment but `PATH`.
+    /// A command in the checkout. For a made-up project it has nothing of our own environment but `PATH`.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut path = self.path("home/bin").into_os_string();
         path.extend([":".into(), std::env::var_os("PATH").unwrap_or_default()]);
         let mut command = Command::new(program);
-        command.current_dir(self.path("repo")).env_clear().env("PATH", path).env("HOME", self.path("home"));
+        command.current_dir(self.path("repo"));
+        if !self.is_real {
+            command.env_clear().env("PATH", path).env("HOME", self.path("home"));
+        }
         command
     }
 
@@ -121,7 +138,10 @@ impl Project {
     /// Runs these tasks, each checked and merged.
     pub fn graph(&self, tasks: &[Task], parallel: usize) -> Result<Cost> {
         let described: Vec<Value> = tasks.iter().map(Task::describe).collect();
-        self.write("home/plan.json", &json!({ "tasks": described }).to_string())?;
+        self.write(
+            if self.is_real { "agent/plan.json" } else { "home/plan.json" },
+            &json!({ "tasks": described }).to_string(),
+        )?;
         let limits = ["--parallel", &parallel.to_string(), "--max-calls", "5000"];
         let cost = time(self.gatecrew(&["run", "Fan out", "-w", "graph"]).args(limits))?;
         self.require_files("gatecrew/fan-out", "t", tasks.len())?;

@@ -12,6 +12,7 @@ pub enum Figure {
     Seconds(f64),
     Mebibytes(f64),
     Tokens(usize),
+    Count(usize),
 }
 
 pub struct Row {
@@ -24,6 +25,10 @@ pub struct Row {
 impl Row {
     pub fn new(what: &str, ours: impl Into<Figure>, baseline: &str, theirs: impl Into<Figure>) -> Self {
         Self { what: what.into(), ours: ours.into(), baseline: (baseline.into(), theirs.into()), most: None }
+    }
+
+    pub fn about(self, project: &str) -> Self {
+        Self { what: format!("{project}: {}", self.what), ..self }
     }
 
     /// Sets the target: the most that our figure may be, as a multiple of the baseline's.
@@ -42,7 +47,7 @@ impl Figure {
     fn value(self) -> f64 {
         match self {
             Self::Time(Cost { seconds: value, .. }) | Self::Seconds(value) | Self::Mebibytes(value) => value,
-            Self::Tokens(tokens) => tokens as f64,
+            Self::Tokens(count) | Self::Count(count) => count as f64,
         }
     }
 }
@@ -57,6 +62,7 @@ impl fmt::Display for Figure {
             Self::Seconds(seconds) => write!(out, "{seconds:.2} s"),
             Self::Mebibytes(mebibytes) => write!(out, "{mebibytes:.1} MiB"),
             Self::Tokens(tokens) => write!(out, "{tokens} tokens"),
+            Self::Count(count) => write!(out, "{count}"),
         }
     }
 }

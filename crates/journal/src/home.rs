@@ -91,6 +91,16 @@ impl Home {
         self.0.join("caches")
     }
 
+    /// Holds a folder for each repository, with what its checks fetched and found on a base.
+    pub fn checks_caches(&self) -> PathBuf {
+        self.caches().join("checks")
+    }
+
+    /// Holds a folder for each tool, which all agents share.
+    pub fn agents_caches(&self) -> PathBuf {
+        self.caches().join("agents")
+    }
+
     /// Keeps `gc` away from the caches for as long as the file is open.
     pub fn use_caches(&self) -> Result<File> {
         let lock = self.caches_lock()?;

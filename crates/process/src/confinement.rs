@@ -68,6 +68,9 @@ pub struct Confinement {
     pub packages: Vec<Packages>,
     /// With these, the job can also write to `/tmp` under every mechanism, and later jobs find what it wrote.
     pub layers: Option<Layers>,
+    /// A writable folder, and another whose contents show through it. That needs namespaces and `layers`, and no two
+    /// jobs may have one folder in this way at once.
+    pub stacked: Option<(PathBuf, PathBuf)>,
     /// Without one, the job has the whole network, unwatched.
     pub network: Option<Network>,
 }
@@ -85,6 +88,7 @@ impl Confinement {
             layered,
             packages: Vec::new(),
             layers: None,
+            stacked: None,
             network: None,
         }
     }

@@ -25,6 +25,7 @@ pub(crate) struct Rules {
     pub shared_temp: Option<PathBuf>,
     /// The layered folders that hold packages.
     pub packages: Vec<PathBuf>,
+    pub stacked: Option<(PathBuf, PathBuf)>,
     pub watches_network: bool,
 }
 
@@ -44,6 +45,7 @@ impl Rules {
             layered,
             packages,
             layers,
+            stacked,
             network,
         } = confinement;
         let packages: &[PathBuf] = &packages.iter().map(|it| it.folder.clone()).collect::<Vec<_>>();
@@ -75,6 +77,13 @@ impl Rules {
 
         let mut rules = Self { shared_temp, packages: real(packages), ..Self::from_lists(&lists, &scratch) };
         rules.watches_network = network.is_some();
+        rules.stacked = stacked.clone();
+        // One inside another layered folder has a layer of its own all the same.
+        for folder in rules.packages.clone() {
+            if *mechanism == Mechanism::Namespaces && rules.access(&folder) == Access::Scratch {
+                rules.changes.insert(folder, Access::Scratch);
+            }
+        }
         let opened = symlinks(cwd, writable.iter().chain(readable).chain(read_only));
         rules.links = opened.into_iter().filter(|(link, _)| rules.access(link) == Access::Hidden).collect();
         rules

@@ -3,6 +3,7 @@
 //! Everything here is pure: it reads paths and text, and starts no process. Paths are relative to the
 //! repository's root, with `/` between their parts.
 
+mod ahead;
 mod concerns;
 mod dependencies;
 mod detect;
@@ -14,6 +15,7 @@ mod paths;
 mod sources;
 mod stack;
 
+pub use ahead::{build_ahead, installs_into, keeping_packages};
 pub use concerns::{
     Claim, Concern, ConcernKind, Inspection, NOT_READ, concerns, named_by, new_tests, tests_on_base,
 };

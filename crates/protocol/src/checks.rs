@@ -20,6 +20,9 @@ pub struct RunChecks {
     /// The names of earlier checks that have run on these files, and may have built something that these need.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<String>,
+    /// The results are only to be compared with, so an earlier run's green ones will do.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_remembered: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +53,9 @@ pub struct CheckResult {
     /// A new clone might say otherwise, since the workspace held something that none has. A clean pass settles it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_provisional: bool,
+    /// It is an earlier run's, so it is no verdict and blames nobody.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_remembered: bool,
     /// What tells this failure from another: the names of the failing tests, or else its diagnostics without
     /// whatever differs from run to run. Empty if the command failed in silence.
     pub failures: Vec<String>,

@@ -292,7 +292,19 @@ impl Driver {
             .iter()
             .filter(|_| self.engine.outstanding().is_empty())
             .for_each(Coordinator::clear);
+        self.free_disk(performer);
         Ok(())
+    }
+
+    /// What can't be removed now is met again after the next run, and is no reason to fail.
+    fn free_disk(&self, performer: Performer) {
+        let is_over = self.record.summary.status != Status::Paused;
+        // Somebody who has pressed Ctrl-C isn't kept waiting.
+        if is_over || !self.record.summary.questions.is_empty() {
+            let has_left_much = is_over && performer.shed_workspaces().unwrap_or(true);
+            drop(performer);
+            let _ = crate::disk::keep_to_budget(&self.record, &self.repository, has_left_much);
+        }
     }
 
     fn dispatch<'scope>(

@@ -7,6 +7,7 @@ mod attachments;
 mod author;
 pub mod backends;
 mod cancel;
+mod disk;
 mod driver;
 mod found_checks;
 pub mod isolation;
@@ -23,6 +24,7 @@ mod trying;
 mod vendors;
 
 pub use cancel::{Cancelled, cancel};
+pub use disk::remove_programs_state;
 pub use driver::{Control, Driver, Left, Observer, require_author, require_closed};
 pub use judging::{Judged, prepare_to_judge};
 pub use notify::notify;

@@ -6,9 +6,11 @@
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::checkout::Checkout;
 use crate::error::Result;
+use crate::slot::{Slot, State};
 use crate::{Purpose, Workspace, disk, junk};
 
 /// What Cargo keeps at the top of its folder.
@@ -19,7 +21,54 @@ pub(crate) fn is_installed(folder: &Path) -> bool {
     folder.ends_with("node_modules") || folder.join("pyvenv.cfg").symlink_metadata().is_ok()
 }
 
+impl Slot {
+    /// The folders of installed packages and build output, near the top of a workspace that may be in use.
+    pub(crate) fn build_caches(&self, state: &State) -> Vec<PathBuf> {
+        let inside = |folder: &Path| -> Vec<PathBuf> {
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            entries
+                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                .map(|it| it.path())
+                .collect()
+        };
+        let is_cache =
+            |path: &PathBuf| path.symlink_metadata().is_ok_and(|meta| junk::is_build_cache(path, &meta));
+        let top: Vec<PathBuf> =
+            state.place.iter().flat_map(|place| inside(&self.job_folder.join(place))).collect();
+        let (caches, others): (Vec<_>, Vec<_>) = top.into_iter().partition(is_cache);
+        let deeper = others.iter().flat_map(|folder| inside(folder)).filter(is_cache);
+        caches.into_iter().chain(deeper).chain(inside(&self.build())).collect()
+    }
+
+    pub(crate) fn has_build_output(&self, state: &State) -> bool {
+        self.build_caches(state).iter().any(|cache| !is_installed(cache))
+    }
+}
+
 impl Workspace {
+    /// Notes how long the first `setup` and the first `checks` here took.
+    pub fn note_start_cost(&mut self, setup: Duration, checks: Duration) -> Result<()> {
+        if self.state.start_cost.is_some() {
+            return Ok(());
+        }
+        let build = if self.slot.has_build_output(&self.state) { checks } else { Duration::ZERO };
+        self.state.start_cost = Some(setup + build);
+        self.slot.write_state(&self.state)
+    }
+
+    /// Of Cargo's target folders in a reader's workspace, leaves only the crates that were there before any reader.
+    pub(crate) fn drop_readers_builds(&self) -> Result<()> {
+        let target = Some(self.path.join("target"))
+            .filter(|it| !self.setup.made("target".as_ref()) && self.is_readers_target(it));
+        self.keep_trusted_crates(target.into_iter())
+    }
+
+    pub(crate) fn is_readers_target(&self, place: &Path) -> bool {
+        self.state.purpose == Purpose::Read
+            && *place == self.path.join("target")
+            && place.join(CARGO_MARKS[1]).symlink_metadata().is_ok()
+    }
+
     /// Whether this is a build cache that is kept whole. In any other folder, each file is on record and judged.
     pub(crate) fn carries(&self, place: &Path, meta: &Metadata) -> bool {
         self.state.purpose.keeps_caches()

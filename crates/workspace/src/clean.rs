@@ -96,6 +96,9 @@ impl Workspace {
             let (place, whole) = (checkout.folder.join(&path), checkout.prefix.join(&path));
             if self.carries(&place, &meta) {
                 caches.insert(whole.into());
+            } else if !self.setup.made(&whole) && self.is_readers_target(&place) {
+                self.drop_readers_builds()?;
+                caches.insert(whole.into());
             } else if self.state.purpose == Purpose::Check
                 && junk::is_bytecode(&path)
                 && self.is_of_a_package(&whole)

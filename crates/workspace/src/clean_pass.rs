@@ -45,11 +45,12 @@ impl Workspace {
         self.state.history.commands.iter().any(|name| name == command)
     }
 
-    /// Declares that the command of this name is about to run.
-    pub fn begin_command(&mut self, name: &str) -> Result<()> {
-        if self.has_run(name) {
+    /// Declares that the command of this name is about to run. It `is_late` if one that should follow it has run.
+    pub fn begin_command(&mut self, name: &str, is_late: bool) -> Result<()> {
+        if self.has_run(name) || is_late {
             self.state.history.is_clean &= !self.state.history.has_leftovers;
-        } else {
+        }
+        if !self.has_run(name) {
             self.state.history.commands.push(name.to_owned());
         }
         self.slot.write_state(&self.state)
@@ -57,7 +58,7 @@ impl Workspace {
 
     pub(crate) fn note_new_setup(&mut self) -> Result<()> {
         self.state.history.has_old_setup = false;
-        self.begin_command("setup")
+        self.begin_command("setup", false)
     }
 
     /// Looks at what cleaning has left. With `goes_on`, the same checks have come back to the same commit.

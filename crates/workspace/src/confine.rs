@@ -18,6 +18,8 @@ impl Workspace {
         confinement.writable.extend([self.path.clone(), self.slot.tmp(), self.slot.build()]);
         confinement.readable.extend([job_folder.join(TOP), self.slot.settings()]);
         confinement.readable.extend(self.readable().into_iter().chain(private_git::submodule_stores(self)));
+        confinement.readable.extend(self.state.borrowed.crates.clone());
+        confinement.stacked = self.state.borrowed.beneath.clone().map(|frozen| (self.path.clone(), frozen));
         confinement.layers = Some(self.layers.clone());
     }
 

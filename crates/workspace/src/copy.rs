@@ -14,6 +14,26 @@ impl Repository {
         let args = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"];
         Ok(git::records(&self.git("ls-files").args(args).run()?).map(git::path).collect())
     }
+
+    /// The checkout's untracked files that match these paths, folders or globs.
+    pub fn untracked(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<PathBuf>> {
+        if patterns.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut list = self.git("ls-files").args(["-z", "--others", "--"]);
+        for pattern in patterns.iter().map(AsRef::as_ref) {
+            let inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+            if pattern.is_empty() || !Path::new(pattern).components().all(inside) {
+                return Err(refuse(Path::new(pattern), "it isn't a path inside the checkout"));
+            }
+            list = list.args([format!(":(glob){pattern}")]);
+        }
+        Ok(git::records(&list.run()?).map(git::path).collect())
+    }
+}
+
+fn refuse(path: &Path, why: &'static str) -> Error {
+    Error::Copy { path: path.to_owned(), why }
 }
 
 impl Workspace {
@@ -23,16 +43,7 @@ impl Workspace {
         if patterns.is_empty() {
             return Ok(Vec::new());
         }
-        let refuse = |path: &Path, why| Error::Copy { path: path.to_owned(), why };
-        let mut list = self.repository.git("ls-files").args(["-z", "--others", "--"]);
-        for pattern in patterns.iter().map(AsRef::as_ref) {
-            let inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-            if pattern.is_empty() || !Path::new(pattern).components().all(inside) {
-                return Err(refuse(Path::new(pattern), "it isn't a path inside the checkout"));
-            }
-            list = list.args([format!(":(glob){pattern}")]);
-        }
-        let paths = self.record_copies(git::records(&list.run()?).map(git::path).collect())?;
+        let paths = self.record_copies(self.repository.untracked(patterns)?)?;
         let root = self.repository.root().canonicalize().at(self.repository.root())?;
         for path in &paths {
             if !root.join(path).canonicalize().at(path)?.starts_with(&root) {

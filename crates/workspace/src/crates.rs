@@ -18,24 +18,24 @@ const RECORD: &str = "crates";
 
 /// What Cargo has made for one target of one package. Its files have one hash in their names.
 #[derive(Default)]
-struct Unit {
-    package: Option<String>,
-    paths: Vec<PathBuf>,
+pub(crate) struct Unit {
+    pub package: Option<String>,
+    pub paths: Vec<PathBuf>,
     stamp: i64,
 }
 
 #[derive(Default)]
-struct Contents {
+pub(crate) struct Contents {
     /// By their profile's folder and their hash.
-    units: HashMap<PathBuf, Unit>,
+    pub units: HashMap<PathBuf, Unit>,
     /// The folders on the way to them, outermost first.
-    folders: Vec<PathBuf>,
+    pub folders: Vec<PathBuf>,
     rest: Vec<PathBuf>,
 }
 
 impl Contents {
     /// A profile's folder is at most two levels down.
-    fn read(&mut self, folder: &Path, depth: usize) -> Result<()> {
+    pub fn read(&mut self, folder: &Path, depth: usize) -> Result<()> {
         let is_profile = folder.join(".fingerprint").exists();
         self.folders.push(folder.to_owned());
         for (path, meta) in entries(folder)? {
@@ -82,7 +82,9 @@ impl Slot {
 }
 
 impl Workspace {
-    pub(crate) fn trust_crates(&self) -> Result<()> {
+    /// Lets those that are here now outlast every new start, and every reader. Call it only if no agent has been here
+    /// since the last.
+    pub fn trust_crates(&self) -> Result<()> {
         let (_, scan) = Checkout::project(self).survey()?;
         let inside = scan.extra.into_iter().map(|(path, meta)| (self.path.join(path), meta));
         let mut contents = Contents::default();

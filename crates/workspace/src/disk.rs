@@ -77,6 +77,20 @@ pub fn remove(path: &Path) -> Result<u64> {
     Ok(bytes)
 }
 
+/// The bytes that `path` takes up, as far as they can be seen. A file with several names counts a share for each.
+pub fn size(path: &Path) -> u64 {
+    let (mut bytes, mut pending) =
+        (0, Vec::from_iter(path.symlink_metadata().map(|meta| (path.to_owned(), meta))));
+    while let Some((path, meta)) = pending.pop() {
+        bytes += meta.blocks() * 512 / if meta.is_dir() { 1 } else { meta.nlink().max(1) };
+        if meta.is_dir() {
+            let entries = fs::read_dir(&path).into_iter().flatten().flatten();
+            pending.extend(entries.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?))));
+        }
+    }
+    bytes
+}
+
 /// Makes `path` a real, usable folder, whatever is there now.
 pub(crate) fn ensure_folder(path: &Path) -> Result<()> {
     match look(path)? {

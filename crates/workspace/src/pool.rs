@@ -2,6 +2,7 @@
 //!
 //! All repositories share one folder of numbered slots, which is what makes a slot's number unique.
 
+mod tidy;
 mod unsaved;
 
 use std::cmp::Reverse;
@@ -10,14 +11,18 @@ use std::fs;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant};
 
+use gatecrew_process::Stop;
+
+pub use self::tidy::Usage;
 use crate::error::{At, Error, Result};
 use crate::slot::{Lock, PATIENCE, Slot, State};
 use crate::{Purpose, Repository, Snapshot, Workspace, disk, job_folder, neighbours, refs};
 
 /// How many idle workspaces are kept for one repository and purpose.
 const MOST_IDLE: usize = 8;
+const POLL: Duration = Duration::from_millis(20);
 
 /// The workspaces of one repository. Clones share what they hold.
 #[derive(Clone, Debug)]
@@ -29,6 +34,17 @@ pub struct Pool {
     is_manifest: fn(&str) -> bool,
     /// The workspace that each author will come back to.
     holds: Arc<Mutex<HashMap<String, (Instant, Lock)>>>,
+}
+
+/// What a lease is for.
+struct Wish<'a> {
+    purpose: Purpose,
+    commit: &'a str,
+    holder: &'a str,
+    /// It will start afresh.
+    is_clean: bool,
+    /// For how long it has waited for a busy workspace, if it may.
+    waited: Option<Duration>,
 }
 
 /// A slot that nobody else can take.
@@ -77,26 +93,60 @@ impl Pool {
     /// its ignored files, and that workspace is kept from others until [`release`](Self::release) or the
     /// end of this pool, unless too many are idle.
     pub fn lease(&self, purpose: Purpose, commit: &str, holder: &str) -> Result<Workspace> {
-        self.lease_preferring(purpose, commit, holder, |_| false)
+        self.lease_at_once(&Wish { purpose, commit, holder, is_clean: false, waited: None })
     }
 
     /// The workspace for checks that loses least when it [starts afresh](Workspace::start_afresh).
     pub fn lease_for_clean_pass(&self, commit: &str, holder: &str) -> Result<Workspace> {
-        self.lease_preferring(Purpose::Check, commit, holder, Slot::has_trusted_crates)
+        self.lease_at_once(&Wish { purpose: Purpose::Check, commit, holder, is_clean: true, waited: None })
     }
 
-    fn lease_preferring(
+    fn lease_at_once(&self, wish: &Wish) -> Result<Workspace> {
+        self.lease_as_wished(wish).map(|workspace| workspace.expect("only one who may wait gets none"))
+    }
+
+    /// A workspace for checks, or for a clean pass. If all are busy, it waits for one for as long as a new one would take
+    /// to install and build. `None` if it was told to `stop` meanwhile.
+    pub fn lease_in_turn(
         &self,
-        purpose: Purpose,
         commit: &str,
         holder: &str,
-        is_preferred: fn(&Slot) -> bool,
-    ) -> Result<Workspace> {
+        is_clean: bool,
+        stop: &Stop,
+    ) -> Result<Option<Workspace>> {
+        let began = Instant::now();
+        loop {
+            let wish =
+                Wish { purpose: Purpose::Check, commit, holder, is_clean, waited: Some(began.elapsed()) };
+            match self.lease_as_wished(&wish)? {
+                None if stop.sleep(POLL) => {}
+                leased => return Ok(leased),
+            }
+        }
+    }
+
+    /// Whether some workspace has already installed and built what checks need.
+    pub fn is_warm(&self) -> Result<bool> {
+        Ok(self.states(Purpose::Check)?.iter().any(|(_, state)| state.start_cost.is_some()))
+    }
+
+    fn is_worth_waiting(&self, waited: Duration) -> Result<bool> {
+        let all = self.states(Purpose::Check)?;
+        Ok(match all.iter().filter_map(|(_, state)| state.start_cost).max() {
+            Some(cost) => waited < cost,
+            // A second cold build would end after the first.
+            None => all.iter().any(|(slot, state)| slot.has_build_output(state)),
+        })
+    }
+
+    fn lease_as_wished(&self, wish: &Wish) -> Result<Option<Workspace>> {
+        let &Wish { purpose, commit, holder, .. } = wish;
         self.repository.tree_of(commit)?;
         let mut unsalvageable = Vec::new();
         loop {
-            let Taken { slot, lease, state } =
-                self.choose(purpose, commit, holder, &unsalvageable, is_preferred)?;
+            let Some(Taken { slot, lease, state }) = self.choose(wish, &unsalvageable)? else {
+                return Ok(None);
+            };
             let state = match state {
                 Some(state) => state,
                 None => self.found_workspace(&slot, purpose, commit)?,
@@ -117,7 +167,7 @@ impl Pool {
                 let hold = Lock::share(&workspace.slot.hold_lock())?;
                 self.holds().insert(holder.to_owned(), (Instant::now(), hold));
             }
-            return Ok(workspace);
+            return Ok(Some(workspace));
         }
     }
 
@@ -199,24 +249,21 @@ impl Pool {
                 freed += self.remove(taken, &mut tear_down)?;
             }
         }
-        Ok(freed)
+        Ok(freed + self.remove_unused_frozen()?)
     }
 
     /// Removes the least recently used idle workspaces of this purpose, if there are too many, as
     /// [`gc`](Self::gc) would.
     pub fn trim(&self, purpose: Purpose, mut tear_down: impl FnMut(&mut Workspace) -> bool) -> Result<()> {
         let fits = |state: &State| self.owns(state) && state.purpose == purpose;
-        let mut all = Vec::new();
-        for slot in self.slots()? {
-            all.extend(slot.state()?.filter(fits).map(|state| (state.leased, slot)));
-        }
+        let mut all = self.states(purpose)?;
         if all.len() <= MOST_IDLE {
             return Ok(());
         }
-        all.sort_by_key(|(leased, _)| Reverse(*leased));
+        all.sort_by_key(|(_, state)| Reverse(state.leased));
         let (mut idle, mut surplus) = (0, Vec::new());
         let turn = Lock::wait(&self.folder.join("turn"))?;
-        for (_, slot) in all {
+        for (slot, _) in all {
             let Some(taken) = take(&slot)?.filter(|taken| taken.state.as_ref().is_some_and(fits)) else {
                 continue;
             };
@@ -229,19 +276,13 @@ impl Pool {
         surplus.into_iter().try_for_each(|taken| self.remove(taken, &mut tear_down).map(drop))
     }
 
-    /// The slot to lease.
-    fn choose(
-        &self,
-        purpose: Purpose,
-        commit: &str,
-        holder: &str,
-        skip: &[u32],
-        is_preferred: fn(&Slot) -> bool,
-    ) -> Result<Taken> {
+    /// The slot to lease, unless it is better to wait.
+    fn choose(&self, wish: &Wish, skip: &[u32]) -> Result<Option<Taken>> {
+        let &Wish { purpose, commit, holder, is_clean, waited } = wish;
         // Looking at a slot locks it, and nobody may miss their own because of that.
         let _turn = Lock::wait(&self.folder.join("turn"))?;
-        let is_clean = |state: &State| purpose != Purpose::Blind || state.holder.as_deref() == Some(holder);
-        let fits = |state: &State| self.owns(state) && state.purpose == purpose && is_clean(state);
+        let is_unseen = |state: &State| purpose != Purpose::Blind || state.holder.as_deref() == Some(holder);
+        let fits = |state: &State| self.owns(state) && state.purpose == purpose && is_unseen(state);
         let mut idle = Vec::new();
         for slot in self.slots()?.into_iter().filter(|slot| !skip.contains(&slot.number)) {
             if slot.state()?.as_ref().is_some_and(fits)
@@ -259,11 +300,14 @@ impl Pool {
         idle.sort_by_key(|&((own, available, unmarked, at_commit, leased), _)| {
             (Reverse((own, available, unmarked, at_commit, available.then_some(leased))), leased)
         });
-        idle.sort_by_cached_key(|(_, taken)| !is_preferred(&taken.slot));
+        idle.sort_by_cached_key(|(_, taken)| is_clean && !taken.slot.has_trusted_crates());
         if idle.first().is_some_and(|((_, available, ..), _)| *available || idle.len() >= MOST_IDLE) {
-            return Ok(idle.remove(0).1);
+            return Ok(Some(idle.remove(0).1));
         }
         drop(idle);
+        if waited.map_or(Ok(false), |waited| self.is_worth_waiting(waited))? {
+            return Ok(None);
+        }
         let mut number = 0;
         loop {
             number += 1;
@@ -272,7 +316,7 @@ impl Pool {
             if slot.state()?.is_none()
                 && let Some(taken) = take(&slot)?.filter(|taken| taken.state.is_none())
             {
-                return Ok(taken);
+                return Ok(Some(taken));
             }
         }
     }
@@ -281,23 +325,8 @@ impl Pool {
     fn found_workspace(&self, slot: &Slot, purpose: Purpose, commit: &str) -> Result<State> {
         let _no_git = slot.tether()?;
         slot.empty()?;
-        let state = State {
-            repository: self.repository.common_dir().into(),
-            purpose,
-            holder: None,
-            include: Vec::new(),
-            commit: commit.to_owned(),
-            leased: SystemTime::now(),
-            mark: None,
-            note: None,
-            had_setup: false,
-            copies: Default::default(),
-            inherited: Default::default(),
-            place: Some(neighbours::place(self.repository.root(), &slot.job_folder)),
-            service_data: Default::default(),
-            setup_commit: None,
-            history: Default::default(),
-        };
+        let place = neighbours::place(self.repository.root(), &slot.job_folder);
+        let state = State::new(self.repository.common_dir().into(), purpose, commit.to_owned(), Some(place));
         slot.write_state(&state).map(|()| state)
     }
 
@@ -327,6 +356,16 @@ impl Pool {
         let entries = fs::read_dir(&self.folder).at(&self.folder)?.flatten();
         let numbers = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
         Ok(numbers.map(|number| Slot::new(&self.folder, &self.job_folder, number)).collect())
+    }
+
+    /// This repository's workspaces for one purpose, busy or not.
+    fn states(&self, purpose: Purpose) -> Result<Vec<(Slot, State)>> {
+        let mut all = Vec::new();
+        for slot in self.slots()? {
+            let state = slot.state()?.filter(|state| self.owns(state) && state.purpose == purpose);
+            all.extend(state.map(|state| (slot, state)));
+        }
+        Ok(all)
     }
 
     fn owns(&self, state: &State) -> bool {

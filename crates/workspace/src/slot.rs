@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::clean_pass::History;
 use crate::disk;
 use crate::error::{At, Error, Result};
+use crate::head_start::Borrowed;
 use crate::neighbours::TOP;
 use crate::repository::stable_hash;
 
@@ -74,6 +75,36 @@ pub(crate) struct State {
     pub setup_commit: Option<String>,
     #[serde(default)]
     pub history: History,
+    #[serde(default)]
+    pub borrowed: Borrowed,
+    /// How long it took to install and build what is here, which another workspace would take again.
+    #[serde(default)]
+    pub start_cost: Option<Duration>,
+}
+
+impl State {
+    /// For a workspace that holds nothing yet.
+    pub fn new(repository: OsString, purpose: Purpose, commit: String, place: Option<PathBuf>) -> Self {
+        Self {
+            repository,
+            purpose,
+            holder: None,
+            include: Vec::new(),
+            commit,
+            leased: SystemTime::now(),
+            mark: None,
+            note: None,
+            had_setup: false,
+            copies: HashSet::new(),
+            inherited: HashSet::new(),
+            place,
+            service_data: HashSet::new(),
+            setup_commit: None,
+            history: History::default(),
+            borrowed: Borrowed::default(),
+            start_cost: None,
+        }
+    }
 }
 
 /// An flock. It dies with the process, and programs that we start don't inherit it.
@@ -203,10 +234,15 @@ impl Slot {
 
     /// Removes the workspace and returns the bytes freed. The lock files stay: others may have them open.
     pub fn empty(&self) -> Result<u64> {
+        self.parts().map(|path| disk::remove(&path)).sum()
+    }
+
+    /// All that belongs to the workspace, its state first.
+    pub fn parts(&self) -> impl Iterator<Item = PathBuf> {
         let engines =
             [self.folder.join("state"), self.records(), self.former_work(), self.folder.join("tmp")];
         let jobs = [self.job_folder.join(TOP), self.tmp(), self.build(), self.settings(), self.layers()];
-        engines.iter().chain(&jobs).map(|path| disk::remove(path)).sum()
+        engines.into_iter().chain(jobs)
     }
 
     /// Waits for the file system's clock to move on, and returns its time. Whatever changes afterwards

@@ -191,10 +191,9 @@ impl Workspace {
         }
         self.link_neighbours()?;
         disk::remove(&self.layers.passing())?;
-        if self.state.purpose.keeps_caches() {
-            disk::ensure_folder(&self.slot.build())?;
-        } else {
-            disk::clear(&self.slot.build(), &[])?;
+        disk::ensure_folder(&self.slot.build())?;
+        if !self.state.purpose.keeps_caches() {
+            self.keep_trusted_crates(std::iter::empty())?;
         }
         disk::clear(&self.tmp, &[])?;
         fs::set_permissions(&self.tmp, fs::Permissions::from_mode(0o700)).at(&self.tmp)?;
@@ -214,6 +213,9 @@ impl Workspace {
             if self.sweep_layers()? || self.inputs_changed()? {
                 self.state.note = None;
             }
+        }
+        if self.state.borrowed.beneath.as_ref().is_some_and(|frozen| !frozen.exists()) {
+            self.return_packages()?;
         }
         if self.is_setup_damaged(false) {
             self.state.note = None;

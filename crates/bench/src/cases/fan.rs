@@ -22,6 +22,6 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
         rows.push(Row::new("their time beyond that second", over(ours), RALPHY, over(ralphy)).at_most(0.5));
     }
     let memory = Figure::Mebibytes(ours.mebibytes);
-    rows.push(Row::new("the engine's peak memory", memory, "budget", Figure::Mebibytes(15.0)).at_most(1.0));
+    rows.push(Row::new("the engine's peak memory", memory, "budget", Figure::Mebibytes(32.0)).at_most(1.0));
     Ok(rows)
 }

@@ -21,7 +21,7 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
     let [warm, worktree] = medians(3, [&|| project.build(), &worktree])?;
     let (apply, gc) = (project.time(&["apply"])?, project.time(&["gc"])?);
     Ok(vec![
-        Row::new("a warm `build` on 50,000 files", warm, WORKTREE, worktree).at_most(0.5),
+        Row::new("a warm `build` on 50,000 files", warm, WORKTREE, worktree).at_most(0.4),
         Row::new("the first one, which makes its workspaces", cold, WORKTREE, worktree),
         Row::new("`apply` there", apply, WORKTREE, worktree),
         Row::new("`gc` there", gc, WORKTREE, worktree),

@@ -5,6 +5,7 @@ mod commands;
 mod fan;
 mod history;
 mod large;
+mod projects;
 mod prompts;
 mod roles;
 mod rust_mutants;
@@ -18,6 +19,7 @@ use crate::{Bench, Result};
 type Case = fn(&Bench) -> Result<Vec<Row>>;
 
 pub const ALL: &[(&str, Case)] = &[
+    ("projects", projects::rows),
     ("chains", chains::rows),
     ("fan", fan::rows),
     ("scale", scale::rows),

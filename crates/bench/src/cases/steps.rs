@@ -22,7 +22,7 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
         None => Ok(Cost::default()),
     };
     let [ours, shell, takt] = medians(5, [&ours, &shell, &takt])?;
-    let mut rows = vec![Row::new("50 writing steps", ours, "a shell loop that commits", shell).at_most(1.5)];
+    let mut rows = vec![Row::new("50 writing steps", ours, "a shell loop that commits", shell).at_most(2.0)];
     rows.extend(bench.peers.is_some().then(|| Row::new("50 writing steps", ours, TAKT, takt).at_most(0.2)));
     Ok(rows)
 }

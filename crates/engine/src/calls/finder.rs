@@ -121,6 +121,7 @@ async fn prove(run: &Run, place: &Place, found: &FoundChecks) -> Result<(RunChec
         checks: checks.clone(),
         is_clean: true,
         after: Vec::new(),
+        may_be_remembered: false,
     };
     let checked = run.perform(place, request.clone()).await;
     if let Some(red) = checked.results().iter().find(|result| !result.passed) {

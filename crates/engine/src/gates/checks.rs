@@ -8,6 +8,7 @@ use crate::calls::finder::find_checks;
 use crate::gates::detection::{detect_checks, list_missing_checks};
 use crate::gates::judgment::{Judgment, Objections};
 use crate::gates::remembered::apply_remembered_waivers;
+use crate::gates::stages::stages;
 use crate::gates::test_claims::claim_unseen_tests;
 use crate::lane::Lane;
 use crate::lane::checking::{check_base, each};
@@ -44,7 +45,7 @@ pub(super) async fn judge(lane: &mut Lane, selection: &Selection, was_red: WasRe
     if is_closing && (has_work || lane.red.were_asked_for()) {
         list_missing_checks(lane).await?;
     }
-    let checks = match selection {
+    let mut checks = match selection {
         Selection::Usual => lane.run.checks().usual(),
         Selection::Named(names) => lane.run.checks().named(names),
         Selection::Stayed => lane.run.checks().named(lane.red.stayed()),
@@ -58,12 +59,18 @@ pub(super) async fn judge(lane: &mut Lane, selection: &Selection, was_red: WasRe
         });
     }
     let run = lane.run.clone();
-    let results =
-        async { if is_closing { clean_results(lane, &checks).await } else { results(lane, &checks).await } };
+    let results = async {
+        match selection {
+            Selection::Closing => clean_results(lane, &checks).await,
+            Selection::Stayed => results(lane, &checks).await,
+            _ => results_until_red(lane, &checks).await,
+        }
+    };
     let mut results = match run.join_on_course(results).await? {
         Ok(results) => results,
         Err(failed) => return judge_setup(lane, &checks, &failed).await,
     };
+    checks.retain(|check| results.iter().any(|result| result.name == check.name));
     lane.run.ledger().raise(&lane.place(Job::Setup), Vec::new());
     claim_flakes(lane, &checks, &results);
     if was_red != WasRed::Fix {
@@ -137,7 +144,25 @@ async fn results(lane: &mut Lane, checks: &[Check]) -> Results {
     check_against(lane, &place, (&base, &head), checks).await
 }
 
-/// The same, with none of them provisional.
+/// The same, but without slow checks once it is certain that the work goes back to its author.
+async fn results_until_red(lane: &mut Lane, checks: &[Check]) -> Results {
+    let goes_back = lane.authors.have_written() && !lane.run.plan().workflow.advisory;
+    for stage in stages(lane, checks).iter().filter(|stage| goes_back && stage.len() < checks.len()) {
+        let so_far = results(lane, stage).await?;
+        let on_base = lane.run.checks().known(&lane.base().tree);
+        let is_broken = |red: &CheckResult| {
+            !red.passed
+                && on_base.iter().any(|old| old.name == red.name && old.passed)
+                && !lane.red.waived().any_of(&red.name)
+        };
+        if so_far.iter().any(is_broken) {
+            return Ok(so_far);
+        }
+    }
+    results(lane, checks).await
+}
+
+/// The results for the head, with none of them provisional.
 async fn clean_results(lane: &mut Lane, checks: &[Check]) -> Results {
     let tree = lane.head().tree.clone();
     let known = lane.run.checks().known(&tree);

@@ -12,7 +12,6 @@ use crate::gates::proof::Proof;
 use crate::gates::review::Panel;
 use crate::gates::{rules, tasks};
 use crate::lane::Lane;
-use crate::lane::checking::confirm_meanwhile;
 use crate::lane::outputs::Output;
 use crate::run::Flow;
 
@@ -171,10 +170,7 @@ impl Gate {
             Kind::Checks(selection, was_red) => checks::judge(lane, selection, *was_red).await,
             Kind::Tasks(role) => Ok(tasks::judge(lane, place, case.step, role).await),
             Kind::Proof(proof) => Ok(proof.judge(lane, place, case.step).await),
-            Kind::Review(panel) => {
-                confirm_meanwhile(lane);
-                panel.judge(lane, case).await
-            }
+            Kind::Review(panel) => panel.judge(lane, case).await,
             Kind::Ask(approval) => approval.judge(lane, place, case).await,
             Kind::Command(command) => command.judge(lane, place).await,
             Kind::Mutate(mutations) => mutations.judge(lane, place).await,

@@ -16,6 +16,7 @@ mod remembered;
 mod review;
 mod reviewer;
 mod rules;
+mod stages;
 mod tasks;
 pub(crate) mod test_claims;
 mod writing_review;

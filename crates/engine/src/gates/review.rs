@@ -17,7 +17,7 @@ use crate::gates::person::ask_about_claims;
 use crate::gates::reviewer::Reviewer;
 use crate::gates::writing_review::Additions;
 use crate::lane::Lane;
-use crate::lane::checking::probe;
+use crate::lane::checking::{confirm_meanwhile, probe};
 use crate::lane::outputs::Output;
 use crate::lane::untested;
 use crate::run::Flow;
@@ -71,7 +71,6 @@ impl Panel {
         if case.document.is_none() {
             // Detecting checks makes a claim, which would otherwise cost a second review.
             detect_checks(lane).await?;
-            probe(lane).await;
         }
         self.choose_reviewers(lane).await;
         if self.sitting().next().is_none() {
@@ -220,6 +219,11 @@ impl Panel {
     /// Calls, together, the reviewers that have not judged this work. `None` if one of them had a question.
     async fn hear_reviewers(&mut self, lane: &mut Lane, case: &Case<'_>) -> Flow<Option<Matter>> {
         let (mut matter, mut calls) = (self.matter(lane, case).await?, Vec::new());
+        // Only now, so that these don't take the warm workspace from what the claims had to wait for.
+        confirm_meanwhile(lane);
+        if case.document.is_none() {
+            probe(lane).await;
+        }
         for (index, reviewer) in self.reviewers.iter().enumerate().filter(|(_, it)| it.sits && !it.is_skipped)
         {
             if reviewer.opinion(&lane.run.ledger(), &matter.judged, &matter.claims).is_none() {

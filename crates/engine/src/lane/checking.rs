@@ -8,6 +8,9 @@ use crate::run::Run;
 use crate::run::check_book::Results;
 use crate::run::executor::Background;
 
+/// Checks that take less than this many milliseconds are cheaper to wait for than another call.
+pub(crate) const QUICK: u64 = 10_000;
+
 /// Checks the base while the first agent works, which warms the caches and shows what was red already.
 pub(crate) fn check_base_meanwhile(lane: &Lane) {
     let checks = lane.run.checks().usual();
@@ -15,15 +18,17 @@ pub(crate) fn check_base_meanwhile(lane: &Lane) {
 }
 
 pub(crate) async fn check_base(lane: &Lane, checks: &[Check]) -> Results {
+    lane.run.checks().require_own(&lane.base().tree);
     check_as_base(lane, lane.base(), checks).await
 }
 
+/// The results may be an earlier run's.
 pub(crate) async fn check_as_base(lane: &Lane, base: &Snapshot, checks: &[Check]) -> Results {
     // A task's base is other tasks' work. Only if it is red, and so excuses something, is it worth a clean pass.
     if lane.task().is_none() && base == lane.base() {
         lane.run.checks().confirm(&base.tree);
     }
-    let results = check(&lane.run, &on_base(lane), base, checks).await;
+    let results = any_results(&lane.run, &on_base(lane), base, checks).await;
     if each(&results).any(|it| it.is_provisional && !it.passed) {
         lane.run.checks().confirm(&base.tree);
         return check(&lane.run, &on_base(lane), base, checks).await;
@@ -54,6 +59,11 @@ fn on_base(lane: &Lane) -> Place {
 
 /// The results of `checks` at a commit, running only those that its tree has not had.
 pub(crate) async fn check(run: &Run, place: &Place, at: &Snapshot, checks: &[Check]) -> Results {
+    run.checks().require_own(&at.tree);
+    any_results(run, place, at, checks).await
+}
+
+async fn any_results(run: &Run, place: &Place, at: &Snapshot, checks: &[Check]) -> Results {
     let running = || run.checks().running(&at.tree);
     while let Some(work) = running() {
         run.executor().join(work).await;
@@ -64,7 +74,7 @@ pub(crate) async fn check(run: &Run, place: &Place, at: &Snapshot, checks: &[Che
         run.executor().join(work).await;
     }
     if run.checks().setup() != setup {
-        return Box::pin(check(run, place, at, checks)).await;
+        return Box::pin(any_results(run, place, at, checks)).await;
     }
     run.checks().results(&at.tree, checks)
 }

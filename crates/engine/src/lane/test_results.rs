@@ -44,6 +44,10 @@ async fn compare_with_base(
     };
     let telling: Vec<Check> =
         checks.iter().zip(&results).filter(is_telling).map(|(it, _)| it.clone()).collect();
+    // The machine may have changed since an earlier run found the base green.
+    if results.iter().any(|result| !result.passed) {
+        run.checks().require_own(&base.tree);
+    }
     if !run.checks().awaits_detection() {
         let _ = check_as_base(lane, base, &telling).await;
     }

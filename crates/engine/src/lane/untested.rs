@@ -6,12 +6,10 @@ use gatecrew_protocol::{Claim, Job, Spoil, Spoiled, Target};
 use gatecrew_report::headline;
 
 use crate::lane::Lane;
+use crate::lane::checking::QUICK;
 use crate::run::Flow;
 use crate::run::executor::Background;
 use crate::run::ledger::About;
-
-/// Checks that take less than this many milliseconds are tried before a review, so that it needs no second call.
-const QUICK: u64 = 10_000;
 
 /// Starts finding out, unless that has begun. `None` if no code has changed, or no check is known to be green.
 async fn start(lane: &Lane) -> Option<(Background<Spoiled>, bool)> {
@@ -57,7 +55,8 @@ pub(crate) async fn files(lane: &Lane) -> Flow<Vec<String>> {
     Ok(join(work).await?.unnoticed)
 }
 
-/// The claim about those files. Unless `waits`, slow checks go on beside the review, and give none until they end.
+/// The claim about those files. Quick checks are waited for, so that the review needs no second call. Unless `waits`,
+/// slow ones go on beside it, and give none until they end.
 pub(crate) async fn claim(lane: &Lane, waits: bool) -> Flow<Option<Claim>> {
     let Some((work, is_quick)) = start(lane).await else { return Ok(None) };
     let files = if waits || is_quick || work.peek().is_some() { files(lane).await? } else { Vec::new() };

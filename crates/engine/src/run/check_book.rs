@@ -1,5 +1,6 @@
 //! Which checks the run has, and their results. Each runs once for a tree, unless it was red and is doubted,
-//! or its result is provisional and a clean pass has been asked for.
+//! its result is provisional and a clean pass has been asked for, or it is an earlier run's and more than a comparison
+//! rests on it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -28,6 +29,8 @@ pub(crate) struct CheckBook {
     failed_setups: HashMap<Tree, CheckResult>,
     /// The trees on which only a clean pass will do.
     to_confirm: HashSet<Tree>,
+    /// The base, for as long as an earlier run's results for it will do.
+    may_be_remembered: Option<Tree>,
     /// Those that were green until their clean pass.
     overturned: HashSet<Trial>,
     /// The trees that are being checked. Whoever else needs one waits for its results.
@@ -73,6 +76,7 @@ impl CheckBook {
             failed_setups: HashMap::new(),
             // No author waits to hear about these, and all later results are held against them.
             to_confirm: [start.base.tree.clone(), start.first().tree.clone()].into(),
+            may_be_remembered: Some(start.base.tree.clone()),
             overturned: HashSet::new(),
             running: HashMap::new(),
         };
@@ -194,6 +198,11 @@ impl CheckBook {
         self.to_confirm.insert(tree.clone());
     }
 
+    /// From now on only this run's own results will do for `tree`.
+    pub fn require_own(&mut self, tree: &Tree) {
+        self.may_be_remembered.take_if(|base| base == tree);
+    }
+
     pub fn is_overturned(&self, tree: &Tree, check: &Check) -> bool {
         self.overturned.contains(&trial(tree, check))
     }
@@ -201,8 +210,10 @@ impl CheckBook {
     /// The request for those of `checks` that have no result at `at` that will do, if there are any and they can run.
     pub fn request(&self, at: &Snapshot, checks: &[Check]) -> Option<RunChecks> {
         let (tree, is_clean) = (&at.tree, self.to_confirm.contains(&at.tree));
-        let will_do =
-            |result: Option<&CheckResult>| result.is_some_and(|it| !(is_clean && it.is_provisional));
+        let may_be_remembered = self.may_be_remembered.as_ref() == Some(tree);
+        let is_in_doubt =
+            |it: &CheckResult| is_clean && it.is_provisional || it.is_remembered && !may_be_remembered;
+        let will_do = |result: Option<&CheckResult>| result.is_some_and(|it| !is_in_doubt(it));
         let result = |check: &Check| self.results.get(&trial(tree, check));
         let mut checks: Vec<Check> = checks.iter().filter(|check| !will_do(result(check))).cloned().collect();
         if checks.is_empty() || will_do(self.failed_setups.get(tree)) {
@@ -217,7 +228,7 @@ impl CheckBook {
             checks.sort_by_key(|check| self.checks.iter().position(|known| known == check));
         }
         let after = earlier.into_iter().map(|check| check.name).collect();
-        Some(RunChecks { at: at.clone(), setup: self.setup(), checks, is_clean, after })
+        Some(RunChecks { at: at.clone(), setup: self.setup(), checks, is_clean, after, may_be_remembered })
     }
 
     pub fn start(&mut self, tree: &Tree, work: Background<()>) {
@@ -245,7 +256,9 @@ impl CheckBook {
                 }
             }
             Checked::SetupFailed(failed) => {
-                self.results.retain(|trial, result| trial.tree != failed.tree || !result.is_provisional);
+                self.results.retain(|trial, result| {
+                    trial.tree != failed.tree || !(result.is_provisional || result.is_remembered)
+                });
                 self.failed_setups.insert(failed.tree.clone(), *failed);
             }
         }
@@ -256,6 +269,7 @@ impl CheckBook {
             result.failures.iter().all(|failure| other.failures.contains(failure))
         };
         match (self.results.get(&trial), self.doubted.get_mut(&trial)) {
+            (Some(old), _) if old.is_remembered => {}
             // It ran again only for the sake of a later check.
             (Some(old), _) if !old.is_provisional => return,
             (Some(old), _) if old.passed => self.overturned.extend((!result.passed).then(|| trial.clone())),

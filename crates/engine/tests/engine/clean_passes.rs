@@ -15,7 +15,7 @@ fn carrying(steps: &str, configure: impl FnOnce(&mut Settings)) -> Rig {
 }
 
 /// Each run of checks after the base's, such as `clean lint+test@t1`.
-fn passes(run: &Rig) -> Vec<String> {
+pub fn passes(run: &Rig) -> Vec<String> {
     let all = run.effects().filter_map(|e| if let Effect::RunChecks(run) = e { Some(run) } else { None });
     let described = all.filter(|run| &*run.at.tree != "t0").map(|run| {
         let names: Vec<_> = run.checks.iter().map(|check| check.name.as_str()).collect();

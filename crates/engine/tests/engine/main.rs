@@ -18,6 +18,7 @@ mod rig;
 mod scale;
 mod scene;
 mod simulation;
+mod slow_checks;
 mod steering;
 mod steps;
 mod tasks;

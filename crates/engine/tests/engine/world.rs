@@ -31,6 +31,8 @@ pub struct World {
     /// What is stale only ever makes a check red.
     pub hides_no_failure: bool,
     pub runner: Runner,
+    /// An earlier run has found the base green.
+    pub remembers: bool,
     /// How long each check takes.
     pub millis: u64,
     pub now: i64,
@@ -230,7 +232,9 @@ impl World {
             let result = of_command(self, self.result_in(run, &check.name), &check.run);
             self.with_tests(CheckResult { passed: result.passed && !flakes, ..result })
         });
-        Checked::Ran(results.collect())
+        let results: Vec<CheckResult> = results.collect();
+        let is_remembered = self.remembers && run.may_be_remembered && results.iter().all(|it| it.passed);
+        Checked::Ran(results.into_iter().map(|result| CheckResult { is_remembered, ..result }).collect())
     }
 
     fn with_tests(&self, mut result: CheckResult) -> CheckResult {

@@ -54,7 +54,7 @@ pub fn sprint(args: Sprint) -> Result<Exit> {
     match args.which {
         Some(Which::New) => {
             let number = sprints.last().map_or(1, |(last, _)| last.saturating_add(1));
-            return Ok(create(root, number, args.goal, flags.drive.output.json)?);
+            return Ok(create(root, number, (args.goal, args.manual), flags.drive.output.json)?);
         }
         _ if args.goal.is_some() => {
             return Err(Problem::new("only a new sprint takes a goal")
@@ -121,10 +121,19 @@ fn sprints(root: &Path) -> Result<Vec<(u32, String)>, Problem> {
     Ok(sprints)
 }
 
-fn create(root: &Path, number: u32, goal: Option<String>, json: bool) -> Result<Exit, Problem> {
+fn create(
+    root: &Path,
+    number: u32,
+    (goal, is_manual): (Option<String>, bool),
+    json: bool,
+) -> Result<Exit, Problem> {
     let folder = root.join(FOLDER).join(number.to_string());
     let (path, text) = (folder.join("specs.md"), include_str!("sprint/specs.md"));
     let mut text = text.replace("{number}", &number.to_string());
+    if is_manual {
+        text =
+            text.replace("UI Testing: optional", "UI Testing: required").replace(": automated", ": manual");
+    }
     if let Some((goal, at)) = goal.as_ref().zip(text.find("\n## Scope")) {
         text.insert_str(at, &format!("{}\n", goal.trim()));
     }

@@ -139,11 +139,12 @@ fn what_the_bases_checks_fetched_is_there_for_a_clean_pass_as_they_left_it() {
         leave_marks(&mut world, &format!("mkdir -p .gradle; {fetch}"));
         world.role("coder", "good $n; echo Done.");
         world.workflow("plain", "steps: [{agent: coder, gates: [{check: all}]}]");
-        for _ in 0..2 {
+        // The base's pass, the first at the work and its clean one; then only a clean one finds the package unpatched.
+        for unpatched in [3, 4] {
             world.run(&["run", "-w", "plain", TASK], "passed");
-            assert_eq!(world.spied("log").matches("fetched").count(), 1);
+            let log = world.spied("log");
+            assert_eq!(["fetched", "real"].map(|line| log.matches(line).count()), [1, unpatched], "{log}");
         }
-        assert!(world.spied("log").matches("real").count() >= 6, "{}", world.spied("log"));
     }
 }
 

@@ -234,3 +234,10 @@ fn a_new_sprint_takes_a_goal_and_a_flag_asks_for_a_manual_test() {
     assert_eq!(run["branch"], "gatecrew/count-zebras");
     assert_has(text(&run["reason"]), "Manual testing");
 }
+
+#[test]
+fn a_new_manual_sprint_says_so_in_its_spec() {
+    let world = World::new();
+    let spec = std::fs::read_to_string(world.plain(&["sprint", "new", "--manual"]).out.trim()).unwrap();
+    assert_has(&spec, "- UI Testing: required\n- UI Testing Mode: manual");
+}

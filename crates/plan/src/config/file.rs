@@ -141,7 +141,7 @@ pub(super) struct LimitsTable {
     /// Calls in a run. Default: 200.
     pub calls: Option<Count>,
     /// A run's cost in US dollars. Default: no limit.
-    pub usd: Option<Dollars>,
+    pub usd: Option<Amount>,
     /// One call or check. Default: "60m".
     pub call_timeout: Option<Timeout>,
     /// A call with no output and no busy child. Default: "15m".
@@ -150,6 +150,8 @@ pub(super) struct LimitsTable {
     pub max_wait: Option<Wait>,
     /// Mutation testing. Default: "10m".
     pub mutation: Option<Timeout>,
+    /// The gigabytes that idle workspaces and caches may take up, for all repositories together. Default: 20.
+    pub disk_gb: Option<Amount>,
 }
 
 impl ConfigFile {
@@ -220,13 +222,17 @@ impl TryFrom<i64> for Count {
 
 #[derive(Deserialize)]
 #[serde(try_from = "f64")]
-pub(super) struct Dollars(pub f64);
+pub(super) struct Amount(pub f64);
 
-impl TryFrom<f64> for Dollars {
+impl TryFrom<f64> for Amount {
     type Error = &'static str;
 
-    fn try_from(usd: f64) -> Result<Self, Self::Error> {
-        if usd.is_finite() && usd > 0.0 { Ok(Self(usd)) } else { Err("the limit must be a number above 0") }
+    fn try_from(amount: f64) -> Result<Self, Self::Error> {
+        if amount.is_finite() && amount > 0.0 {
+            Ok(Self(amount))
+        } else {
+            Err("the limit must be a number above 0")
+        }
     }
 }
 
@@ -302,7 +308,7 @@ macro_rules! schemas {
 schemas! {
     CheckEntry: |generator| json_schema!({"anyOf": [{"type": "string"}, generator.subschema_for::<CheckTable>()]}),
     Count: |_| json_schema!({"type": "integer", "minimum": 1}),
-    Dollars: |_| json_schema!({"type": "number", "exclusiveMinimum": 0}),
+    Amount: |_| json_schema!({"type": "number", "exclusiveMinimum": 0}),
     Timeout: |_| json_schema!({"type": "string", "examples": ["90s", "60m", "1h30m"]}),
     Wait: |generator| json_schema!({"anyOf": [generator.subschema_for::<Timeout>(), {"const": 0}]}),
 }

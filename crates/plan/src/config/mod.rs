@@ -234,6 +234,7 @@ fn overlay_limits(limits: &mut Limits, table: LimitsTable) {
     set(&mut limits.call_timeout, table.call_timeout.map(|timeout| timeout.0));
     set(&mut limits.idle_timeout, table.idle_timeout.map(|timeout| timeout.0));
     set(&mut limits.max_wait, table.max_wait.map(|wait| wait.0));
+    set(&mut limits.disk_gb, table.disk_gb.map(|gigabytes| gigabytes.0));
     set(&mut limits.mutation, table.mutation.map(|timeout| timeout.0));
 }
 

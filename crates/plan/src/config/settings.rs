@@ -1,7 +1,7 @@
 //! Combines the config with what was detected and with the command line's flags.
 
 use super::Config;
-use super::file::{Count, Dollars};
+use super::file::{Amount, Count};
 use crate::{Check, Limits, Problem, Settings, Workspace};
 
 /// What counts where the config is silent.
@@ -36,7 +36,7 @@ impl Overrides {
         limits.calls = count("--max-calls", self.max_calls, limits.calls)?;
         if let Some(usd) = self.max_usd {
             limits.usd =
-                Some(Dollars::try_from(usd).map_err(|why| Problem::new(format!("--max-usd: {why}")))?.0);
+                Some(Amount::try_from(usd).map_err(|why| Problem::new(format!("--max-usd: {why}")))?.0);
         }
         Ok(limits)
     }

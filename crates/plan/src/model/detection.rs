@@ -27,9 +27,14 @@ impl Check {
         Self { name, run, is_final: false, junit: None }
     }
 
+    /// Whether its name says that it builds nothing for later checks.
+    pub fn only_reads(&self) -> bool {
+        ["lint", "types", "format"].iter().any(|name| self.name.starts_with(name))
+    }
+
     /// Whether it runs tests, as far as its name or command tells.
     pub fn runs_tests(&self) -> bool {
-        let is_other = ["lint", "types", "format", "build"].iter().any(|name| self.name.starts_with(name));
+        let is_other = self.only_reads() || self.name.starts_with("build");
         self.name.contains("test") || (self.run.contains("test") && !is_other)
     }
 }

@@ -123,6 +123,8 @@ pub struct Limits {
     pub idle_timeout: Duration,
     pub max_wait: Duration,
     pub mutation: Duration,
+    /// What workspaces and caches may take up, for all repositories together.
+    pub disk_gb: f64,
 }
 
 impl Default for Limits {
@@ -135,6 +137,7 @@ impl Default for Limits {
             idle_timeout: Duration::from_mins(15),
             max_wait: Duration::from_hours(6),
             mutation: Duration::from_mins(10),
+            disk_gb: 20.0,
         }
     }
 }

@@ -43,6 +43,7 @@ readable = ["~/.aws"]
 parallel = 2
 calls = 30
 usd = 25
+disk_gb = 0.5
 call_timeout = "1h30m"
 idle_timeout = "500ms"
 max_wait = "0s"
@@ -83,6 +84,7 @@ fn every_key_is_read() {
         idle_timeout: Duration::from_millis(500),
         max_wait: Duration::ZERO,
         mutation: Duration::from_hours(24),
+        disk_gb: 0.5,
     };
     assert_eq!(settings.limits, limits);
     let config = project.config().unwrap();

@@ -1,8 +1,9 @@
 //! The folders that package managers and compilers need to write.
 //!
 //! A job sees the packages that the user has downloaded, and what it adds or changes stays in its workspace's
-//! layers. A cache that holds installed programs, or that links its files into projects, is sent by a variable to a
-//! folder that only jobs use. A tool's settings and installed programs are never opened.
+//! layers. A cache that holds installed programs, or that links its files into projects, can be shown only by an
+//! overlay. Otherwise it is sent by a variable to a folder that only jobs use. A tool's settings and installed programs
+//! are never opened.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::Permissions;
@@ -93,12 +94,18 @@ impl Plan<'_> {
 
     fn javascript(&mut self, has_pnpm: bool) {
         // `_npx` in npm's cache holds installed programs, and a failing `npx` would stop many checks.
-        self.redirect("npm_config_cache", "npm");
+        let users = self.named_by_any(&["npm_config_cache", "NPM_CONFIG_CACHE"]);
+        self.overlay_or_redirect("npm_config_cache", "npm", users.unwrap_or(self.places.home.join(".npm")));
         self.redirect("COREPACK_HOME", "corepack");
         // Node's headers, for native modules. By default they are in the cache folder.
         self.places.named("npm_config_devdir").into_iter().for_each(|headers| self.layer(headers));
         // pnpm, Yarn and Bun link their stores' files into projects, so a write there would change the user's.
-        let store = self.redirect("PNPM_HOME", "pnpm").join("store");
+        let users =
+            self.named_by_any(&["pnpm_config_store_dir", "npm_config_store_dir"]).unwrap_or_else(|| {
+                self.places.named("PNPM_HOME").unwrap_or(self.places.data().join("pnpm")).join("store")
+            });
+        let own = self.redirect("PNPM_HOME", "pnpm").join("store");
+        let store = self.overlay(users).unwrap_or(own);
         self.redirect("YARN_CACHE_FOLDER", "yarn");
         self.redirect("YARN_GLOBAL_FOLDER", "yarn-global");
         self.redirect("BUN_INSTALL_CACHE_DIR", "bun");
@@ -117,9 +124,9 @@ impl Plan<'_> {
     }
 
     fn python(&mut self) {
-        self.redirect("PIP_CACHE_DIR", "pip");
+        self.tool_cache("PIP_CACHE_DIR", "pip");
         // uv links its cache's files into environments, and Poetry keeps the environments themselves there.
-        self.redirect("UV_CACHE_DIR", "uv");
+        self.tool_cache("UV_CACHE_DIR", "uv");
         // Where the disk can't clone a file, uv would make a hard link.
         if cfg!(target_os = "linux") {
             self.set("UV_LINK_MODE", "copy");
@@ -134,7 +141,7 @@ impl Plan<'_> {
         let modules = self.places.named("GOMODCACHE").unwrap_or_else(|| first.join("pkg/mod"));
         self.layer_archives(modules, &["go.mod"]);
         self.layer_archives(first.join("pkg/sumdb"), &["go.mod"]);
-        self.redirect("GOCACHE", "go-build");
+        self.tool_cache("GOCACHE", "go-build");
     }
 
     fn java(&mut self) {
@@ -211,6 +218,32 @@ impl Plan<'_> {
 
     fn layer_with(&mut self, folder: PathBuf, linking: Linking) {
         self.caches.packages.extend(self.make(folder).map(|folder| Packages { folder, linking }));
+    }
+
+    fn named_by_any(&self, variables: &[&str]) -> Option<PathBuf> {
+        variables.iter().find_map(|variable| self.places.named(variable))
+    }
+
+    /// For a cache that `variable` names, and that otherwise has this `name` in the user's cache folder.
+    fn tool_cache(&mut self, variable: &str, name: &str) {
+        let users = self.places.named(variable).unwrap_or(self.user_cache().join(name));
+        self.overlay_or_redirect(variable, name, users);
+    }
+
+    fn overlay_or_redirect(&mut self, variable: &str, name: &str, users: PathBuf) {
+        match self.overlay(users) {
+            Some(users) => self.set(variable, users),
+            None => drop(self.redirect(variable, name)),
+        }
+    }
+
+    /// Shows the `users` cache, if they have one and there are overlays, across which nothing can be linked.
+    fn overlay(&mut self, users: PathBuf) -> Option<PathBuf> {
+        let is_usable = users.is_dir() && !self.places.home.starts_with(&users);
+        (self.mechanism == Mechanism::Namespaces && is_usable).then(|| {
+            self.layer(users.clone());
+            users
+        })
     }
 
     fn redirect(&mut self, variable: &str, name: &str) -> PathBuf {

@@ -32,6 +32,8 @@ enum Action {
     },
     /// Makes an overlay whose writes last, and keeps it in a slot.
     Layer(usize, Overlay),
+    /// The same for one that the job can't do without.
+    Stack(usize, Overlay),
     /// Mounts the overlay in the slot. Without one, it shows what the folder holds, and throws writes away.
     Overlay {
         slot: usize,
@@ -64,7 +66,12 @@ impl Mounts {
         plan.add("/", Action::Isolate);
         // Trees that are saved before the seal stay writable.
         for (slot, (path, _)) in places.iter().enumerate().filter(|(_, place)| *place.1 == Access::Write) {
-            plan.add(path, Action::Save(slot));
+            match rules.stacked.as_ref().filter(|(upper, _)| upper == path).zip(layers) {
+                Some(((_, lower), layers)) => {
+                    plan.add(path, Action::Stack(slot, Overlay::stacking(path, lower, layers)?))
+                }
+                None => plan.add(path, Action::Save(slot)),
+            }
         }
         for (slot, (path, &access)) in places.iter().enumerate() {
             if let Some(layers) = layers.filter(|_| access == Access::Scratch && !path.starts_with("/dev")) {
@@ -156,7 +163,7 @@ impl Mounts {
             Action::Isolate => "isolate the mounts of",
             Action::Save(_) | Action::Restore(_) => "bind",
             Action::SealTree | Action::Seal => "protect",
-            Action::Mount { .. } | Action::Layer(..) | Action::Overlay { .. } => "mount",
+            Action::Mount { .. } | Action::Layer(..) | Action::Stack(..) | Action::Overlay { .. } => "mount",
             Action::MakeFolder | Action::MakeFile | Action::MakeLink(_) => "make a place for",
         };
         format!("{verb} {path:?}")
@@ -200,6 +207,7 @@ fn perform(path: &CStr, action: &Action, slots: &mut [Option<OwnedFd>]) -> Resul
             slots[*slot] = overlay.make().ok();
             Ok(())
         }
+        Action::Stack(slot, overlay) => overlay.make().map(|made| slots[*slot] = Some(made)),
         Action::Overlay { slot, .. } if slots[*slot].is_some() => {
             perform(path, &Action::Restore(*slot), slots)
         }

@@ -27,20 +27,25 @@ pub(super) struct Overlay {
 
 impl Overlay {
     pub fn new(shared: &Path, layers: &Layers, rules: &Rules) -> std::io::Result<Self> {
-        static MOUNTS: AtomicU64 = AtomicU64::new(0);
-        let from = layers.passing();
         let is_temp = Path::new(TEMP).canonicalize().is_ok_and(|temp| temp == shared);
-        let upper = if is_temp { from.join("tmp") } else { layers.of(shared, true, rules) };
-        let work = MOUNTS.fetch_add(1, Ordering::Relaxed).to_string();
-        fs::create_dir_all(from.join(&work))?;
+        let upper = if is_temp { layers.passing().join("tmp") } else { layers.of(shared, true, rules) };
         fs::create_dir_all(&upper)?;
         fs::set_permissions(&upper, Permissions::from_mode(if is_temp { 0o1777 } else { 0o700 }))?;
-        let upper =
-            Path::new("..").join(upper.strip_prefix(from.parent().unwrap_or(&from)).unwrap_or(&upper));
-        let lower = shared.to_string_lossy().replace('\\', "\\\\").replace(':', "\\:");
+        Self::stacking(&upper, shared, layers)
+    }
+
+    /// Shows `lower` through `upper`, which lies on the disk of the `layers`.
+    pub fn stacking(upper: &Path, lower: &Path, layers: &Layers) -> std::io::Result<Self> {
+        static MOUNTS: AtomicU64 = AtomicU64::new(0);
+        let (from, work) = (layers.passing(), MOUNTS.fetch_add(1, Ordering::Relaxed).to_string());
+        fs::create_dir_all(from.join(&work))?;
+        let shared = from.iter().zip(upper).take_while(|(one, other)| one == other).count();
+        let up = from.iter().skip(shared).map(|_| "..".as_ref());
+        let upper: PathBuf = [".".as_ref()].into_iter().chain(up).chain(upper.iter().skip(shared)).collect();
+        let escaped = |path: &Path| c_path(path.to_string_lossy().replace('\\', "\\\\").replace(':', "\\:"));
         Ok(Self {
-            lower: c_path(lower),
-            upper: c_path(upper),
+            lower: escaped(lower),
+            upper: escaped(&upper),
             work_folder: from.join(&work),
             work: c_path(work),
             from: c_path(from),

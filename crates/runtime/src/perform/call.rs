@@ -92,15 +92,21 @@ impl Performer {
             self.converse(context, whole, &backend, workspace, request).map_err(Fault::Fatal)
         };
         if !writes {
-            let called = converse(&lease.workspace)?;
+            // Several reviewers of one gate would all build the same, and few of them run tests.
+            let is_first = self.building_reader.try_lock();
+            let build = is_first.as_ref().ok().and_then(|_| lease.build_meanwhile(context, 0));
+            let called = self.while_warming(context, whole, || converse(&lease.workspace))?;
+            drop((build, is_first));
             // What the call has said is paid for, and counts even if its workspace can't be read.
             let discarded =
                 call.is_an_authors().then(|| self.changed_in(&mut lease, commit).unwrap_or_default());
             return Ok(Called { discarded: discarded.unwrap_or_default(), ..called });
         }
         lease.workspace.begin(&saved)?;
-        self.while_warming(context, commit, || {
+        self.while_warming(context, whole, || {
+            let build = lease.build_meanwhile(context, 0);
             let mut called = converse(&lease.workspace)?;
+            drop(build);
             context.tell(Content::Receipt { key: context.key.clone(), called: Box::new(called.clone()) });
             let work = work(lease.save().map_err(fatal)?);
             self.note_unkept(context, &shown, &work).map_err(Fault::Fatal)?;

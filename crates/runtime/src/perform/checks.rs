@@ -1,9 +1,10 @@
 //! Runs the project's checks on a commit, in a workspace that no agent has touched.
 
+use std::time::{Duration, Instant};
+
 use gatecrew_error::Result;
 use gatecrew_plan::Check;
 use gatecrew_protocol::{CheckResult, Checked, Outcome, RunChecks};
-use gatecrew_workspace::Purpose;
 
 use super::lease::{Ended, Lease, Setup};
 use super::services::Services;
@@ -15,16 +16,16 @@ pub(super) enum Ran {
     Interrupted,
 }
 
-const HOLDER: &str = "checks";
-
 impl Performer {
     pub(super) fn run_checks(&self, context: &EffectContext, request: &RunChecks) -> Result<Outcome> {
-        let commit = &request.at.commit;
-        let lease = match request.is_clean {
-            _ if self.stop.is_fired() => None,
-            true => self.lease_clean(context, commit, HOLDER)?,
-            false => Some(self.lease(context, Purpose::Check, commit, HOLDER)?),
-        };
+        if context.stop.is_fired() {
+            return Ok(Outcome::Interrupted);
+        }
+        if let Some(results) = request.may_be_remembered.then(|| self.remembered(request)).flatten() {
+            context.activity("An earlier run has checked these files.".into());
+            return Ok(Checked::Ran(results).into());
+        }
+        let lease = self.lease_for_checks(context, &request.at.commit, request.is_clean)?;
         let Some(mut lease) = lease else { return Ok(Outcome::Interrupted) };
         let ran = self.run_in(&mut lease, request.setup.as_deref(), &request.checks)?;
         let workspace = &lease.workspace;
@@ -40,8 +41,11 @@ impl Performer {
         };
         if self.is_all_the_users(request) {
             lease.services = Services::default();
-            if let Err(error) = lease.workspace.trust_packages(&self.package_store()) {
-                context.note(format!("The base's packages couldn't be kept for later checks: {error}"));
+            let trusted = lease.workspace.trust_packages(&self.package_store()).map_err(Into::into);
+            if let Err(error) = trusted.and_then(|()| self.remember(request, &checked)) {
+                context.note(format!(
+                    "The base's packages and results couldn't be kept for later checks: {error}"
+                ));
             }
         }
         Ok(checked.into())
@@ -63,14 +67,15 @@ impl Performer {
         setup: Option<&str>,
         checks: &[Check],
     ) -> Result<Ran> {
-        if self.stop.is_fired() {
-            return Ok(Ran::Interrupted);
-        }
-        self.run_in(&mut self.lease(context, Purpose::Check, commit, HOLDER)?, setup, checks)
+        let lease =
+            if context.stop.is_fired() { None } else { self.lease_for_checks(context, commit, false)? };
+        lease.map_or(Ok(Ran::Interrupted), |mut lease| self.run_in(&mut lease, setup, checks))
     }
 
     fn run_in(&self, lease: &mut Lease<'_>, setup: Option<&str>, checks: &[Check]) -> Result<Ran> {
-        match lease.set_up(setup)? {
+        let began = Instant::now();
+        let (installed, installing) = (lease.install(setup)?, began.elapsed());
+        match lease.start_services(installed)? {
             Setup::Ready => {}
             Setup::Failed(result) => return Ok(Ran::SetupFailed(result)),
             Setup::Interrupted => return Ok(Ran::Interrupted),
@@ -81,12 +86,16 @@ impl Performer {
             if !all.is_empty() {
                 lease.workspace.restore()?;
             }
-            lease.workspace.begin_command(&check.name)?;
+            let later = self.plan.settings.checks.iter().skip_while(|other| other.name != check.name).skip(1);
+            let is_late = later.into_iter().any(|other| lease.workspace.has_run(&other.name));
+            lease.workspace.begin_command(&check.name, is_late)?;
             match lease.learning(&check.run, |lease| self.run_check(lease, check))? {
                 Some(ended) => all.push(ended),
                 None => return Ok(Ran::Interrupted),
             }
         }
+        let checking = Duration::from_millis(all.iter().map(|ended| ended.result.millis).sum());
+        lease.workspace.note_start_cost(installing, checking)?;
         Ok(Ran::All(all))
     }
 }

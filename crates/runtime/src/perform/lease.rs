@@ -7,6 +7,7 @@ use gatecrew_error::{At, Result};
 use gatecrew_plan::Settings;
 use gatecrew_process::policy::secrets_in;
 use gatecrew_process::{Capture, Deadlines, Exit, Flow, Job, Secrets, Stream, redact};
+use gatecrew_project::keeping_packages;
 use gatecrew_protocol::{CheckResult, Work};
 use gatecrew_views::words::duration;
 use gatecrew_workspace::{Purpose, Snapshot, Workspace};
@@ -24,7 +25,7 @@ const LARGEST_SETTINGS: u64 = 64 << 10;
 const MOST_SETTINGS: usize = 50;
 
 pub(super) struct Lease<'a> {
-    performer: &'a Performer,
+    pub performer: &'a Performer,
     context: &'a EffectContext,
     /// Before the workspace, so that they have ended when it is given back.
     pub services: Services,
@@ -61,21 +62,40 @@ impl Performer {
         commit: &str,
         holder: &str,
     ) -> Result<Lease<'a>> {
-        let workspace = self.pool.lease(purpose, commit, &self.holder(holder))?;
-        if purpose == Purpose::Check {
-            workspace.take_first_packages(&self.package_store())?;
-        }
-        self.furnish(context, workspace)
+        self.furnish(context, self.pool.lease(purpose, commit, &self.holder(holder))?)
     }
 
-    /// A workspace for checks that is as a new clone would be. `None` if the run was stopped meanwhile.
+    /// A workspace for checks, which may mean waiting for a warm one. With `is_clean` it is as a new clone would be. `None`
+    /// if the run was stopped meanwhile.
+    pub(super) fn lease_for_checks<'a>(
+        &'a self,
+        context: &'a EffectContext,
+        commit: &str,
+        is_clean: bool,
+    ) -> Result<Option<Lease<'a>>> {
+        let leased = self.pool.lease_in_turn(commit, &self.holder("checks"), is_clean, &context.stop)?;
+        let Some(workspace) = leased else { return Ok(None) };
+        if is_clean {
+            return self.made_clean(context, workspace);
+        }
+        self.furnish(context, workspace).map(Some)
+    }
+
+    /// A clean one at once, for whoever holds another and would wait for ever.
     pub(super) fn lease_clean<'a>(
         &'a self,
         context: &'a EffectContext,
         commit: &str,
         holder: &str,
     ) -> Result<Option<Lease<'a>>> {
-        let mut workspace = self.pool.lease_for_clean_pass(commit, &self.holder(holder))?;
+        self.made_clean(context, self.pool.lease_for_clean_pass(commit, &self.holder(holder))?)
+    }
+
+    fn made_clean<'a>(
+        &'a self,
+        context: &'a EffectContext,
+        mut workspace: Workspace,
+    ) -> Result<Option<Lease<'a>>> {
         if workspace.has_had_setup() && self.plan.settings.workspace.teardown.is_some() {
             workspace.copy_in(&self.copy)?;
             if !self.tear_down(context, &mut workspace)? {
@@ -88,10 +108,13 @@ impl Performer {
 
     /// Where this repository's checks keep the packages that they fetched on a base.
     pub(super) fn package_store(&self) -> PathBuf {
-        self.home.caches().join("checks").join(self.repository.id())
+        self.home.checks_caches().join(self.repository.id())
     }
 
     fn furnish<'a>(&'a self, context: &'a EffectContext, mut workspace: Workspace) -> Result<Lease<'a>> {
+        if workspace.purpose() == Purpose::Check {
+            workspace.take_first_packages(&self.package_store())?;
+        }
         // One that can't be removed now is met again later, and is no reason to fail.
         let _ =
             self.pool.trim(workspace.purpose(), |surplus| self.tear_down(context, surplus).unwrap_or(false));
@@ -126,6 +149,11 @@ impl Lease<'_> {
     /// Runs `setup` if need be, and starts the services.
     pub fn set_up(&mut self, setup: Option<&str>) -> Result<Setup> {
         let installed = self.install(setup)?;
+        self.start_services(installed)
+    }
+
+    /// Starts them if the workspace has been `installed` well.
+    pub fn start_services(&mut self, installed: Setup) -> Result<Setup> {
         let Self { performer, context, services, workspace, .. } = self;
         if !matches!(installed, Setup::Ready) || performer.plan.settings.services.is_empty() {
             return Ok(installed);
@@ -141,7 +169,13 @@ impl Lease<'_> {
 
     /// Runs `setup` unless this workspace has had it, and nothing that it depends on has changed.
     pub fn install(&mut self, setup: Option<&str>) -> Result<Setup> {
-        let Some(setup) = setup else { return Ok(Setup::Ready) };
+        self.unstack()?;
+        let installed = setup.map_or(Ok(Setup::Ready), |setup| self.install_with(setup))?;
+        // Only now, or setup would pass for their maker.
+        self.borrow_crates().map(|()| installed)
+    }
+
+    fn install_with(&mut self, setup: &str) -> Result<Setup> {
         let fingerprint = self.performer.manifests.fingerprint(
             &self.performer.repository,
             setup,
@@ -150,12 +184,17 @@ impl Lease<'_> {
         if self.workspace.note() == Some(&fingerprint) {
             return Ok(Setup::Ready);
         }
-        let mut ended = self.learning(setup, |lease| lease.run_setup(setup))?;
+        let mut ended = self.learning(setup, |lease| lease.run_setup(setup, true))?;
+        if ended.as_ref().is_some_and(|ended| !ended.result.passed) && self.workspace.has_borrowed_packages()
+        {
+            self.workspace.return_packages()?;
+            ended = self.run_setup(setup, false)?;
+        }
         if let Some(failed) = ended.as_ref().filter(|ended| !ended.result.passed)
             && let Some(confinement) = self.performer.sandbox.confinement(&self.workspace, None)?
             && self.workspace.copy_neighbours(&failed.output, &confinement)?
         {
-            ended = self.run_setup(setup)?;
+            ended = self.run_setup(setup, false)?;
         }
         Ok(match ended {
             None => Setup::Interrupted,
@@ -182,15 +221,17 @@ impl Lease<'_> {
         }
     }
 
-    fn run_setup(&mut self, setup: &str) -> Result<Option<Ended>> {
+    fn run_setup(&mut self, setup: &str, may_borrow: bool) -> Result<Option<Ended>> {
         // A setup such as `createdb` fails while what it made last time is still there.
         if self.workspace.has_had_setup() && !self.performer.tear_down(self.context, &mut self.workspace)? {
             return Ok(None);
         }
         self.workspace.begin_setup()?;
-        let others = self.writable.len();
+        let has_packages = may_borrow && self.borrow_packages(setup)?;
+        let (others, script) =
+            (self.writable.len(), if has_packages { keeping_packages(setup) } else { setup.into() });
         self.writable.extend(self.workspace.copied_neighbours()?);
-        let ended = self.run("setup", setup, &["-c", setup]);
+        let ended = self.run("setup", setup, &["-c", &script]);
         self.writable.truncate(others);
         self.workspace.mark_setup()?;
         ended

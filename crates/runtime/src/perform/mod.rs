@@ -6,6 +6,7 @@ pub mod cluster;
 mod compare;
 mod evidence;
 mod git;
+mod head_start;
 mod hosts;
 mod inspect;
 mod instructions;
@@ -23,6 +24,7 @@ mod proof;
 mod propose;
 mod recall;
 mod registries;
+mod remembered;
 mod reports;
 mod sandbox;
 mod services;
@@ -43,7 +45,7 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use gatecrew_error::{Error, Kind, Result};
@@ -139,8 +141,10 @@ pub(crate) struct Performer {
     copy: Vec<String>,
     belongings: OnceLock<Belongings>,
     manifests: manifests::Manifests,
-    /// A reader's workspace has been set up ahead of need.
+    /// A workspace has been set up ahead of need.
     warmed: AtomicBool,
+    /// Held for the one reader whose tests are being built while it thinks.
+    building_reader: Mutex<()>,
     _caches: File,
 }
 
@@ -175,6 +179,7 @@ impl Performer {
             belongings: OnceLock::new(),
             manifests: Default::default(),
             warmed: AtomicBool::new(false),
+            building_reader: Mutex::default(),
             _caches: home.use_caches()?,
         })
     }
@@ -258,6 +263,15 @@ impl Performer {
     /// Lets the workspace of a task that is over go to the next one.
     pub fn release(&self, task: &str) {
         self.pool.release(&self.holder(&call::writers(Some(task))));
+    }
+
+    /// Removes the workspaces that only this run's parallel work needed, and says whether any that has packages or build
+    /// output is left. The run must be over.
+    pub fn shed_workspaces(&self) -> Result<bool> {
+        self.pool.release_beyond(0);
+        let (sandbox, settings) = (&self.sandbox, &self.plan.settings);
+        let teardown = Teardown { sandbox, settings, run: &self.run, stop: &Stop::new() };
+        Ok(self.pool.keep_one_of_each(|workspace| teardown.run(workspace, drop).unwrap_or(false))?)
     }
 
     /// A file of this effect's in the trail's subfolder.

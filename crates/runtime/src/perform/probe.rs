@@ -75,10 +75,15 @@ impl Performer {
 /// The checks that run tests, as far as their names or commands tell, and otherwise all.
 pub(super) fn testing(checks: &[Check]) -> Vec<Check> {
     let last = checks.iter().rposition(|check| check.name.contains("test") || check.run.contains("test"));
-    let needed =
-        |check: &&Check| !["lint", "types", "format"].iter().any(|name| check.name.starts_with(name));
     last.map_or_else(
         || checks.to_vec(),
-        |last| checks[..last].iter().filter(needed).chain([&checks[last]]).cloned().collect(),
+        |last| {
+            checks[..last]
+                .iter()
+                .filter(|check| !check.only_reads())
+                .chain([&checks[last]])
+                .cloned()
+                .collect()
+        },
     )
 }

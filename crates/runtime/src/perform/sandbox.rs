@@ -62,6 +62,10 @@ impl Sandbox {
         }
     }
 
+    pub fn mechanism(&self) -> Option<Mechanism> {
+        self.mechanism
+    }
+
     /// Gives jobs the environment that `run` started in. Returns the names of the secrets that it has lost since.
     pub fn remember(&mut self, run: &str) -> Result<Vec<OsString>> {
         let file = self.home.environment(run);
@@ -180,7 +184,7 @@ impl Sandbox {
         })
     }
 
-    fn scrubbed(&self) -> &Env {
+    pub(super) fn scrubbed(&self) -> &Env {
         &self.variables().open
     }
 
@@ -208,7 +212,7 @@ impl Sandbox {
         let Some((mechanism, user)) = self.mechanism.zip(self.users_home()) else { return Caches::default() };
         let own = match workspace.purpose() {
             Purpose::Check => workspace.own_caches(),
-            _ => self.home.caches().join("agents"),
+            _ => self.home.agents_caches(),
         };
         // Without the names, a tool only downloads again what the user has.
         let list = || {

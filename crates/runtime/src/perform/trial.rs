@@ -34,8 +34,14 @@ impl CheckTrial<'_> {
         fs::create_dir(self.home.details(&id)).at(&all_trails)?;
 
         let (setup, checks) = (plan.settings.workspace.setup.clone(), plan.settings.checks.clone());
-        let effect =
-            Effect::from(RunChecks { at: at.clone(), setup, checks, is_clean: true, after: Vec::new() });
+        let effect = Effect::from(RunChecks {
+            at: at.clone(),
+            setup,
+            checks,
+            is_clean: true,
+            after: Vec::new(),
+            may_be_remembered: false,
+        });
         let start = Start {
             plan: Arc::new(plan),
             base: at,

@@ -286,7 +286,8 @@ impl Oracle {
             }
             (Effect::RunChecks(run), Outcome::Checked(checked)) => {
                 let Checked::Ran(results) = &**checked else { return };
-                for (check, result) in run.checks.iter().zip(results) {
+                // An earlier run's result counts for nothing.
+                for (check, result) in run.checks.iter().zip(results).filter(|(_, it)| !it.is_remembered) {
                     let (which, trial) = (
                         (run.at.tree.clone(), check.name.clone()),
                         trial(&run, check, result.is_provisional),

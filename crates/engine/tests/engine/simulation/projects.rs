@@ -41,6 +41,7 @@ pub fn start(dice: &mut Dice) -> Rig {
 pub fn world(dice: &mut Dice, base: &[&str]) -> World {
     let mut world = World::new(base);
     world.carries_over = dice.percent(50);
+    (world.remembers, world.millis) = (dice.percent(30), dice.pick(&[0, 0, 60_000]));
     world.runner = dice.pick(&[Runner::None, Runner::Thorough, Runner::Stopping]);
     world
 }

@@ -3,10 +3,9 @@
 use std::fs;
 
 use gatecrew_error::Result;
-use gatecrew_journal::{Home, Journal, Lock, Record};
+use gatecrew_journal::{Home, Journal};
 use gatecrew_plan::Places;
-use gatecrew_protocol::Status;
-use gatecrew_runtime::remove_idle_workspaces;
+use gatecrew_runtime::{remove_idle_workspaces, remove_programs_state};
 use gatecrew_workspace::{Repository, remove_all};
 use serde::Serialize;
 
@@ -31,22 +30,8 @@ pub fn free(home: &Home, repository: &Repository, places: &Places, no_sandbox: b
     Ok(freed)
 }
 
-/// A paused run keeps its conversations, since its authors go on with them.
 fn programs(home: &Home) -> Result<u64> {
-    let (journal, mut freed) = (Journal::open(home)?, 0);
-    for entry in fs::read_dir(home.programs()).into_iter().flatten().flatten() {
-        let Some(run) = journal.named(&entry.file_name().to_string_lossy())? else { continue };
-        let is_over = || {
-            let status = Record::load(home, &journal, run.clone())?.summary.status;
-            Ok::<_, gatecrew_error::Error>(!matches!(status, Status::Running | Status::Paused))
-        };
-        // Asking first keeps the lock away from a run that someone may be resuming.
-        if is_over()?
-            && let Ok(_held) = Lock::take(home, &run.id)
-            && is_over()?
-        {
-            freed += remove_all(&entry.path())?;
-        }
-    }
-    Ok(freed)
+    let (journal, runs) =
+        (Journal::open(home)?, fs::read_dir(home.programs()).into_iter().flatten().flatten());
+    runs.map(|run| remove_programs_state(home, &journal, &run.file_name().to_string_lossy())).sum()
 }

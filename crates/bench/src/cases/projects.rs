@@ -1,0 +1,143 @@
+//! What a user waits for, and the disk that it takes, on the real projects that `--project` names.
+
+use std::fs;
+use std::process::Command;
+use std::thread;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::measure::medians;
+use crate::project::{GRAPH, Project, Task};
+use crate::table::{Figure, Row};
+use crate::{Bench, Result};
+
+const TASKS: usize = 8;
+/// Kinds of source file, each with the start of a comment.
+const COMMENTS: [(&str, &str); 5] =
+    [(".rs", "//"), (".ts", "//"), (".js", "//"), (".go", "//"), (".py", "#")];
+
+pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for source in &bench.projects {
+        let name = source.file_name().unwrap_or_default().to_string_lossy();
+        rows.extend(rows_of(&Project::cloned(bench, source)?)?.into_iter().map(|row| row.about(&name)));
+    }
+    Ok(rows)
+}
+
+fn rows_of(project: &Project) -> Result<Vec<Row>> {
+    let setup = configure(project)?;
+    let by_hand = format!("{setup}\nsh ../agent/test");
+    // The first time fills the user's own caches.
+    project.shell(&format!("{by_hand}\ngit clean -qfdx"))?;
+    let cold = project.shell(&by_hand)?;
+    let [warm] = medians(3, [&|| project.shell("sh ../agent/edit; sh ../agent/test")])?;
+    project.shell(&format!("git checkout -q . && git clean -qfdx\n{by_hand}"))?;
+    let checkout = disk(project)?.0;
+
+    project.write("agent/thinking", &format!("{:.2}", cold.seconds))?;
+    let first = project.build()?;
+    let least = Figure::Seconds(2.0 * cold.seconds + 3.0 * warm.seconds);
+    let mut rows =
+        vec![Row::new("a first run", first, "thinking, and three warm test runs", least).at_most(1.15)];
+    for part in ["author", "reviewer"] {
+        let mark = |mark: &str| project.path(&format!("agent/{mark}-{part}")).metadata()?.modified();
+        let seconds = mark("ended")?.duration_since(mark("began")?)?.as_secs_f64();
+        let most = (100.0 * f64::max(1.5, 1.0 + 1.0 / warm.seconds)).floor() / 100.0;
+        let what = format!("the {part}'s first test run");
+        rows.push(
+            Row::new(&what, Figure::Seconds(seconds), "yours", Figure::Seconds(warm.seconds)).at_most(most),
+        );
+    }
+    let built = "the built checkout";
+    rows.push(Row::new("disk after that run", disk(project)?.1, built, checkout).at_most(1.5));
+
+    project.write("agent/thinking", "0")?;
+    let before = base_checks(project)?;
+    project.build()?;
+    let again = Figure::Count(base_checks(project)? - before);
+    rows.push(
+        Row::new("checks of the base in a second run", again, "in the first", Figure::Count(before))
+            .at_most(0.0),
+    );
+    rows.push(
+        Row::new("disk for eight parallel tasks", parallel_disk(project)?, built, checkout).at_most(2.5),
+    );
+    Ok(rows)
+}
+
+/// Keeps the detected setup and the check `test`, and adds one that notes each tree. Returns the setup.
+fn configure(project: &Project) -> Result<String> {
+    let agent = project.path("agent");
+    project.write_program("agent/agent", include_str!("../thinker.sh"))?;
+    let backend = format!(
+        "backend = 'scripted'\n[backends.scripted]\ncommand = [{}]\n[sandbox]\nwritable = [{}]\n",
+        json!(agent.join("agent")),
+        json!(agent)
+    );
+    project.write("repo/.gatecrew/config.toml", &backend)?;
+    let plan: Value =
+        serde_json::from_str(&output(&mut project.gatecrew(&["run", "Look", "--dry-run", "--json"]))?)?;
+    let checks = plan["checks"].as_array().into_iter().flatten();
+    let test = checks.filter(|check| check["name"] == "test").find_map(|check| check["run"].as_str());
+    let test = test.ok_or("gatecrew detects no check named test")?;
+    let count = format!("git rev-parse HEAD^{{tree}} >>{}", json!(agent.join("trees")));
+    let checks = format!("[checks]\ncount = {}\ntest = {}\n", json!(count), json!(test));
+    project.write("repo/.gatecrew/config.toml", &(backend + &checks))?;
+    project.write("repo/.gatecrew/workflows/graph.yaml", GRAPH)?;
+    project.write("agent/test", test)?;
+    project.write("agent/edit", &edit(project)?)?;
+    project.commit()?;
+    Ok(plan["setup"].as_str().unwrap_or(":").to_owned())
+}
+
+/// A command that adds a comment to the largest source file that is no test.
+fn edit(project: &Project) -> Result<String> {
+    let files = output(project.command("git").arg("ls-files"))?;
+    let is_other = |file: &str| {
+        ["test", "spec", "bench", "example", "doc", ".d.ts"].iter().any(|word| file.contains(word))
+    };
+    let sources = files.lines().filter(|file| !is_other(file)).filter_map(|file| {
+        let (_, comment) = COMMENTS.iter().find(|(ending, _)| file.ends_with(ending))?;
+        Some((project.path("repo").join(file).metadata().ok()?.len(), file, comment))
+    });
+    let (_, file, comment) = sources.max().ok_or("the project has no source file of a known kind")?;
+    Ok(format!("echo '{comment} A note.' >>{}", json!(file)))
+}
+
+fn base_checks(project: &Project) -> Result<usize> {
+    let base = output(project.command("git").args(["rev-parse", "HEAD^{tree}"]))?;
+    Ok(fs::read_to_string(project.path("agent/trees"))?.matches(&base).count())
+}
+
+/// Once each task has run the tests, starting with no workspace.
+fn parallel_disk(project: &Project) -> Result<Figure> {
+    project.time(&["gc"])?;
+    let tasks: Vec<Task> = (0..TASKS).map(|number| Task::new(number, 0)).collect();
+    let has_tested = |task: &Task| project.path(&format!("agent/ended-{}", task.id)).exists();
+    thread::scope(|scope| {
+        let run = scope.spawn(|| project.graph(&tasks, TASKS).map_err(|error| error.to_string()));
+        while !run.is_finished() && !tasks.iter().all(has_tested) {
+            thread::sleep(Duration::from_millis(200));
+        }
+        let measured = disk(project);
+        project.write("agent/measured", "")?;
+        run.join().expect("it doesn't panic")?;
+        Ok(measured?.1)
+    })
+}
+
+/// What the checkout takes up, and what gatecrew's state adds. A file that both have counts once.
+fn disk(project: &Project) -> Result<(Figure, Figure)> {
+    fs::create_dir_all(project.path("state"))?;
+    let said = output(Command::new("du").arg("-sk").args(["repo", "state"].map(|name| project.path(name))))?;
+    let mut sizes = said.lines().filter_map(|line| line.split_whitespace().next()?.parse::<f64>().ok());
+    let mut next =
+        || sizes.next().map(|kibibytes| Figure::Mebibytes(kibibytes / 1024.0)).ok_or("du gave no size");
+    Ok((next()?, next()?))
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8(command.output()?.stdout)?)
+}

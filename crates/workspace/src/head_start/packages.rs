@@ -1,0 +1,158 @@
+//! The user's `node_modules` and virtual environments, on top of which setup then has little left to do.
+
+use std::collections::HashSet;
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
+
+use super::{Listing, copy, keep_time, list, reproduce};
+use crate::builds::is_installed;
+use crate::error::Result;
+use crate::junk::name;
+use crate::{Workspace, disk};
+
+/// Other hidden folders in `node_modules` are caches of the project's own builds, which may hold its secrets.
+const HIDDEN_PACKAGES: [&str; 6] = [".bin", ".bun", ".deno", ".pnpm", ".prisma", ".store"];
+/// A larger file is no script or note that names its own place.
+const LARGEST_MOVED: u64 = 256 << 10;
+
+impl Workspace {
+    /// Gives the workspace those of the checkout's `folders` that hold installed packages, unless it has some already,
+    /// and says whether it has. With `stacks`, they aren't copied, and jobs see them through an overlay. pnpm will
+    /// have the store in `pnpm_store`. Call it when setup has begun.
+    pub fn borrow_packages(
+        &mut self,
+        folders: &[PathBuf],
+        stacks: bool,
+        pnpm_store: Option<&Path>,
+    ) -> Result<bool> {
+        let is_here = |path: &Path| self.path.join(path).symlink_metadata().is_ok_and(|meta| meta.is_dir());
+        if self.state.borrowed.packages.iter().all(|path| is_here(path.as_ref()))
+            && folders.iter().any(|it| is_here(it))
+        {
+            return Ok(self.has_borrowed_packages());
+        }
+        self.return_packages()?;
+        let checkout = self.repository.root().to_owned();
+        let is_on_offer = |folder: &&PathBuf| {
+            let users = checkout.join(folder);
+            users.symlink_metadata().is_ok_and(|meta| meta.is_dir())
+                && is_installed(&users)
+                && self.is_plain_way(&self.path.join(folder))
+        };
+        let folders: Vec<&PathBuf> = folders.iter().filter(is_on_offer).collect();
+        let (mut own, mut stacked) = (Listing::new(), Listing::new());
+        for folder in &folders {
+            // An overlay can't rename a folder that both of its layers have, such as one package of several.
+            let is_above = |other: &&PathBuf| {
+                other.parent() != folder.parent() && folder.starts_with(other.with_file_name(""))
+            };
+            let listing = if stacks && !folders.iter().any(is_above) { &mut stacked } else { &mut own };
+            list(&checkout, folder, is_of_packages, listing)?;
+        }
+        let borrowed = folders.iter().map(|folder| folder.as_os_str().to_owned()).collect();
+        self.state.borrowed.packages = borrowed;
+        self.state.borrowed.beneath = (!stacked.is_empty()).then(|| self.frozen_path(&checkout, &stacked));
+        match &self.state.borrowed.beneath {
+            Some(frozen) => self.freeze(&checkout, &stacked, frozen)?,
+            None => self.slot.write_state(&self.state)?,
+        }
+
+        let may_name_place = |path: &Path, meta: &Metadata| {
+            let (parent, name) = (path.parent().unwrap_or(path), name(path));
+            let is_note = name.ends_with(".pth") || name.starts_with('_') && name.contains("editable");
+            let is_script = parent.ends_with(".bin")
+                || parent.ends_with("bin") && folders.iter().any(|it| parent.parent() == Some(it));
+            !meta.is_dir()
+                && meta.len() <= LARGEST_MOVED
+                && (is_note || is_script || folders.iter().any(|it| parent == *it))
+        };
+        let leads_to_checkout =
+            |path: &Path| checkout.join(path).read_link().is_ok_and(|to| to.starts_with(&checkout));
+        let moved = stacked.iter().filter(|(path, meta)| {
+            may_name_place(path, meta) || meta.is_symlink() && leads_to_checkout(path)
+        });
+        let moved = moved.map(|(path, _)| path).chain(folders.iter().copied());
+        let on_the_way: HashSet<&Path> = moved.flat_map(|path| path.ancestors()).collect();
+        folders.iter().try_for_each(|folder| disk::remove(&self.path.join(folder)).map(drop))?;
+        let here = stacked.iter().filter(|(path, _)| on_the_way.contains(path.as_path())).chain(&own);
+        reproduce(here, (&checkout, &self.path), |original, made, meta| {
+            copy(original, made, meta)?;
+            let is_text = may_name_place(original.strip_prefix(&checkout).unwrap_or(original), meta);
+            let Some(text) = is_text.then(|| fs::read_to_string(made).ok()).flatten() else { return Ok(()) };
+            let mut new = moved_text(&text, &checkout, &self.path);
+            if let Some(store) = pnpm_store.filter(|_| made.ends_with(".modules.yaml")) {
+                new = with_store(&new, store).unwrap_or(new);
+            }
+            if new == text { Ok(()) } else { fs::write(made, new).and_then(|()| keep_time(made, meta)) }
+        })?;
+        Ok(!folders.is_empty())
+    }
+
+    pub fn has_borrowed_packages(&self) -> bool {
+        !self.state.borrowed.packages.is_empty()
+    }
+
+    /// Whether a job sees packages here that the workspace itself doesn't hold.
+    pub fn is_stacked(&self) -> bool {
+        self.state.borrowed.beneath.is_some()
+    }
+
+    /// Takes the borrowed packages away, with all that was added to them. Setup then has to run again.
+    pub fn return_packages(&mut self) -> Result<()> {
+        if !self.has_borrowed_packages() {
+            return Ok(());
+        }
+        self.set_note(None)?;
+        for folder in self.state.borrowed.packages.iter().map(|folder| self.path.join(folder)) {
+            if self.is_plain_way(&folder) {
+                disk::remove(&folder)?;
+            }
+        }
+        (self.state.borrowed.packages, self.state.borrowed.beneath) = Default::default();
+        self.slot.write_state(&self.state)
+    }
+}
+
+fn is_of_packages(path: &Path, meta: &Metadata) -> bool {
+    let is_hidden =
+        meta.is_dir() && name(path).starts_with('.') && path.with_file_name("").ends_with("node_modules");
+    !is_hidden || HIDDEN_PACKAGES.contains(&&*name(path))
+}
+
+/// `text`, with each path in the folder `from` leading into `to`.
+fn moved_text(text: &str, from: &Path, to: &Path) -> String {
+    let (from, to) = (from.to_string_lossy(), to.to_string_lossy());
+    let mut pieces = text.split(&*from);
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, rest| {
+        let is_other_name = rest.starts_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));
+        text + if is_other_name { &from } else { &to } + rest
+    })
+}
+
+/// pnpm's note of its store, in YAML or JSON, naming another. It would install everything again if that had moved.
+fn with_store(note: &str, store: &Path) -> Option<String> {
+    let line = note.lines().find(|line| line.trim_start_matches([' ', '"']).starts_with("storeDir"))?;
+    let (old, _version) = line[line.find('/')?..].rsplit_once('/')?;
+    Some(note.replacen(line, &line.replacen(old, &store.to_string_lossy(), 1), 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_paths_in_the_checkout_are_moved() {
+        let text = "#!/src/app/.venv/bin/python\n/src/app\n/src/app2/lib:/src/app-old";
+        let moved = "#!/w/.venv/bin/python\n/w\n/src/app2/lib:/src/app-old";
+        assert_eq!(moved_text(text, "/src/app".as_ref(), "/w".as_ref()), moved);
+    }
+
+    #[test]
+    fn pnpm_finds_its_store_where_the_note_says() {
+        let moved = |note| with_store(note, "/ours".as_ref());
+        assert_eq!(moved("a: /b\nstoreDir: /home/store/v3\n").unwrap(), "a: /b\nstoreDir: /ours/v3\n");
+        assert_eq!(moved(r#"  "storeDir": "/store/v10","#).unwrap(), r#"  "storeDir": "/ours/v10","#);
+        assert_eq!(moved("layoutVersion: 5"), None);
+    }
+}
