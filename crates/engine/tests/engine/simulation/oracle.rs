@@ -341,7 +341,8 @@ impl Oracle {
             reason.contains("disk") || self.questions.iter().any(|question| question.text.contains("disk"));
         if let Some(work) = self.work.as_ref().filter(alone).filter(|_| !broken) {
             // After a restart, a rejection ends the run at once. The question's stop has said it.
-            let was_told = self.has_restarted && reason.starts_with("You rejected");
+            let is_upgraded = rig.journal.contains(&Entry::Input(Input::Restarted));
+            let was_told = is_upgraded && reason.starts_with("You rejected");
             let told = self.checked_out && (reason.contains("checked out") || was_told);
             assert!(*work == world.branch.tree || told, "the branch lacks {work}");
         }
