@@ -95,6 +95,13 @@ pub(crate) fn put(mut settings: &mut Value, keys: &[&str], value: impl Into<Valu
 }
 
 impl State {
+    /// Where the user may have given the program or its servers a key. Every job can read these.
+    pub fn files_of_settings(&self) -> Vec<PathBuf> {
+        let mut files = self.paths(&["settings.json", "config.toml", "mcp-config.json", ".env"]);
+        files.push(self.folder.with_extension("json"));
+        files
+    }
+
     /// An empty description of the folder that `name` points to, or else of `default`.
     pub(crate) fn at(name: &'static str, default: PathBuf, env: &Env) -> Self {
         let folder = variable(env, name).map_or(default, PathBuf::from);

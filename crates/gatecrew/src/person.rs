@@ -8,6 +8,7 @@ use std::{env, fs};
 use gatecrew_error::Result;
 use gatecrew_journal::{Inbox, Record};
 use gatecrew_plan::Problem;
+use gatecrew_process::redact;
 use gatecrew_protocol::{Action, Answer, Decision, Question, Resume, Status};
 use gatecrew_runtime::Driver;
 use gatecrew_views::words::ids;
@@ -148,7 +149,7 @@ impl Keyboard<'_> {
             let Ok(length @ 1..) = rustix::io::read(&stdin, &mut buffer) else { break };
             line.extend(&buffer[..length]);
             if line.ends_with(b"\n") {
-                return Some(String::from_utf8_lossy(&line).trim().to_owned());
+                return Some(redact(String::from_utf8_lossy(&line).trim()));
             }
         }
         terminal::aside("");

@@ -33,7 +33,7 @@ pub use launch::{PROGRAM_PATH, find_program};
 pub use layers::Layers;
 pub use lines::{Line, Lines};
 pub use obstacle::{Obstacle, Scene};
-pub use secrets::{Redactor, Secrets, redact};
+pub use secrets::{Redactor, Secret, Secrets, redact};
 pub use service::{NotReady, Ready, Service};
 pub use stop::Stop;
 pub use supervise::run;

@@ -5,6 +5,7 @@
 mod caches;
 mod credentials;
 mod environment;
+mod readable;
 mod remembered;
 mod secrets;
 
@@ -13,9 +14,10 @@ use std::path::{Path, PathBuf};
 
 pub use caches::{Caches, caches};
 pub use credentials::credential_stores;
-pub use environment::{Variables, install_settings};
+pub use environment::Variables;
+pub use readable::{readable_secrets, secrets_of_settings, secrets_of_store};
 pub use remembered::{Remembered, remember};
-pub use secrets::{secret_values, secrets_in};
+pub use secrets::{has_issued_token, secret_values, secrets_in};
 
 pub use crate::denial::{Denial, Need, denied};
 

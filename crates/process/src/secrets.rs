@@ -1,42 +1,62 @@
 //! The secrets that this process knows of, and how they are taken out of text, files and streams.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 const STAND_IN: &[u8] = b"[redacted]";
 /// A shorter piece of a secret's encoding would turn up in other text by chance.
 const SHORTEST_ENCODING: usize = 12;
+/// What is escaped in a part of a URL. Python leaves slashes, and JavaScript some other signs.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const ESCAPES: [&AsciiSet; 3] = [
+    ESCAPED,
+    &ESCAPED.remove(b'/'),
+    &ESCAPED.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')'),
+];
 
 static KNOWN: LazyLock<RwLock<Secrets>> = LazyLock::new(|| {
     RwLock::new(Secrets::new(crate::policy::secret_values(&std::env::vars_os().collect::<Vec<_>>())))
 });
 
-/// Each is also found in another case, inside a JSON string, and as base64 or hex.
+#[derive(Clone, Debug)]
+pub struct Secret {
+    pub value: String,
+    /// What to call it: its variable, or its setting and file.
+    pub origin: String,
+}
+
+/// Each is also found in another case, inside a JSON string or a URL, and as base64 or hex.
 #[derive(Clone, Debug, Default)]
 pub struct Secrets(Option<Arc<Finder>>);
 
 #[derive(Debug)]
 struct Finder {
-    values: BTreeSet<String>,
-    forms: Vec<String>,
+    secrets: Vec<Secret>,
+    /// Each with the index of its secret.
+    forms: Vec<(String, usize)>,
     automaton: AhoCorasick,
 }
 
 impl Secrets {
-    pub fn new(values: impl IntoIterator<Item = String>) -> Self {
-        let values: BTreeSet<_> = values.into_iter().filter(|value| !value.is_empty()).collect();
-        let forms = Vec::from_iter(values.iter().flat_map(|value| forms(value)).collect::<BTreeSet<_>>());
+    pub fn new(secrets: impl IntoIterator<Item = Secret>) -> Self {
+        let secrets: Vec<_> = secrets.into_iter().filter(|secret| !secret.value.is_empty()).collect();
+        // The first to have a value gives it its name.
+        let each = secrets.iter().enumerate().rev();
+        let each = each.flat_map(|(index, secret)| forms(&secret.value).map(move |form| (form, index)));
+        let forms = Vec::from_iter(each.collect::<BTreeMap<_, _>>());
         if forms.is_empty() {
             return Self(None);
         }
         let mut builder = AhoCorasick::builder();
         builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::ContiguousNFA));
-        let automaton = builder.ascii_case_insensitive(true).build(&forms).expect("secrets are short");
-        Self(Some(Arc::new(Finder { values, forms, automaton })))
+        let texts = forms.iter().map(|(form, _)| form);
+        let automaton = builder.ascii_case_insensitive(true).build(texts).expect("secrets are short");
+        Self(Some(Arc::new(Finder { secrets, forms, automaton })))
     }
 
     /// Those in this process's environment, and those that it has learned since.
@@ -45,10 +65,11 @@ impl Secrets {
     }
 
     /// Adds to the known ones.
-    pub fn learn(values: impl IntoIterator<Item = String>) {
+    pub fn learn(secrets: impl IntoIterator<Item = Secret>) {
         let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
-        let old = known.0.as_ref().map(|finder| finder.values.clone()).unwrap_or_default();
-        let new: Vec<_> = values.into_iter().filter(|value| !old.contains(value)).collect();
+        let old = known.0.as_ref().map(|finder| finder.secrets.clone()).unwrap_or_default();
+        let new: Vec<_> =
+            secrets.into_iter().filter(|new| old.iter().all(|it| it.value != new.value)).collect();
         if !new.is_empty() {
             *known = Self::new(old.into_iter().chain(new));
         }
@@ -75,15 +96,31 @@ impl Secrets {
         Ok(false)
     }
 
-    /// `bytes`, with what `instead` gives in the place of each secret. One for which it gives `None` stays.
-    pub fn replace<'a>(&self, bytes: &[u8], mut instead: impl FnMut(&[u8]) -> Option<&'a str>) -> Vec<u8> {
+    /// `bytes`, with what `instead` gives for each secret and the text that stands for it. One for which it gives
+    /// `None` stays.
+    pub fn replace(
+        &self,
+        bytes: &[u8],
+        mut instead: impl FnMut(&Secret, &[u8]) -> Option<String>,
+    ) -> Vec<u8> {
         let Some(finder) = &self.0 else { return bytes.to_vec() };
         let mut replaced = Vec::new();
-        finder.automaton.replace_all_with_bytes(bytes, &mut replaced, |_, found, to| {
-            to.extend(instead(found).map_or(found, |text| text.as_bytes()));
+        finder.automaton.replace_all_with_bytes(bytes, &mut replaced, |at, found, to| {
+            let secret = &finder.secrets[finder.forms[at.pattern()].1];
+            to.extend(instead(secret, found).as_ref().map_or(found, String::as_bytes));
             true
         });
         replaced
+    }
+
+    /// The origins of the secrets in `bytes`.
+    pub fn origins_in(&self, bytes: &[u8]) -> BTreeSet<String> {
+        let mut origins = BTreeSet::new();
+        self.replace(bytes, |secret, _| {
+            origins.insert(secret.origin.clone());
+            None
+        });
+        origins
     }
 
     pub fn redact(&self, bytes: &[u8]) -> Vec<u8> {
@@ -91,7 +128,7 @@ impl Secrets {
     }
 
     fn forms(&self) -> impl Iterator<Item = &[u8]> {
-        self.0.iter().flat_map(|finder| &finder.forms).map(String::as_bytes)
+        self.0.iter().flat_map(|finder| &finder.forms).map(|(form, _)| form.as_bytes())
     }
 
     /// Where the end of `bytes` may be the start of a secret.
@@ -112,7 +149,11 @@ fn forms(value: &str) -> impl Iterator<Item = String> {
     });
     let encoded = in_base64.into_iter().chain([value.bytes().map(|byte| format!("{byte:02x}")).collect()]);
     let in_json = value.replace('\\', r"\\").replace('"', r#"\""#).replace('\n', r"\n");
-    encoded.filter(|form| form.len() >= SHORTEST_ENCODING).chain([value.to_owned(), in_json])
+    let in_urls = ESCAPES.map(|escaped| utf8_percent_encode(value, escaped).to_string());
+    // A password that was found in a URL is used without its escapes.
+    let unescaped = percent_decode_str(value).decode_utf8_lossy().into_owned();
+    let encoded = encoded.chain([unescaped]).filter(|form| form.len() >= SHORTEST_ENCODING);
+    encoded.chain(in_urls).chain([value.to_owned(), in_json])
 }
 
 /// Takes secrets out of a stream, however it is cut into pieces.

@@ -52,7 +52,9 @@ pub fn download_urls(tree: &dyn Tree) -> BTreeSet<String> {
         let text = tree.read(path).unwrap_or_default();
         for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {
             for found in url.find_iter(line) {
-                let (before, url) = (&line[..found.start()], found.as_str());
+                // A whole lockfile may be one line, so only this entry's own key counts.
+                let before = line[..found.start()].rsplit([',', '{']).next().unwrap_or_default();
+                let url = found.as_str();
                 if SCHEMES.iter().any(|scheme| url.starts_with(scheme))
                     || ENDINGS.iter().any(|ending| url.ends_with(ending))
                     || url.contains("/zipball/")

@@ -72,6 +72,9 @@ pub struct CheckResult {
     /// What gatecrew or the machine has put in its way, if it is red.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub obstacles: Vec<Obstacle>,
+    /// If it skipped tests: the withheld variables that they may have wanted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped_without: Vec<Obstacle>,
     pub log: Option<Blob>,
     pub millis: u64,
 }

@@ -1,5 +1,7 @@
 //! The effects that look at a commit without running any of it.
 
+use std::collections::BTreeMap;
+
 use gatecrew_plan::{Check, CodeProfile};
 use gatecrew_report::Task;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -24,6 +26,9 @@ pub struct Inspected {
     /// Files that have gained the mark of a removed secret.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub had_secrets: Vec<String>,
+    /// For those files, what the secrets are called.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub secret_origins: BTreeMap<String, String>,
     pub concerns: Vec<Concern>,
     pub adds_tests: bool,
     /// Changed files that are tests, or in which only tests have changed.

@@ -27,6 +27,9 @@ pub struct Results {
     pub has_stopped: bool,
     /// There is no sign of a runner, and a build tool says that it had nothing to do.
     pub is_cached: bool,
+    /// Some test was left out, or seems to have been.
+    #[serde(skip)]
+    pub has_skipped: bool,
 }
 
 impl Results {
@@ -98,6 +101,8 @@ impl Collector {
             Results { is_cut_short: tallies.values().any(Tally::is_cut_short), ..Results::default() };
         results.has_stopped =
             self.console.mentions_stopping || tallies.values().any(|tally| tally.has_stopped);
+        results.has_skipped =
+            self.console.mentions_skipping || tallies.values().any(|tally| tally.has_skipped);
         if tallies.get(&Runner::Configured).is_some_and(|tally| tally.has_finished) {
             tallies.retain(|runner, _| *runner == Runner::Configured);
         }
@@ -121,6 +126,7 @@ impl Collector {
 /// A report is the better account, since tests can print anything. But one run of several may have left none.
 fn reconciled(mut reported: Tally, printed: Tally) -> Tally {
     reported.has_stopped |= printed.has_stopped;
+    reported.has_skipped |= printed.has_skipped;
     let is_whole = reported.passed.total() >= printed.passed.counted()
         && reported.failed.total() >= printed.failed.counted();
     if !is_whole || !reported.has_finished {

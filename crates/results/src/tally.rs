@@ -53,6 +53,7 @@ pub(crate) struct Tally {
     pub has_finished: bool,
     /// It gave up at a failure.
     pub has_stopped: bool,
+    pub has_skipped: bool,
     is_open: bool,
     was_cut_short: bool,
 }
@@ -96,7 +97,7 @@ impl Tally {
         match status {
             Status::Passed => self.passed.push(name),
             Status::Failed => self.failed.push(name),
-            Status::Skipped => {}
+            Status::Skipped => self.has_skipped = true,
         }
     }
 

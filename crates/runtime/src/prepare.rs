@@ -23,11 +23,12 @@ use crate::driver::Driver;
 use crate::found_checks::Lookup;
 use crate::isolation::{mechanism, require_blindness, require_outside};
 use crate::perform::{detect_commands, detect_stack};
+use crate::secrets::{self, Given};
 use crate::trust;
 
 /// The most characters of the task that name a run and its branch.
 const SLUG: usize = 26;
-const MOST_NAMED: usize = 10;
+const MOST_NAMED: usize = 40;
 
 pub struct RunRequest {
     pub request: Request,
@@ -70,9 +71,10 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
     let config = Config::load(places)?;
     trust::require(home, repository, &config)?;
     let mut catalog = Catalog::load(places);
+    let env: Vec<_> = std::env::vars_os().collect();
+    secrets::learn(repository, &Given { copy: config.copied(), readable: config.readable() }, &env);
     let start = repository.start(asked.base.as_deref())?;
 
-    let env: Vec<_> = std::env::vars_os().collect();
     let mut detected = Detected::default();
     if config.checks().is_none() || config.setup().is_none() {
         (detected.checks, detected.setup) = detect_commands(repository, &start.commit)?;
@@ -104,7 +106,8 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
         stack: &stack,
         sketch: false,
     };
-    let request = Request { task: gatecrew_process::redact(&asked.request.task), ..asked.request };
+    let mut request = asked.request;
+    let redacted = secrets::take_out([&mut request.task].into_iter().chain(request.set.values_mut()));
     let mut plan = gatecrew_plan::compile(request, &context)?;
     let here = std::env::current_dir().unwrap_or_default();
     plan.folder = here
@@ -120,7 +123,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
     }
     let mut notes: Vec<String> = catalog.warnings().iter().map(ToString::to_string).collect();
     notes.extend(belongings.notes(&plan, restored));
-    notes.extend(left_out(&start.left_out));
+    notes.extend(redacted.into_iter().chain(left_out(&start.left_out)));
     if let Some(mut lookup) = lookup {
         if !plan.roles.is_empty() {
             lookup.add_finder(catalog, config);
@@ -140,6 +143,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
         ));
     }
     let start = repository.start_including(start, &plan.workflow.include)?;
+    notes.extend(marked(&start.marked));
     let mechanism = mechanism(!asked.no_sandbox)?;
     require_blindness(&plan, mechanism)?;
     if asked.pull_requests.is_some() {
@@ -209,18 +213,28 @@ impl Prepared {
     }
 }
 
-/// A note on the user's untracked files that the run doesn't start from.
-fn left_out(files: &[LeftOut]) -> Option<String> {
+/// The first of `files`, each with its reason. `None` if there are none.
+fn listed(files: &[LeftOut]) -> Option<String> {
     let named =
         files.iter().take(MOST_NAMED).map(|it| format!("{} ({})", it.path.display(), it.why.reason()));
     let more = (files.len() > MOST_NAMED).then(|| format!("and {} more", files.len() - MOST_NAMED));
-    (!files.is_empty()).then(|| {
-        format!(
-            "These untracked files are not part of the run: {}. To commit one anyway, `git add` it. If the checks \
-             need one, list it under [workspace] copy.",
-            named.chain(more).collect::<Vec<_>>().join(", ")
-        )
-    })
+    (!files.is_empty()).then(|| gatecrew_process::redact(&named.chain(more).collect::<Vec<_>>().join(", ")))
+}
+
+/// A note on the user's untracked files that the run doesn't start from.
+fn left_out(files: &[LeftOut]) -> Option<String> {
+    Some(format!(
+        "These untracked files are not part of the run: {}. To commit one anyway, `git add` it. If the checks need \
+         one, list it under [workspace] copy.",
+        listed(files)?
+    ))
+}
+
+fn marked(files: &[LeftOut]) -> Option<String> {
+    Some(format!(
+        "The run's copies of these files have a mark in the place of a secret: {}. Your own are unchanged.",
+        listed(files)?
+    ))
 }
 
 /// Whoever makes the folder for a run's blobs has its id, however many runs start in one second.

@@ -40,7 +40,7 @@ impl Repository {
     /// Applies the change from `base` to `commit`. The ref `mark` remembers each version that was applied, so that a
     /// later one replaces it rather than colliding with it.
     pub fn apply(&self, base: &str, commit: &str, mark: &str) -> Result<Applied> {
-        let (start, earlier) = (self.start(None)?, self.applied_versions(mark)?);
+        let (start, earlier) = (self.checkout_as_it_is()?, self.applied_versions(mark)?);
         let version = Version { base: base.to_owned(), commit: commit.to_owned() };
         // In the checkout, since a rename can't cross file systems.
         let scratch = TempDir::with_prefix_in(".gatecrew-apply-", self.root()).at(self.root())?;

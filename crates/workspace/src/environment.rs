@@ -41,7 +41,7 @@ impl Workspace {
         let users_path = variables.get("PATH").map(OsStr::to_owned);
         let roots = self.checkout_paths(&variables);
         self.move_paths(&mut variables, &roots)?;
-        self.lead_python_here(&mut variables, &roots);
+        self.lead_python_here(&mut variables, &roots)?;
         if let Some(path) = users_path.filter(|path| variables.get("PATH") != Some(path)) {
             variables.set(gatecrew_process::PROGRAM_PATH, path);
         }

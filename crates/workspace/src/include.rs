@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{At, Result};
 use crate::git::{self, Git};
+use crate::secrets::Search;
 use crate::start::ScratchIndex;
 use crate::{Repository, Start, disk, junk};
 
@@ -19,18 +20,14 @@ impl Repository {
     /// `start`, with these folders as the checkout has them. What that adds is a commit of its own, which the
     /// user has asked for, so it doesn't count as uncommitted changes.
     pub fn start_including(&self, start: Start, folders: &[String]) -> Result<Start> {
-        let mut records = Vec::new();
         let files = files(self.root(), folders, self.git("check-ignore"))?;
-        for path in &files {
-            git::push_record(&mut records, "", path);
-        }
-        if records.is_empty() {
+        if files.is_empty() {
             return Ok(start);
         }
         let index = ScratchIndex::new()?;
         let git = |verb| self.git(verb).env("GIT_INDEX_FILE", index.path());
         git("read-tree").args([&start.tree]).run()?;
-        git("update-index").args(["--add", "--replace", "-z", "--stdin"]).input(&records).run()?;
+        let marked = self.add_without_secrets(&index.path(), &files, &mut Search::new(self, &start.head))?;
         let tree = git("write-tree").line()?;
         if tree == start.tree {
             return Ok(start);
@@ -38,7 +35,10 @@ impl Repository {
         let has_files = |folder: &&str| files.iter().any(|file| file.starts_with(folder));
         let folders: Vec<&str> = folders.iter().map(String::as_str).filter(has_files).collect();
         let commit = self.commit(&tree, &[&start.commit], &format!("Add {}", folders.join(", ")))?.id;
-        Ok(Start { commit, tree, ..start })
+        let mut marked = [start.marked, marked].concat();
+        marked.sort();
+        marked.dedup();
+        Ok(Start { commit, tree, marked, ..start })
     }
 }
 

@@ -1,5 +1,7 @@
 //! Which new files are not work: caches, dependencies, huge files and secrets.
 
+mod secret_files;
+
 use std::fmt;
 use std::fs::{File, Metadata};
 use std::io::Read;
@@ -8,6 +10,8 @@ use std::path::{Path, PathBuf};
 use crate::error::{At, Result};
 
 const MIB: u64 = 1 << 20;
+/// How much of a file is read. A key may come after a chain of certificates.
+const HEAD: u64 = 64 << 10;
 
 /// What tools leave behind unasked, and nobody means to commit.
 const LITTER: &[&str] = &[
@@ -59,26 +63,30 @@ pub struct LeftOut {
 }
 
 /// Why something was left out. Displays as a phrase for the author, with what to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Why {
     Dependencies,
     TooLarge,
     Secret,
+    /// It holds known secrets, which have these origins.
+    Known(String),
     Submodule,
     ReservedName,
     PathTooLong,
 }
 
 impl Why {
-    pub fn reason(self) -> &'static str {
-        match self {
+    pub fn reason(&self) -> String {
+        let reason = match self {
+            Self::Known(origins) => return format!("holds the value of {origins}"),
             Self::Dependencies => "a dependency or build folder",
             Self::TooLarge => "over 10 MiB of binary data or 50 MiB of text",
             Self::Secret => "looks like a file of secrets",
             Self::Submodule => "a change inside a submodule, which this repository can't record",
             Self::ReservedName => "has a name that git refuses to store",
             Self::PathTooLong => "has a path that is too long to check out",
-        }
+        };
+        reason.to_owned()
     }
 }
 
@@ -87,7 +95,7 @@ impl fmt::Display for Why {
         let cure = match self {
             Self::Dependencies | Self::TooLarge | Self::Secret => "add it to .gitignore or delete it",
             Self::Submodule => "undo it",
-            Self::ReservedName => "rename or delete it",
+            Self::ReservedName | Self::Known(_) => "rename or delete it",
             Self::PathTooLong => "shorten or delete it",
         };
         write!(f, "{}; {cure}", self.reason())
@@ -124,24 +132,14 @@ pub(crate) fn is_build_cache(place: &Path, meta: &Metadata) -> bool {
 /// Why the new regular file at `place` must stay out of a commit.
 pub(crate) fn objection(place: &Path, meta: &Metadata) -> Result<Option<Why>> {
     let name = name(place).to_lowercase();
-    let samples = ["example", "sample", "template", "tpl", "dist", "defaults", "schema"];
-    if name == ".env"
-        || name == ".envrc.local"
-        || name.starts_with(".env.") && !name.split('.').any(|part| samples.contains(&part))
-    {
+    if secret_files::is_named_so(&name) {
         return Ok(Some(Why::Secret));
     }
-    // As far as git looks to tell binary from text.
     let mut head = Vec::new();
-    File::open(place).and_then(|file| file.take(8000).read_to_end(&mut head)).at(place)?;
-    if meta.len() > if head.contains(&0) { 10 * MIB } else { 50 * MIB } {
+    File::open(place).and_then(|file| file.take(HEAD).read_to_end(&mut head)).at(place)?;
+    // As far as git looks to tell binary from text.
+    if meta.len() > if head.iter().take(8000).any(|&byte| byte == 0) { 10 * MIB } else { 50 * MIB } {
         return Ok(Some(Why::TooLarge));
     }
-    let head = String::from_utf8_lossy(&head);
-    // Google Cloud's key files are JSON.
-    if head.trim_start().starts_with('{') && head.contains(r#""private_key": "-----BEGIN"#) {
-        return Ok(Some(Why::Secret));
-    }
-    let first = head.trim_start_matches('\u{feff}').trim_start().lines().next().unwrap_or_default();
-    Ok((first.starts_with("-----BEGIN ") && first.contains("PRIVATE KEY")).then_some(Why::Secret))
+    Ok(secret_files::holds_secrets(&name, &String::from_utf8_lossy(&head)).then_some(Why::Secret))
 }

@@ -61,7 +61,7 @@ pub use read::{Change, File, LineCount, Logged, Mode};
 pub use refs::BranchMove;
 pub use remote::{Heads, Remote};
 pub use repository::Repository;
-pub use secrets::REMOVED_SECRET;
+pub use secrets::removed_secrets;
 pub use slot::Purpose;
 pub use snapshot::Snapshot;
 pub use start::Start;

@@ -129,7 +129,7 @@ impl Workspace {
             let objection = match meta.file_type() {
                 kind if kind.is_dir() && ignores_itself(&place) => continue,
                 kind if kind.is_dir() => Some(Why::Dependencies),
-                _ if search.is_in_name(&path) => Some(Why::Secret),
+                _ if let Some(origins) = search.in_name(&path) => Some(Why::Known(origins)),
                 kind if kind.is_file() => {
                     disk::open_up(&place, &meta)?;
                     junk::objection(&place, &meta)?

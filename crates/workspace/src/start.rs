@@ -28,6 +28,8 @@ pub struct Start {
     pub uncommitted: bool,
     /// The untracked files and folders that `commit` doesn't hold.
     pub left_out: Vec<LeftOut>,
+    /// The files that `commit` holds with a mark in the place of a known secret.
+    pub marked: Vec<LeftOut>,
 }
 
 /// An index file that is gone when this is dropped.
@@ -48,8 +50,13 @@ impl Repository {
     pub fn start(&self, base: Option<&str>) -> Result<Start> {
         match base {
             Some(base) => self.start_at(base),
-            None => self.start_from_checkout(),
+            None => self.start_from_checkout(true),
         }
+    }
+
+    /// The checkout's files with any secret still in them, for a commit that no ref will hold.
+    pub(crate) fn checkout_as_it_is(&self) -> Result<Start> {
+        self.start_from_checkout(false)
     }
 
     fn start_at(&self, base: &str) -> Result<Start> {
@@ -60,14 +67,14 @@ impl Repository {
         let name = self.git("rev-parse").args(options).line()?;
         let branch = name.strip_prefix("refs/heads/").or(name.strip_prefix("refs/remotes/")).map(Into::into);
         let (commit, tree) = (head.clone(), self.tree_of(&head)?);
-        Ok(Start { commit, tree, head, branch, uncommitted: false, left_out: Vec::new() })
+        Ok(Start { commit, tree, head, branch, uncommitted: false, left_out: Vec::new(), marked: Vec::new() })
     }
 
-    fn start_from_checkout(&self) -> Result<Start> {
+    fn start_from_checkout(&self, hides_secrets: bool) -> Result<Start> {
         let form = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
         let status = self.git("status").args(form).args(["-uall", "--ignore-submodules=dirty"]).run()?;
         let (mut head, mut branch, mut dirty) = (String::new(), None, false);
-        let (mut deleted, mut written, mut edited, mut untracked) =
+        let (mut deleted, mut staged, mut edited, mut untracked) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for record in git::records(&status) {
             match record[0] {
@@ -83,7 +90,8 @@ impl Repository {
                     dirty = true;
                     let ([_, states, ..], path) = git::fields::<8>(record);
                     match states.as_bytes()[1] {
-                        b'.' => {}
+                        b'.' if states.starts_with('D') => {}
+                        b'.' => staged.push(git::path(path)),
                         b'D' => git::push_record(&mut deleted, "", &git::path(path)),
                         _ => edited.push(git::path(path)),
                     }
@@ -93,20 +101,26 @@ impl Repository {
                 _ => {}
             }
         }
-        let (new, left_out) = self.sort_out(&head, untracked)?;
+        let mut search = if hides_secrets { Search::new(self, &head) } else { Search::idle(self) };
+        let (new, left_out) = self.sort_out(&mut search, untracked)?;
         dirty |= !new.is_empty();
-        self.really_edited(edited)?
-            .iter()
-            .chain(&new)
-            .for_each(|path| git::push_record(&mut written, "", path));
+        let mut written = [self.really_edited(edited)?, new].concat();
+        for path in staged {
+            if search.cleaned_file(&self.root().join(&path))?.is_some() {
+                written.push(path);
+            }
+        }
         let head_tree = self.tree_of(&head)?;
-        let tree = if dirty { self.tree_of_checkout(&deleted, &written)? } else { head_tree.clone() };
+        let (tree, marked) = match dirty {
+            true => self.tree_of_checkout(&deleted, &written, &mut search)?,
+            false => (head_tree.clone(), Vec::new()),
+        };
         let uncommitted = tree != head_tree;
         let commit = match uncommitted {
             true => self.commit_unsigned(&tree, &[&head], "Uncommitted changes")?,
             false => head.clone(),
         };
-        Ok(Start { commit, tree, head, branch, uncommitted, left_out })
+        Ok(Start { commit, tree, head, branch, uncommitted, left_out, marked })
     }
 
     /// Whether Git LFS would store the file, so that only a pointer is committed.
@@ -116,9 +130,12 @@ impl Repository {
     }
 
     /// Parts the user's untracked files as an author's are parted. Nothing in the checkout is changed.
-    fn sort_out(&self, head: &str, untracked: Vec<PathBuf>) -> Result<(Vec<PathBuf>, Vec<LeftOut>)> {
-        let (mut work, mut left_out, mut search) =
-            (Vec::new(), Vec::<LeftOut>::new(), Search::new(self, head));
+    fn sort_out(
+        &self,
+        search: &mut Search<'_>,
+        untracked: Vec<PathBuf>,
+    ) -> Result<(Vec<PathBuf>, Vec<LeftOut>)> {
+        let (mut work, mut left_out) = (Vec::new(), Vec::<LeftOut>::new());
         let mut caches = HashMap::new();
         let mut is_cache = |folder: &&Path| {
             let place = self.root().join(folder);
@@ -130,9 +147,10 @@ impl Repository {
             let cache = path.ancestors().skip(1).filter(&mut is_cache).last();
             let why = match (cache, disk::look(&place)?) {
                 (Some(_), _) => Some(Why::Dependencies),
+                _ if let Some(origins) = search.in_name(&path) => Some(Why::Known(origins)),
                 (None, Some(meta)) if meta.is_file() => match junk::objection(&place, &meta)? {
                     Some(Why::TooLarge) if self.is_in_lfs(self.git("check-attr"), &path)? => None,
-                    None => search.cleaned_file(&place)?.map(|_| Why::Secret),
+                    None => search.cleaned_file(&place)?.map(|cleaned| Why::Known(cleaned.origins)),
                     why => why,
                 },
                 _ => None,
@@ -167,16 +185,20 @@ impl Repository {
         Ok(edited.iter().filter(is_real).cloned().collect())
     }
 
-    fn tree_of_checkout(&self, deleted: &[u8], written: &[u8]) -> Result<String> {
+    fn tree_of_checkout(
+        &self,
+        deleted: &[u8],
+        written: &[PathBuf],
+        search: &mut Search<'_>,
+    ) -> Result<(String, Vec<LeftOut>)> {
         let index = ScratchIndex::new()?;
         copy_index(&self.0.git_dir.join("index"), &index.path())?;
         let git = |verb| self.git(verb).env("GIT_INDEX_FILE", index.path());
-        for (how, paths) in [("--force-remove", deleted), ("--remove", written)] {
-            if !paths.is_empty() {
-                git("update-index").args([how, "--add", "--replace", "-z", "--stdin"]).input(paths).run()?;
-            }
+        if !deleted.is_empty() {
+            git("update-index").args(["--force-remove", "-z", "--stdin"]).input(deleted).run()?;
         }
-        git("write-tree").line()
+        let marked = self.add_without_secrets(&index.path(), written, search)?;
+        Ok((git("write-tree").line()?, marked))
     }
 }
 

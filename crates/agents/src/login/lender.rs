@@ -215,7 +215,8 @@ impl Source {
             let bytes = bytes(content)?;
             let text = String::from_utf8_lossy(&bytes);
             let is_bare_key = matches!(content, Content::Printed(_)) && !text.trim_start().starts_with('{');
-            Secrets::learn(secrets_in(&if is_bare_key { format!("key={text}") } else { text.into_owned() }));
+            let text = if is_bare_key { format!("key={text}") } else { text.into_owned() };
+            Secrets::learn(secrets_in("a lent login", &text));
             Ok((name.clone(), bytes))
         };
         loan.files.iter().map(lent).collect()

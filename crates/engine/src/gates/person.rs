@@ -102,7 +102,9 @@ pub(super) async fn ask_about_claims(
     };
     let text = format!("{lead}:\n{}", bullets(claims.iter().map(line)));
     let ids = || claims.iter().map(|(claim, _)| (Id::Claim(claim.id.clone()), claim.text.clone()));
-    let mut ask = Ask::new(&text, Options { approve: true, text: true, ..Options::default() }).waiving(ids());
+    let retry = lane.run.checks().has_skipped_without(&lane.head().tree);
+    let options = Options { approve: true, text: true, retry, ..Options::default() };
+    let mut ask = Ask::new(&text, options).waiving(ids());
     ask.question.claims = claims.iter().map(|(claim, _)| claim.clone()).collect();
     match lane.ask(place, ask).await? {
         Reply::Approved { note, .. } => {
@@ -112,6 +114,10 @@ pub(super) async fn ask_about_claims(
         Reply::Words(words) => {
             lane.comment(Some(text), words);
             return Ok(Judgment::Commented);
+        }
+        Reply::Resumed { .. } if retry => {
+            lane.run.checks().doubt_skipped();
+            lane.evidence.withdraw_skipped();
         }
         Reply::Waived(_) | Reply::Resumed { .. } => {}
     }

@@ -39,8 +39,11 @@ pub(super) async fn judge_tidiness(lane: &mut Lane, markers: bool) -> Judgment {
     faults.extend(strays(lane).await);
     let advice = "The value was replaced by a mark in square brackets, which says so. Have the code read the secret \
                   when it runs, or use a dummy value, and take the mark out.";
-    let had_secrets = &lane.inspect().await.had_secrets;
-    faults.extend(had_secrets.iter().map(|path| fault(path, format!("{path} held a secret"), advice)));
+    let inspected = lane.inspect().await;
+    faults.extend(inspected.had_secrets.iter().map(|path| {
+        let origin = inspected.secret_origins.get(path).map(|origin| format!(", the value of {origin}"));
+        fault(path, format!("{path} held a secret{}", origin.unwrap_or_default()), advice)
+    }));
     if markers || lane.work.is_merging() {
         let advice = "Resolve the conflict so that both sides do what they meant to.";
         let marked = &lane.inspect().await.marked;

@@ -1,13 +1,16 @@
 //! The claims that follow from each test's result: that tests which no longer run, and new ones that never did, are
-//! meant to be so.
+//! meant to be so, and that none was skipped for want of a withheld variable.
 
 use gatecrew_plan::Check;
-use gatecrew_protocol::{CheckResult, Compare, Compared, Job, TestChanges, TestLists, TestsEnding, first_of};
+use gatecrew_protocol::{
+    CheckResult, Compare, Compared, Job, Obstacle, TestChanges, TestLists, TestsEnding, first_of,
+};
 
 use crate::lane::Lane;
 use crate::lane::evidence::{SomeTests, Unseen};
 use crate::lane::test_results::may_run_tests;
 use crate::run::ledger::About;
+use crate::words::bullets;
 
 /// How many tests one claim names.
 const NAMED: usize = 40;
@@ -25,34 +28,53 @@ pub(super) async fn claim_unseen_tests(lane: &mut Lane, checks: &[Check], result
         result.sorted.fixed = fixed;
         lane.run.checks().amend(check, result);
         let lost = if is_settled(lane, result) { (lost_names, lost) } else { Default::default() };
-        claim(lane, Unseen::Lost(check.name.clone()), lost);
+        claim_lost(lane, &check.name, lost);
+        claim_skipped(lane, result);
     }
     let are_settled = results.iter().all(|result| is_settled(lane, result));
     let idle = compared.never_ran.iter().filter(|_| are_settled);
     let names: Vec<String> = idle.map(|test| format!("{} in {}", test.name, test.file)).collect();
     let count = names.len() as u64;
-    claim(lane, Unseen::NeverRan, (names, count));
+    claim(lane, Unseen::NeverRan, (names, count), |count| {
+        format!(
+            "The change adds tests that no check ran ({count} in all). They are meant not to run, and the change is \
+             tested without them."
+        )
+    });
 }
 
-fn claim(lane: &mut Lane, kind: Unseen, tests: SomeTests) {
-    let (names, count) = lane.evidence.beyond_merged(&kind, tests);
-    let list = match names.is_empty() {
-        true => " The runner doesn't name them.".to_owned(),
-        false => format!(" They are: {}.", first_of(&names, count, NAMED)),
-    };
-    let text = match &kind {
-        Unseen::Lost(check) => format!(
+fn claim_lost(lane: &mut Lane, check: &str, tests: SomeTests) {
+    claim(lane, Unseen::Lost(check.to_owned()), tests, |count| {
+        format!(
             "Tests that passed on the base were not seen to pass in check {check} ({count} in all). The task calls \
-             for that, and nothing that still holds has lost its test.{list}"
-        ),
-        Unseen::NeverRan => format!(
-            "The change adds tests that no check ran ({count} in all). They are meant not to run, and the change is \
-             tested without them.{list}"
-        ),
+             for that, and nothing that still holds has lost its test."
+        )
+    });
+}
+
+/// `say` words the claim for some number of tests.
+fn claim(lane: &mut Lane, kind: Unseen, tests: SomeTests, say: impl Fn(u64) -> String) {
+    let (names, count) = lane.evidence.beyond_merged(&kind, tests);
+    let text = match names.is_empty() {
+        true => format!("{} The runner doesn't name them.", say(count)),
+        false => format!("{} They are: {}.", say(count), first_of(&names, count, NAMED)),
     };
     let claim =
         (count > 0).then(|| lane.run.ledger().claim(About::Unseen(names.clone(), text.clone()), text));
     lane.evidence.claim_unseen(kind, claim.map(|claim| (claim, (names, count))));
+}
+
+/// The base skips such a test too, so no comparison shows it.
+fn claim_skipped(lane: &mut Lane, CheckResult { name, skipped_without, .. }: &CheckResult) {
+    let list = bullets(skipped_without.iter().map(|Obstacle { cause, cure }| format!("{cause}; {cure}")));
+    let text = format!(
+        "Check {name} skipped tests. None that bears on this change was skipped for want of a variable below. Only \
+         the user can pass one, so if such a test was skipped, the answer is cannot_tell.\n{list}"
+    );
+    let applies = !skipped_without.is_empty() && lane.work.has_changed();
+    let claim = applies.then(|| lane.run.ledger().claim(About::Unseen(Vec::new(), text.clone()), text));
+    lane.evidence
+        .claim_unseen(Unseen::Skipped(name.clone()), claim.map(|claim| (claim, SomeTests::default())));
 }
 
 /// The head's tests beside the base's, for every check that has run on the head.

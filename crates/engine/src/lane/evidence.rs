@@ -10,6 +10,8 @@ pub(crate) enum Unseen {
     /// They passed in this check on the base.
     Lost(String),
     NeverRan,
+    /// This check skipped them, perhaps for want of a withheld variable.
+    Skipped(String),
 }
 
 /// The names of some tests, where they are known, and how many they are.
@@ -81,6 +83,12 @@ impl Evidence {
             self.add_claim(claim.clone());
             self.own_tests.insert(kind, (claim, tests));
         }
+    }
+
+    /// The checks make these claims again if they still apply.
+    pub fn withdraw_skipped(&mut self) {
+        let kinds = self.own_tests.keys().filter(|kind| matches!(kind, Unseen::Skipped(_))).cloned();
+        kinds.collect::<Vec<_>>().into_iter().for_each(|kind| self.claim_unseen(kind, None));
     }
 
     /// Those of `tests` that no merged task has a claim about.

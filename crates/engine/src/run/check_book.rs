@@ -141,6 +141,16 @@ impl CheckBook {
         self.failed_setups.retain(|_, result| !is_obstructed(result));
     }
 
+    /// Whether a check has skipped tests at `tree`, while it lacked a variable that the person can pass.
+    pub fn has_skipped_without(&self, tree: &Tree) -> bool {
+        self.known(tree).iter().any(|result| !result.skipped_without.is_empty())
+    }
+
+    /// The person may have passed it since.
+    pub fn doubt_skipped(&mut self) {
+        self.results.retain(|_, result| result.skipped_without.is_empty());
+    }
+
     pub fn awaits_detection(&self) -> bool {
         self.detects
     }

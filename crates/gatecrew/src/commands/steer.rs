@@ -55,7 +55,6 @@ pub fn answer(args: Answer) -> Result<Exit> {
         .find(|(given, _)| *given);
     let answer = protocol::Answer {
         decision: decision.map(|(_, decision)| decision),
-        text: args.text.as_deref().map(redact),
         waive: args.waive,
         task: args.task,
         ..protocol::Answer::default()
@@ -69,7 +68,11 @@ pub fn answer(args: Answer) -> Result<Exit> {
                 .hint("look at how the run stands now")
                 .into());
         }
-        Ok(Action::Answer(protocol::Answer { questions: Some(meant), ..answer }))
+        Ok(Action::Answer(protocol::Answer {
+            questions: Some(meant),
+            text: args.text.as_deref().map(redact),
+            ..answer
+        }))
     })
 }
 
@@ -136,6 +139,10 @@ fn go_on(
     action: impl FnOnce(&Record, &Repository) -> Result<Action>,
 ) -> Result<Exit> {
     let FoundRun { home, journal, run } = id.find()?;
+    let action = |record: &Record, repository: &Repository| {
+        gatecrew_runtime::learn_secrets(repository, &record.summary.start.plan.settings);
+        action(record, repository)
+    };
     let drive = |mut driver: Driver, action| {
         let session = Session::new()?;
         driver.go_on(action, flags.no_sandbox)?;

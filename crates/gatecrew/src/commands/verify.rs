@@ -46,7 +46,7 @@ pub fn verify(Args { intent, sarif, annotations, mut start }: Args) -> Result<Ex
         let text = read_task(file)?;
         let list: Vec<String> =
             intent::statements(&text, file)?.iter().map(|one| format!("- {one}")).collect();
-        start.set.push(("intent".into(), gatecrew_process::redact(&list.join("\n"))));
+        start.set.push(("intent".into(), list.join("\n")));
         task = format!("{TASK}\n\nIts intent:\n\n{text}");
     }
     sarif.as_deref().map_or(Ok(()), require_place)?;

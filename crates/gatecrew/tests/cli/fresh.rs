@@ -48,6 +48,21 @@ fn an_editable_install_in_the_users_environment_leads_to_the_workspace() {
 }
 
 #[test]
+fn an_agents_pip_installs_into_the_environment_that_setup_made() {
+    for mut world in under_each_mechanism() {
+        let uv = world.place("bin/uv", "#!/bin/sh\necho \"uv $* into $VIRTUAL_ENV\"");
+        assert_eq!(finish(world.command("chmod", &["+x", &uv]).spawn().unwrap()).code, 0);
+        world.set("PATH", &format!("{}/bin:{}", world.root.display(), std::env::var("PATH").unwrap()));
+        let setup = "python3 -m venv --without-pip .venv";
+        world.configure(&format!("[workspace]\nsetup = '{setup}'\n[checks]\nt = 'test -z \"$VIRTUAL_ENV\"'"));
+        world.role("coder", "good; pip install six >$SPY/pip; echo Done.");
+        world.run(&["run", TASK], "passed");
+        assert_has(&world.spied("pip"), "uv pip install six into ");
+        assert!(world.spied("pip").ends_with("/.venv\n"));
+    }
+}
+
+#[test]
 fn a_check_cannot_read_the_checkout() {
     for world in under_each_mechanism() {
         world.configure(&format!("[checks]\nt = 'git log -1 && cat {}/add.sh'", world.repo.display()));

@@ -68,7 +68,7 @@ fn work_that_holds_a_secret_goes_back_and_keeps_the_rest() {
     );
     let run = world.run(&["run", TASK], "passed");
     let calls = world.calls("coder");
-    assert_has(&calls[1].prompt, "key.txt held a secret");
+    assert_has(&calls[1].prompt, "key.txt held a secret, the value of OPENAI_API_KEY");
     assert_has(&calls[2].prompt, "compose.yml held a secret");
     assert_eq!(world.file(&run, "compose.yml"), "known-to-everyonekept\n");
     assert!(!has_leaked(&world, "made-up"));
@@ -91,6 +91,86 @@ fn untracked_files_are_sorted_as_an_authors_are() {
     );
     left_out.iter().for_each(|name| assert_has(&run["notes"].to_string(), &format!("{name} (")));
     assert_eq!(world.checkout(), before);
+}
+
+#[test]
+fn a_test_that_skips_itself_for_want_of_a_secret_is_a_claim_until_that_is_passed() {
+    let mut world = World::new();
+    world.set("DATABASE_URL", "postgres://me:me@localhost/test");
+    world.set("OPENAI_API_KEY", "made-up-model-key");
+    world.commit(".github/release.js", "process.env.OPENAI_API_KEY");
+    world.commit("db.sh", r#"echo 1..1; [ "$DATABASE_URL" ] && echo 'ok 1 db' || echo 'ok 1 db # SKIP'"#);
+    let checks = format!("[checks]\n{TEST}\ndb = 'sh db.sh'");
+    world.configure(&checks);
+    world.role("reviewer", "approve | sed 's/\"met\"/\"cannot_tell\"/g'");
+    let run = world.run(&["run", TASK], "paused");
+    let line = r#"[sandbox] env = ["DATABASE_URL"]"#;
+    assert_has(text(&run["reason"]), "Check db skipped tests");
+    assert_has(text(&run["reason"]), line);
+    assert_has(&run["notes"].to_string(), "although db.sh names it");
+    assert!(!run.to_string().contains("OPENAI_API_KEY"));
+    world.run(&["resume"], "paused");
+    world.configure(&format!("env = ['DATABASE_URL']\n{checks}"));
+    world.run(&["resume"], "passed");
+}
+
+#[test]
+fn secrets_in_files_are_known_before_a_run_is_named() {
+    let world = World::new();
+    world.place("home/.npmrc", "//a.test/:_authToken=made-up-1-npm");
+    world.place("home/.config/composer/auth.json", r#"{"github-oauth":{"a.test":"made-up-2-php"}}"#);
+    world.place("home/.codex/auth.json", r#"{"OPENAI_API_KEY":"made-up-3-login"}"#);
+    world.commit(".gitignore", ".env");
+    let key = "-----BEGIN PRIVATE KEY-----\nmade-up-5-line\n-----END PRIVATE KEY-----";
+    world.write(".env", &format!("SHOP_KEY=made-up-4-shop\nSIGNER=\"{key}\"\n"));
+    world.configure(&format!("[workspace]\ncopy = ['.env']\n[checks]\n{TEST}\nshow = 'cat .env'"));
+    world.write("notes.txt", "made-up-4-shop");
+    world.role("coder", "good; cat .env ~/.npmrc ~/.config/composer/auth.json ~/.codex/auth.json");
+    let run = world.run(&["run", "made-up-1-npm made-up-4-shop fails"], "passed");
+    assert_has(&run["notes"].to_string(), "notes.txt (holds the value of SHOP_KEY in .env)");
+    assert_has(&run["notes"].to_string(), "_authToken in .npmrc");
+    world.run(&["revise", "--text", "made-up-2-php too"], "passed");
+    assert!(!run.to_string().contains("made-up") && !has_leaked(&world, "made-up"));
+}
+
+#[test]
+fn an_uncommitted_edit_loses_its_secret_and_excuses_no_copy() {
+    let mut world = World::new();
+    world.set("OPENAI_API_KEY", "made-up+model/key");
+    world.commit("settings.sh", "KEY = None\n");
+    let edit = "KEY = 'made-up+model/key'\nDEBUG = 1\n";
+    world.write("settings.sh", edit);
+    world.role("coder", "good; [ $n = 1 ] && echo made-up%2Bmodel%2Fkey >url.txt || rm url.txt; echo Done.");
+    let run = world.run(&["run", TASK], "passed");
+    assert_has(&run["notes"].to_string(), "settings.sh (holds the value of OPENAI_API_KEY)");
+    assert_has(&world.file(&run, "settings.sh"), "OPENAI_API_KEY]'\nDEBUG = 1");
+    assert_has(&world.calls("coder")[1].prompt, "url.txt held a secret");
+    assert!(!run["notes"].to_string().contains("names it"));
+    assert!(!has_leaked(&world, "made-up"));
+
+    assert_eq!(world.plain(&["apply"]).code, 0);
+    assert_eq!(fs::read_to_string(world.repo.join("settings.sh")).unwrap(), edit);
+    world.git(&["add", "settings.sh"]);
+    world.role("coder", "echo more >more.txt; echo Done.");
+    assert!(!world.file(&world.run(&["run", TASK], "passed"), "settings.sh").contains("made-up"));
+}
+
+#[test]
+fn a_value_that_the_repository_holds_is_excused_in_any_case() {
+    let mut world = World::new();
+    world.set("DB_PASSWORD", "Known-To-Everyone");
+    world.commit("compose.yml", "Known-To-Everyone");
+    world.role("coder", "good; echo known-to-everyone >more.yml; echo Done.");
+    assert_eq!(world.file(&world.run(&["run", TASK], "passed"), "more.yml"), "known-to-everyone\n");
+}
+
+#[test]
+fn a_failed_setup_names_the_variable_that_the_projects_settings_expand() {
+    let mut world = World::new();
+    world.set("PACKAGES_TOKEN", "made-up-token");
+    world.commit(".npmrc", "//a.test/:_authToken=${PACKAGES_TOKEN}");
+    world.configure(&format!("[workspace]\nsetup = 'env | grep -q ^PACKAGES_'\n[checks]\n{TEST}"));
+    assert_has(text(&world.run(&["run", TASK], "paused")["reason"]), r#"env = ["PACKAGES_TOKEN"]"#);
 }
 
 #[test]

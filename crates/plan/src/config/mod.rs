@@ -119,6 +119,14 @@ impl Config {
         self.workspace.setup.as_deref()
     }
 
+    pub fn copied(&self) -> &[String] {
+        &self.workspace.copy
+    }
+
+    pub fn readable(&self) -> &[String] {
+        &self.sandbox.readable
+    }
+
     pub fn tracker(&self) -> Option<&Tracker> {
         self.tracker.as_ref()
     }

@@ -113,7 +113,10 @@ impl Plan<'_> {
         self.set("pnpm_config_store_dir", &store);
         // Through a hard link, an edit in one workspace would reach the store and every other.
         self.set("pnpm_config_package_import_method", "clone-or-copy");
-        if has_pnpm {
+        let has_any = |names: &[&str]| names.iter().any(|name| (self.has_file)(name));
+        let is_npms =
+            || has_any(&["package-lock.json"]) && !has_any(&["pnpm-lock.yaml", "pnpm-workspace.yaml"]);
+        if has_pnpm && !is_npms() {
             // The name before pnpm 11. npm warns of it, so it is set only where it may be needed.
             self.set("npm_config_store_dir", &store);
             self.set("npm_config_package_import_method", "clone-or-copy");

@@ -1,7 +1,6 @@
 //! The credential stores that jobs can't read.
 //!
-//! Files that package managers need for every install stay readable, although they may hold registry tokens:
-//! `.npmrc`, `.yarnrc.yml`, `pip.conf`, Maven's `settings.xml` and `gradle.properties`.
+//! Files that package managers need for every install stay readable, and `readable` finds the tokens in them.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -17,7 +16,7 @@ const IN_HOME: &[&str] = &[
     ".aws", ".azure", ".boto", ".s3cfg", ".oci", ".kube", ".docker/config.json", ".fly/config.yml",
     ".terraform.d/credentials.tfrc.json", ".terraformrc", ".pulumi/credentials.json", ".databrickscfg",
     // Publishing
-    ".pypirc", ".gem/credentials",
+    ".pypirc", ".gem/credentials", ".huggingface/token",
     // Tokens that were typed or pasted
     ".bash_history", ".zsh_history",
     // Browsers and mail
@@ -48,12 +47,14 @@ const NAMED: &[&str] = &[
 /// The stores that exist, for [`Confinement::hidden`](crate::Confinement::hidden).
 pub fn credential_stores(home: &Path, env: &[(OsString, OsString)]) -> Vec<PathBuf> {
     let places = Places { home, env };
+    let cache = places.named_or("XDG_CACHE_HOME", ".cache");
     let folders = [
         (Some(home.to_owned()), IN_HOME),
         (Some(home.join(".config")), IN_CONFIG),
         (places.named("XDG_CONFIG_HOME"), IN_CONFIG),
         (Some(places.data()), IN_DATA),
         (Some(places.cargo()), &["credentials", "credentials.toml"]),
+        (Some(places.named("HF_HOME").unwrap_or(cache.join("huggingface"))), &["token", "stored_tokens"]),
         (places.named("DOCKER_CONFIG"), &["config.json"]),
         (places.named("XDG_RUNTIME_DIR"), &["containers/auth.json"]),
         (Some("/var/run/secrets".into()), &["kubernetes.io", "eks.amazonaws.com"]),

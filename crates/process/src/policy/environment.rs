@@ -1,9 +1,8 @@
 //! The variables that jobs get: the user's, without secrets and without the ways out of a sandbox.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
 
-use super::Places;
+use super::readable::install_settings;
 use super::secrets::{logins_in, secret_names};
 
 type Env = Vec<(OsString, OsString)>;
@@ -31,13 +30,6 @@ const FOR_INSTALLS: &[&str] = &[
     "ARTIFACTORY_", "BUNDLE_", "BUN_", "CARGO_REGISTRIES_", "CODEARTIFACT_", "COMPOSER_", "COREPACK_", "GOAUTH", "GOPROXY",
     "GRADLE_", "JAVA_TOOL_OPTIONS", "MAVEN_", "NODE_AUTH_TOKEN", "NPM_", "NUGET", "ORG_GRADLE_PROJECT_", "PDM_PYPI_", "PIP_",
     "POETRY_HTTP_BASIC_", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX", "UV_INDEX", "VSS_NUGET_", "YARN_",
-];
-
-/// The user's settings for package managers, from the home folder. Every job can read them.
-#[rustfmt::skip]
-const INSTALL_SETTINGS: &[&str] = &[
-    ".npmrc", ".yarnrc.yml", ".bunfig.toml", ".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml",
-    ".m2/settings.xml", ".gradle/gradle.properties", ".bundle/config", ".nuget/NuGet/NuGet.Config",
 ];
 
 /// The user's environment, parted for jobs.
@@ -84,24 +76,16 @@ impl Variables {
         self.withheld.iter().filter(|(name, _)| is_for_installs(name) || is_named(name)).cloned().collect()
     }
 
-    /// The secrets that `text` names, and that a job with `env` has gone without.
-    pub fn missed(&self, text: &str, env: &[(OsString, OsString)]) -> Vec<String> {
+    /// The secrets that a job with `env` goes without.
+    pub fn lacking(&self, env: &[(OsString, OsString)]) -> Vec<String> {
         let lacking = self.withheld.iter().filter(|variable| !env.contains(variable));
-        lacking
-            .map(|(name, _)| name.to_string_lossy().into_owned())
-            .filter(|name| names(text, name))
-            .collect()
+        lacking.map(|(name, _)| name.to_string_lossy().into_owned()).collect()
     }
-}
 
-/// The texts of the user's settings for package managers, which may hold tokens.
-pub fn install_settings(env: &[(OsString, OsString)]) -> Vec<String> {
-    let places = Places { home: "".as_ref(), env };
-    let Some(home) = places.named("HOME") else { return Vec::new() };
-    let moved =
-        ["NPM_CONFIG_USERCONFIG", "PIP_CONFIG_FILE"].into_iter().filter_map(|name| places.named(name));
-    let files = INSTALL_SETTINGS.iter().map(|name| home.join(name)).chain(moved);
-    files.filter_map(|file| fs::read_to_string(file).ok()).collect()
+    /// Those of them that `text` names.
+    pub fn missed(&self, text: &str, env: &[(OsString, OsString)]) -> Vec<String> {
+        self.lacking(env).into_iter().filter(|name| names(text, name)).collect()
+    }
 }
 
 /// Whether `name` stands in `text` as a word of its own.

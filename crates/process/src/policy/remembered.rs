@@ -69,7 +69,8 @@ fn is_address_for(secrets: &BTreeSet<OsString>, name: &OsStr, value: &OsStr) -> 
 
 /// It errs towards yes, since a variable that isn't stored is only asked for again.
 fn unstored_names(env: &Env) -> BTreeSet<OsString> {
-    let random = env.iter().filter(|(_, value)| looks_random(value)).map(|(name, _)| name.clone());
+    let random =
+        env.iter().filter(|(_, value)| looks_random(&value.to_string_lossy())).map(|(name, _)| name.clone());
     secret_names(env).into_iter().chain(random).collect()
 }
 

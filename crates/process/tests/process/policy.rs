@@ -1,7 +1,7 @@
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 
-use gatecrew_process::policy::{Variables, caches, credential_stores, remember, secrets_in};
+use gatecrew_process::policy::{Variables, caches, credential_stores, remember, secret_values, secrets_in};
 
 use gatecrew_process::{Layers, Mechanism};
 
@@ -64,9 +64,60 @@ fn files_of_settings_give_their_secrets() {
         "index-url = https://me:made-up-value-4@a.test/simple",
         "  <password>made-up-value-5</password>",
         r#"{"login":{"accessToken":"made-up-value-6","plan":"made-up-plan-1"}}"#,
+        r#"{"github-oauth":{"a.test":"made-up-value-7"}}"#,
+        "BUNDLE_GEMS__A__TEST: \"me:made-up-value-8\"\nBUNDLE_GEM__TEST: \"rspec\"",
+        "[http]\n\textraHeader = Authorization: Bearer made-up-value-9",
+        "machine a.test login me password made-up-value-10",
+        "SIGNER=\"-----BEGIN PRIVATE KEY-----\nmade-up-value-11\nAA==\n-----END PRIVATE KEY-----\"\nB=c",
+        "APP_SECRET='short\nmade-up-value-12'\nenv_key = \"OPENAI_API_KEY\"",
     ];
     for (number, file) in (1..).zip(files) {
-        assert_eq!(secrets_in(file), [format!("made-up-value-{number}")]);
+        let values: Vec<_> = secrets_in("a", file).into_iter().map(|secret| secret.value).collect();
+        assert_eq!(values, [format!("made-up-value-{number}")]);
+    }
+    assert_eq!(secrets_in(".env", files[0])[0].origin, "API_KEY in .env");
+}
+
+/// Whether the setting is withheld, and what is searched for.
+fn judged(setting: &str) -> (bool, Vec<String>) {
+    let env = env(&[setting.split_once('=').unwrap()]);
+    let values = secret_values(&env).into_iter().map(|secret| secret.value).collect();
+    (Variables::part(&env, &[]).open.is_empty(), values)
+}
+
+#[test]
+fn awkward_secrets_are_withheld_and_searched_for() {
+    let secret = "hush7Hush7hush7Hush7hush";
+    let settings = r#"SSHPASS=%; DB_PWD_PROD=%; BW_SESSION=%; OP_SESSION_my=%; KUBECONFIG_DATA=%; MNEMONIC=% and more; \
+        GITHUB_TOKEN_PUBLIC_REPOS=%; BUNDLE_GEMS__A__TEST=me:%; A=root:%@tcp(db:3306)/app; ORACLE_CONN=scott/%@db; \
+        A=postgres://me:a/%@db/x; A=amqp://me:a,%@db/; A={"db":{"password":"%"}}; A=https://hooks.a.test/T0/%; \
+        A=https://a.test/?key=%; A=https://a.test/c?sv=1&sig=%; ETH_RPC_URL=https://a.test/v3/%; DB_PASSWORD=$%; \
+        COSMOS_PRIMARY_KEY=%; API_KEY_BACKEND=%; OTLP_HEADERS=team=%; A=-Ddb.password=%"#;
+    for setting in settings.split("; ").map(|it| it.trim_start_matches(['\\', '\n', ' '])) {
+        let (is_withheld, values) = judged(&setting.replace('%', secret));
+        assert!(is_withheld && values.iter().any(|value| value.contains(secret)), "{setting}");
+    }
+}
+
+#[test]
+fn no_ordinary_word_is_searched_for_and_no_setting_withheld() {
+    let settings = "CORS_ALLOWED_HEADERS=Content-Type API_KEY_HEADER=Authorization AUTH_STRATEGY=passwordless \
+        AUTH_USER_MODEL=accounts.User JWT_ISSUER=https://auth.a.test JWT_EXPIRES_IN=15m JWT_ALGORITHM=HS256 \
+        TOKEN_LIMIT=4096 TOKEN_BUDGET=4096 WEBHOOK_PORT=9000 BCRYPT_SALT_ROUNDS=10 SORT_KEY=created_at_desc \
+        CACHE_KEY=v1-linux-deps SSH_KEY=~/.ssh/id TLS_KEY=certs/server.key COOKIE_SAMESITE=lax TURKEY=yes1 \
+        DESKTOP_SESSION=ubuntu A=http://a.test:4873/@scope/b A=actions/checkout@v4 DB_IMAGE=postgres:15@sha256:0a \
+        A=https://a.test/commit/4b825dc642cb6eb9a060e54bf8d69288fbee4904 A=-Duse.token=false";
+    for setting in settings.split(' ') {
+        assert_eq!(judged(setting), (false, Vec::new()), "{setting}");
+    }
+    for setting in [
+        "DB_PASSWORD=administrator",
+        "AUTH=passwordless",
+        "API_KEY=Content-Type",
+        "DB_PASS=4096",
+        "AUTH_ADMIN=hunter2x",
+    ] {
+        assert_eq!(judged(setting), (true, Vec::new()), "{setting}");
     }
 }
 
@@ -76,6 +127,7 @@ fn stores_are_found_where_the_environment_moves_them() {
     for name in ["home/.ssh/id", "home/.npmrc", "cargo/credentials.toml", "xdg/gh/hosts.yml", "k1", "k2"] {
         world.write(name, "");
     }
+    world.write("home/.cache/huggingface/token", "");
     let at = |name| format!("{}/{name}", world.root.display());
     let env = env(&[
         ("CARGO_HOME", &at("cargo")),
@@ -88,7 +140,8 @@ fn stores_are_found_where_the_environment_moves_them() {
     stores.retain(|store| !store.starts_with("/var/run/secrets"));
     assert_eq!(
         stores,
-        ["cargo/credentials.toml", "home/.ssh", "k1", "k2", "xdg/gh"].map(|name| world.root.join(name))
+        ["cargo/credentials.toml", "home/.cache/huggingface/token", "home/.ssh", "k1", "k2", "xdg/gh"]
+            .map(|name| world.root.join(name))
     );
 }
 
@@ -131,6 +184,18 @@ fn caches_open_and_settings_and_programs_do_not() {
             world.refuses(&format!("echo >$R/home/{name}"));
         }
     }
+}
+
+#[test]
+fn an_npm_project_gets_no_setting_that_npm_warns_of() {
+    let world = World::new(None);
+    symlink("/bin/sh", world.root.join("pnpm")).unwrap();
+    let has_store = |lockfile: &str| {
+        let path = [("PATH".into(), world.root.clone().into())];
+        let found = caches(&world.root, &path, &world.work(), Mechanism::Landlock, &|name| name == lockfile);
+        found.env.iter().any(|(name, _)| name == "npm_config_store_dir")
+    };
+    assert!(has_store("pnpm-lock.yaml") && !has_store("package-lock.json"));
 }
 
 #[test]

@@ -2,6 +2,12 @@ use gatecrew_process::{Capture, LOG_LIMIT, Line, Lines, Redactor, Secrets};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
+fn known(values: &[&str]) -> Secrets {
+    Secrets::new(
+        values.iter().map(|&value| gatecrew_process::Secret { value: value.into(), origin: "A".into() }),
+    )
+}
+
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
@@ -17,7 +23,7 @@ proptest! {
 
     #[test]
     fn secrets_go_wherever_the_pieces_end(text in "(a|b|x|aab|aabx){0,12}", size in 1..9usize) {
-        let secrets = Secrets::new(["aab".into(), "aabx".into()]);
+        let secrets = known(&["aab", "aabx"]);
         let mut redactor = Redactor::new(&secrets);
         let mut shown: Vec<u8> = text.as_bytes().chunks(size).flat_map(|piece| redactor.push(piece)).collect();
         shown.extend(redactor.finish());
@@ -27,7 +33,7 @@ proptest! {
     #[test]
     fn a_secret_is_found_in_base64_wherever_it_starts(before in "[a-z]{0,5}", secret in "[a-z0-9]{12,30}", after in "[a-z]{0,5}") {
         use base64::prelude::{BASE64_STANDARD, Engine};
-        let (secrets, text) = (Secrets::new([secret.clone()]), [before, secret, after].concat());
+        let (secrets, text) = (known(&[&secret]), [before, secret, after].concat());
         prop_assert!(secrets.are_in(BASE64_STANDARD.encode(&text).as_bytes()));
         prop_assert!(secrets.are_read_from(text.to_uppercase().as_bytes()).unwrap());
     }

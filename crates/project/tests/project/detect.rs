@@ -167,9 +167,25 @@ fn mypy_counts_unless_ci_leaves_it_out() {
 fn ecosystems_in_one_root_get_distinct_names() {
     let files = [("Cargo.toml", ""), ("package.json", r#"{"scripts": {"test": "node --test"}}"#)];
     assert_eq!(
-        found(&files, &[]),
+        found(&files, &[])[1..],
         ["build: cargo build", "test-cargo: cargo test --no-fail-fast", "test-node: npm run test"]
     );
+}
+
+#[test]
+fn a_package_without_dependencies_is_installed_once_it_has_one() {
+    let files = [("package.json", r#"{"scripts": {"test": "node --test"}}"#), ("package-lock.json", "")];
+    assert_eq!(
+        found(&files, &[])[0],
+        r#"setup: if grep -q '[dD]ependencies"' package.json; then npm ci --no-audit --no-fund; fi"#
+    );
+}
+
+#[test]
+fn a_lockfile_on_one_line_gives_only_what_is_downloaded() {
+    let lock = r#"{"a":{"resolved":"http://a.test/a","funding":{"url":"http://b.test/x"}}}"#;
+    let urls = gatecrew_project::download_urls(&Files::new(&[("package-lock.json", lock)]));
+    assert_eq!(Vec::from_iter(urls), ["http://a.test/a"]);
 }
 
 #[test]

@@ -152,7 +152,7 @@ fn laravel_and_phoenix_get_their_own_tests_beside_npms() {
 
     let ci = workflow(&["mix format --check-formatted", "mix test --exclude slow"]);
     let phoenix = [package, ("mix.exs", r#"[{:ex_doc, "~> 1.0", only: :docs}]"#), (CI, &ci)];
-    assert_eq!(names(&phoenix, &[]), ["build", "lint", "test-elixir", "test-node"]);
+    assert_eq!(names(&phoenix, &[]), ["setup", "build", "lint", "test-elixir", "test-node"]);
     assert_eq!(line("test-elixir", &phoenix, &[]), "export MIX_ENV=test && mix test --exclude slow");
     assert!(
         line("setup", &[("mix.exs", r#"[{:plug, "~> 1.0"}]"#)], &[]).ends_with("mix deps.get --only test")

@@ -84,7 +84,8 @@ fn projects_in_subfolders() {
     assert_eq!(
         found(&files, &["uv", "make"]),
         [
-            "setup: (cd backend && uv venv -q --allow-existing .venv && uv pip install -q --python .venv -r requirements.txt)",
+            "setup: (cd backend && uv venv -q --allow-existing .venv && uv pip install -q --python .venv -r requirements.txt) && \
+             (cd frontend && if grep -q '[dD]ependencies\"' package.json; then npm install --no-package-lock --no-audit --no-fund; fi)",
             "test-backend: cd backend && . .venv/bin/activate && python3 -B -m pytest",
             "test-frontend: cd frontend && npm run test",
         ]

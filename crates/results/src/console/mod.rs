@@ -19,6 +19,7 @@ use crate::tally::Tallies;
 pub(crate) struct Console {
     pub mentions_a_cache: bool,
     pub mentions_stopping: bool,
+    pub mentions_skipping: bool,
     go: go::Go,
     javascript: javascript::JavaScript,
     python: python::Python,
@@ -42,6 +43,11 @@ impl Console {
             r"^!+ .*(?:stopping after|Interrupted: )|^ +Summary .* [0-9]+/[0-9]+ tests? run|^Test Suites: [0-9]+ failed, (?:[0-9]+ passed, )?[0-9]+ of |--max-failures reached|^\[INFO\] .* SKIPPED$"
         );
         self.mentions_stopping |= stopping.is_match(line);
+        // Summaries say so in much the same words, and so do Go and TAP of each test.
+        let skipping = pattern!(
+            r"(?-u:\b)[1-9][0-9]* (?:tests? )?(?:skip|ignored|pending|excluded|omission)|[sS]kipped[:=]? *[1-9]|^ *--- SKIP|# SKIP"
+        );
+        self.mentions_skipping |= skipping.is_match(line);
         self.go.read(line, tallies);
         self.javascript.read(line, tallies);
         self.python.read(line, tallies);

@@ -41,7 +41,10 @@ fn names(files: &[(&str, &str)], command: &str, passed: &[&str], failed: &[&str]
     let expected =
         Results { passed: owned(passed), failed: owned(failed), has_finished: true, ..Results::default() };
     let (results, is_green) = run(files, command);
-    assert_eq!((Results { has_stopped: false, ..results }, is_green), (expected, failed.is_empty()));
+    assert_eq!(
+        (Results { has_stopped: false, has_skipped: false, ..results }, is_green),
+        (expected, failed.is_empty())
+    );
 }
 
 /// The runner names only its failures.
@@ -49,7 +52,7 @@ fn names(files: &[(&str, &str)], command: &str, passed: &[&str], failed: &[&str]
 fn counts(files: &[(&str, &str)], command: &str, unnamed_passed: u64, failed: &[&str]) {
     let failed = failed.iter().map(|&name| name.to_owned()).collect();
     assert_eq!(
-        Results { has_stopped: false, ..run(files, command).0 },
+        Results { has_stopped: false, has_skipped: false, ..run(files, command).0 },
         Results { unnamed_passed, failed, has_finished: true, ..Results::default() }
     );
 }
@@ -85,6 +88,8 @@ fn unittest() {
     names(&UNITTEST, "python3 -m unittest", &["test_a.T.test_good"], &failed);
     counts(&UNITTEST, "PYTHONPATH=. python3 -m unittest", 1, &failed);
     leaves_early(&[("test_a.py", "import os\nos._exit(0)")], "python3 -m unittest");
+    let skips = |command| run(&UNITTEST, command).0.has_skipped;
+    assert!(skips("PYTHONPATH=. python3 -m unittest") && !skips("python3 -m unittest -k good"));
     stops(&UNITTEST, ["python3 -m unittest -f", "python3 -m unittest"]);
 }
 

@@ -1,11 +1,12 @@
 //! Looks at a change for what the rules care about, without running any of it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use gatecrew_error::Result;
 use gatecrew_project::{self as project, Inspection, NOT_READ};
 use gatecrew_protocol::{Concern, Inspect, Inspected};
-use gatecrew_workspace::{Change, REMOVED_SECRET};
+use gatecrew_report::headline;
+use gatecrew_workspace::{Change, removed_secrets};
 
 use super::{Performer, detect_commands, with_tree};
 
@@ -42,9 +43,12 @@ impl Performer {
             if conflict_markers(new) > conflict_markers(old) {
                 inspected.marked.push(path.clone());
             }
-            let removed = |text: Option<&str>| text.unwrap_or_default().matches(REMOVED_SECRET).count();
-            if removed(new) > removed(old) {
+            let [before, now] = [old, new].map(|text| removed_secrets(text.unwrap_or_default()));
+            if now.len() > before.len() {
                 inspected.had_secrets.push(path.clone());
+                let origins: BTreeSet<_> = now.into_iter().filter(|origin| !origin.is_empty()).collect();
+                let origins = headline(&Vec::from_iter(origins).join(", "), 200);
+                inspected.secret_origins.extend((!origins.is_empty()).then(|| (path.clone(), origins)));
             }
             if project::is_test_path(&path)
                 || project::tests_on_base(&path, old, new).is_some_and(|tests| Some(tests.as_str()) == new)

@@ -5,8 +5,7 @@ use std::time::Instant;
 
 use gatecrew_error::{At, Result};
 use gatecrew_plan::Settings;
-use gatecrew_process::policy::secrets_in;
-use gatecrew_process::{Capture, Deadlines, Exit, Flow, Job, Secrets, Stream, redact};
+use gatecrew_process::{Capture, Deadlines, Exit, Flow, Job, Stream, redact};
 use gatecrew_project::keeping_packages;
 use gatecrew_protocol::{CheckResult, Work};
 use gatecrew_views::words::duration;
@@ -20,9 +19,6 @@ use super::{EffectContext, Performer, Sandbox, Teardown};
 
 /// How much of a command's standard output a later step can be given.
 const STDOUT: usize = 1 << 20;
-/// The copied files that are searched for secrets to redact. Larger ones, and whole folders, are data.
-const LARGEST_SETTINGS: u64 = 64 << 10;
-const MOST_SETTINGS: usize = 50;
 
 pub(super) struct Lease<'a> {
     pub performer: &'a Performer,
@@ -119,12 +115,7 @@ impl Performer {
         let _ =
             self.pool.trim(workspace.purpose(), |surplus| self.tear_down(context, surplus).unwrap_or(false));
         let copied = workspace.copy_in(&self.copy)?;
-        let is_settings = |file: &PathBuf| file.metadata().is_ok_and(|meta| meta.len() < LARGEST_SETTINGS);
-        let files =
-            copied.iter().take(MOST_SETTINGS).map(|path| workspace.path().join(path)).filter(is_settings);
-        Secrets::learn(
-            files.filter_map(|file| std::fs::read_to_string(file).ok()).flat_map(|it| secrets_in(&it)),
-        );
+        self.sandbox.learn_secrets(&self.copy);
         for service in &self.plan.settings.services {
             workspace.name_port(&service.variable())?;
         }
@@ -292,6 +283,9 @@ impl Lease<'_> {
         };
         let shown =
             performer.read_output(context, workspace, (&overflow, self.reports.as_ref()), &mut result)?;
+        if self.reports.is_some() {
+            performer.add_withheld(context, (&job, workspace.commit()), &all.text(), &shown, &mut result)?;
+        }
         if !result.passed {
             result.excerpt = format!("{}\n{ending}", result.excerpt).trim_start().to_owned();
             performer.add_obstacles(context, workspace, &job, &all.text(), &mut result)?;
@@ -309,7 +303,6 @@ pub(super) fn shell_job(
     workspace: &Workspace,
     args: &[&str],
 ) -> Result<Job> {
-    // Asking for the environment makes more secrets known, so it comes before the job.
     let env = sandbox.env(run, workspace)?;
     let mut job = Job { env, ..Job::new("/bin/sh", workspace.path()) };
     job.args = args.iter().map(Into::into).collect();

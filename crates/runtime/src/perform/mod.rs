@@ -40,6 +40,7 @@ mod trial;
 mod trying;
 mod users_changes;
 mod warm;
+mod withheld;
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -141,6 +142,8 @@ pub(crate) struct Performer {
     copy: Vec<String>,
     belongings: OnceLock<Belongings>,
     manifests: manifests::Manifests,
+    /// The withheld variables that the base's code names.
+    named_on_base: OnceLock<withheld::Wanted>,
     /// A workspace has been set up ahead of need.
     warmed: AtomicBool,
     /// Held for the one reader whose tests are being built while it thinks.
@@ -178,6 +181,7 @@ impl Performer {
             copy: start.plan.settings.workspace.copy.clone(),
             belongings: OnceLock::new(),
             manifests: Default::default(),
+            named_on_base: OnceLock::new(),
             warmed: AtomicBool::new(false),
             building_reader: Mutex::default(),
             _caches: home.use_caches()?,

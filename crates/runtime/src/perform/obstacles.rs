@@ -1,7 +1,6 @@
 //! Failures that are the fault of the sandbox, the workspace or the machine, and how their cures reach a run.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use gatecrew_error::Result;
 use gatecrew_plan::{Config, Places};
@@ -9,7 +8,8 @@ use gatecrew_process::{Confinement, Job, Obstacle, find_program};
 use gatecrew_protocol::CheckResult;
 use gatecrew_workspace::Workspace;
 
-use super::{EffectContext, Performer, with_tree};
+use super::output::Shown;
+use super::{EffectContext, Performer, with_tree, withheld};
 use crate::{backends, trust};
 
 impl Performer {
@@ -38,8 +38,13 @@ impl Performer {
         result: &mut CheckResult,
     ) -> Result<()> {
         let mut obstacles = self.obstacles(context, workspace, output, (&job.env, job.confinement.as_ref()));
-        if obstacles.is_empty() && workspace.commit() == self.base {
-            self.note_secrets_in_use(context, job, result)?;
+        if workspace.is_setting_up() {
+            let mut wanted = self.wanted_by_setup(job, workspace.commit())?;
+            wanted.retain(|obstacle| !obstacles.contains(obstacle));
+            obstacles.extend(wanted);
+            if obstacles.is_empty() && workspace.commit() == self.base {
+                self.note_withheld(context, job, &self.base, (&result.command, ""))?;
+            }
         }
         if ["not found", "No such file"].iter().any(|words| output.contains(words)) {
             let path: Vec<(OsString, OsString)> =
@@ -60,24 +65,40 @@ impl Performer {
         Ok(())
     }
 
-    /// Many programs fail for want of a variable without naming it. That is only a guess, so it holds nothing up.
-    fn note_secrets_in_use(&self, context: &EffectContext, job: &Job, result: &CheckResult) -> Result<()> {
-        let variables = self.sandbox.variables();
-        let names =
-            variables.withheld.iter().map(|(name, _)| name.to_string_lossy()).collect::<Vec<_>>().join(" ");
-        let in_command = variables.missed(&result.command, &job.env);
-        for variable in variables.missed(&names, &job.env) {
-            let is_code = |path: &PathBuf| gatecrew_plan::is_code(&path.to_string_lossy());
-            if in_command.contains(&variable)
-                || self.repository.files_holding(&self.base, variable.as_bytes())?.iter().any(is_code)
-            {
-                let obstacle = Obstacle::Withheld { variable };
-                context.note(format!(
-                    "Something fails before any change, and the project reads a variable: {obstacle}."
-                ));
-            }
+    /// A test may fail for want of a variable without naming it, or skip itself. That is only a guess, so it is no
+    /// obstacle.
+    pub(super) fn add_withheld(
+        &self,
+        context: &EffectContext,
+        (job, commit): (&Job, &str),
+        output: &str,
+        shown: &Shown,
+        result: &mut CheckResult,
+    ) -> Result<()> {
+        let wanted = self.note_withheld(
+            context,
+            job,
+            commit,
+            (&result.command, if result.passed { output } else { "" }),
+        )?;
+        if shown.tests.has_skipped {
+            result.skipped_without = wanted;
         }
         Ok(())
+    }
+
+    fn note_withheld(
+        &self,
+        context: &EffectContext,
+        job: &Job,
+        commit: &str,
+        texts: (&str, &str),
+    ) -> Result<Vec<gatecrew_protocol::Obstacle>> {
+        let wanted: Vec<_> = withheld::described(self.wanted_by(job, commit, texts)?).collect();
+        for gatecrew_protocol::Obstacle { cause, cure } in &wanted {
+            context.note(format!("The checks run without a variable. {cause}; {cure}."));
+        }
+        Ok(wanted)
     }
 
     /// Adds what the config opens or copies now to what it did when the run started.

@@ -10,10 +10,11 @@ use gatecrew_error::{At, Result};
 use gatecrew_journal::Home;
 use gatecrew_plan::Settings;
 use gatecrew_process::policy::{Caches, Variables};
-use gatecrew_process::{Confinement, Mechanism, Obstacle, Secrets, policy};
+use gatecrew_process::{Confinement, Mechanism, Obstacle, policy};
 use gatecrew_workspace::{Purpose, Repository, Workspace};
 
 use super::hosts::{Hosts, listed};
+use crate::secrets::{self, Given, users_home};
 
 type Env = Vec<(OsString, OsString)>;
 
@@ -48,6 +49,7 @@ impl Sandbox {
             |remote: &PathBuf| !remote.starts_with(repository.root()) && !remote.starts_with(home.path());
         let repositories =
             own.into_iter().chain(repository.local_remotes().into_iter().filter(is_apart)).collect();
+        secrets::learn_secrets(repository, settings);
         Self {
             mechanism,
             home: home.clone(),
@@ -79,6 +81,11 @@ impl Sandbox {
         env.extend(self.caches(workspace).env);
         env.push(("GATECREW_RUN".into(), run.into()));
         Ok(workspace.environment(&env)?)
+    }
+
+    /// Files and logins may have changed since the run began. `copy` names those that come from the checkout.
+    pub fn learn_secrets(&self, copy: &[String]) {
+        secrets::learn(&self.repository, &Given { copy, readable: &self.opened.readable }, &self.users);
     }
 
     /// The secret variables that this backend's calls get.
@@ -177,9 +184,6 @@ impl Sandbox {
         self.variables.get_or_init(|| {
             let mut variables = Variables::part(&self.users, &self.opened.env);
             variables.open.retain(|(name, _)| name != "GATECREW_TRUST" && name != "GATECREW_STATUS");
-            Secrets::learn(
-                policy::install_settings(&self.users).iter().flat_map(|it| policy::secrets_in(it)),
-            );
             variables
         })
     }
@@ -188,16 +192,11 @@ impl Sandbox {
         &self.variables().open
     }
 
-    fn users_home(&self) -> Option<PathBuf> {
-        let named = self.users.iter().find(|(name, _)| name == "HOME").map(|(_, home)| PathBuf::from(home));
-        named.filter(|home| home.is_absolute()).or_else(std::env::home_dir)
-    }
-
     fn basic_confinement(&self, workspace: &Workspace) -> Option<Confinement> {
         let mut confinement = Confinement::new(self.mechanism?);
         confinement.hidden.push(self.home.path().to_owned());
         confinement.read_only.clone_from(&self.repositories);
-        if let Some(user) = self.users_home() {
+        if let Some(user) = users_home(&self.users) {
             confinement.hidden.extend(policy::credential_stores(&user, &self.users));
         }
         let Caches { writable, layered, packages, .. } = self.caches(workspace);
@@ -209,7 +208,9 @@ impl Sandbox {
 
     /// Agents share their tool caches. Each workspace for checks has its own, which a clean pass resets.
     fn caches(&self, workspace: &Workspace) -> Caches {
-        let Some((mechanism, user)) = self.mechanism.zip(self.users_home()) else { return Caches::default() };
+        let Some((mechanism, user)) = self.mechanism.zip(users_home(&self.users)) else {
+            return Caches::default();
+        };
         let own = match workspace.purpose() {
             Purpose::Check => workspace.own_caches(),
             _ => self.home.agents_caches(),

@@ -2,26 +2,58 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::Variables;
 use super::paths::mentions;
-use crate::Workspace;
+use crate::error::{At, Result};
+use crate::{Purpose, Workspace, disk};
 
 const LARGEST_HOOK: u64 = 1 << 20;
 
 impl Workspace {
-    pub(super) fn lead_python_here(&self, variables: &mut Variables, roots: &[String]) {
-        let own = self.path.join(".venv");
-        if let Some(active) = variables.path("VIRTUAL_ENV").filter(|active| !active.starts_with(&self.path)) {
-            if own.join("pyvenv.cfg").exists() {
-                prepend(variables, "PATH", [own.join("bin")]);
-                variables.set("VIRTUAL_ENV", own);
-            } else if self.is_setting_up || !active.exists() {
-                // Installers would write to it, where they should make the workspace's own.
-                variables.0.remove(&OsString::from("VIRTUAL_ENV"));
+    pub(super) fn lead_python_here(&self, variables: &mut Variables, roots: &[String]) -> Result<()> {
+        self.activate(variables)?;
+        self.lead_imports_here(variables, roots);
+        Ok(())
+    }
+
+    /// Puts the workspace's `.venv` in the place of an environment that the user has activated. An agent gets it in
+    /// any case, since it has nowhere else to install. A check's command means what it does in the user's shell.
+    fn activate(&self, variables: &mut Variables) -> Result<()> {
+        let (own, active) = (self.path.join(".venv"), variables.path("VIRTUAL_ENV"));
+        if active.as_ref().is_some_and(|active| active.starts_with(&self.path)) {
+            return Ok(());
+        }
+        let is_for_agents = self.purpose() != Purpose::Check && !self.is_setting_up;
+        if own.join("pyvenv.cfg").exists() && (active.is_some() || is_for_agents) {
+            if is_for_agents && !own.join("bin/pip").exists() && variables.program("uv").is_some() {
+                prepend(variables, "PATH", [self.stand_in_for_pip()?]);
+            }
+            prepend(variables, "PATH", [own.join("bin")]);
+            variables.set("VIRTUAL_ENV", own);
+        } else if active.is_some_and(|active| self.is_setting_up || !active.exists()) {
+            // Installers would write to it, where they should make the workspace's own.
+            variables.0.remove(&OsString::from("VIRTUAL_ENV"));
+        }
+        Ok(())
+    }
+
+    /// A folder with a `pip` for an environment that has none, as those of uv don't.
+    fn stand_in_for_pip(&self) -> Result<PathBuf> {
+        let folder = self.slot.settings().join("pip");
+        fs::create_dir_all(&folder).at(&folder)?;
+        for script in ["pip", "pip3"].map(|name| folder.join(name)) {
+            if !script.metadata().is_ok_and(|meta| meta.permissions().mode() & 0o100 != 0) {
+                disk::replace(&script, b"#!/bin/sh\nexec uv pip \"$@\"\n")?;
+                fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).at(&script)?;
             }
         }
+        Ok(folder)
+    }
+
+    fn lead_imports_here(&self, variables: &mut Variables, roots: &[String]) {
         let python = ["python", "python3"].iter().find_map(|name| variables.program(name));
         let Some(prefix) = python.as_deref().and_then(|python| python.parent()?.parent()) else { return };
         if prefix.starts_with(&self.path) {

@@ -116,5 +116,5 @@ pub fn listing(workspace: &Workspace) -> String {
 }
 
 pub fn left_out(snapshot: &Snapshot) -> Vec<(&str, Why)> {
-    snapshot.left_out.iter().map(|left| (left.path.to_str().unwrap(), left.why)).collect()
+    snapshot.left_out.iter().map(|left| (left.path.to_str().unwrap(), left.why.clone())).collect()
 }

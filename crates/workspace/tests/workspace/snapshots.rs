@@ -91,6 +91,26 @@ fn junk_is_left_out() {
 }
 
 #[test]
+fn a_file_of_secrets_is_told_by_its_name_and_by_what_it_holds() {
+    let project = Project::new();
+    project.commit("echo a > a.txt");
+    let snapshot = project.work(
+        r#"key='-----BEGIN PRIVATE KEY-----\nMadeUpKey0\n-----END PRIVATE KEY-----'; mkdir out; cd out
+        printf -- "-----BEGIN CERTIFICATE-----\nx\n$key" > chain; printf "Bag Attributes\n$key" > a.key
+        printf '{"private_key":"%s"}' "$key" > account.json
+        for name in .npmrc prod.env .envrc .dev.vars a.tfvars credentials; do echo DB_PASSWORD=madeUp123 > $name; done
+        touch .netrc .git-credentials .env-prod .env~ a.p12 master.key
+        echo "token: ghp""_Qm7Zr5Lw9Xc3Vb8Nk6Hj2Gf" > app.yml; cd ..
+        echo 'use flake' > .envrc; echo '//a.test/:_authToken=${TOKEN}' > .npmrc; echo PORT=1 > test.env
+        printf "KEY = \`\n$key\`" > keys.js; echo 'PASSWORD: example123' > compose.yml
+        echo 'TOKEN = "madeUp123"' > secrets.py; echo PASSWORD=madeUp123 > .env-example"#,
+    );
+    let left_out = left_out(&snapshot);
+    assert_eq!(left_out.len(), 16, "{left_out:?}");
+    assert!(left_out.iter().all(|(path, why)| path.starts_with("out/") && *why == Why::Secret));
+}
+
+#[test]
 fn files_look_as_in_the_checkout_and_filters_are_the_users() {
     let project = Project::new();
     project.commit(

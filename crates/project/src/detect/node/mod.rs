@@ -136,7 +136,11 @@ fn detect(project: &Project, runs: &Runs) -> Option<Commands> {
     // A runner that the root only has as a dependency is no sign that it can run the subfolders' tests.
     let reach = if has_members || test.is_some() { Reach::Without(LOCKFILES) } else { Reach::None };
     Some(Commands {
-        setup: (has_members || builds_itself || dependencies().next().is_some()).then_some(install),
+        setup: Some(match has_members || builds_itself || dependencies().next().is_some() {
+            true => install,
+            // The work may bring the first one.
+            false => format!("if grep -q '[dD]ependencies\"' package.json; then {install}; fi"),
+        }),
         enter: "",
         build: script(&builds),
         types: chain(script(&types).into_iter().chain(from_ci(Kind::Types)))
