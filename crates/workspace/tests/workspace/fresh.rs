@@ -171,13 +171,13 @@ fn a_setup_of_another_commit_and_a_second_try_among_leftovers_are_carried_over()
     drop(workspace);
 
     let mut workspace = clean(&project);
-    workspace.begin_command("build").unwrap();
+    workspace.begin_command("build", false).unwrap();
     sh(workspace.path(), "touch built.local");
     drop(workspace);
     let mut workspace = project.lease(Purpose::Check, "checks");
-    workspace.begin_command("test").unwrap();
+    workspace.begin_command("test", false).unwrap();
     assert!(workspace.has_run("build") && !workspace.carries_over());
-    workspace.begin_command("build").unwrap();
+    workspace.begin_command("build", false).unwrap();
     assert!(workspace.carries_over());
 }
 
