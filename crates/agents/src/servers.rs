@@ -194,12 +194,15 @@ fn is_switched_off(server: &str, settings: &[&Value]) -> bool {
     lists.filter_map(Value::as_array).flatten().any(|name| name == server)
 }
 
+static TOOL: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\bmcp__[\w-]+__(\*|\w+)").expect("a valid pattern"));
+
 /// What a role asks for.
 #[derive(Clone, Copy, Default)]
 pub struct Asked<'a> {
     pub tools: Option<&'a [String]>,
     pub denied_tools: &'a [String],
-    /// Its instructions. Without a list of `tools`, it asks for the servers' tools that they tell it to use.
+    /// Its instructions. Without a list of `tools`, it asks for the servers and tools that they name.
     pub instructions: &'a str,
     /// The servers that its file lists.
     pub servers: &'a [String],
@@ -208,39 +211,31 @@ pub struct Asked<'a> {
 }
 
 impl<'a> Asked<'a> {
+    /// The instructions, if it is they that say what it asks for.
+    fn prose(&self) -> &'a str {
+        if self.tools.is_some() || self.only_named { "" } else { self.instructions }
+    }
+
+    /// A tool that the instructions name counts whatever they say of it. Only `denied_tools` withholds one.
     fn rules(&self) -> Vec<&'a str> {
-        static TOOL: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?-u)\bmcp__[\w-]+__(\*|\w+)").expect("a valid pattern"));
-        static NEGATION: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i-u)\b(not|no|never|avoid|forbidden|without|except|unless|only after)\b|n't")
-                .expect("a valid pattern")
+        let listed = self.tools.into_iter().flatten().map(String::as_str);
+        listed.chain(BTreeSet::from_iter(TOOL.find_iter(self.prose()).map(|tool| tool.as_str()))).collect()
+    }
+
+    /// Whether it would miss the tool. It doesn't if its instructions name it only to warn of it.
+    fn needs(&self, rule: &str) -> bool {
+        static WARNING: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i)(?-u:\b)(not|never|avoid)(?-u:\b)|n['’]t").expect("a valid pattern")
         });
-        if let Some(tools) = self.tools {
-            return tools.iter().map(String::as_str).collect();
-        }
-        // A warning reaches over the list or the section that it heads.
-        let (mut wanted, mut warned, mut heads) = (BTreeSet::new(), BTreeSet::new(), [false; 2]);
-        for line in
-            self.instructions.lines().map(str::trim).filter(|line| !line.is_empty() && !self.only_named)
-        {
-            let is_warning = NEGATION.is_match(line) || line.contains("n’t");
-            if line.starts_with('#') {
-                heads = [is_warning, false];
-            } else if !line.starts_with(|c: char| "-*+`".contains(c) || c.is_ascii_digit())
-                || line.starts_with("**")
-            {
-                heads[1] = is_warning;
-            }
-            let named = TOOL.find_iter(line).map(|tool| tool.as_str());
-            if is_warning || heads.contains(&true) { warned.extend(named) } else { wanted.extend(named) }
-        }
-        let covers = |wide: &str, tool: &str| {
-            wide == tool || wide.strip_suffix('*').is_some_and(|it| tool.starts_with(it))
-        };
-        wanted
-            .into_iter()
-            .filter(|it| !warned.iter().any(|other| covers(it, other) || covers(other, it)))
-            .collect()
+        let asks = |line: &str| line.split_once(rule).is_some_and(|(before, _)| !WARNING.is_match(before));
+        self.tools.is_some() || self.prose().lines().any(asks)
+    }
+
+    /// Whether the instructions speak of the server, as in "the Playwright MCP".
+    fn speaks_of(&self, server: &str) -> bool {
+        let name = regex::escape(server.trim_end_matches("-mcp")).replace(r"\-", "[- ]");
+        let pattern = format!(r"(?i)(^|[^\w-])({name}[`*]* MCP|MCP server [`*]*{name}($|[^\w-]))");
+        self.prose().contains("MCP") && Regex::new(&pattern).is_ok_and(|it| it.is_match(self.prose()))
     }
 
     /// Whether it gets the servers that its program would use without asking.
@@ -259,7 +254,8 @@ pub struct Choice {
     pub closed: Vec<String>,
     /// The role's tools and servers that no server provides.
     pub missing: Vec<String>,
-    /// The servers that the role would have at home, but that the program asks about before each use.
+    /// The servers that the program asks about before each use, if the role goes without any of them. The list is
+    /// the same for all roles, so that the person is told once.
     pub needing_a_yes: Vec<String>,
 }
 
@@ -275,6 +271,7 @@ impl Backend {
         servers.sort_by_key(|server| (server.source != Source::Role && !is_own(server), server.source));
 
         let (mut choice, mut seen, mut off) = (Choice::default(), Vec::new(), Vec::new());
+        let mut lacks_one = false;
         for mut server in servers {
             if seen.contains(&server.name) || off.contains(&server.name) {
                 continue;
@@ -288,15 +285,19 @@ impl Backend {
             let is_for_all = |rule: &&str| matches!(*rule, "mcp_*" | "mcp__*");
             let naming = rules.iter().copied().filter(|rule| is_own(&server) || !is_for_all(rule));
             server.tools = tools_of(naming, &server.name);
-            if server.tools.is_empty() && asked.servers.contains(&server.name) {
+            if server.tools.is_empty()
+                && (asked.servers.contains(&server.name) || asked.speaks_of(&server.name))
+            {
                 server.tools.push("*".to_owned());
             }
             server.denied_tools = tools_of(asked.denied_tools.iter().map(String::as_str), &server.name);
             let is_on = !server.denied_tools.iter().any(|tool| tool == "*");
             if let Some(equip) = equip.filter(|_| is_on && asked.has_all_servers() && is_own(&server)) {
-                server.tools.extend(equip.uses_unasked(&server, settings));
+                let unasked = equip.uses_unasked(&server, settings);
+                choice.needing_a_yes.extend(unasked.is_empty().then(|| server.name.clone()));
+                server.tools.extend(unasked);
                 server.offers_the_rest = self.loads().refuses_itself;
-                choice.needing_a_yes.extend(server.tools.is_empty().then(|| server.name.clone()));
+                lacks_one |= server.tools.is_empty();
             }
             if is_on && (server.offers_the_rest || !server.tools.is_empty()) {
                 choice.servers.push(server);
@@ -304,11 +305,14 @@ impl Backend {
                 choice.closed.push(server.name);
             }
         }
+        choice.needing_a_yes.retain(|_| lacks_one);
         let is_met = |rule: &str| {
             matches!(rule, "mcp_*" | "mcp__*") || seen.iter().any(|server| tool_of(rule, server).is_some())
         };
-        let missing =
-            rules.into_iter().filter(|rule| is_of_a_server(rule) && !is_met(rule)).map(str::to_owned);
+        let missing = rules
+            .into_iter()
+            .filter(|rule| is_of_a_server(rule) && !is_met(rule) && asked.needs(rule))
+            .map(str::to_owned);
         choice.missing =
             missing.chain(asked.servers.iter().filter(|name| !seen.contains(name)).cloned()).collect();
         choice
@@ -327,22 +331,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn instructions_ask_for_the_tools_that_they_name_without_a_warning() {
-        let rules = |instructions| Asked { instructions, ..Asked::default() }.rules();
-        assert_eq!(
-            rules("Use `mcp__zoo__*`:\n- mcp__zoo__feed\n\nDo NOT use mcp__farm__*"),
-            ["mcp__zoo__*", "mcp__zoo__feed"]
-        );
-        for warning in [
-            "You NEVER:\n- call mcp__zoo__shut",
-            "## Forbidden\nThese:\n\n- mcp__zoo__shut",
-            "Don't mcp__zoo__shut",
-        ] {
-            let instructions = format!("Use mcp__zoo__* and mcp__zoo__feed.\n{warning}");
-            assert_eq!(Asked { instructions: &instructions, ..Asked::default() }.rules(), ["mcp__zoo__feed"]);
+    fn instructions_ask_for_the_tools_and_servers_that_they_name() {
+        let servers = ["zoo", "play-wright", "farm"]
+            .map(|name| Server::new(name, json!({}), "claude", Source::Project));
+        let instructions = "- `mcp__zoo__feed` does NOT work at night\nALWAYS use Play Wright MCP on the farm.\n\
+                            Do NOT use mcp__ghost__*\nUse mcp__sea__dive, not a boat.";
+        let choose = |asked| Backend::named("claude", &[]).choose_servers(asked, servers.to_vec(), &[]);
+        let tools = |choice: &Choice| Vec::from_iter(choice.servers.iter().flat_map(|it| it.tools.clone()));
+        let asked = Asked { instructions, ..Asked::default() };
+        let choice = choose(asked);
+        assert_eq!([tools(&choice), choice.missing], [vec!["feed", "*"], vec!["mcp__sea__dive"]]);
+        let denied = ["mcp__zoo".to_owned()];
+        assert_eq!(tools(&choose(Asked { denied_tools: &denied, ..asked })), ["*"]);
+        for limited in [Asked { tools: Some(&[]), ..asked }, Asked { only_named: true, ..asked }] {
+            assert!(choose(limited).servers.is_empty());
         }
-        let listed = Asked { instructions: "Use mcp__zoo__*", tools: Some(&[]), ..Asked::default() };
-        assert!(listed.rules().is_empty());
     }
 
     #[test]

@@ -17,9 +17,13 @@ pub(crate) fn missing(call: &Call, report: &Report) -> Option<String> {
         Expect::Verdict => report.verdict.is_none().then_some("a `verdict`"),
         Expect::Tasks => report.tasks.is_none().then_some("`tasks`"),
         Expect::Criteria => report.criteria.as_ref().is_none_or(Vec::is_empty).then_some("`criteria`"),
+        Expect::Tests => (!report.has_passed && !report.has_failed).then_some(
+            "`tests`, with the numbers of those that passed and failed on the files as they are now",
+        ),
     });
-    let claims =
-        call.claims.iter().filter(|claim| !report.claims.iter().any(|answer| answer.id == claim.id.0));
+    // A rejection in words stands whatever the claims are, and they are put again with the next version.
+    let claims = call.claims.iter().filter(|_| !report.in_words || call.advises);
+    let claims = claims.filter(|claim| !report.claims.iter().any(|answer| answer.id == claim.id.0));
     let missing: Vec<String> = fields
         .map(str::to_owned)
         .chain(claims.map(|claim| format!("an answer to claim {}", claim.id)))

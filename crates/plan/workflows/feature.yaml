@@ -3,7 +3,7 @@ inputs:
   # A plan that is approved already, as `handoff` gives it.
   plan: ""
   disagreements: ""
-# A tester that finds a bug reports `blocked`.
+# A tester that finds a bug reports `blocked`, or a serious finding.
 escalate: { blocked: implement }
 steps:
   - id: planning
@@ -22,12 +22,16 @@ steps:
           ## Open disagreements with the plan
 
           {{ disagreements }}{{ planning.findings }}
-      - agent: test
+      - id: test
+        agent: test
         paths: "@tests"
         optional: true
         changes: optional
         prompt: |
           Fill the gaps in the tests of this change: {{ task }}
+
+          If you find a bug in the code, don't mend it. Keep the test that shows it, and report the status `blocked`
+          with the case. It then goes to whoever wrote the code.
 
           ## Its plan
 
@@ -40,3 +44,9 @@ steps:
           The plan that was approved for it:
 
           {{ plan }}{{ planning }}
+
+          ## What the tester said
+
+          {{ test }}
+
+          If a tester has described a bug, see whether it is still there. Its word vouches for nothing.

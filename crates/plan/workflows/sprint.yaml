@@ -31,7 +31,7 @@ steps:
     repeat: 5
     # It ends when the architect plans nothing more and has read every test report, and the last required one is good.
     until: >-
-      not (plan.tasks or final-qa.ran or final-ui.ran or final-ui-by-hand.ran
+      not (plan.tasks or final-qa.ran or final-ui.ran or final-ui-by-hand.ran or test.failed or ui-test.failed
       or (final-qa.failed and not test.fresh) or (final-ui.failed and not ui-test.fresh))
     steps:
       # 1. The architect plans.
@@ -44,7 +44,8 @@ steps:
           Plan iteration {{ iteration }} of sprint {{ number }}.
 
           Its folder is {{ folder }}/.
-          The sprint pauses unless you end it by iteration 5, so ask for building and testing together.
+          The sprint pauses unless you end it by iteration 5. Building and testing can share an iteration, unless your
+          instructions keep them apart.
           Write the contract and the specs there, and return tasks for what remains, or none to end the sprint.
           Test agents start when the tasks that they name have merged, or after all if they name none.
           No task can merge with a failing check. The marked part of status.md is rewritten for you; keep your own
@@ -83,44 +84,58 @@ steps:
 
           ## Remaining
 
+          The sprint ends when required testing and the checks pass, and the architect has no task to list here.
           {{ plan.tasks }}
-
-          The sprint ends when no task is listed here and the checks pass.
           <!-- gatecrew: end -->
 
       # 2. Its tasks run in parallel. Each takes one of these steps, or none if the spec skips its kind of testing.
       - id: work
         each: plan.tasks
-        last: [qa-test-agent, ui-test-agent]
+        last: [qa-test-agent, ui-test-agent, "*-diagnostics-agent"]
         steps:
           - id: build
-            when: not item.manual and item.agent not in [qa-test-agent, ui-test-agent]
+            when: not item.manual and item.agent not in [qa-test-agent, ui-test-agent, *-diagnostics-agent]
             agent: "{{ item.agent }}"
             changes: optional
             prompt: |
               {{ item.brief }}
 
-              This is a task of the sprint in {{ folder }}/. Work from the files listed under
-              "Read first". If none is, work from api-contract.md in that folder and the spec there that is
+              This is a task of the sprint in {{ folder }}/. Work from the files that the task names.
+              If it names none, work from api-contract.md in that folder and the spec there that is
               named for your own domain. The other specs are for other agents. Change nothing in that folder.
             gates:
               - check: all
           - id: test
-            when: not item.manual and item.agent == qa-test-agent and qa != skip
+            when: not item.manual and item.agent == qa-test-agent and qa == required
             agent: "{{ item.agent }}"
-            paths: &tests ["@tests", "{{ folder }}/*report*"]
+            expects: [tests]
+            # Some testers leave a report there, or a file that says that they have finished.
+            paths: &tests ["@tests", "{{ folder }}/*report*", "{{ folder }}/.*-done"]
             changes: optional
             prompt: &test-it |
-              Test the work of the sprint in {{ folder }}/. Work from the files listed under
-              "Read first". If none is, work from api-contract.md in that folder and your own test spec there.
-              Don't fix the product. Only passing tests can merge, so when a test shows a fault, put the case in
-              your report and leave the test out: the architect will have the fault fixed.
+              Test the work of the sprint in {{ folder }}/. Work from the files that the task names.
+              If it names none, work from api-contract.md in that folder and your own test spec there.
+              Don't fix the product. Only passing tests can merge, so when a test shows a fault, count it as failed,
+              put the case in your report and take the test out: the architect will have the fault fixed.
+              No other agent works in this folder while you do, so don't wait for one.
 
               {{ item.brief }}
             gates:
               - check: all
           - id: ui-test
-            when: not item.manual and item.agent == ui-test-agent and ui_by == agent
+            when: not item.manual and item.agent == ui-test-agent and ui_by == agent and ui == required
+            agent: "{{ item.agent }}"
+            expects: [tests]
+            paths: *tests
+            changes: optional
+            prompt: *test-it
+            gates:
+              - check: all
+          # The architect alone judges these reports, so they may have any form.
+          - id: optional-test
+            when: >-
+              not item.manual and (item.agent == *-diagnostics-agent or (item.agent == qa-test-agent and qa != required and qa != skip)
+              or (item.agent == ui-test-agent and ui_by == agent and ui != required))
             agent: "{{ item.agent }}"
             paths: *tests
             changes: optional
@@ -160,16 +175,19 @@ steps:
       # work as it is now. The architect reads the report in one more iteration, in which the step, having just run,
       # is skipped.
       - id: final-qa
-        when: qa == required and not (plan.tasks or final-qa.ran or test.fresh)
+        when: qa == required and not (plan.tasks or final-qa.ran or test.fresh or test.failed)
         agent: qa-test-agent
+        expects: [tests]
         paths: *tests
         changes: optional
         prompt: &test-it-all |
           Test the work of the sprint in {{ folder }}/ against specs.md and api-contract.md there.
-          Don't fix the product. When a test shows a fault, put the case in your report and leave the test out.
+          Don't fix the product. When a test shows a fault, count it as failed, put the case in your report and take the
+          test out.
       - id: final-ui
-        when: ui == required and ui_by == agent and not (plan.tasks or final-ui.ran or ui-test.fresh)
+        when: ui == required and ui_by == agent and not (plan.tasks or final-ui.ran or ui-test.fresh or ui-test.failed)
         agent: ui-test-agent
+        expects: [tests]
         paths: *tests
         changes: optional
         prompt: *test-it-all

@@ -76,6 +76,9 @@ pub struct Call {
     pub blindfold: Option<Blindfold>,
     /// Its findings count only with a test that fails.
     pub proves: bool,
+    /// It is a review that blocks nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub advises: bool,
 }
 
 impl Call {

@@ -35,6 +35,8 @@ pub enum Source {
     Check,
     Mutation,
     Merge,
+    /// A pull request's CI.
+    Ci,
     /// gatecrew's own rules.
     Engine,
 }
@@ -107,6 +109,7 @@ impl fmt::Display for Source {
             Self::Check => f.write_str("check"),
             Self::Mutation => f.write_str("mutation"),
             Self::Merge => f.write_str("merge"),
+            Self::Ci => f.write_str("the pull request's CI"),
             Self::Engine => f.write_str("gatecrew"),
         }
     }

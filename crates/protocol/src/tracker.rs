@@ -4,6 +4,7 @@ use gatecrew_plan::Tracking;
 use gatecrew_report::{Issue, Task};
 use serde::{Deserialize, Serialize};
 
+use crate::finding::Source;
 use crate::git::Snapshot;
 use crate::place::Place;
 use crate::text::{Blob, Text};
@@ -58,6 +59,9 @@ pub struct AwaitCi {
 pub struct CiAwaited {
     /// Those that the pull request's target doesn't fail too.
     pub failed: Vec<FailedJob>,
+    /// The names of those that it does.
+    #[serde(default)]
+    pub shared: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,10 +72,19 @@ pub struct FailedJob {
 }
 
 impl FailedJob {
+    const PRINTED: &str = " pass\n\nIt failed on the pull request, and printed:\n";
+
     /// As feedback for an author.
     pub fn feedback(&self) -> String {
         let quoted: String = self.excerpt.lines().map(|line| format!("\n    {line}")).collect();
-        format!("Make the CI job {} pass\n\nIt failed on the pull request, and printed:\n{quoted}", self.name)
+        format!("Make the CI job {}{}{quoted}", self.name, Self::PRINTED)
+    }
+}
+
+impl Source {
+    /// Feedback is stored as text alone, and a log in it must not pass for the person's word.
+    pub fn of_feedback(text: &str) -> Self {
+        if text.contains(FailedJob::PRINTED) { Self::Ci } else { Self::Person }
     }
 }
 

@@ -28,6 +28,10 @@ pub enum ReadError {
     Claim(String),
     #[error("the line `{0}` contradicts the JSON report; remove the line or correct the report")]
     Contradiction(String),
+    #[error(
+        "the message approves, yet reports `{0}`; if that still holds, ask for a revision, and if not, leave it out"
+    )]
+    Objection(String),
     #[error("the message has both a SPAWN REQUEST and FINALIZE; give only the one that you mean")]
     SpawnAndFinalize,
     #[error("the SPAWN REQUEST names no agent; list them under it, or say FINALIZE if no work remains")]

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::account::is_no;
 use crate::json::Json;
+use crate::testing::is_no;
 use crate::words::{Word, fold};
 use crate::{Break, ClaimAnswer, ReadError, Report, ReportedFinding, Severity, Task, shorten};
 
@@ -37,12 +37,20 @@ pub(crate) fn names_a_key(text: &str) -> bool {
 /// The report in `json`, or `None` if it is some other value.
 pub(crate) fn report(json: &Json) -> Result<Option<Report>, ReadError> {
     let Json::Object(entries) = json else { return Ok(None) };
-    if !entries.iter().any(|(key, _)| KEYS.contains(&fold(key).as_str())) {
+    let has_counts =
+        |value: &Json| matches!(value, Json::Object(all) if all.iter().any(|(key, _)| key == "failed"));
+    if !entries
+        .iter()
+        .any(|(key, value)| KEYS.contains(&fold(key).as_str()) || key == "tests" && has_counts(value))
+    {
         return Ok(None);
     }
     let top = Field { path: String::new(), value: json };
     let cost =
         top.get("cost_usd")?.text().ok().flatten().and_then(|text| text.trim_start_matches('$').parse().ok());
+    // Authors use this word for their own accounts too, in any form.
+    let count = |key| top.get("tests").ok()?.get(key).ok()?.text().ok()??.parse::<u64>().ok();
+    let (passed, failed) = (count("passed"), count("failed"));
     Ok(Some(Report {
         status: top.get("status")?.word()?.unwrap_or_default(),
         summary: top.prose("summary")?,
@@ -52,7 +60,10 @@ pub(crate) fn report(json: &Json) -> Result<Option<Report>, ReadError> {
         findings: top.get("findings")?.list(finding)?.unwrap_or_default(),
         claims: once_each(top.get("claims")?.list(answer)?.unwrap_or_default())?,
         omitted: Some(top.prose("omitted")?).filter(|text| !text.is_empty()),
-        has_failed: top.get("conformity")?.text().ok().flatten().is_some_and(|said| is_no(&said)),
+        has_failed: top.get("conformity")?.text().ok().flatten().is_some_and(|said| is_no(&said))
+            || passed == Some(0)
+            || failed.is_some_and(|failed| failed > 0),
+        has_passed: passed.is_some_and(|passed| passed > 0) && failed == Some(0),
         dismissed: top
             .get("dismissed")?
             .list(|one| Ok((one.prose("id")?, one.prose("reason")?)))?

@@ -47,8 +47,12 @@ static FIELD: LazyLock<Regex> =
 
 static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•]|\d+[.)]) +"));
 
-static NOTHING: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)^\W*(none|nothing|n/a|null|no)?\W*(\(.*\))?$"));
+static NOTHING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?ix) ^\W* (none|nothing|n/a|null|no|no (\ [a-z]+){0,2} \ (failure|error|issue|deviation|problem|finding|concern)s?)?
+          ((\ were)?\ (found|observed|detected|captured|seen|to\ report))? \W* (\(.*\))? $",
+    )
+});
 
 impl<'a> Message<'a> {
     pub fn new(prompt: &str, text: &'a str) -> Self {
@@ -139,6 +143,10 @@ impl<'a> Line<'a> {
 
     pub fn bullet(&self) -> Option<&'a str> {
         BULLET.find(self.text).map(|mark| &self.text[mark.end()..])
+    }
+
+    pub fn is_prose(&self) -> bool {
+        self.placement == Placement::Prose
     }
 
     pub fn is_heading(&self) -> bool {

@@ -6,11 +6,14 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::find::{Found, find};
-use crate::form::{EXAMPLE, Message, squeeze};
+use crate::form::{EXAMPLE, Message, is_nothing, squeeze};
 use crate::keyword::keywords;
 use crate::markdown::{Part, parts};
 use crate::verdict::{TextVerdict, verdict_lines};
-use crate::{Kind, ReadError, Report, ReportedFinding, Status, Verdict, account, dissent, shorten, spawn};
+use crate::{
+    ClaimResult, Kind, ReadError, Report, ReportedFinding, Status, Verdict, account, dissent, headline,
+    remarks, shorten, spawn, testing,
+};
 
 /// The most characters of a message that are repeated as its summary or reason.
 const SUMMARY_CHARS: usize = 4000;
@@ -25,6 +28,10 @@ pub struct Expected {
     pub verdict: bool,
     /// Only then do `SPAWN REQUEST` and `FINALIZE` count.
     pub tasks: bool,
+    /// The whole message is then a report on tests, whatever its title.
+    pub tests: bool,
+    /// The review blocks nothing, so its findings are all that matters, and a verdict follows from them.
+    pub advice: bool,
 }
 
 /// A final message, understood.
@@ -62,7 +69,14 @@ pub fn read_reply(prompt: &str, message: &str, expected: Expected) -> Result<Rea
         }
         None => (Cow::from(message), from_text(message, expected)),
     };
+    if expected.verdict && report.status == Status::Done {
+        add_remarks(&text, has_json, expected, &mut report)?;
+    }
+    let summary = if has_json { report.summary.clone() } else { String::new() };
     add_forms(&prompt, &text, has_json, expected, &mut report)?;
+    if expected.tests {
+        testing::settle(&mut report, &summary);
+    }
     if !has_json && report.verdict == Some(Verdict::Approve) && is_excerpt(&prompt, message) {
         return Err(ReadError::Echo);
     }
@@ -87,17 +101,65 @@ fn add_forms(
     report: &mut Report,
 ) -> Result<(), ReadError> {
     // Most messages have none, and a long one is not worth splitting into lines to find that out.
-    let hints = ["SPAWN", "FINALIZE", "Phase 5", " REPORT", "DUPLICATION"];
+    let hints = ["SPAWN", "FINALIZE", "Phase 5", " REPORT", " Report", "DUPLICATION"];
     let escalates = !has_json && report.status != Status::Done;
-    if expected.verdict || escalates || !hints.iter().any(|hint| text.contains(hint)) {
+    if expected.verdict || escalates || !(expected.tests || hints.iter().any(|hint| text.contains(hint))) {
         return Ok(());
     }
     let message = Message::new(prompt, text);
     if expected.tasks {
-        return spawn::add_tasks(&message, report);
+        spawn::add_tasks(&message, report)?;
+        if !expected.tests {
+            return Ok(());
+        }
     }
     account::add_follow_ups(&message, report);
-    account::add_account(&message, report, has_json)
+    account::add_account(&message, report, has_json, expected.tests)
+}
+
+/// Reads what a review says in words besides its verdict. An approval has to agree with all of it.
+fn add_remarks(text: &str, has_json: bool, expected: Expected, report: &mut Report) -> Result<(), ReadError> {
+    let message = Message::new("", text);
+    let (remarks, answers) = (remarks::findings(&message), remarks::answers(&message));
+    let own = remarks.iter().rev().filter(|remark| remark.is_own).map(|remark| &remark.finding);
+    let worst = own.max_by_key(|finding| finding.severity).filter(|it| it.severity.blocks()).cloned();
+    if !has_json {
+        report.claims.clone_from(&answers);
+    }
+    if expected.advice {
+        if !remarks.is_empty() && (report.in_words || report.findings.is_empty()) {
+            (report.findings, report.in_words) = (remarks.into_iter().map(|it| it.finding).collect(), false);
+        } else if !has_json && report.verdict.is_none() && !is_nothing(text.trim()) {
+            reject_in_words(text, &report.summary.clone(), report);
+        }
+        let verdict = if report.findings.is_empty() { Verdict::Approve } else { Verdict::Revise };
+        report.verdict = report.verdict.or((has_json || !text.trim().is_empty()).then_some(verdict));
+        return Ok(());
+    }
+    match (report.verdict, worst) {
+        (Some(Verdict::Approve), worst) => {
+            let blocks = report.findings.iter().any(|own| own.severity.blocks());
+            let doubts = has_json && report.claims.iter().any(|own| own.result != ClaimResult::Met);
+            let unmet = answers.into_iter().find(|it| it.result != ClaimResult::Met && !doubts);
+            let objection = (worst.filter(|_| !blocks).map(|it| format!("{}: {}", it.severity, it.title)))
+                .or(unmet.map(|it| format!("{}: {} {}", it.result, it.id, it.evidence)))
+                .or(remarks::concern(&message).filter(|_| !has_json).map(str::to_owned));
+            return objection.map_or(Ok(()), |said| Err(ReadError::Objection(shorten(&said, 120))));
+        }
+        (Some(Verdict::Revise), Some(worst)) if report.in_words => {
+            reject_in_words(text, &worst.title, report)
+        }
+        (None, Some(worst)) if !has_json => reject_in_words(text, &worst.title, report),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The author is sent findings, so the review's text has to be one.
+fn reject_in_words(text: &str, title: &str, report: &mut Report) {
+    let (title, detail) = (headline(title, 120), text.trim().to_owned());
+    report.findings = vec![ReportedFinding { title, detail, ..ReportedFinding::default() }];
+    (report.verdict, report.in_words) = (Some(Verdict::Revise), true);
 }
 
 fn tidy(text: &str) -> Cow<'_, str> {
@@ -142,10 +204,12 @@ fn agreeing(text: &str, mut report: Report, expected: Expected) -> Result<Report
             return contradiction(keyword.line);
         }
     }
-    if let Some(verdict) = report.verdict.filter(|_| expected.verdict) {
+    if let Some(verdict) = report.verdict.filter(|_| expected.verdict && !expected.advice) {
         let approves = verdict == Verdict::Approve;
+        let doubts = report.claims.iter().any(|claim| claim.result == ClaimResult::CannotTell);
         for (said, line) in verdict_lines(text) {
-            if said != TextVerdict::Garbled && (said == TextVerdict::Approve) != approves {
+            let is_moot = said == TextVerdict::Garbled || said == TextVerdict::Escalate && doubts;
+            if !is_moot && (said == TextVerdict::Approve) != approves {
                 return contradiction(line);
             }
         }
@@ -166,22 +230,19 @@ fn from_text(text: &str, expected: Expected) -> Report {
         };
     }
     let opening = text.trim_start().split("\n\n").next().unwrap_or_default();
-    let done = Report { summary: shorten(opening, SUMMARY_CHARS), ..Report::default() };
+    let opening: Vec<&str> = opening.lines().filter(|line| !line.starts_with("```")).collect();
+    let mut report = Report { summary: shorten(&opening.join("\n"), SUMMARY_CHARS), ..Report::default() };
     let lines = if expected.verdict { verdict_lines(text) } else { Vec::new() };
-    match lines.first().filter(|(first, _)| lines.iter().all(|(said, _)| said == first)) {
-        Some((TextVerdict::Approve, _)) => Report { verdict: Some(Verdict::Approve), ..done },
-        Some((TextVerdict::Revise, line)) => {
-            // The author is sent findings, so the review's text has to be one.
-            let finding = ReportedFinding {
-                title: shorten(line, 120),
-                detail: text.trim().to_owned(),
-                ..ReportedFinding::default()
-            };
-            Report { verdict: Some(Verdict::Revise), in_words: true, findings: vec![finding], ..done }
+    let line = |wanted| lines.iter().find(|(said, _)| *said == wanted).map(|(_, line)| *line);
+    // What it could not verify may stand beside either verdict. The author mends first, and else the person decides.
+    match (line(TextVerdict::Approve), line(TextVerdict::Revise), line(TextVerdict::Escalate)) {
+        _ if line(TextVerdict::Garbled).is_some() => {}
+        (None, Some(line), _) => reject_in_words(text, line.trim_start_matches(['-', ' ']), &mut report),
+        (_, None, Some(_)) if !expected.advice => {
+            (report.status, report.summary) = (Status::Question, shorten(text.trim(), SUMMARY_CHARS));
         }
-        Some((TextVerdict::Escalate, _)) => {
-            Report { status: Status::Question, summary: shorten(text.trim(), SUMMARY_CHARS), ..done }
-        }
-        Some((TextVerdict::Garbled, _)) | None => done,
+        (Some(_), None, None) => report.verdict = Some(Verdict::Approve),
+        _ => {}
     }
+    report
 }

@@ -15,6 +15,9 @@ pub struct Report {
     /// A tester's word that the work doesn't conform, that tests failed, or that none ran.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_failed: bool,
+    /// A tester's word that tests ran, and that all of them passed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_passed: bool,
     /// The one finding is the whole text of a review that had no JSON report.
     pub in_words: bool,
     pub findings: Vec<ReportedFinding>,

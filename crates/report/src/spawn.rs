@@ -183,14 +183,14 @@ impl Spawn {
         let paths = self.paths();
         let brief = match self.specs.as_slice() {
             _ if paths.is_empty() && !self.scope.is_empty() => self.scope.join("\n"),
-            [] => format!("Do the {} part of the plan", self.agent),
+            [] => format!("Do the work that the specs set out for {}", self.agent),
             specs => format!("Carry out {}", specs.join(", ")),
         };
         Task {
             id,
             agent: self.agent.clone(),
             brief,
-            why: "The plan needs this part, and no other task covers it.".into(),
+            why: "The planner asked for this role, and gave its reasons in the specs that it wrote.".into(),
             paths,
             reads: [&self.specs[..], &self.contract].concat(),
             after,

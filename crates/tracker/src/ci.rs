@@ -1,6 +1,7 @@
 //! What GitHub knows of a commit's CI: the check runs of apps such as Actions, and older services' statuses.
 
 use serde_json::Value;
+use ureq::http::Method;
 
 use crate::http::string;
 use crate::{GitHub, Result};
@@ -8,12 +9,28 @@ use crate::{GitHub, Result};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
     pub name: String,
-    /// `None` while it runs.
-    pub has_failed: Option<bool>,
+    pub state: JobState,
     /// What its service says of it, with a link.
     account: String,
     /// For a job of GitHub Actions, which keeps its log.
     id: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobState {
+    Running,
+    Passed,
+    /// It was skipped, or had nothing to say.
+    Idle,
+    Failed,
+    /// It was cancelled, or never got to judge the work.
+    Broken,
+}
+
+impl Job {
+    pub fn is_of_actions(&self) -> bool {
+        self.id.is_some()
+    }
 }
 
 fn account(parts: [&Value; 4]) -> String {
@@ -25,10 +42,16 @@ impl GitHub {
     pub fn jobs(&self, commit: &str) -> Result<Vec<Job>> {
         let commit = format!("{}/commits/{commit}", self.repository()?);
         let runs = self.list_in(&format!("{commit}/check-runs"), "/check_runs")?.into_iter().map(|run| {
-            let is_good = matches!(run["conclusion"].as_str(), Some("success" | "neutral" | "skipped"));
+            let state = match run["conclusion"].as_str() {
+                _ if run["status"] != "completed" => JobState::Running,
+                Some("success") => JobState::Passed,
+                Some("neutral" | "skipped") => JobState::Idle,
+                Some("failure" | "timed_out") => JobState::Failed,
+                _ => JobState::Broken,
+            };
             Job {
                 name: string(&run["name"]),
-                has_failed: (run["status"] == "completed").then_some(!is_good),
+                state,
                 account: account([
                     &run["conclusion"],
                     &run["output"]["summary"],
@@ -41,7 +64,12 @@ impl GitHub {
         let statuses =
             self.list_in(&format!("{commit}/status"), "/statuses")?.into_iter().map(|status| Job {
                 name: string(&status["context"]),
-                has_failed: (status["state"] != "pending").then(|| status["state"] != "success"),
+                state: match status["state"].as_str() {
+                    Some("pending") => JobState::Running,
+                    Some("success") => JobState::Passed,
+                    Some("failure") => JobState::Failed,
+                    _ => JobState::Broken,
+                },
                 account: account([
                     &status["state"],
                     &status["description"],
@@ -51,6 +79,13 @@ impl GitHub {
                 id: None,
             });
         Ok(runs.chain(statuses).collect())
+    }
+
+    /// The name of the workflow of Actions that it belongs to, if the token may know.
+    pub fn workflow(&self, job: &Job) -> Option<String> {
+        let url = format!("{}/repos/{}/actions/jobs/{}", self.root, self.repository().ok()?, job.id?);
+        let reply = self.client.retry(|| self.send(&Method::GET, &url, None)).ok()?;
+        reply.body["workflow_name"].as_str().map(str::to_owned)
     }
 
     /// Its log without the times, or else its account. A log may have expired, or be closed to the token.

@@ -11,7 +11,7 @@ mod once;
 mod pulls;
 pub mod text;
 
-pub use ci::Job;
+pub use ci::{Job, JobState};
 pub use error::{Error, Result};
 pub use github::GitHub;
 pub use http::{Patience, host_of};

@@ -9,6 +9,14 @@ use crate::error::{At, Error, Result};
 use crate::{Repository, Workspace, disk, git};
 
 impl Repository {
+    /// Those of `paths` that git ignores in the user's checkout, or would if they were there.
+    pub fn ignored_among(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let mut asked = Vec::new();
+        paths.iter().for_each(|path| git::push_record(&mut asked, "", path));
+        let ignored = self.git("check-ignore").args(["-z", "--stdin"]).input(&asked).answer()?;
+        Ok(git::records(&ignored.unwrap_or_default()).map(git::path).collect())
+    }
+
     /// What git ignores in the user's checkout. Such a folder is named, and not its contents.
     pub fn ignored(&self) -> Result<Vec<PathBuf>> {
         let args = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"];

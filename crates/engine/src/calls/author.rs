@@ -1,5 +1,6 @@
 //! An author's turn: it does the work of a step, or addresses what the gates found.
 
+use gatecrew_plan::Expect;
 use gatecrew_protocol::{Call, Event, Finding};
 use gatecrew_report::Status;
 
@@ -36,7 +37,10 @@ pub(crate) async fn turn(lane: &mut Lane, id: AuthorId, mut findings: Vec<Findin
             lane.authors[id].round += 1;
             lane.authors[id].document = Some(document.clone());
             lane.authors.finish_turn(id, (&before, &lane.work.head().tree), &report.summary, &discarded);
-            return Ok(Some(Output::of(&role, report, document)));
+            if report.has_failed {
+                lane.authors[id].failure.get_or_insert_with(|| (report.clone(), document.clone()));
+            }
+            return Ok(Some(lane.authors[id].said(report, document)));
         }
         escalate(lane, Asker { place: &place, role: &role, assignment: &prompt }, &report).await?;
         // Waiting for other work may have brought conflicts.
@@ -70,13 +74,16 @@ async fn call(
 ) -> Flow<Option<Reported>> {
     lane.authors[id].is_raising_again = false;
     let author = lane.authors[id].clone();
+    let mut expects = author.agent.expects.clone();
+    // Its bad report stands, so nothing that it could now say of the tests would count.
+    expects.retain(|expect| *expect != Expect::Tests || !author.has_failed_tests());
     let call = Call {
         access: author.agent.access,
         task: author.task.as_deref().cloned(),
         round: author.round,
         rewinds: author.rewinds,
         prompt: author.prompt.clone(),
-        expects: author.agent.expects.clone(),
+        expects,
         max_criteria: author.agent.max_criteria,
         paths: author.agent.paths.clone(),
         findings: findings.to_vec(),

@@ -26,6 +26,7 @@ pub(crate) async fn enlist(lane: &mut Lane, place: Place, agent: &Agent, is_chec
         raised: past.raised,
         was_interrupted: past.was_interrupted,
         document: past.done.as_ref().map(|(_, document)| document.clone()),
+        failure: past.failure,
     });
     if let Some((report, _)) = &past.done {
         let head = &lane.work.head().tree;

@@ -80,6 +80,11 @@ impl Panel {
         let Some(matter) = self.hear_reviewers(lane, case).await? else { return Ok(Judgment::Again) };
         // Advice blocks nothing, so it doesn't count as having reviewed.
         if self.review.advisory {
+            // Beside an author's work, advice can be done without. Alone, it is all that was asked for.
+            if !case.has_author && self.sitting().all(|reviewer| reviewer.is_skipped) {
+                let why = format!("Nothing was reviewed, since no usable report came from {}.", self.names());
+                return Err(lane.run.fail(why).await);
+            }
             let has_findings = !self.advise(lane, &matter).open.is_empty();
             return Ok(match self.skipped().or(Judgment::Passed) {
                 Judgment::Passed if has_findings => Judgment::Advised,
@@ -297,7 +302,14 @@ impl Panel {
             None => Subject::Change { checks: lane.run.checks().known(&lane.head().tree) },
         };
         if let (Subject::Change { checks }, None) = (&subject, hides) {
-            for check in checks.iter().filter(|check| self.review.gets_log_of(&check.name)) {
+            let logged: Vec<_> = checks.iter().filter(|check| self.review.gets_log_of(&check.name)).collect();
+            if logged.is_empty() && !self.review.logs.is_empty() {
+                let names = self.review.logs.join(", ");
+                prompt.0.push(Part::Value(format!(
+                    "\n\nNo check is named like {names}, so there is no linter's or other output for you to read."
+                )));
+            }
+            for check in logged {
                 prompt
                     .0
                     .push(Part::Value(format!("\n\nThe output of the check {}, if any:\n\n", check.name)));
@@ -315,6 +327,7 @@ impl Panel {
             round: reviewer.round(),
             prompt,
             expects: vec![Expect::Verdict],
+            advises: self.review.advisory,
             subject: Some(subject),
             claims: matter.claims.iter().cloned().chain(fixes).collect(),
             dismissable: lesser.flat_map(|other| other.dismissable(&lane.run.ledger())).collect(),

@@ -127,7 +127,7 @@ impl Reviewer {
                 ClaimResult::CannotTell => 1,
                 ClaimResult::Met => 2,
             });
-            // Only a report that stopped at a flaw in the design gets here without an answer.
+            // Only a rejection in words, or one that stopped at a flaw in the design, gets here without an answer.
             let (result, evidence) =
                 worst.map_or((ClaimResult::CannotTell, ""), |a| (a.result, a.evidence.as_str()));
             opinion.answers.push((claim.clone(), result, evidence.to_owned()));

@@ -1,5 +1,6 @@
 //! The gates that no workflow declares and none can leave out.
 
+use gatecrew_plan::Paths;
 use gatecrew_protocol::{Id, IgnoredFile, Options, Place, Rule, Segment, Waiver};
 use gatecrew_report::{ReportedFinding, Severity};
 
@@ -66,9 +67,9 @@ async fn strays(lane: &mut Lane) -> Vec<ReportedFinding> {
             lane.authors.put_back(&file);
             continue;
         }
-        let allowed: Vec<String> = limits.iter().map(|paths| paths.join(", ")).collect();
+        let allowed: Vec<String> = limits.iter().map(|paths| Paths::in_words(paths)).collect();
         let advice = format!(
-            "Put it back as it is in commit {}. You may change only: {}",
+            "Delete it if you added it, or else put it back as it is in commit {}. You may change only: {}",
             before.commit,
             allowed.join("; and within that, ")
         );

@@ -1,5 +1,6 @@
 //! A reviewer that may write as it judges, as one that adds tests does.
 
+use gatecrew_plan::Paths;
 use gatecrew_protocol::Call;
 
 use crate::calls::attempts::{Attempts, Reported};
@@ -47,9 +48,9 @@ impl Additions {
                 return Ok(Some(reported));
             }
             attempts.refuse(format!(
-                "You changed {}, and may change only {}. Put that back as it is in commit {}, and report it as a finding.",
+                "You changed {}, and may change only {}. Delete what you added there, put the rest back as it is in commit {}, and report it as a finding.",
                 strays.join(", "),
-                call.paths.join(", "),
+                Paths::in_words(&call.paths),
                 lane.head().commit
             ));
         }

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
-use gatecrew_plan::{Access, Agent};
-use gatecrew_protocol::{Blob, Conversation, Place, Snapshot, Text, Tree};
+use gatecrew_plan::{Access, Agent, Expect};
+use gatecrew_protocol::{Blob, Conversation, Part, Place, Snapshot, Text, Tree};
 use gatecrew_report::{Report, Task};
+
+use crate::lane::outputs::Output;
 
 /// An index into a lane's authors.
 pub(crate) type AuthorId = usize;
@@ -32,6 +34,8 @@ pub(crate) struct Author {
     pub was_interrupted: bool,
     /// What it said at the end of its last turn.
     pub document: Option<Blob>,
+    /// The first of its reports that told of a failure.
+    pub failure: Option<(Report, Blob)>,
 }
 
 pub(crate) struct Authors {
@@ -74,8 +78,28 @@ impl Author {
     }
 
     pub fn start_afresh(&mut self) {
-        (self.conversation, self.document) = (None, None);
+        (self.conversation, self.document, self.failure) = (None, None, None);
         self.rewinds += 1;
+    }
+
+    /// What it has said in its step, of which `report` and `document` are the latest. A turn in which it only tidies
+    /// up must not hide a failure that it had reported, and a tester can't take one back, having mended nothing.
+    pub fn said(&self, report: Report, document: Blob) -> Output {
+        let Some((bad, text)) = self.failure.clone().filter(|(_, text)| *text != document) else {
+            let has_failed = report.has_failed || self.has_failed_tests();
+            return Output::of(&self.role, Report { has_failed, ..report }, document);
+        };
+        let summary = format!("{} In a later turn: {}", bad.summary, report.summary);
+        let report = Report { has_failed: report.has_failed || self.has_failed_tests(), summary, ..report };
+        let mut output = Output::of(&self.role, report, document);
+        if self.writes() {
+            output.document.0.splice(..0, [Part::Blob(text), Part::Value("\n\nIn a later turn:\n\n".into())]);
+        }
+        output
+    }
+
+    pub fn has_failed_tests(&self) -> bool {
+        self.failure.is_some() && self.agent.expects.contains(&Expect::Tests)
     }
 
     /// Each list of paths that it has to keep within.

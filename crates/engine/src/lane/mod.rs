@@ -124,7 +124,8 @@ impl Lane {
         self.work.merge(work);
         self.authors.merge(authors, files);
         let each = group.borrow().each.clone();
-        self.outputs.merge(outputs, &each.steps, !files.is_empty() && !each.last.contains(&task.agent));
+        let outdates = !files.is_empty() && !each.last.contains(&task.agent);
+        self.outputs.merge(outputs, &each.steps, outdates, self.position.iteration());
         self.answers.merge(answers);
         self.evidence.merge(evidence);
         self.red.merge(red);

@@ -20,6 +20,8 @@ pub(crate) struct Outputs {
     fresh: BTreeSet<String>,
     /// The steps whose last report was of a failure, each with its role and its summary. Skipping one leaves it here.
     failed: BTreeMap<String, String>,
+    /// Those of them that tasks ran on the work as it is, each with the iteration in which they did.
+    failed_in: BTreeMap<String, Option<u32>>,
 }
 
 #[derive(Clone, Default)]
@@ -114,21 +116,28 @@ impl Outputs {
         forked
     }
 
-    /// Adds what a task ran of `steps`. If it `outdates` the work, what other tasks ran is no longer fresh.
-    pub fn merge(&mut self, task: &Self, steps: &[Step], outdates: bool) {
+    /// Adds what a task ran of `steps`. If it `outdates` the work, what other tasks ran no longer tells of it. A good
+    /// report replaces a bad one only in a later `iteration`, since tasks of the same one test different things.
+    pub fn merge(&mut self, task: &Self, steps: &[Step], outdates: bool, iteration: Option<u32>) {
         let saw_all = task.changes == self.changes;
         if outdates {
             self.changes += 1;
             self.fresh.clear();
+            std::mem::take(&mut self.failed_in).keys().for_each(|id| drop(self.failed.remove(id)));
         }
         for (id, roles) in
             steps.iter().flat_map(Step::with_inner).filter_map(|step| task.ran.get_key_value(&step.id))
         {
             self.ran.entry(id.clone()).or_default().extend(roles.iter().cloned());
-            if task.failed.contains_key(id) {
+            if let Some(failure) = task.failed.get(id) {
                 self.fresh.remove(id);
-            } else if saw_all {
+                if saw_all {
+                    self.failed.insert(id.clone(), failure.clone());
+                    self.failed_in.insert(id.clone(), iteration);
+                }
+            } else if saw_all && self.failed_in.get(id) != Some(&iteration) {
                 self.fresh.insert(id.clone());
+                self.failed.remove(id);
             }
         }
     }

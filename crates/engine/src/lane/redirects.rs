@@ -1,6 +1,8 @@
 //! What reaches a lane from outside: the person's feedback, commits, edits and updates, other tasks' work, and its own past.
 
-use gatecrew_protocol::{Commit, Event, Job, Merge, Merged, Place, Snapshot, Source, Tree, UsersChange};
+use gatecrew_protocol::{
+    Commit, Event, Exchange, Job, Merge, Merged, Place, Snapshot, Source, Text, Tree, UsersChange,
+};
 use gatecrew_report::{ReportedFinding, Severity, headline};
 
 use crate::lane::Lane;
@@ -98,13 +100,18 @@ impl Lane {
         let reviews = self.run.ledger().reviews_with_findings(self.position.lane());
         reviews.iter().for_each(|scope| self.demands.add(scope));
         self.claim_feedback(&text);
-        self.comment(None, text);
+        self.pass_on(Source::of_feedback(&text), None, text);
     }
 
     /// The run's own lane hears a task's feedback too, and answers for it once the tasks have merged.
     fn claim_feedback(&mut self, text: &str) {
         if self.assignment.is_none() {
-            let claim = format!("The user's feedback is addressed: {text}");
+            let claim = match Source::of_feedback(text) {
+                Source::Ci => format!(
+                    "The change mends the cause of this failure, as far as reading it can tell: {text}"
+                ),
+                _ => format!("The user's feedback is addressed: {text}"),
+            };
             let claim = self.run.ledger().claim(About::Feedback(self.evidence.count_feedback()), claim);
             self.evidence.add_claim(claim);
         }
@@ -112,12 +119,16 @@ impl Lane {
 
     /// Passes the person's comment to the next author, and to every later reviewer.
     pub fn comment(&mut self, question: Option<String>, text: String) {
+        self.pass_on(Source::Person, question, text);
+    }
+
+    fn pass_on(&mut self, by: Source, question: Option<String>, text: String) {
         let title = headline(&text, 100);
         self.tell(
-            Source::Person,
+            by.clone(),
             ReportedFinding { severity: Severity::S4, title, ..ReportedFinding::default() },
         );
-        self.answers.hear(question, text);
+        self.answers.add(Exchange { question, answer: Text::value(text), by });
     }
 
     /// Gives the next author a finding that no gate will look at again.

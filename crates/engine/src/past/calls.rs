@@ -19,6 +19,8 @@ pub(crate) struct Participant {
     pub role: String,
     /// The last report with which it finished a turn, and its document.
     pub done: Option<(Report, Blob)>,
+    /// The first such report that told of a failure.
+    pub failure: Option<(Report, Blob)>,
     /// Orders that report among the person's answers.
     pub done_at: usize,
     /// Its last call raised this, and no call has followed.
@@ -76,7 +78,7 @@ impl Calls {
             .for_each(|(_, role)| role.done = None);
         let participant = self.participants.entry(call.participant.clone()).or_default();
         if call.rewinds > participant.rewinds {
-            participant.done = None;
+            (participant.done, participant.failure) = (None, None);
         }
         let findings = call.findings.iter().map(|finding| finding.id.clone());
         participant.unfinished = call.is_an_authors().then(|| findings.collect());
@@ -99,6 +101,7 @@ impl Calls {
         if report.status != Status::Done {
             participant.raised = said;
         } else if missing(call, report).is_none() {
+            participant.failure = participant.failure.take().or(said.clone().filter(|_| report.has_failed));
             (participant.done, participant.done_at, participant.round) = (said, at, call.round + 1);
             participant.unfinished = None;
             return true;

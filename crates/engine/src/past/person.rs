@@ -183,7 +183,8 @@ impl Person {
             Event::Proposed(_) => self.unreplied.clear(),
             // Their words are now an open finding, which reaches the author by itself.
             Event::Raised { scope, finding }
-                if finding.source == Source::Person && scope.last() == Some(&Job::Feedback.into()) =>
+                if matches!(finding.source, Source::Person | Source::Ci)
+                    && scope.last() == Some(&Job::Feedback.into()) =>
             {
                 let lane = scope.lane();
                 let is_words =
@@ -195,7 +196,7 @@ impl Person {
                     heard.exchanges.push(Exchange {
                         question: None,
                         answer: Text::value(&words),
-                        by: Source::Person,
+                        by: Source::of_feedback(&words),
                     });
                     heard.feedback.push(words);
                 }

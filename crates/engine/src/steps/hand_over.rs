@@ -1,8 +1,10 @@
 //! The end of a run: the gates that all work passes last, whatever the workflow says, and then the branch and the
 //! pull request. Only work that has passed, on the target as it is now, is proposed.
 
+use gatecrew_plan::{Access, Action};
 use gatecrew_protocol::{
-    AwaitCi, Event, Fetch, Id, Job, Merge, Merged, Offer, Options, Place, Propose, PullRequests,
+    AwaitCi, CiAwaited, Event, Fetch, Id, Job, Merge, Merged, Offer, Options, Place, Propose, PullRequests,
+    Waiver,
 };
 
 use crate::gates::gate::Gate;
@@ -102,6 +104,10 @@ async fn propose(lane: &Lane) -> Flow<()> {
     let Some(mode) = lane.run.forge().pull_requests.filter(|_| lane.work.has_changed()) else {
         return Ok(());
     };
+    if mode != PullRequests::Followed && std::mem::take(&mut lane.run.forge().owes_ci) {
+        let (id, what) = (Id::Gate(for_pull_request(Job::Checks)), "The pull request's CI has not passed");
+        lane.run.waive(Waiver::new(id, what, "You ended the run without following it any further."));
+    }
     let issue = lane.run.forge().issue.clone();
     let propose =
         Propose { at: lane.head().clone(), mode, issue, replies: lane.run.forge().unreplied.clone() };
@@ -118,10 +124,18 @@ async fn follow_ci(lane: &mut Lane, repairs: &mut u32) -> Flow<()> {
         return Ok(());
     }
     let (place, wanted) = (for_pull_request(Job::Checks), AwaitCi { commit: lane.head().commit.clone() });
-    let failed = lane.run.perform_once(&place, wanted).await.ok_or(Redirected)?.failed;
+    lane.run.forge().owes_ci = true;
+    let CiAwaited { failed, shared } = lane.run.perform_once(&place, wanted).await.ok_or(Redirected)?;
     lane.run.on_course()?;
     if failed.is_empty() {
-        return Ok(());
+        lane.run.forge().owes_ci = false;
+        if shared.is_empty() {
+            return Ok(());
+        }
+        let what = format!("The pull request's CI fails: {}", shared.join(", "));
+        lane.run.waive(Waiver::new(Id::Gate(place), what, "Its target fails the same."));
+        // Its body has to tell of the waiver.
+        return propose(lane).await;
     }
     if *repairs >= REPAIRS || lane.authors.writers().is_empty() {
         let names: Vec<_> = failed.iter().map(|job| job.name.as_str()).collect();
@@ -129,7 +143,10 @@ async fn follow_ci(lane: &mut Lane, repairs: &mut u32) -> Flow<()> {
         let options = Options { text: true, rounds: true, retry: true, ..Options::default() };
         let ask = Ask::new(format!("{what}. The author has had {repairs} tries."), options);
         match lane.run.ask(&place, ask.waiving([(Id::Gate(place.clone()), what)])).await? {
-            Reply::Waived(_) => return Ok(()),
+            Reply::Waived(_) => {
+                lane.run.forge().owes_ci = false;
+                return propose(lane).await;
+            }
             Reply::Resumed { rounds: Some(more) } => *repairs = REPAIRS.saturating_sub(more),
             Reply::Words(words) => lane.run.course().redirect(Redirect::Feedback(words)),
             // The person may have had the jobs run again.
@@ -141,7 +158,8 @@ async fn follow_ci(lane: &mut Lane, repairs: &mut u32) -> Flow<()> {
     Err(Redirected)
 }
 
-/// The workflow's own sequel, then the `handoffs` of the roles that spoke, the last first.
+/// The workflow's own sequel, then the `handoffs` of the roles that spoke, the last first. What a reader said before a
+/// writer worked, such as a plan, has been acted on.
 fn offers(lane: &Lane) -> Vec<Offer> {
     let plan = lane.run.plan();
     let sequel = plan.workflow.handoff.iter().map(|next| Offer::Workflow {
@@ -151,7 +169,13 @@ fn offers(lane: &Lane) -> Vec<Offer> {
     let mut offers: Vec<Offer> = sequel.collect();
     let steps = plan.workflow.all_steps();
     let leaves = steps.iter().rev().filter(|step| step.inner().is_empty());
-    for output in leaves.filter_map(|step| lane.outputs.get(&step.id)) {
+    let mut is_acted_on = false;
+    for (step, output) in leaves.filter_map(|step| Some((step, lane.outputs.get(&step.id)?))) {
+        let writes = matches!(&step.action, Action::Agent(agent) if agent.access == Access::Write);
+        is_acted_on |= writes;
+        if is_acted_on && !writes {
+            continue;
+        }
         let handoffs =
             output.role.iter().filter_map(|role| plan.roles.get(role)).flat_map(|role| &role.handoffs);
         offers.extend(handoffs.map(|handoff| Offer::Role {

@@ -2,7 +2,7 @@
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use gatecrew_plan::{Condition, Field, Reference, Repeat, Template, Values};
+use gatecrew_plan::{Condition, Field, Reference, Repeat, Step, Template, Values};
 use gatecrew_protocol::{Id, Options, Place};
 use gatecrew_report::headline;
 
@@ -83,8 +83,8 @@ impl Loop {
             .as_ref()
             .filter(|_| (self.done >= self.allowed || self.is_stalled) && !self.is_waived)
         {
-            let failures =
-                self.repeat.steps.iter().filter_map(|step| lane.outputs.failure(&step.id).cloned());
+            let steps = self.repeat.steps.iter().flat_map(Step::with_inner);
+            let failures = steps.filter_map(|step| lane.outputs.failure(&step.id).cloned());
             let what = match failures.collect::<Vec<_>>().join("; ") {
                 failures if self.is_stalled => {
                     format!("Step {place} can't end over a bad report: {failures}")

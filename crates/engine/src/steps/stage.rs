@@ -183,8 +183,7 @@ impl Stage {
         if let Some(lead) = self.team.lead() {
             let said = run.past().calls.of(&self.place).and_then(|author| author.done.clone());
             self.is_due = said.is_none() && !has_ended;
-            let said =
-                said.map(|(report, document)| Output::of(&line.lane.authors[lead].role, report, document));
+            let said = said.map(|(report, document)| line.lane.authors[lead].said(report, document));
             said.into_iter().for_each(|said| line.lane.outputs.set(&self.id, said));
         } else if self.worker.is_some() && (has_ended || !self.is(WorkerKind::Plain)) {
             // If the person changes the run's course meanwhile, the work is still due.

@@ -100,6 +100,11 @@ pub(super) fn run(mut task: String, mut flags: Start) -> Result<Exit> {
         }
         // The user's own `--set` comes later, and so wins.
         flags.set.splice(..0, spec.testing.into_iter().chain([("number".to_owned(), folder)]));
+        let [qa, ui, mode] =
+            [("qa", "optional"), ("ui", "optional"), ("ui_mode", "automated")].map(|(input, default)| {
+                flags.set.iter().rfind(|(name, _)| name == input).map_or(default, |(_, it)| it)
+            });
+        aside(&format!("{name} is read as QA: {qa}, UI Testing: {ui}, UI Testing Mode: {mode}."));
     }
     start::start(WORKFLOW.into(), task, flags)
 }

@@ -154,7 +154,7 @@ fn tasks(progress: &Progress) -> Vec<String> {
 fn rounds(progress: &Progress) -> Vec<String> {
     let gates = progress.gates.iter().filter(|gate| gate.task.is_none() || gate.ruling == "rejected");
     some(gates.map(|gate| {
-        let task = gate.task.as_ref().map(|task| format!("{task}/")).unwrap_or_default();
+        let task = gate.task.as_ref().map(|task| format!("{task}: ")).unwrap_or_default();
         one_line(&format!("{task}{} {}", gate.name, gate.standing()), 100)
     }))
 }

@@ -205,3 +205,62 @@ fn review_uses_the_projects_own_analyzers() {
     roles.sort();
     assert_eq!(roles, ["code_review_errors", "code_review_style"]);
 }
+
+#[test]
+fn a_testers_bug_counts_however_it_is_reported() {
+    let world = world();
+    world.role("implement", "good $n; echo Done.");
+    let bug = r#"report '"findings": [{"severity": "S4", "title": "3 gives 9"}]'"#;
+    world.role("test", &format!("grep -q '# 2' double.sh && echo 'And 0 crashes it.' || {bug}"));
+    world.run(&UNATTENDED, "passed");
+    assert_has(&world.calls("implement")[1].prompt, "3 gives 9");
+    assert_has(&world.calls("review")[0].prompt, "And 0 crashes it.");
+}
+
+#[test]
+fn analyzers_need_no_verdict_but_one_of_them_has_to_report() {
+    let world = world();
+    world.commit(".github/agents/code_review_leaks.agent.md", "---\ndescription: x\n---\nLook.\n");
+    world.role("code_review_leaks", r"printf '### SEC-1: A leak\n- **Severity**: CRITICAL\n'");
+    assert_has(&world.run(&["review"], "passed")["findings"].to_string(), "SEC-1: A leak");
+    assert_eq!(world.roles().len(), 1);
+    world.role("code_review_leaks", "exit 1");
+    assert_has(text(&world.run(&["review"], "failed")["reason"]), "Nothing was reviewed");
+}
+
+#[test]
+fn a_plan_that_has_been_built_is_not_offered_again() {
+    let world = world();
+    let design = "---\ntools: [read]\nhandoffs: [{label: Build, agent: implement}]\n---\nPlan.\n";
+    world.commit(".github/agents/design.agent.md", design);
+    assert!(!world.run(&UNATTENDED, "passed")["next"].to_string().contains("handoff"));
+}
+
+#[test]
+fn a_review_in_words_brings_the_file_that_it_names_and_answers_claims_by_their_words() {
+    let world = world();
+    world.workflow("gated", "steps: [{agent: implement, gates: [{review: review, claims: It doubles}]}]");
+    world.role("implement", "good $n; echo Done.");
+    world.role(
+        "review",
+        r#"if [ $n = 1 ]; then echo 'Zebras are ignored' >v.md; echo 'review - block - 0/0/1/0/0 - verdict: v.md'
+           else printf 'Verdict: PASS\n- [met] "It doubles" - I ran it\n'; fi"#,
+    );
+    world.run(&["run", TASK, "-w", "gated"], "passed");
+    assert_eq!(world.roles(), ["implement", "review"].repeat(2));
+    assert_has(&world.calls("implement")[1].prompt, "Zebras are ignored");
+}
+
+#[test]
+fn a_role_reads_the_ignored_notes_that_it_owns_and_its_changes_are_evidence() {
+    let world = world();
+    world.commit(".gitignore", ".notes/\n");
+    world.commit(".claude/agents/keeper.md", "---\ndescription: x\nowns: [.notes/guide.md]\n---\nKeep.\n");
+    world.write(".notes/guide.md", "Old\n");
+    world.role("keeper", "cp .notes/guide.md seen.txt; echo New >>.notes/guide.md; echo Done.");
+    let before = world.checkout();
+    let run = world.run(&["agent", "keeper", TASK], "passed");
+    assert_eq!((&*world.file(&run, "seen.txt"), world.checkout()), ("Old\n", before));
+    assert!(!world.files(&run).contains(&".notes/guide.md".into()));
+    assert_has(&report(&run), "It is kept as evidence");
+}

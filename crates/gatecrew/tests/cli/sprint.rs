@@ -1,15 +1,16 @@
 //! `sprint`, from the template to the pause after five iterations.
 
-use crate::world::{World, assert_has, text};
+use crate::world::{World, assert_has, report, text};
 
 const STATUS: &str = ".claude/sprint/1/status.md";
+const PASSES: &str = r#"report '"tests": {"passed": 2, "failed": 0}'"#;
 
 /// A sprint whose architect runs `first` in the first iteration, and finalizes in the others.
 fn sprint(testing: &str, first: &str) -> World {
     let world = World::new();
     world.write(".claude/sprint/1/specs.md", &format!("## Goal\r\nDouble things\r\n## Testing\r\n{testing}"));
     for tester in ["qa-test-agent", "ui-test-agent"] {
-        world.role(tester, "report");
+        world.role(tester, PASSES);
     }
     let ask = "spawn() { echo '## SPAWN REQUEST'; printf -- '- %s\\n' \"$@\"; }";
     world.role("project-architect", &format!("{ask}\nif [ $n = 1 ]; then\n{first}\nelse echo FINALIZE; fi"));
@@ -164,7 +165,7 @@ fn required_testing_is_done_again_once_the_code_has_changed() {
             2) printf 'SPAWN REQUEST\\n- back\\n';; *) echo FINALIZE;; esac";
         world.role("project-architect", plans);
         world.role("backend-engineer", developer);
-        world.role("ui-test-agent", "mkdir -p tests; echo seen >tests/seen.txt; report");
+        world.role("ui-test-agent", &format!("mkdir -p tests; echo seen >tests/seen.txt; {PASSES}"));
         world.run(&["sprint"], "passed");
         assert_eq!(["qa-test-agent", "ui-test-agent"].map(|role| world.calls(role).len()), [tests; 2]);
     }
@@ -194,7 +195,7 @@ fn a_good_report_after_a_bad_one_ends_the_sprint() {
     );
     world.role(
         "qa-test-agent",
-        "printf 'QA REPORT\\nConformity: '; [ -e back ] || [ $n != 1 ] && echo YES || echo NO",
+        "printf 'QA REPORT\\nTests: 2 passed\\nConformity: '; [ -e back ] || [ $n != 1 ] && echo YES || echo NO",
     );
     assert_eq!(world.run(&["sprint"], "passed")["waived"].to_string(), "[]");
     assert_eq!(world.calls("qa-test-agent").len(), 2);
@@ -203,9 +204,8 @@ fn a_good_report_after_a_bad_one_ends_the_sprint() {
 #[test]
 fn a_tester_can_change_only_tests() {
     let world = sprint("- QA: required", "echo FINALIZE");
-    let script =
-        "mkdir -p tests; echo true >tests/a.sh; if [ $n = 1 ]; then good; else rm double.sh; fi; report";
-    world.role("qa-test-agent", script);
+    let script = "mkdir -p tests; echo true >tests/a.sh; if [ $n = 1 ]; then good; else rm double.sh; fi";
+    world.role("qa-test-agent", &format!("{script}; {PASSES}"));
     let files = world.files(&world.run(&["sprint"], "passed"));
     assert!(files.contains(&"tests/a.sh".into()) && !files.contains(&"double.sh".into()), "{files:?}");
 }
@@ -240,4 +240,56 @@ fn a_new_manual_sprint_says_so_in_its_spec() {
     let world = World::new();
     let spec = std::fs::read_to_string(world.plain(&["sprint", "new", "--manual"]).out.trim()).unwrap();
     assert_has(&spec, "- UI Testing: required\n- UI Testing Mode: manual");
+}
+
+#[test]
+fn a_required_tester_is_asked_again_until_it_says_how_the_tests_went() {
+    let world = sprint("- QA: required", "echo FINALIZE");
+    world.role("qa-test-agent", "report");
+    assert_has(text(&world.run(&["sprint"], "paused")["reason"]), "lacks `tests`");
+    world.role("qa-test-agent", PASSES);
+    world.run(&["resume"], "passed");
+}
+
+#[test]
+fn tidying_up_takes_back_no_bad_report() {
+    let script = format!(
+        "if [ -e stray ]; then rm stray; {PASSES}; else touch stray; printf 'QA REPORT\\nConformity: NO'; fi"
+    );
+    for (need, first, status) in [
+        ("required", "echo FINALIZE", "paused"),
+        ("required", "spawn qa-test-agent", "paused"),
+        ("optional", "spawn qa-test-agent", "passed"),
+    ] {
+        let world = sprint(&format!("- QA: {need}"), first);
+        world.role("qa-test-agent", &script);
+        world.run(&["sprint"], status);
+        assert_has(&world.calls("project-architect")[1].prompt, "QA REPORT\nConformity: NO");
+        assert_has(&world.calls("qa-test-agent")[1].prompt, "only: tests (and no other code)");
+    }
+}
+
+#[test]
+fn a_good_report_hides_no_bad_one_of_the_same_iteration() {
+    let world = sprint("- QA: required", "spawn qa-test-agent qa-test-agent");
+    world.role(
+        "qa-test-agent",
+        &format!("if [ \"$task\" = qa-test-agent ]; then echo 'Failed: 1'; else {PASSES}; fi"),
+    );
+    assert_has(text(&world.run(&["sprint"], "paused")["reason"]), "Failed: 1");
+}
+
+#[test]
+fn a_ui_tester_may_signal_its_end_and_name_its_screenshots() {
+    let world = sprint("- UI Testing: required", "spawn next-diagnostics-agent ui-test-agent");
+    world.commit(".claude/agents/next-diagnostics-agent.md", "---\ndescription: x\n---\nWatch.\n");
+    world.role(
+        "ui-test-agent",
+        &format!("echo done >.claude/sprint/1/.ui-test-done; echo x >failure.png; {PASSES}"),
+    );
+    world.role("next-diagnostics-agent", "cat .claude/sprint/1/.ui-test-done || exit 1");
+    let run = world.run(&["sprint"], "passed");
+    assert_eq!(world.roles()[1..], ["ui-test-agent", "next-diagnostics-agent", "project-architect"][..]);
+    assert!(!world.files(&run).contains(&"failure.png".into()));
+    assert_has(&report(&run), "failure.png");
 }

@@ -21,7 +21,7 @@ pub(crate) use condition::matches;
 pub use condition::{Condition, Test, TestKind, Values};
 pub use detection::Detection;
 pub use dispatch::{CodeProfile, is_code};
-pub use paths::Paths;
+pub use paths::{Paths, TESTS};
 pub use role::*;
 pub use settings::{Backend, Check, Cluster, Limits, Protocol, Sandbox, Service, Settings, Workspace};
 pub use template::{Field, ItemField, Piece, Reference, Template};

@@ -37,6 +37,11 @@ impl Paths {
         Ok(paths)
     }
 
+    /// A list of entries, as an agent is told of it.
+    pub fn in_words(entries: &[String]) -> String {
+        entries.join(", ").replace(TESTS, "tests (and no other code)")
+    }
+
     pub fn allows(&self, file: &str, only_tests: bool) -> bool {
         let everything = self.include.is_empty() && !self.tests;
         let included =

@@ -209,6 +209,7 @@ pub enum Expect {
     Verdict,
     Tasks,
     Criteria,
+    Tests,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -156,7 +156,7 @@ node! {
     to "to": Progress => "The state to move the issue to.",
     tasks "tasks": String => "The tasks to create sub-issues for, as in `plan.tasks`.",
     merged "merged": Vec<Spanned<Node>> as Vec<Node> => "Steps for each task after its merge.",
-    last "last": OneOrList<String> => "Roles whose tasks run after all others.",
+    last "last": OneOrList<String> => "Roles whose tasks run after all others. A pattern picks all that match.",
     more "more": u32 => "How many tasks may be added while `each` runs.",
     until "until": String => "The condition that ends `repeat`.",
     with "with": IndexMap<String, Text> as BTreeMap<String, Scalar> => "The inputs of the used workflow.",

@@ -37,6 +37,15 @@ impl Compiler<'_> {
         (!constant.is_empty()).then(|| self.role(&constant, name.referenced)).transpose()
     }
 
+    /// The role of this name, or all that this pattern matches, which may be none.
+    pub fn roles_like(&mut self, name: &Text) -> Result<Vec<String>, Problem> {
+        if !name.value.contains('*') {
+            return Ok(vec![self.role(&name.value, name.referenced)?]);
+        }
+        let roles = self.context.catalog.roles().filter(|role| matches(&name.value, &role.name));
+        Ok(roles.map(|role| role.name.clone()).collect())
+    }
+
     /// Tasks may name any role, so all that can be used are frozen with the plan.
     pub fn add_every_role(&mut self, location: Location) {
         let catalog = self.context.catalog;

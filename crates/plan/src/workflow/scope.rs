@@ -119,12 +119,14 @@ impl Scope {
             _ if let Some(expects) = self.steps.get(name) => {
                 Reference::Step { id: self.full_id(name), field: step_field(name, field, expects)? }
             }
-            (_, Some("ran" | "fresh" | "roles")) if self.task_steps.iter().any(|id| id == name) => {
+            (_, Some("ran" | "fresh" | "failed" | "roles"))
+                if self.task_steps.iter().any(|id| id == name) =>
+            {
                 Reference::Step { id: self.full_id(name), field: step_field(name, field, &[])? }
             }
             _ if self.task_steps.iter().any(|id| id == name) && self.ids.iter().any(|id| id == name) => {
                 return Err(Problem::new(format!("step {name:?} belongs to a task")).hint(format!(
-                    "after its `each`, only {name}.ran, {name}.fresh and {name}.roles have a value"
+                    "after its `each`, only {name}.ran, {name}.fresh, {name}.failed and {name}.roles have a value"
                 )));
             }
             _ if self.ids.iter().any(|id| id == name) => {

@@ -243,8 +243,7 @@ impl Compiler<'_> {
         let is_split = source.value.trim_matches(['{', '}', ' ']) == Each::SUBSYSTEMS;
         let id = if is_split { Each::SUBSYSTEMS.to_owned() } else { self.source_of_tasks(source)? };
         let last = node.last.as_ref().map(|names| self.constants(names)).transpose()?.unwrap_or_default();
-        let last =
-            last.iter().map(|name| self.role(&name.value, name.referenced)).collect::<Result<_, _>>()?;
+        let last = last.iter().map(|name| self.roles_like(name)).collect::<Result<Vec<_>, _>>()?.concat();
         self.gathered.task_sources.push((id.clone(), self.scope.full_id(own)));
         let mark = self.scope.mark();
         self.scope.in_each = true;

@@ -104,7 +104,7 @@ fn a_mistake_names_its_line_and_the_nearest_name() {
         ),
         (
             "w.summary",
-            r#"7: step "w" belongs to a task; after its `each`, only w.ran, w.fresh and w.roles have a value"#,
+            r#"7: step "w" belongs to a task; after its `each`, only w.ran, w.fresh, w.failed and w.roles have a value"#,
         ),
         ("task == 'a", "7: the quote is not closed"),
         ("(((((((((task)))))))))", "7: parentheses may nest only 8 deep"),

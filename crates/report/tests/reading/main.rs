@@ -5,11 +5,13 @@ mod forms;
 mod habits;
 mod json;
 mod properties;
+mod remarks;
+mod testing;
 
 use gatecrew_report::{Expected, ReadError, Report, read};
 
-const REVIEW: Expected = Expected { verdict: true, tasks: false };
-const PLAN: Expected = Expected { verdict: false, tasks: true };
+const REVIEW: Expected = Expected { verdict: true, tasks: false, tests: false, advice: false };
+const PLAN: Expected = Expected { verdict: false, tasks: true, ..REVIEW };
 
 fn fenced(json: &str) -> String {
     format!("Notes.\n\n```json\n{json}\n```")

@@ -7,16 +7,17 @@ use std::time::Duration;
 use gatecrew_agents::{self as agents, Activity, Backend, Reply, Request};
 use gatecrew_error::{At, Error, Result};
 use gatecrew_journal::{Content, flat};
-use gatecrew_plan::{Access, Expect, Role};
+use gatecrew_plan::{Access, Role};
 use gatecrew_process::{Deadlines, redact};
 use gatecrew_protocol::{Call, Called, Conversation, Ending, Subject, Tree};
-use gatecrew_report::{Expected, Status, Usage, shorten};
+use gatecrew_report::{Status, Usage, shorten};
 use gatecrew_views::words::{fenced, one_line};
 use gatecrew_workspace::{Purpose, Workspace};
 
 use super::evidence::EvidenceFolder;
 use super::lease::{Lease, Setup, work};
 use super::prompt::{self, Prompt};
+use super::reading::SAID;
 use super::shown::Shown;
 use super::{EffectContext, Fault, Performer};
 
@@ -24,8 +25,6 @@ use super::{EffectContext, Fault, Performer};
 const GRACE: Duration = Duration::from_secs(5);
 /// The most lines of one call's activity that are journalled. The raw stream has them all.
 const ACTIVITY: usize = 2000;
-/// The most characters of a summary or an error that the journal keeps. The trail has the whole message.
-const SAID: usize = 4000;
 /// The most files that are named of those that a reader changed.
 const DISCARDED: usize = 100;
 
@@ -80,6 +79,7 @@ impl Performer {
             }
         }
         self.place_instructions(call, &mut lease)?;
+        let notes = self.lend_notes(call, &mut lease.workspace)?;
         self.explain_command(call, &mut prompt)?;
         self.attach(call, &lease.workspace, &mut prompt)?;
         let role = self
@@ -107,6 +107,11 @@ impl Performer {
             let build = lease.build_meanwhile(context, 0);
             let mut called = converse(&lease.workspace)?;
             drop(build);
+            // What the call has said is paid for, and counts even if these can't be read.
+            called
+                .evidence
+                .extend(self.keep_notes(context, call, &lease.workspace, &notes).unwrap_or_default());
+            called.evidence.extend(self.take_pictures(call, &mut lease.workspace).unwrap_or_default());
             context.tell(Content::Receipt { key: context.key.clone(), called: Box::new(called.clone()) });
             let work = work(lease.save().map_err(fatal)?);
             self.note_unkept(context, &shown, &work).map_err(Fault::Fatal)?;
@@ -261,7 +266,7 @@ impl Performer {
             agents::Ending::Message(message) => {
                 // A program may have sent a secret in pieces, which only now stand together.
                 let message = redact(&message);
-                let ending = self.read(call, &told, &message, &mut called)?;
+                let ending = self.read(call, workspace, (&told, &message), &mut called)?;
                 // An agent that the sandbox holds up says so in its report, and its program exits well.
                 if let Ending::Reported { report, .. } = &ending
                     && report.status != Status::Done
@@ -293,26 +298,6 @@ impl Performer {
             agents::Ending::Interrupted => Ending::Interrupted,
         };
         Ok(called)
-    }
-
-    fn read(&self, call: &Call, told: &str, message: &str, called: &mut Called) -> Result<Ending> {
-        called.message = Some(self.blobs.put(message)?);
-        let owes = |field| call.expects.contains(&field);
-        let owed = Expected { verdict: owes(Expect::Verdict), tasks: owes(Expect::Tasks) };
-        Ok(match gatecrew_report::read_reply(told, message, owed) {
-            Err(error) => Ending::Failed(shorten(&error.to_string(), SAID)),
-            Ok(mut reading) => {
-                let report = &mut reading.report;
-                let said = if report.summary.is_empty() { &reading.document } else { &report.summary };
-                report.summary = shorten(said.trim(), SAID);
-                called.usage.cost_usd = called.usage.cost_usd.or(report.cost_usd);
-                // What a role says in its report alone is still its answer.
-                let document =
-                    if reading.document.trim().is_empty() { &report.summary } else { &reading.document };
-                let document = self.blobs.put(document)?;
-                Ending::Reported { report: Box::new(reading.report), document }
-            }
-        })
     }
 }
 

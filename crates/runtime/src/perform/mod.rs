@@ -22,6 +22,7 @@ mod probe;
 mod prompt;
 mod proof;
 mod propose;
+mod reading;
 mod recall;
 mod registries;
 mod remembered;

@@ -5,7 +5,7 @@ use std::io::BufWriter;
 use std::path::PathBuf;
 
 use gatecrew_error::{At, Result};
-use gatecrew_plan::{Access, Check, Expect, Role};
+use gatecrew_plan::{Access, Check, Expect, Paths, Role};
 use gatecrew_protocol::{Blob, Call, CheckResult, Finding, Key, Part, Subject, Tests, Text};
 use gatecrew_report::Task;
 use gatecrew_views::Plain;
@@ -62,6 +62,10 @@ fn report_format(call: &Call) -> String {
                 r#""omitted": "<what your summary leaves out>""#,
             ][..],
             Expect::Criteria => &[r#""criteria": ["<an observable statement>"]"#],
+            Expect::Tests => &[
+                r#""conformity": "<yes or no: does the work do what was specified?>""#,
+                r#""tests": {"passed": "<how many ran and passed>", "failed": "<how many showed a fault>"}"#,
+            ],
             Expect::Tasks => &[
                 r#""tasks": [{"id": "<short-name>", "agent": "<role>", "brief": "<what to do>", "why": "<why>", "paths": ["<globs it may change>"], "reads": ["<files it must read>"], "after": ["<ids it waits for>"], "criteria": ["<how to tell it is done>"]}]"#,
             ],
@@ -69,6 +73,9 @@ fn report_format(call: &Call) -> String {
     }
     let lists = if call.expects.contains(&Expect::Verdict) {
         "Answer each claim under \"Claims to answer\" by its id, and add none of your own. Either list may be empty. "
+    } else if call.expects.contains(&Expect::Tests) {
+        "gatecrew itself reads your whole message, in every turn. The work passes only if tests ran on the files as you \
+         leave them, and the message tells of no failure, deviation or console error. "
     } else {
         ""
     };
@@ -82,7 +89,8 @@ fn report_format(call: &Call) -> String {
         _ => "",
     };
     format!(
-        "# Report\n\nNobody can reply during your turn. End your final message with this block, filled in:\n\n\
+        "# Report\n\nNobody can reply during your turn. Give all that your instructions ask for in your final \
+         message. Even if they allow nothing more, end it with this block, filled in:\n\n\
          ```json\n{{{}}}\n```\n\n{lists}{summary}{STATUSES}",
         fields.join(",\n ")
     )
@@ -232,8 +240,8 @@ impl<'a> Prompt<'a> {
         if call.access == Access::Write {
             let limits = [&call.paths].into_iter().chain(call.task.as_ref().map(|task| &task.paths));
             let lists: Vec<String> =
-                limits.filter(|paths| !paths.is_empty()).map(|paths| paths.join(", ")).collect();
-            let lists = lists.join("\nAnd within that: ").replace("@tests", "tests (and no other code)");
+                limits.filter(|paths| !paths.is_empty()).map(|paths| Paths::in_words(paths)).collect();
+            let lists = lists.join("\nAnd within that: ");
             self.add("The only paths that you may change (! excludes)", &lists);
             self.add("How to run the project's checks", &commands(&self.performer.plan.settings.checks));
         }

@@ -1,5 +1,6 @@
 //! Pushes work that has passed, and opens or updates its pull requests.
 
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use gatecrew_error::Result;
@@ -9,10 +10,11 @@ use gatecrew_protocol::{
     AwaitCi, CiAwaited, Fetched, Propose, Proposed, PullRequest, PullRequests, ReviewComment, Snapshot,
 };
 use gatecrew_report::{ClaimResult, headline};
-use gatecrew_tracker::{Issue, Once, Patience, text};
+use gatecrew_tracker::{Issue, Job, JobState, Once, Patience, text};
 use gatecrew_views::words::{one_line, slug};
 use gatecrew_views::{evidence, inert};
 use gatecrew_workspace::Heads;
+use regex::Regex;
 
 use super::{EffectContext, Performer};
 use crate::tracker::Forge;
@@ -20,6 +22,10 @@ use crate::tracker::Forge;
 /// How long CI may take to start, and the least and the most time between two looks at it.
 const CI_START: Duration = Duration::from_mins(5);
 const CI_POLLS: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(30));
+/// How long green has to last. A bot answers before the real jobs are listed, and a job that waits for others appears
+/// only when they have ended.
+const CI_QUIET: Duration = Duration::from_mins(1);
+const WORKFLOWS: &str = ".github/workflows";
 
 /// What one pull request holds.
 struct Proposal<'a> {
@@ -85,25 +91,48 @@ impl Performer {
 
     pub(super) fn await_ci(&self, context: &EffectContext, wanted: &AwaitCi) -> Result<CiAwaited> {
         let (forge, began) = (self.forge(self.patience(context))?, Instant::now());
-        let (most, mut was_over) = (self.plan.settings.limits.max_wait, false);
+        let (most, awaits_actions) = (self.plan.settings.limits.max_wait, self.has_actions(&wanted.commit)?);
+        let (mut known, mut changed) = (Vec::new(), began);
         loop {
             let ci = forge.ci(&wanted.commit, self.origin.branch.as_deref())?;
-            let is_over = !ci.is_running && !ci.is_absent;
-            // A job that waits for others appears only when they have ended, so green has to be seen twice.
-            if !ci.failed.is_empty() || is_over && was_over {
-                ci.notes.into_iter().for_each(|note| context.note(note));
-                return Ok(CiAwaited { failed: ci.failed });
+            if ci.jobs != known {
+                (known, changed) = (ci.jobs.clone(), Instant::now());
             }
-            if began.elapsed() > if ci.is_absent { most.min(CI_START) } else { most } {
-                let why = if ci.is_absent { "no CI job has started on" } else { "CI is still running on" };
+            let is_evidence =
+                |job: &Job| job.state == JobState::Passed && (job.is_of_actions() || !awaits_actions);
+            let is_green = ci.has_ended() && ci.jobs.iter().any(is_evidence);
+            let (why, most) = match () {
+                () if !ci.failed.is_empty() || is_green && changed.elapsed() >= CI_QUIET.min(most / 2) => {
+                    ci.notes.into_iter().for_each(|note| context.note(note));
+                    return Ok(CiAwaited { failed: ci.failed, shared: ci.shared });
+                }
+                () if is_green => ("CI keeps changing on", most.saturating_add(2 * CI_QUIET)),
+                () if ci.has(JobState::Running) => ("CI is still running on", most),
+                () if ci.jobs.is_empty() => ("no CI job has started on", most.min(CI_START)),
+                () => {
+                    ("no job of the project's CI has run and passed on", most.min(changed - began + CI_START))
+                }
+            };
+            if began.elapsed() > most {
                 let hint = "resume to wait again, or use `resume --pr` to end without following it";
-                return Err(Problem::new(format!("{why} the pull request")).hint(hint).into());
+                let why = format!("{why} the pull request. {}", ci.notes.join(" "));
+                return Err(Problem::new(why.trim_end_matches(['.', ' '])).hint(hint).into());
             }
-            was_over = is_over;
             if !context.stop.sleep((began.elapsed() / 4).clamp(CI_POLLS.0, CI_POLLS.1)) {
                 return Err(gatecrew_tracker::Error::Stopped.into());
             }
         }
+    }
+
+    /// Whether GitHub Actions is set up to judge pull requests, so that no other service's word will do.
+    fn has_actions(&self, commit: &str) -> Result<bool> {
+        static EVENT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?m)^[^#\n]*[\s\[,]pull_request\s*($|[:,\]])").expect("a valid pattern")
+        });
+        let paths: Vec<_> =
+            self.repository.files_under(commit, &[WORKFLOWS])?.into_iter().map(|it| it.path).collect();
+        let texts = self.repository.read_files(commit, &paths, 1 << 20)?;
+        Ok(texts.iter().flatten().any(|text| EVENT.is_match(&String::from_utf8_lossy(text))))
     }
 
     fn title(&self) -> String {

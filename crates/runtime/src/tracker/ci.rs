@@ -4,7 +4,7 @@ use gatecrew_error::Result;
 use gatecrew_process::redact;
 use gatecrew_protocol::FailedJob;
 use gatecrew_report::shorten;
-use gatecrew_tracker::Job;
+use gatecrew_tracker::{Job, JobState};
 use gatecrew_views::words::{one_line, printable};
 
 use super::Forge;
@@ -15,28 +15,52 @@ const EXCERPT: usize = 6000;
 
 #[derive(Default)]
 pub struct Ci {
-    /// No job has been heard of yet.
-    pub is_absent: bool,
-    pub is_running: bool,
+    /// All that have been heard of.
+    pub jobs: Vec<Job>,
     pub failed: Vec<FailedJob>,
-    /// A sentence for each job that the target fails too.
+    /// The names of the jobs that the target fails too.
+    pub shared: Vec<String>,
+    /// A sentence for each of those.
     pub notes: Vec<String>,
 }
 
+impl Ci {
+    pub fn has_ended(&self) -> bool {
+        !self.jobs.is_empty() && !self.has(JobState::Running)
+    }
+
+    pub fn has(&self, state: JobState) -> bool {
+        self.jobs.iter().any(|job| job.state == state)
+    }
+}
+
 impl Forge {
+    /// Whether the target fails this very job. Names aren't unique, so one that stands for several excuses nothing
+    /// unless the target fails them all.
+    fn is_shared(&self, job: &Job, jobs: &[Job], on_target: &[Job]) -> bool {
+        let is_alike = |other: &&Job| other.name == job.name && other.is_of_actions() == job.is_of_actions();
+        let old: Vec<&Job> = on_target.iter().filter(is_alike).collect();
+        let is_of_its_workflow = |old: &&Job| {
+            self.github.workflow(old).zip(self.github.workflow(job)).is_none_or(|(old, own)| old == own)
+        };
+        job.state == JobState::Failed
+            && old.len() >= jobs.iter().filter(is_alike).count()
+            && old.iter().all(|old| old.state == JobState::Failed)
+            && old.iter().any(is_of_its_workflow)
+    }
+
     /// Failures are told only once all jobs have ended. `started_from` is the run's first branch.
     pub fn ci(&self, commit: &str, started_from: Option<&str>) -> Result<Ci> {
-        let mut jobs = self.github.jobs(commit)?;
-        let (is_absent, is_running) = (jobs.is_empty(), jobs.iter().any(|job| job.has_failed.is_none()));
-        let has_failed = |job: &Job| job.has_failed == Some(true);
-        jobs.retain(has_failed);
-        if is_running || jobs.is_empty() {
-            return Ok(Ci { is_absent, is_running, ..Ci::default() });
+        let ci = Ci { jobs: self.github.jobs(commit)?, ..Ci::default() };
+        let red: Vec<&Job> =
+            ci.jobs.iter().filter(|job| matches!(job.state, JobState::Failed | JobState::Broken)).collect();
+        if ci.has(JobState::Running) || red.is_empty() {
+            return Ok(ci);
         }
         let (target, mut tips) = (self.target(started_from)?, self.remote.heads()?.tips);
         let on_target = self.github.jobs(&tips.remove(&target).unwrap_or_default())?;
-        let is_shared = |job: &Job| on_target.iter().any(|old| old.name == job.name && has_failed(old));
-        let (shared, own): (Vec<_>, Vec<_>) = jobs.into_iter().partition(is_shared);
+        let (shared, own): (Vec<_>, Vec<_>) =
+            red.into_iter().partition(|job| self.is_shared(job, &ci.jobs, &on_target));
         let failed = |job: &Job| {
             let log = redact(&self.github.log(job));
             // Actions goes on to tidy up after the step that failed.
@@ -45,10 +69,9 @@ impl Forge {
             let excerpt = gatecrew_project::failures(log, |_| false, "").excerpt;
             FailedJob { name: one_line(&job.name, 100), excerpt: shorten(&printable(&excerpt), EXCERPT) }
         };
-        let note =
-            |job: &Job| format!("The CI job {} fails, as it does on {target}.", one_line(&job.name, 100));
-        let (failed, notes) =
-            (own.iter().take(MOST_JOBS).map(failed).collect(), shared.iter().map(note).collect());
-        Ok(Ci { failed, notes, ..Ci::default() })
+        let shared: Vec<String> = shared.iter().map(|job| one_line(&job.name, 100)).collect();
+        let notes =
+            shared.iter().map(|name| format!("The CI job {name} fails, as it does on {target}.")).collect();
+        Ok(Ci { failed: own.into_iter().take(MOST_JOBS).map(failed).collect(), shared, notes, ..ci })
     }
 }

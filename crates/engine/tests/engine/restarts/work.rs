@@ -191,3 +191,48 @@ fn tasks_with_one_title_keep_their_own_paths() {
     let more = Action::Resume(Resume { calls: Some(9), ..Resume::default() });
     assert_eq!(run.upgrade_then(more, [writes(&["a/1"]), writes(&["b/1"])]), Passed);
 }
+
+#[test]
+fn what_a_consulted_role_wrote_stays_and_is_judged() {
+    let turn = |call: &Call| match call.role.as_str() {
+        "coder" if call.answers.is_empty() => says(gatecrew_report::Status::Blocked, "Poll or push?"),
+        "coder" => writes(&["a"]),
+        "tester" => writes(&["design.md"]),
+        _ => approves(),
+    };
+    for run in cut_anywhere(|| scene(&format!("escalate: {{blocked: tester}}\n{BUILD}"), &[]), turn) {
+        assert_eq!(run.branch(), ["a", "design.md"]);
+        assert_eq!(
+            (&*last_call(&run).role, &last_call(&run).start.tree),
+            ("reviewer", &run.world.branch.tree)
+        );
+    }
+}
+
+#[test]
+fn what_a_consulted_role_wrote_is_still_not_the_job() {
+    let mut run = scene(&format!("escalate: {{blocked: tester}}\n{BUILD}"), &[]);
+    let stuck = says(gatecrew_report::Status::Blocked, "Poll or push?");
+    assert_eq!(run.play([stuck, writes(&["design.md"]), Turn::default()]), Paused);
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play([]), Paused);
+    run.assert_reason("The work changes nothing");
+}
+
+#[test]
+fn a_testers_bad_report_outlasts_its_tidying_up() {
+    let steps = "{id: qa, agent: tester, expects: [tests], changes: optional, paths: [tests]}, \
+                 {when: qa.failed, agent: coder}";
+    let turn = |call: &Call| match (call.role.as_str(), call.round) {
+        ("tester", 1) => {
+            let mut turn = writes(&["stray"]);
+            turn.report.has_failed = true;
+            turn
+        }
+        ("tester", _) => writes(&["-stray"]),
+        _ => writes(&["fix"]),
+    };
+    for run in cut_anywhere(|| scene(steps, &[]), turn) {
+        assert_eq!(run.branch(), ["fix"]);
+    }
+}

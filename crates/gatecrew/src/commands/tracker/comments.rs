@@ -58,7 +58,7 @@ pub fn failed_jobs(record: &Record, repository: &Repository) -> Result<Vec<Strin
     let ci = forge.ci(&pushed, record.run.origin.branch.as_deref())?;
     let why = match () {
         () if !ci.failed.is_empty() => return Ok(ci.failed.iter().map(FailedJob::feedback).collect()),
-        () if ci.is_running || ci.is_absent => "the pull request's CI has not ended".to_owned(),
+        () if !ci.has_ended() => "the pull request's CI has not ended".to_owned(),
         () => format!("no CI job fails because of this work. {}", ci.notes.join(" ")),
     };
     Err(Problem::new(why.trim_end()).hint("`gatecrew resume --pr --follow` waits for it").into())

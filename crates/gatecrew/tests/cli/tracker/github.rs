@@ -103,6 +103,9 @@ impl Data {
                 return ok(json!({"check_runs": self.ci.as_mut().map(|ci| ci(commit)).unwrap_or_default()}));
             }
             ("GET", ["commits", _, "status"]) => return ok(json!({"statuses": []})),
+            ("GET", ["actions", "jobs", id]) => {
+                return ok(json!({"workflow_name": format!("Workflow {id}")}));
+            }
             ("GET", ["actions", "jobs", _, "logs"]) => {
                 return Reply(302, format!("location: {}/signed-log\r\n", self.url), json!({}));
             }

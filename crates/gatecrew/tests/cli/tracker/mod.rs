@@ -1,5 +1,6 @@
 //! `dev`, `refine` and pull requests, against trackers on loopback and a bare repository.
 
+mod authority;
 mod ci;
 mod github;
 mod issues;

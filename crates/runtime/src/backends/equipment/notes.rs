@@ -76,8 +76,8 @@ impl Withheld {
         });
         let asked = (!asked.is_empty()).then(|| {
             format!(
-                "{name} asks before it uses these MCP servers, and nobody can answer in a run: {asked}. To give agents \
-                 their tools, allow them in its settings, or name them in a role's `tools`."
+                "{name} asks before it uses these MCP servers, and nobody can answer in a run: {asked}. So a role has \
+                 them only if its file names them. To give them to all roles, allow them in {name}'s settings."
             )
         });
         let unset = self.unset.iter().map(|(server, names)| {
