@@ -45,6 +45,14 @@ pub fn has_tests(tree: &dyn Tree) -> bool {
         })
 }
 
+/// The tests that are shell scripts.
+pub fn test_scripts(paths: &[String]) -> Vec<String> {
+    const MOST: usize = 200;
+    let is_script =
+        |path: &&String| matches!(stem_and_extension(path).1, "sh" | "bash" | "zsh") && is_test_path(path);
+    paths.iter().filter(is_script).take(MOST).cloned().collect()
+}
+
 /// The files that say how the project is set up and checked, the most telling first: CI, guides for contributors,
 /// task runners, manifests and the README.
 pub fn guides(paths: &[String]) -> Vec<&str> {

@@ -20,9 +20,12 @@ pub use concerns::{
     Claim, Concern, ConcernKind, Inspection, NOT_READ, concerns, named_by, new_tests, tests_on_base,
 };
 pub use dependencies::dependencies;
-pub use detect::{Detected, Tree, detect, is_manifest, lockfiles_of, missing_programs, stops_at_a_failure};
+pub use detect::{
+    Detected, OtherTests, Tree, detect, is_manifest, lockfiles_of, missing_programs, other_tests,
+    stops_at_a_failure,
+};
 pub use failures::{FailureCollector, Failures, failures};
-pub use guides::{guides, has_tests};
+pub use guides::{guides, has_tests, test_scripts};
 pub use imports::{Imported, imports, within_project};
 pub use outline::{Syntax, syntax};
 pub use paths::{is_instructions, is_own_code, is_test_path, path_to_judge};

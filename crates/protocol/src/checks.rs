@@ -125,6 +125,8 @@ pub struct Spoil {
 pub enum Target {
     /// The test files, all at once.
     Tests,
+    /// These, all at once.
+    Files(Vec<String>),
     /// The project's own code that differs from this commit, one language at a time.
     ChangedSince(String),
 }

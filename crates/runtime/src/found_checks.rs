@@ -4,12 +4,17 @@ use std::fs;
 
 use gatecrew_error::{At, Result};
 use gatecrew_journal::Home;
-use gatecrew_plan::{Catalog, Config, Detected, Detection};
-use gatecrew_protocol::{FoundChecks, Status};
+use gatecrew_plan::{Catalog, Check, Config, Detected, Detection};
+use gatecrew_protocol::{FoundChecks, Status, first_of};
+use gatecrew_report::headline;
+use gatecrew_views::words::found_checks;
 use gatecrew_workspace::Repository;
 use serde::{Deserialize, Serialize};
 
-use crate::perform::{detect_commands, with_tree};
+use crate::perform::{detect_commands, installed, with_tree};
+
+/// How many of the test commands that are not run a note names.
+const MOST_NAMED: usize = 10;
 
 #[derive(Serialize, Deserialize)]
 struct Memory {
@@ -22,22 +27,23 @@ struct Memory {
 /// What detection has to say of a commit, and what has been remembered in its place.
 pub(crate) struct Lookup {
     pub detection: Detection,
-    pub found: Option<FoundChecks>,
+    found: Option<FoundChecks>,
+    /// The test commands of the project's CI that can't be checks.
+    not_run: Vec<String>,
     /// The role has been asked about these very files, in vain.
     is_hopeless: bool,
 }
 
 impl Lookup {
-    /// Puts remembered commands in the place of those in `detected`.
+    /// Puts remembered commands in the place of those in `detected`, and adds the further tests of CI.
     pub fn new(home: &Home, repository: &Repository, commit: &str, detected: &mut Detected) -> Result<Self> {
         let detection = with_tree(repository, commit, |tree| Detection {
-            has_tests: gatecrew_project::has_tests(tree),
             guides: gatecrew_project::guides(tree.paths()).into_iter().map(str::to_owned).collect(),
-            ..Detection::default()
+            ..tests_of(tree)
         })?;
         // A file that can't be read costs one more call, and is then written again.
         let text = fs::read_to_string(home.found_checks(repository.id())).unwrap_or_default();
-        let mut lookup = Self { detection, found: None, is_hopeless: false };
+        let mut lookup = Self { detection, found: None, not_run: Vec::new(), is_hopeless: false };
         if let Ok(Memory { about, found }) = serde_json::from_str(&text)
             && about == self::about(repository, commit, &lookup.detection, found.is_some())?
         {
@@ -46,13 +52,42 @@ impl Lookup {
         if let Some(found) = &lookup.found {
             (detected.checks, detected.setup) = (found.checks.clone(), found.setup());
         }
+        let checks: Vec<_> = detected.checks.iter().map(|check| (&*check.name, &*check.run)).collect();
+        let others = with_tree(repository, commit, |tree| {
+            gatecrew_project::other_tests(tree, &checks, installed(repository))
+        })?;
+        lookup.detection.tentative = others.to_try.iter().map(|(name, _)| name.clone()).collect();
+        detected.checks.extend(others.to_try.into_iter().map(|(name, run)| Check::new(name, run)));
+        lookup.not_run = others.not_run;
         Ok(lookup)
+    }
+
+    /// What the person should know of the checks.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let commands: Vec<_> = self.not_run.iter().map(|it| format!("`{}`", headline(it, 160))).collect();
+        let not_run = (!commands.is_empty()).then(|| {
+            format!(
+                "These test commands of the project's CI are not run: {}. Any that work here can go under [checks] in \
+                 .gatecrew/config.toml.",
+                first_of(&commands, commands.len() as u64, MOST_NAMED)
+            )
+        });
+        self.found.iter().map(found_checks).chain(not_run)
     }
 
     /// For a plan that calls agents anyway.
     pub fn add_finder(&mut self, catalog: &Catalog, config: &Config) {
         let finder = catalog.role(Detection::FINDER).ok().filter(|_| !self.is_hopeless);
         self.detection.finder = finder.map(|role| config.adjust(role.clone()));
+    }
+}
+
+/// What is known of a project's tests, wherever its checks come from.
+pub(crate) fn tests_of(tree: &dyn gatecrew_project::Tree) -> Detection {
+    Detection {
+        has_tests: gatecrew_project::has_tests(tree),
+        test_scripts: gatecrew_project::test_scripts(tree.paths()),
+        ..Detection::default()
     }
 }
 

@@ -15,14 +15,14 @@ use gatecrew_journal::{Home, Origin};
 use gatecrew_plan::{Catalog, Config, Context, Detected, Detection, Overrides, Places, Plan, Request};
 use gatecrew_process::Mechanism;
 use gatecrew_protocol::{PullRequests, RunKind, Snapshot, Start};
-use gatecrew_views::words::{found_checks, slug};
+use gatecrew_views::words::slug;
 use gatecrew_workspace::Repository;
 
 use crate::backends::{backends_of, known_backends, require_backend};
 use crate::driver::Driver;
-use crate::found_checks::Lookup;
+use crate::found_checks::{Lookup, tests_of};
 use crate::isolation::{mechanism, require_blindness, require_outside};
-use crate::perform::{detect_commands, detect_stack};
+use crate::perform::{detect_commands, detect_stack, with_tree};
 use crate::secrets::{self, Given};
 use crate::trust;
 
@@ -128,8 +128,10 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
         if !plan.roles.is_empty() {
             lookup.add_finder(catalog, config);
         }
-        notes.extend(lookup.found.iter().map(found_checks));
+        notes.extend(lookup.notes());
         plan.detection = Detection { detected_setup: config.setup().is_none(), ..lookup.detection };
+    } else {
+        plan.detection = with_tree(repository, &start.commit, tests_of)?;
     }
     for name in backends_of(&plan) {
         require_backend(&plan.settings, name, repository)?;

@@ -20,6 +20,8 @@ pub struct Preview {
     pub fallback: Vec<String>,
     pub setup: Option<String>,
     pub checks: Vec<Check>,
+    /// The names of those that count only if they are green on the base.
+    pub tentative_checks: Vec<String>,
     pub skipped_checks: Vec<String>,
     pub sandbox: Option<String>,
     pub fewest_calls: u32,
@@ -72,6 +74,7 @@ impl Preview {
             fallback: settings.fallback.clone(),
             setup: settings.workspace.setup.clone(),
             checks: settings.checks.clone(),
+            tentative_checks: plan.detection.tentative.clone(),
             skipped_checks: settings.skipped_checks.clone(),
             sandbox: mechanism.map(|mechanism| mechanism.to_string()),
             fewest_calls: bounds.fewest.min(limit),

@@ -2,12 +2,12 @@
 
 use gatecrew_plan::{Access, Check, Role};
 use gatecrew_protocol::{
-    Call, CheckResult, Checked, Event, FoundChecks, Job, Options, Place, RunChecks, Segment, Spoil, Target,
-    Text,
+    Call, CheckResult, Checked, Event, FoundChecks, Job, Options, Place, RunChecks, Segment, Text,
 };
 use gatecrew_report::{Report, Status};
 
 use crate::calls::attempts::Attempts;
+use crate::gates::idle_tests::{TestsRun, tests_run};
 use crate::run::questions::{Ask, Reply};
 use crate::run::{Flow, Redirected, Run};
 use crate::words::{bullets, commands};
@@ -77,7 +77,9 @@ fn brief(run: &Run, red: &[CheckResult]) -> String {
     let failures = red.iter().map(|red| format!("\n\n$ {}\n{}", red.command, red.excerpt));
     let why = match failures.collect::<String>() {
         none if none.is_empty() => {
-            "This project has tests, and no command that runs them was detected.".to_owned()
+            let idle = run.checks().all().into_iter().filter(|check| !check.is_static());
+            let idle: String = idle.map(|check| format!(" `{}` runs none of them.", check.run)).collect();
+            format!("This project has tests, and no command that runs them was detected.{idle}")
         }
         failures => {
             format!("These commands were detected for this project, and fail before any change:{failures}")
@@ -127,9 +129,10 @@ async fn prove(run: &Run, place: &Place, found: &FoundChecks) -> Result<(RunChec
     if let Some(red) = checked.results().iter().find(|result| !result.passed) {
         return Err(format!("`{}` fails on the unchanged project:\n{}", red.command, red.excerpt));
     }
-    let spoil = Spoil { at: request.at.clone(), target: Target::Tests, setup, checks: tests };
-    if needs_tests && !run.perform(place, spoil).await.unnoticed.is_empty() {
-        return Err("Its tests still pass with every test file made unusable, so they run none.".into());
+    if needs_tests
+        && tests_run(run, place, (&request.at, setup), &tests, checked.results()).await != TestsRun::Some
+    {
+        return Err("Its tests report that none has passed, or still pass with every test file made unusable, so they run none.".into());
     }
     Ok((request, checked))
 }

@@ -5,7 +5,7 @@ use gatecrew_protocol::{CheckResult, Event, Finding, Id, Job, Segment, Source, W
 use gatecrew_report::{Kind, ReportedFinding, Severity, headline};
 
 use crate::calls::finder::find_checks;
-use crate::gates::detection::{detect_checks, list_missing_checks};
+use crate::gates::detection::{detect_checks, list_missing_checks, require_tests, seek_tests};
 use crate::gates::judgment::{Judgment, Objections};
 use crate::gates::remembered::apply_remembered_waivers;
 use crate::gates::stages::stages;
@@ -81,6 +81,10 @@ pub(super) async fn judge(lane: &mut Lane, selection: &Selection, was_red: WasRe
     if !shared.is_empty() && is_base_mended(lane, &shared).await? {
         return Ok(Judgment::Again);
     }
+    // An earlier run found a tentative check green on the base, and this one hasn't.
+    if !checks.iter().all(|check| lane.run.checks().counts(check)) {
+        return Ok(Judgment::Again);
+    }
 
     let (mut objections, mut is_deferred) = (Objections::default(), false);
     for result in &results {
@@ -103,9 +107,16 @@ pub(super) async fn judge(lane: &mut Lane, selection: &Selection, was_red: WasRe
         }
     }
     if lane.task().is_none() {
+        let is_settled = results.iter().all(|result| lane.red.shown(&result.name).is_none());
         let (tree, red_on_base) =
             (lane.head().tree.clone(), shared.into_iter().map(|old| old.name).collect());
         lane.run.emit(Event::Checked { tree, results, red_on_base });
+        if is_settled && seek_tests(lane).await? {
+            return Ok(Judgment::Again);
+        }
+        if is_settled && matches!(selection, Selection::Closing) {
+            require_tests(lane).await?;
+        }
     }
     Ok(objections.or(match lane.evidence.claims() != claims {
         true if is_closing => Judgment::Recheck,
@@ -238,14 +249,15 @@ async fn judge_setup(lane: &mut Lane, checks: &[Check], failed: &CheckResult) ->
             return Ok(Judgment::Again);
         }
         let CheckResult { command, excerpt, .. } = failed;
-        let text =
-            format!("The setup command fails on the base too, so no check can run: `{command}`\n{excerpt}");
+        let what = lane.run.plan().settings.preparer(command);
+        let text = format!("{what} fails on the base too, so no check can run: `{command}`\n{excerpt}");
         lane.run.obstacle(&scope, text).await?;
         [lane.base(), lane.head()].iter().for_each(|at| lane.run.checks().doubt(&at.tree, &[]));
         return Ok(Judgment::Again);
     }
     let mut objections = Objections::default();
-    let what = "The setup command, without which no check runs,";
+    let what =
+        &format!("{}, without which no check runs,", lane.run.plan().settings.preparer(&failed.command));
     // It keeps every check from running, so its waiver can say nothing of other files.
     let is_waived = lane.red.waived().has_seen(failed);
     let finding = is_open(lane, failed, is_waived, &mut objections)

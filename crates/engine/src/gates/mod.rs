@@ -8,6 +8,7 @@ mod command;
 pub(crate) mod detection;
 mod duplicates;
 pub(crate) mod gate;
+pub(crate) mod idle_tests;
 pub(crate) mod judgment;
 mod mutation;
 mod person;

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use gatecrew_plan::Check;
 use gatecrew_plan::{Access, Mutation};
 use gatecrew_protocol::{
     Call, Event, Fate, Finding, Id, Job, Mutant, Mutate, Mutated, Place, Reach, Segment, Shard, Source, Text,
@@ -80,6 +81,11 @@ impl Mutations {
     fn request(&self, lane: &Lane) -> Mutate {
         let mut checks = lane.run.checks().all();
         checks.retain(|check| !lane.red.waived().any_of(&check.name));
+        // Each would add its time to that of every surviving mutant.
+        let is_firm = |check: &Check| !lane.run.plan().detection.is_tentative(&check.name);
+        if checks.iter().any(|check| is_firm(check) && check.runs_tests()) {
+            checks.retain(is_firm);
+        }
         let reach = match self.mutation.paths.as_slice() {
             [] => Reach::ChangedSince(lane.base().commit.clone()),
             paths => Reach::Paths(paths.to_vec()),

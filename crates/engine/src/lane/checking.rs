@@ -13,8 +13,21 @@ pub(crate) const QUICK: u64 = 10_000;
 
 /// Checks the base while the first agent works, which warms the caches and shows what was red already.
 pub(crate) fn check_base_meanwhile(lane: &Lane) {
-    let checks = lane.run.checks().usual();
+    let checks = with_untried(&lane.run);
     start_missing(&lane.run, &on_base(lane), lane.base(), &checks);
+}
+
+/// Finds out which of the tentative checks count.
+pub(crate) async fn try_tentative(run: &Run) {
+    if !run.checks().untried().is_empty() {
+        let (place, checks) = (Place::from(Job::Base).join(Job::Checks), with_untried(run));
+        let _ = any_results(run, &place, &run.start().base, &checks).await;
+    }
+}
+
+fn with_untried(run: &Run) -> Vec<Check> {
+    let book = run.checks();
+    [book.usual(), book.untried()].concat()
 }
 
 pub(crate) async fn check_base(lane: &Lane, checks: &[Check]) -> Results {

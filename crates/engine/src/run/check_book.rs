@@ -12,6 +12,9 @@ use crate::run::executor::Background;
 
 pub(crate) struct CheckBook {
     checks: Vec<Check>,
+    /// The names of those that count only while they are known to be green on the `base`.
+    tentative: Vec<String>,
+    base: Tree,
     setup: Option<String>,
     is_setup_configured: bool,
     /// The base had no checks to detect, so they are looked for in the work.
@@ -66,10 +69,12 @@ impl CheckBook {
             found: None,
             are_obstacles_accepted: false,
             checks: settings.checks.clone(),
+            tentative: plan.detection.tentative.clone(),
+            base: start.base.tree.clone(),
             setup: settings.workspace.setup.clone(),
             is_setup_configured: settings.workspace.setup.is_some() && !plan.detection.detected_setup,
             detects: settings.checks_detected
-                && settings.checks.is_empty()
+                && settings.checks.iter().all(|check| plan.detection.is_tentative(&check.name))
                 && settings.skipped_checks.is_empty(),
             results: HashMap::new(),
             doubted: HashMap::new(),
@@ -111,8 +116,12 @@ impl CheckBook {
 
     /// Takes up proven commands. No result that came of another setup counts any longer.
     pub fn replace(&mut self, found: FoundChecks) {
-        self.checks =
-            found.checks.iter().filter(|check| !self.skipped.contains(&check.name)).cloned().collect();
+        let is_proposed =
+            |check: &Check| found.checks.iter().any(|it| it.name == check.name || it.run == check.run);
+        self.checks.retain(|check| self.tentative.contains(&check.name) && !is_proposed(check));
+        self.tentative = self.checks.iter().map(|check| check.name.clone()).collect();
+        self.checks
+            .splice(..0, found.checks.iter().filter(|check| !self.skipped.contains(&check.name)).cloned());
         if self.setup != self.setup_with(&found) {
             self.setup = found.setup();
             (self.results, self.doubted, self.failed_setups, self.overturned) = Default::default();
@@ -152,24 +161,44 @@ impl CheckBook {
     }
 
     pub fn awaits_detection(&self) -> bool {
-        self.detects
+        self.detects && !self.counting().any(|check| self.tentative.contains(&check.name))
     }
 
     pub fn setup(&self) -> Option<String> {
         self.setup.clone()
     }
 
+    pub fn counts(&self, check: &Check) -> bool {
+        !self.tentative.contains(&check.name)
+            || self.results.get(&trial(&self.base, check)).is_some_and(|result| result.passed)
+    }
+
+    fn counting(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| self.counts(check))
+    }
+
+    /// The tentative checks that have yet to run on the base.
+    pub fn untried(&self) -> Vec<Check> {
+        let is_untried = |check: &&Check| !self.results.contains_key(&trial(&self.base, check));
+        self.checks
+            .iter()
+            .filter(|it| self.tentative.contains(&it.name))
+            .filter(is_untried)
+            .cloned()
+            .collect()
+    }
+
     pub fn all(&self) -> Vec<Check> {
-        self.checks.clone()
+        self.counting().cloned().collect()
     }
 
     /// All but the final checks.
     pub fn usual(&self) -> Vec<Check> {
-        self.checks.iter().filter(|check| !check.is_final).cloned().collect()
+        self.counting().filter(|check| !check.is_final).cloned().collect()
     }
 
     pub fn named(&self, names: &[String]) -> Vec<Check> {
-        self.checks.iter().filter(|check| names.contains(&check.name)).cloned().collect()
+        self.counting().filter(|check| names.contains(&check.name)).cloned().collect()
     }
 
     /// Takes up what was detected in the work. Checks stay once they are found.
@@ -187,7 +216,7 @@ impl CheckBook {
 
     /// The results that are in for `tree`, in the checks' order.
     pub fn known(&self, tree: &Tree) -> Vec<CheckResult> {
-        self.checks.iter().filter_map(|check| self.results.get(&trial(tree, check))).cloned().collect()
+        self.counting().filter_map(|check| self.results.get(&trial(tree, check))).cloned().collect()
     }
 
     /// A check whose result never came is not green.
@@ -231,7 +260,7 @@ impl CheckBook {
         }
         let last = self.checks.iter().rposition(|check| checks.contains(check)).unwrap_or_default();
         let earlier = self.checks[..last].iter().filter(|it| result(it).is_some() && !checks.contains(it));
-        let mut earlier: Vec<Check> = earlier.cloned().collect();
+        let mut earlier: Vec<Check> = earlier.filter(|it| self.counts(it)).cloned().collect();
         if is_clean {
             // A new clone has nothing of what they built.
             checks.append(&mut earlier);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use gatecrew_plan::CodeProfile;
-use gatecrew_protocol::{Compare, Compared, Inspected, Probed, Recall, Recalled, Spoiled, Tree};
+use gatecrew_protocol::{Compare, Compared, Inspected, Probed, Recall, Recalled, Spoil, Spoiled, Tree};
 
 use crate::run::executor::Background;
 
@@ -24,4 +24,6 @@ pub(crate) struct Inspections {
     pub probes: HashMap<Change, Background<Probed>>,
     /// By a change and the names of the checks that were tried on it.
     pub spoils: BTreeMap<(Change, Vec<String>), Background<Spoiled>>,
+    /// Those that make tests unusable.
+    pub test_spoils: Vec<(Spoil, Background<Spoiled>)>,
 }

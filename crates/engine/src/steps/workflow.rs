@@ -3,7 +3,7 @@
 use gatecrew_plan::{Access, Action, Step};
 use gatecrew_protocol::{Id, RunKind, Status, Waiver};
 
-use crate::gates::detection::list_missing_checks;
+use crate::gates::detection::{list_missing_checks, require_tests};
 use crate::lane::Lane;
 use crate::lane::checking::check_base_meanwhile;
 use crate::run::Run;
@@ -33,6 +33,7 @@ pub(crate) async fn live(run: Run) {
         } else if line.lane.red.were_asked_for() {
             // Nothing can change the course of a run that only judges.
             let _ = list_missing_checks(&mut line.lane).await;
+            let _ = require_tests(&mut line.lane).await;
         }
         run.end(Status::Passed, None).await;
     }

@@ -23,6 +23,7 @@ fn detected(checks: &[&str], setup: Option<&str>, failing: &[&str]) -> Rig {
         guides: vec!["ci.yml".into()],
         finder: Some(finder),
         detected_setup: true,
+        ..Detection::default()
     };
     let mut world = World::new(&["tests/old"]);
     world.failing = failing.iter().map(|&command| command.into()).collect();

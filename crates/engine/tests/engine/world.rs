@@ -123,7 +123,9 @@ impl World {
                 let unread = self.files(&spoil.at.tree).keys().filter(|file| file.starts_with("unread"));
                 let is_idle = spoil.checks.iter().all(|check| check.run == "true");
                 let unnoticed = match spoil.target {
-                    Target::Tests => is_idle.then(|| "tests/old".into()).into_iter().collect(),
+                    Target::Tests | Target::Files(_) => {
+                        is_idle.then(|| "tests/old".into()).into_iter().collect()
+                    }
                     Target::ChangedSince(_) => unread.cloned().collect(),
                 };
                 Spoiled { unnoticed }.into()

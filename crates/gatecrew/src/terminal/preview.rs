@@ -54,7 +54,11 @@ fn facts(preview: &Preview) -> Vec<(String, String)> {
     let mut facts = vec![("base".into(), format!("{}{changes}", short_id(&preview.base)))];
     facts.extend(preview.setup.clone().map(|setup| ("setup".into(), setup)));
     for check in &preview.checks {
-        let last = if check.is_final { " (only before the hand-over)" } else { "" };
+        let last = match () {
+            () if check.is_final => " (only before the hand-over)",
+            () if preview.tentative_checks.contains(&check.name) => " (only if it passes before any change)",
+            () => "",
+        };
         facts.push((format!("check {}", check.name), format!("{}{last}", check.run)));
     }
     facts.extend(preview.skipped_checks.iter().map(|name| (format!("check {name}"), "skipped".into())));

@@ -1,4 +1,4 @@
-//! What is known about a project whose checks no config gives.
+//! What is known about a project's tests, and about checks that no config gives.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,10 @@ use super::{Check, Role};
 pub struct Detection {
     /// The base has test files, so a run that has run no test has not passed.
     pub has_tests: bool,
+    /// Those of them that are shell scripts.
+    pub test_scripts: Vec<String>,
+    /// The names of the checks that are further test commands of its CI. Each counts only if it is green on the base.
+    pub tentative: Vec<String>,
     /// No config gives the setup command either.
     pub detected_setup: bool,
     /// The files that say how the project is set up and checked.
@@ -20,6 +24,10 @@ pub struct Detection {
 impl Detection {
     /// The name of the role that is the finder.
     pub const FINDER: &str = "check-finder";
+
+    pub fn is_tentative(&self, check: &str) -> bool {
+        self.tentative.iter().any(|name| name == check)
+    }
 }
 
 impl Check {
@@ -32,9 +40,13 @@ impl Check {
         ["lint", "types", "format"].iter().any(|name| self.name.starts_with(name))
     }
 
+    /// Whether its name says that it only reads or compiles the code.
+    pub fn is_static(&self) -> bool {
+        (self.only_reads() || self.name.starts_with("build")) && !self.name.contains("test")
+    }
+
     /// Whether it runs tests, as far as its name or command tells.
     pub fn runs_tests(&self) -> bool {
-        let is_other = self.only_reads() || self.name.starts_with("build");
-        self.name.contains("test") || (self.run.contains("test") && !is_other)
+        self.name.contains("test") || (self.run.contains("test") && !self.is_static())
     }
 }

@@ -77,6 +77,14 @@ pub struct Check {
     pub junit: Option<String>,
 }
 
+impl Settings {
+    /// What to call a `command` that has to work before any check can run.
+    pub fn preparer(&self, command: &str) -> String {
+        let service = self.services.iter().find(|service| service.run == command);
+        service.map_or_else(|| "The setup command".into(), |service| format!("The service {}", service.name))
+    }
+}
+
 /// A `[services.NAME]` table.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Service {

@@ -12,6 +12,7 @@ mod java;
 mod native;
 mod node;
 mod other;
+mod other_tests;
 mod php;
 mod programs;
 mod project;
@@ -26,6 +27,7 @@ use std::collections::BTreeSet;
 
 pub(crate) use self::automation::is_ci_file;
 pub use self::automation::stops_at_a_failure;
+pub use self::other_tests::{OtherTests, other_tests};
 pub use self::programs::missing_programs;
 use self::project::Project;
 use self::runs::{Run, Runs, Tool};

@@ -1,5 +1,9 @@
 //! Ruby gems and applications.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::runs::{Kind, Runs, Tool, Use};
 use super::{Commands, Ecosystem, Project, chain, hidden_folder};
 
@@ -44,13 +48,14 @@ fn detect(project: &Project, runs: &Runs) -> Option<Commands> {
         own.tool.start != "rake" || (default_is_fit && own.arguments.iter().all(|task| task == "default"))
     };
     let own = runs.suite(project, &files).into_iter().find(is_test);
+    let by_rake = format!("rake {}", test_tasks(&project.text("Rakefile")));
     let guess = || {
         let has_specs = files.iter().any(|path| path.ends_with("_spec.rb") && path.starts_with("spec/"));
         match () {
             () if files.is_empty() => None,
             () if has_specs => Some("rspec"),
             () if project.has("bin/rails") => Some("ruby bin/rails test"),
-            () if has_rakefile => Some("rake test"),
+            () if has_rakefile => Some(by_rake.as_str()),
             () => Some(
                 r#"ruby -Ilib -Itest -e 'Dir["test/**/{test_*,*_test}.rb"].each { |file| require "./#{file}" }'"#,
             ),
@@ -86,4 +91,17 @@ fn detect(project: &Project, runs: &Runs) -> Option<Commands> {
         test: own.map(unbundled).or_else(|| guess().map(str::to_owned)).map(in_bundle),
         ..Commands::default()
     })
+}
+
+/// Without a task `test`, Rake takes the folder of that name for one that is done, and ends well.
+fn test_tasks(rakefile: &str) -> String {
+    static DECLARED: LazyLock<Regex> = LazyLock::new(|| {
+        crate::pattern(r#"(?m)^(?:Rake|Minitest)::TestTask\.(?:new|create)[( ]\s*[:"']?(\w+)"#)
+    });
+    static USUAL: LazyLock<Regex> = LazyLock::new(|| {
+        crate::pattern(r#"task[( ]\s*[:"']?test\b|TestTask\.(new|create)(\(\))?\s*(do\b|\{|\n)"#)
+    });
+    let names: Vec<_> = DECLARED.captures_iter(rakefile).map(|found| found[1].to_owned()).collect();
+    let is_usual = names.is_empty() || names.iter().any(|name| name == "test") || USUAL.is_match(rakefile);
+    if is_usual { "test".to_owned() } else { names.join(" ") }
 }

@@ -16,6 +16,7 @@ pub(super) struct Go {
     is_verbose: bool,
     /// A package was called ok although its tests gave no summary. Without `-v`, none does.
     lacks_a_summary: bool,
+    has_untested_package: bool,
 }
 
 #[derive(Deserialize)]
@@ -39,6 +40,8 @@ impl Go {
             self.is_verbose = true;
         } else if let Some([verdict, package]) = groups(pattern!(r"^(ok  |FAIL)\t(\S+)"), line) {
             self.close(package, verdict == "FAIL", tallies);
+        } else if line.starts_with("?   \t") && line.ends_with("[no test files]") {
+            self.has_untested_package = true;
         } else if line.starts_with("{\"Time\":")
             && let Ok(event) = serde_json::from_str(line)
         {
@@ -68,6 +71,8 @@ impl Go {
         self.waiting.drain(..).for_each(|(name, status)| tallies.of(Runner::Go).add(&name, status));
         if self.is_verbose && self.lacks_a_summary {
             tallies.of(Runner::Go).cut_short();
+        } else if self.has_untested_package && !self.lacks_a_summary && !self.is_verbose {
+            tallies.of(Runner::Go).finish();
         }
     }
 }

@@ -64,9 +64,11 @@ impl Performer {
             Setup::Interrupted => return Ok(cut_short(tree, None)),
             Setup::Failed(failed) if writes && *commit == self.base && is_first_try(context, call) => {
                 let why = format!(
-                    "The setup command fails before any change, so no check could run: `{}`\n{}\n\
+                    "{} fails before any change, so no check could run: `{}`\n{}\n\
                      Mend it and resume. If the task is to mend it, just resume.",
-                    failed.command, failed.excerpt
+                    self.plan.settings.preparer(&failed.command),
+                    failed.command,
+                    failed.excerpt
                 );
                 let (ending, obstacles) = (Ending::Refused(why), failed.obstacles);
                 return Ok(Called { ending, obstacles, ..cut_short(tree, None) });

@@ -39,6 +39,15 @@ impl Performer {
             Ran::SetupFailed(result) => Checked::SetupFailed(Box::new(marked(*result))),
             Ran::Interrupted => return Ok(Outcome::Interrupted),
         };
+        if request.at.commit == self.base {
+            let is_left_out = |it: &&CheckResult| !it.passed && self.plan.detection.is_tentative(&it.name);
+            for CheckResult { name, command, .. } in checked.results().iter().filter(is_left_out) {
+                context.note(format!(
+                    "The project's CI also runs `{command}`. Here that fails before any change, so check {name} is \
+                     not run on the work."
+                ));
+            }
+        }
         if self.is_all_the_users(request) {
             lease.services = Services::default();
             let trusted = lease.workspace.trust_packages(&self.package_store()).map_err(Into::into);

@@ -12,8 +12,9 @@ impl Performer {
     fn is_users(&self, command: &str) -> bool {
         let settings = &self.plan.settings;
         let services = settings.services.iter().map(|service| &service.run);
-        let mut commands =
-            settings.checks.iter().map(|check| &check.run).chain(&settings.workspace.setup).chain(services);
+        // Nobody has chosen a tentative check, and CI's further tests may be meant for real servers.
+        let checks = settings.checks.iter().filter(|check| !self.plan.detection.is_tentative(&check.name));
+        let mut commands = checks.map(|check| &check.run).chain(&settings.workspace.setup).chain(services);
         commands.any(|own| own == command)
     }
 

@@ -1,7 +1,7 @@
 //! A leased workspace, made ready for work, and the project's commands that run in it.
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use gatecrew_error::{At, Result};
 use gatecrew_plan::Settings;
@@ -19,6 +19,8 @@ use super::{EffectContext, Performer, Sandbox, Teardown};
 
 /// How much of a command's standard output a later step can be given.
 const STDOUT: usize = 1 << 20;
+/// How long a tentative check may take on the base. It may be waiting for a server that only CI has.
+const LONGEST_TRIAL: Duration = Duration::from_mins(5);
 
 pub(super) struct Lease<'a> {
     pub performer: &'a Performer,
@@ -237,6 +239,10 @@ impl Lease<'_> {
             confinement.writable.extend(self.writable.iter().cloned());
         }
         job.stop = context.stop.clone();
+        let is_on_trial = performer.plan.detection.is_tentative(name) && workspace.commit() == performer.base;
+        if is_on_trial {
+            job.deadlines.total = job.deadlines.total.min(LONGEST_TRIAL);
+        }
         if workspace.is_setting_up() {
             job.env.extend(performer.sandbox.variables().for_installs());
         }
@@ -270,6 +276,7 @@ impl Lease<'_> {
             Exit::Stopped => return Ok(None),
             Exit::Code(code) => format!("It exited with status {code}."),
             Exit::Signal(signal) => format!("It was ended by signal {signal}."),
+            _ if is_on_trial => format!("It was stopped after {}.", duration(millis.cast_signed())),
             _ => format!("It was stopped after {}, the call_timeout.", duration(millis.cast_signed())),
         };
         let mut result = CheckResult {

@@ -68,7 +68,7 @@ pub use self::open::Seat;
 pub(crate) use self::open::Visit;
 pub(crate) use self::survey::profile;
 pub use self::teardown::remove_idle_workspaces;
-pub(crate) use self::tree::{detect_commands, detect_stack, with_tree};
+pub(crate) use self::tree::{detect_commands, detect_stack, installed, with_tree};
 pub use self::trial::CheckTrial;
 
 pub(crate) enum Fault {

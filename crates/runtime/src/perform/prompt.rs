@@ -243,7 +243,9 @@ impl<'a> Prompt<'a> {
                 limits.filter(|paths| !paths.is_empty()).map(|paths| Paths::in_words(paths)).collect();
             let lists = lists.join("\nAnd within that: ");
             self.add("The only paths that you may change (! excludes)", &lists);
-            self.add("How to run the project's checks", &commands(&self.performer.plan.settings.checks));
+            let (plan, mut checks) = (&self.performer.plan, self.performer.plan.settings.checks.clone());
+            checks.retain(|check| !plan.detection.is_tentative(&check.name));
+            self.add("How to run the project's checks", &commands(&checks));
         }
     }
 

@@ -46,6 +46,7 @@ impl Performer {
                 // Some languages keep their tests inside the source.
                 Ok(vec![if tests.is_empty() { others } else { tests }])
             }
+            Target::Files(files) => Ok(vec![files.clone()]),
             Target::ChangedSince(base) => {
                 let mut languages: BTreeMap<String, Vec<String>> = BTreeMap::new();
                 let changes = self.repository.changes(base, &spoil.at.commit)?.into_iter();

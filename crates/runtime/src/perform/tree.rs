@@ -44,12 +44,16 @@ pub(crate) fn with_tree<T>(
     tree.failure.take().map_or(Ok(seen), |error| Err(error.into()))
 }
 
+/// Tells whether the user has a program.
+pub(crate) fn installed(repository: &Repository) -> impl Fn(&str) -> bool {
+    let env: Vec<_> = std::env::vars_os().collect();
+    move |program| gatecrew_process::find_program(program.as_ref(), &env, repository.root()).is_some()
+}
+
 /// The checks and the setup command of the project at `commit`.
 pub(crate) fn detect_commands(repository: &Repository, commit: &str) -> Result<(Vec<Check>, Option<String>)> {
-    let env: Vec<_> = std::env::vars_os().collect();
-    let installed =
-        |program: &str| gatecrew_process::find_program(program.as_ref(), &env, repository.root()).is_some();
-    let detected = with_tree(repository, commit, |tree| gatecrew_project::detect(tree, installed))?;
+    let detected =
+        with_tree(repository, commit, |tree| gatecrew_project::detect(tree, installed(repository)))?;
     let checks =
         detected.checks.into_iter().map(|(name, run)| Check { name, run, is_final: false, junit: None });
     Ok((checks.collect(), detected.setup))

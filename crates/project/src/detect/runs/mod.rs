@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use globset::Glob;
 
+pub(super) use self::preparation::preparation;
 pub(super) use self::tool::{Kind, Tool};
 use super::automation::{Command, Job, Source};
 use super::project::joined;
@@ -64,6 +65,11 @@ impl<'j> Run<'j> {
         levels[innermost.unwrap_or_default()..].iter().flat_map(|before| since_environment(before)).collect()
     }
 
+    /// The commands of its job that start when it has ended.
+    pub fn after(&self) -> &'j [Command] {
+        &self.job.commands[self.place[0] + 1..]
+    }
+
     /// The commands that lead to it, and itself.
     pub fn lineage(&self) -> impl Iterator<Item = &'j Command> {
         self.levels().map(|(_, command)| command)
@@ -112,18 +118,22 @@ impl Use<'_> {
 
     /// The files and folders that it is pointed at.
     fn targets(&self, project: &Project) -> Vec<String> {
+        Self::targets_of(project, self.run.command(), &self.arguments)
+    }
+
+    pub fn targets_of(project: &Project, command: &Command, arguments: &[String]) -> Vec<String> {
         let takes_other = |option: &str| {
             ["ignore", "exclude", "deselect", "config", "dir", "bootstrap", "require", "settings", "runner"]
                 .iter()
                 .any(|word| option.contains(word))
                 || ["-c", "-p", "-t", "-I", "-r"].contains(&option)
         };
-        let earlier = [""].into_iter().chain(self.arguments.iter().map(String::as_str));
+        let earlier = [""].into_iter().chain(arguments.iter().map(String::as_str));
         let operands = earlier
-            .zip(&self.arguments)
+            .zip(arguments)
             .filter(|(before, _)| !(before.starts_with('-') && !before.contains('=') && takes_other(before)));
         let named = |word: &String| -> Vec<String> {
-            if self.run.command().globs.contains(word) {
+            if command.globs.contains(word) {
                 let Ok(glob) = Glob::new(&joined("", word)).map(|glob| glob.compile_matcher()) else {
                     return Vec::new();
                 };
@@ -288,8 +298,7 @@ impl<'j> Runs<'j> {
 
     /// `test`, after what CI does first. With `builds`, that includes building with make.
     pub fn prepared(&self, project: &Project, test: String, covered: &str, builds: bool) -> String {
-        let steps =
-            self.plainest_test().map(|own| preparation::preparation(project, &own.run, covered, builds));
+        let steps = self.plainest_test().map(|own| preparation(project, &own.run, covered, builds));
         chain(steps.into_iter().flatten().chain([test])).unwrap_or_default()
     }
 }

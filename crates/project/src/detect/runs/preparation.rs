@@ -11,7 +11,12 @@ use crate::detect::tasks::{is_fit, is_task_file};
 use crate::detect::{Project, project::joined};
 
 /// The commands to run before the tests. `covered` is a check that runs before them anyway.
-pub(super) fn preparation(project: &Project, run: &Run, covered: &str, builds: bool) -> Vec<String> {
+pub(in crate::detect) fn preparation(
+    project: &Project,
+    run: &Run,
+    covered: &str,
+    builds: bool,
+) -> Vec<String> {
     // A package's script is run whole, with all that it does on the way to its tests.
     let run = run.outermost_script().unwrap_or_else(|| run.clone());
     let is_wanted = |command: &&Command| {
