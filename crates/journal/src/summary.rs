@@ -53,7 +53,7 @@ pub struct Summary {
     /// New source files that the work lacks, because an ignore rule covers them.
     pub ignored: Vec<IgnoredFile>,
     /// By role, the files that one with read access changed, and that were thrown away.
-    /// Changed source files that no check reads.
+    /// Changed source files that no test runs.
     pub untested: Vec<String>,
     /// What came of asking a role for checks, if one was asked.
     pub found_checks: Option<Option<FoundChecks>>,

@@ -14,6 +14,7 @@ mod outline;
 mod paths;
 mod sources;
 mod stack;
+mod traps;
 
 pub use ahead::{build_ahead, installs_into, keeping_packages};
 pub use concerns::{
@@ -31,6 +32,7 @@ pub use outline::{Syntax, syntax};
 pub use paths::{is_instructions, is_own_code, is_test_path, path_to_judge};
 pub use sources::{Question, REGISTRY_QUESTIONS, download_urls};
 pub use stack::{Stack, stack};
+pub use traps::Unusable;
 
 fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')

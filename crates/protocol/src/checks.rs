@@ -57,7 +57,8 @@ pub struct CheckResult {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_remembered: bool,
     /// What tells this failure from another: the names of the failing tests, or else its diagnostics without
-    /// whatever differs from run to run. Empty if the command failed in silence.
+    /// whatever differs from run to run. Empty if the command failed in silence. A green result has them if the
+    /// exit code hid failing tests.
     pub failures: Vec<String>,
     /// What the engine has made of those failures, and of the base's.
     #[serde(skip_serializing_if = "SortedFailures::is_empty")]
@@ -111,13 +112,27 @@ pub struct NewTest {
     pub never_ran: bool,
 }
 
-/// Makes source files unusable, and runs checks that were green until one fails.
+/// Makes source files unusable, and runs checks until one shows a failure that it didn't have.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spoil {
     pub at: Snapshot,
     pub target: Target,
     pub setup: Option<String>,
     pub checks: Vec<Check>,
+    /// What they said of the files as they are. One that isn't here was green.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<Unspoiled>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unspoiled {
+    pub check: String,
+    /// If any check does, only such checks can vouch for code.
+    pub runs_tests: bool,
+    pub is_green: bool,
+    pub failures: Vec<String>,
+    pub passed_tests: u64,
+    pub millis: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -127,13 +142,13 @@ pub enum Target {
     Tests,
     /// These, all at once.
     Files(Vec<String>),
-    /// The project's own code that differs from this commit, one language at a time.
+    /// The project's own code that differs from this commit.
     ChangedSince(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spoiled {
-    /// The files with which every check stayed green.
+    /// The files with which no test failed.
     pub unnoticed: Vec<String>,
 }
 

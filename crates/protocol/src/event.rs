@@ -122,7 +122,7 @@ pub enum Event {
         /// New source files that it lacks, because an ignore rule covers them.
         #[serde(default)]
         ignored: Vec<IgnoredFile>,
-        /// Changed source files that no check reads.
+        /// Changed source files that no test runs.
         #[serde(default)]
         untested: Vec<String>,
     },

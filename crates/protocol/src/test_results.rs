@@ -24,6 +24,12 @@ pub struct Tests {
     /// Some failures are only counted, or lie in a part of the output that wasn't kept.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub lacks_failures: bool,
+    /// A failing test has the name of one that passed, so a waiver can't tell them apart.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_namesakes: bool,
+    /// A tool has taken some of the results from its cache, which another commit may have filled.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_replayed: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -143,7 +149,7 @@ pub struct Compared {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestChanges {
     pub check: String,
-    /// How many passed on the base, and were not seen to pass or to make the check fail.
+    /// How many ran on the base, and were not seen to run now.
     pub lost: u64,
     /// The first of them, if the runner names them.
     pub lost_names: Vec<String>,

@@ -16,8 +16,9 @@ static MARKED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([🔴🟡🟢📊]
 static ANSWER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?i)^[*_]*\[([a-z'’ _-]{3,11})\][*_]* *(?:["“](.+?)["”](?: *[—–:-] *|$))?(.*)"#)
 });
-static PLACE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"`?([\w./-]+\.[A-Za-z]\w*)(?::|`? \(lines? )([0-9]+)|`([\w.-]+/[\w./-]+\.\w+)`"));
+static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"`?([\w./-]+\.[A-Za-z]\w*)(?::|`? \(lines? )([0-9]+)|`([\w.-]+/[\w./-]+\.\w+)`")
+});
 
 /// A finding, and whether it stands in the writer's own prose and not in a block.
 pub(crate) struct Remark {

@@ -41,7 +41,8 @@ function watchMocha(folder) {
     if (event === "start" && !first) [first, write] = [this, lines("mocha")];
     if (this === first && event === "end") write("end");
     if (this === first && (event === "pass" || event === "fail")) {
-      write([event === "pass" ? "passed" : "failed", test.titlePath().join(" > ")]);
+      const file = test.file || (test.parent && test.parent.file);
+      write([event === "pass" ? "passed" : "failed", [file || [], test.titlePath()].flat().join(" > ")]);
     }
     if (this === first && event === "fail" && (test.type === "hook" || (test.parent && test.parent.bail()))) {
       write("stopped");

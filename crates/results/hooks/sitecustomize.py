@@ -79,7 +79,8 @@ class Pytest:
 
     def add(self, status, report):
         if self.run:
-            self.run.add(status, self.config.cwd_relative_nodeid(report.nodeid))
+            part = " (teardown)" if getattr(report, "when", None) == "teardown" else ""
+            self.run.add(status, self.config.cwd_relative_nodeid(report.nodeid) + part)
 
     def pytest_sessionfinish(self):
         if self.run:
@@ -108,10 +109,21 @@ def watch_unittest(module):
         if running and not loading:
             return
         run = loading.pop() if loading else Run("unittest")
-        after(result, "addSuccess", lambda _, test: run.add("passed", test.id()))
+        with_subtests = set()
+
+        def succeed(_, test):
+            # Their own names may hold anything. But a test that has lost them all is no longer the same.
+            run.add("passed", test.id() + (" (with subtests)" if test.id() in with_subtests else ""))
+
+        def end_subtest(_, test, case, error):
+            with_subtests.add(test.id())
+            if error:
+                run.add("failed", case.id())
+
+        after(result, "addSuccess", succeed)
         for method in ("addFailure", "addError", "addUnexpectedSuccess"):
             after(result, method, lambda _, test, *error: run.add("failed", test.id()))
-        after(result, "addSubTest", lambda _, test, case, error: error and run.add("failed", case.id()))
+        after(result, "addSubTest", end_subtest)
         after(result, "stop", lambda _: run.write('"stopped"'))
         after(result, "stopTestRun", lambda _: run in running and run.end())
 

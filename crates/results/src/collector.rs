@@ -5,6 +5,7 @@ use std::io::BufRead;
 use serde::{Deserialize, Serialize};
 
 use crate::console::Console;
+use crate::names::{number, steady};
 use crate::reports::{self, Unreadable};
 use crate::tally::{Runner, Tallies, Tally};
 
@@ -30,6 +31,8 @@ pub struct Results {
     /// Some test was left out, or seems to have been.
     #[serde(skip)]
     pub has_skipped: bool,
+    /// A tool says that it has taken some tests' results from its cache.
+    pub is_replayed: bool,
 }
 
 impl Results {
@@ -38,8 +41,21 @@ impl Results {
         self.has_finished || self.is_cut_short || self.count_passed() > 0 || self.count_failed() > 0
     }
 
+    /// Whether a test of this name passed too. It was tried again, or is another test that can't be told from it.
+    pub fn has_also_passed(&self, failed: &str) -> bool {
+        self.passed.binary_search_by(|name| name.as_str().cmp(failed)).is_ok()
+    }
+
     pub fn count_passed(&self) -> u64 {
         self.unnamed_passed.saturating_add(self.passed.len() as u64)
+    }
+
+    pub(crate) fn count_all(&self) -> u64 {
+        self.count_passed().saturating_add(self.count_failed())
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = &String> {
+        self.passed.iter().chain(&self.failed)
     }
 
     pub fn count_failed(&self) -> u64 {
@@ -117,6 +133,7 @@ impl Collector {
             }
         }
         results.is_cached = self.console.mentions_a_cache && !results.are_seen();
+        results.is_replayed = self.console.mentions_replaying;
         number(&mut results.passed);
         number(&mut results.failed);
         results
@@ -135,20 +152,4 @@ fn reconciled(mut reported: Tally, printed: Tally) -> Tally {
         reported.has_finished |= printed.has_finished;
     }
     reported
-}
-
-/// minitest numbers a file's specs, so one more of them would rename those after it.
-fn steady(name: &str, root: &str) -> String {
-    crate::pattern!("#test_[0-9]{4}_").replace(name, "#").replace(root, "")
-}
-
-/// Sorts `names`, and tells those that are the same apart by a number.
-fn number(names: &mut [String]) {
-    names.sort_unstable();
-    for same in names.chunk_by_mut(|a, b| a == b) {
-        for (at, name) in same.iter_mut().enumerate().skip(1) {
-            name.push_str(&format!(" ({})", at + 1));
-        }
-    }
-    names.sort_unstable();
 }

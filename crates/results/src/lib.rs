@@ -4,17 +4,22 @@
 //! comes back, and [`Results`] can be compared with those of another commit. Nothing here opens a file or starts a
 //! process.
 
+mod added;
 mod collector;
 mod compare;
 mod console;
+mod names;
 mod reports;
 mod request;
+mod script;
 mod tally;
 
+pub use added::{AddedTest, is_called, never_ran};
 pub use collector::{Collector, Results};
-pub use compare::{AddedTest, Lost, is_called, lost, never_ran};
+pub use compare::{Lost, fixed, lost};
 pub use reports::{Unreadable, report_folders};
 pub use request::{FOLDER, Request};
+pub use script::script;
 
 /// A regular expression that is compiled when it is first used.
 macro_rules! pattern {

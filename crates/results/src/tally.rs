@@ -1,5 +1,7 @@
 //! What one kind of runner has said of its tests.
 
+use crate::names::placed;
+
 /// Tests beyond these are only counted, which bounds the memory that a log can take.
 const MOST_NAMES: usize = 250_000;
 const LONGEST_NAME: usize = 300;
@@ -106,6 +108,19 @@ impl Tally {
         const RECENT: usize = 1_000;
         if !self.failed.names.iter().rev().take(RECENT).any(|known| *known == shortened(name)) {
             self.failed.push(name);
+        }
+    }
+
+    /// Adds its file to the first failure that has this name, alone or within suites, and has none yet.
+    pub fn place_failure(&mut self, name: &str, file: &str) {
+        const RECENT: usize = 1_000;
+        let (name, names) = (shortened(name), &mut self.failed.names);
+        let is_it = |known: &&mut String| {
+            known.strip_suffix(&name).is_some_and(|suites| suites.is_empty() || suites.ends_with(WITHIN))
+        };
+        let old = names.len().saturating_sub(RECENT);
+        if let Some(known) = names[old..].iter_mut().find(is_it).filter(|_| !file.ends_with(&name)) {
+            *known = placed(known, file);
         }
     }
 

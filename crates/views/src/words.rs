@@ -119,7 +119,7 @@ pub fn notes(summary: &Summary) -> Vec<String> {
         ignored.map(|file| format!("{} is not in the commit: it is ignored by {}.", file.path, file.rule));
     let restarted = summary.was_restarted.then(|| RESTARTED.to_owned());
     let untested = (!summary.untested.is_empty()).then(|| {
-        format!("No check reads {}: all stayed green with that made unusable.", summary.untested.join(", "))
+        format!("No test runs {}: none failed with that made unusable.", summary.untested.join(", "))
     });
     let found = summary.found_checks.iter().flatten().map(found_checks);
     untested

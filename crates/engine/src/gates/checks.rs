@@ -12,7 +12,7 @@ use crate::gates::stages::stages;
 use crate::gates::test_claims::claim_unseen_tests;
 use crate::lane::Lane;
 use crate::lane::checking::{check_base, each};
-use crate::lane::failures::{KnownFailures, blind_spot};
+use crate::lane::failures::{KnownFailures, blind_spot, readable};
 use crate::lane::obstacles;
 use crate::lane::test_results::check_against;
 use crate::run::Flow;
@@ -269,8 +269,12 @@ async fn judge_setup(lane: &mut Lane, checks: &[Check], failed: &CheckResult) ->
 /// The first few failures of a red result, to follow a sentence about it.
 pub(super) fn named_failures(red: &CheckResult) -> String {
     let warning = blind_spot(red).map(|what| format!("; it {what}, so others may be hidden"));
-    listed(if red.sorted.new.is_empty() { &red.failures } else { &red.sorted.new }, NAMED)
-        + &warning.unwrap_or_default()
+    let named = match () {
+        () if !red.sorted.new.is_empty() => red.sorted.new.clone(),
+        () if red.failing_tests().is_empty() => readable(&red.failures),
+        () => red.failures.clone(),
+    };
+    listed(&named, NAMED) + &warning.unwrap_or_default()
 }
 
 fn listed(failures: &[String], most: usize) -> String {
@@ -294,7 +298,8 @@ pub(super) fn failure(id: Id, what: &str, result: &CheckResult, on_base: Option<
     } else if let Some(old) = on_base {
         detail += &format!(" Its output then:\n{}", old.excerpt);
     }
-    let as_before = if on_base.is_some() { ", as it did on the base" } else { "" };
+    let as_before =
+        if on_base.is_some() && result.sorted.new.is_empty() { ", as it did on the base" } else { "" };
     let remark = ReportedFinding {
         severity: Severity::S4,
         confidence: Some("high".into()),

@@ -39,7 +39,7 @@ pub(crate) async fn tests_run(
     let scripts = run.plan().detection.test_scripts.clone();
     empty.retain(|_| !scripts.is_empty());
     for (target, checks) in [(Target::Tests, unread), (Target::Files(scripts), empty)] {
-        let spoil = Spoil { at: at.clone(), target, setup: setup.clone(), checks };
+        let spoil = Spoil { at: at.clone(), target, setup: setup.clone(), checks, before: Vec::new() };
         if !spoil.checks.is_empty() && is_noticed(run, place, spoil).await {
             return TestsRun::Some;
         }

@@ -17,6 +17,7 @@ pub(crate) mod obstacles;
 pub(crate) mod order;
 pub(crate) mod outputs;
 pub(crate) mod position;
+pub(crate) mod recalling;
 pub(crate) mod red_checks;
 pub(crate) mod redirects;
 pub(crate) mod task_rules;

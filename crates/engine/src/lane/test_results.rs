@@ -1,11 +1,13 @@
-//! Holds a commit's tests against the base's before anyone acts on them. A runner that left early is red, a
-//! test that has begun to fail is tried again, and nobody is blamed for what a new clone doesn't show.
+//! Holds a commit's tests against the base's before anyone acts on them. A runner that left early or reported
+//! failures is red, a failure is tried again before it blames or excuses, and nobody is blamed for what a new clone doesn't show.
 
 use gatecrew_plan::Check;
 use gatecrew_protocol::{CheckResult, Place, Snapshot, SortedFailures, TestsEnding};
 
 use crate::lane::Lane;
 use crate::lane::checking::{check, check_as_base, each};
+use crate::lane::failures::{KnownFailures, readable};
+use crate::lane::recalling::recall;
 use crate::run::check_book::Results;
 
 /// The results of `checks` at a commit that was made from `base`.
@@ -45,14 +47,24 @@ async fn compare_with_base(
     let telling: Vec<Check> =
         checks.iter().zip(&results).filter(is_telling).map(|(it, _)| it.clone()).collect();
     // The machine may have changed since an earlier run found the base green.
-    if results.iter().any(|result| !result.passed) {
+    if results.iter().any(|result| !result.passed || !result.failures.is_empty()) {
         run.checks().require_own(&base.tree);
     }
     if !run.checks().awaits_detection() {
         let _ = check_as_base(lane, base, &telling).await;
+        try_base_again(lane, base, checks, &results).await;
     }
     let on_base = run.checks().known(&base.tree);
     let before = |check: &Check| on_base.iter().find(|old| old.name == check.name);
+    let settle = |results: &mut [CheckResult]| {
+        for (check, result) in checks.iter().zip(results) {
+            if let Some(why) = has_hidden_failures(result, before(check)) {
+                (result.passed, result.excerpt) = (false, format!("{}\n{why}", result.excerpt));
+                run.checks().amend(check, result);
+            }
+        }
+    };
+    settle(&mut results);
 
     let mut again = Vec::new();
     for (check, result) in checks.iter().zip(&results) {
@@ -72,6 +84,7 @@ async fn compare_with_base(
     if !again.is_empty() {
         run.checks().doubt(&at.tree, &again);
         results = check(run, place, at, checks).await?;
+        settle(&mut results);
     }
 
     for (check, result) in checks.iter().zip(&mut results) {
@@ -86,10 +99,44 @@ async fn compare_with_base(
     Ok(results)
 }
 
+/// The base's checks ran while an author worked, who may have had a port that they need. So they run once more before
+/// they excuse a failure among `results`, unless the person has let that one be.
+async fn try_base_again(lane: &Lane, base: &Snapshot, checks: &[Check], results: &[CheckResult]) {
+    let (on_base, mut again) = (lane.run.checks().known(&base.tree), Vec::new());
+    for (check, result) in checks.iter().zip(results) {
+        let Some(old) = on_base.iter().find(|old| old.name == check.name && old.obstacles.is_empty()) else {
+            continue;
+        };
+        let mut shared = Vec::from_iter(result.failures.iter().filter(|it| old.failures.contains(it)));
+        shared.retain(|it| !lane.red.waived().of(&check.name).any(|waived| waived.failures.contains(it)));
+        if !shared.is_empty() {
+            let remembered = recall(lane).await.waived;
+            shared.retain(|it| {
+                !remembered.iter().any(|(_, of)| of.check == check.name && of.tests.contains(it))
+            });
+        }
+        let is_silent = |it: &CheckResult| !it.passed && it.failures.is_empty();
+        if !shared.is_empty() || is_silent(old) && is_silent(result) {
+            again.push(check.clone());
+        }
+    }
+    if !again.is_empty() {
+        lane.run.checks().try_again(&base.tree, &again);
+        let _ = check_as_base(lane, base, &again).await;
+    }
+}
+
 /// Whether a check is for tests, as far as that can be told without running it.
 pub(crate) fn may_run_tests(check: &Check) -> bool {
     check.junit.is_some()
         || ["test", "spec", "e2e", "unit", "integration"].iter().any(|word| check.name.contains(word))
+}
+
+/// Why a command whose runner reported failures has not passed with its exit code of 0, unless the base does the same.
+fn has_hidden_failures(result: &CheckResult, before: Option<&CheckResult>) -> Option<&'static str> {
+    let is_usual = |failure: &String| before.is_some_and(|old| old.passed && old.failures.contains(failure));
+    (result.passed && !result.failures.iter().all(is_usual))
+        .then_some("It exited with status 0, but its runner reported failures.")
 }
 
 /// Why a command that exited with 0 has not passed. What the base does too is the project's own way.
@@ -115,7 +162,14 @@ fn has_left_early(result: &CheckResult, before: Option<&CheckResult>) -> Option<
 /// `first` is the red result of an earlier try on the same files.
 fn sorted(result: &CheckResult, before: Option<&CheckResult>, first: Option<&CheckResult>) -> SortedFailures {
     let is_shared = |failure: &String| before.is_some_and(|old| old.failures.contains(failure));
-    let (shared, new) = result.failures.iter().cloned().partition(is_shared);
+    let (mut shared, mut new): (Vec<_>, Vec<_>) = result.failures.iter().cloned().partition(is_shared);
+    if result.failing_tests().is_empty() {
+        (shared, new) = (readable(&shared), readable(&new));
+    } else if new.is_empty() && !result.passed && before.is_some_and(|old| !old.passed) {
+        let mut known = KnownFailures::default();
+        known.add(before.cloned());
+        new.extend(known.news(result).into_iter().map(|news| format!("{news}, which the base doesn't show")));
+    }
     let has_finished = result.ending() == Some(TestsEnding::Finished);
     let tried = first.filter(|_| has_finished).map_or(&[][..], CheckResult::failing_tests);
     let flaky = tried.iter().filter(|test| !result.failures.contains(test)).cloned().collect();

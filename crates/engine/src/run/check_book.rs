@@ -29,6 +29,9 @@ pub(crate) struct CheckBook {
     results: HashMap<Trial, CheckResult>,
     /// Red results that were set aside so that the check would run again.
     doubted: HashMap<Trial, CheckResult>,
+    /// A base's failures that are to be seen a second time, each with whether that is still to come. Other lanes
+    /// compare with them meanwhile, so they are not set aside.
+    second_tries: HashMap<Trial, bool>,
     failed_setups: HashMap<Tree, CheckResult>,
     /// The trees on which only a clean pass will do.
     to_confirm: HashSet<Tree>,
@@ -78,6 +81,7 @@ impl CheckBook {
                 && settings.skipped_checks.is_empty(),
             results: HashMap::new(),
             doubted: HashMap::new(),
+            second_tries: HashMap::new(),
             failed_setups: HashMap::new(),
             // No author waits to hear about these, and all later results are held against them.
             to_confirm: [start.base.tree.clone(), start.first().tree.clone()].into(),
@@ -125,6 +129,7 @@ impl CheckBook {
         if self.setup != self.setup_with(&found) {
             self.setup = found.setup();
             (self.results, self.doubted, self.failed_setups, self.overturned) = Default::default();
+            self.second_tries.clear();
         }
         (self.detects, self.found) = (false, Some(found));
     }
@@ -254,7 +259,9 @@ impl CheckBook {
             |it: &CheckResult| is_clean && it.is_provisional || it.is_remembered && !may_be_remembered;
         let will_do = |result: Option<&CheckResult>| result.is_some_and(|it| !is_in_doubt(it));
         let result = |check: &Check| self.results.get(&trial(tree, check));
-        let mut checks: Vec<Check> = checks.iter().filter(|check| !will_do(result(check))).cloned().collect();
+        let is_due = |check: &Check| self.second_tries.get(&trial(tree, check)) == Some(&true);
+        let mut checks: Vec<Check> =
+            checks.iter().filter(|check| !will_do(result(check)) || is_due(check)).cloned().collect();
         if checks.is_empty() || will_do(self.failed_setups.get(tree)) {
             return None;
         }
@@ -307,7 +314,14 @@ impl CheckBook {
         let fails_like = |result: &CheckResult, other: &CheckResult| {
             result.failures.iter().all(|failure| other.failures.contains(failure))
         };
+        let is_second_try = self.second_tries.get_mut(&trial).is_some_and(std::mem::take);
         match (self.results.get(&trial), self.doubted.get_mut(&trial)) {
+            // Only a test that fails both times excuses anything.
+            (Some(first), _) if is_second_try => {
+                if !result.failing_tests().is_empty() {
+                    result.failures.retain(|test| first.failures.contains(test));
+                }
+            }
             (Some(old), _) if old.is_remembered => {}
             // It ran again only for the sake of a later check.
             (Some(old), _) if !old.is_provisional => return,
@@ -335,6 +349,15 @@ impl CheckBook {
         for trial in checks.iter().map(|check| trial(tree, check)) {
             if self.results.get(&trial).is_some_and(|result| !result.passed) {
                 self.doubted.extend(self.results.remove_entry(&trial));
+            }
+        }
+    }
+
+    /// Has `checks` run a second time at `tree`, unless they have.
+    pub fn try_again(&mut self, tree: &Tree, checks: &[Check]) {
+        for trial in checks.iter().map(|check| trial(tree, check)) {
+            if !self.doubted.contains_key(&trial) {
+                self.second_tries.entry(trial).or_insert(true);
             }
         }
     }

@@ -67,7 +67,7 @@ pub(crate) enum About {
     /// The list of checks that were detected in the work.
     Detected(String),
     Ignored(String),
-    /// The files that no check reads.
+    /// The files that no test runs.
     Untested(Vec<String>),
 }
 

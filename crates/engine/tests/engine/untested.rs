@@ -1,4 +1,4 @@
-//! Changed code that no check reads.
+//! Changed code that no test runs.
 
 use gatecrew_protocol::Effect;
 use gatecrew_protocol::Status::Passed;

@@ -1,4 +1,4 @@
-//! Checks that a role proposes where detection has none, and changed code that no check reads.
+//! Checks that a role proposes where detection has none, and changed code that no test runs.
 
 use crate::world::{TASK, World, assert_has, report, text};
 
@@ -56,15 +56,15 @@ fn a_config_with_checks_is_never_second_guessed() {
 }
 
 #[test]
-fn a_language_that_no_check_reads_is_a_claim_and_is_shown() {
+fn a_language_that_no_test_runs_is_a_claim_and_is_shown() {
     let world = World::new();
     world.role("coder", "good; echo '# changed' >> add.sh; mkdir lib; echo '(((' > lib/app.ex; echo Done.");
     let run = world.run(&["run", TASK], "passed");
     assert_eq!(run["untested"], serde_json::json!(["lib/app.ex"]));
     assert_has(
         &world.calls("reviewer")[0].prompt,
-        "The changes to lib/app.ex are right, although no check reads",
+        "The changes to lib/app.ex are right, although no test runs",
     );
-    assert_has(&report(&run), "No check reads lib/app.ex");
-    assert_has(&world.plain(&["show"]).out, "No check reads lib/app.ex");
+    assert_has(&report(&run), "No test runs lib/app.ex");
+    assert_has(&world.plain(&["show"]).out, "No test runs lib/app.ex");
 }

@@ -45,6 +45,12 @@ impl Check {
         (self.only_reads() || self.name.starts_with("build")) && !self.name.contains("test")
     }
 
+    /// Whether its name or command says that it builds something, which later checks may need.
+    pub fn builds(&self) -> bool {
+        let is_named_so = ["build", "compile", "make"].iter().any(|word| self.name.contains(word));
+        !self.only_reads() && (is_named_so || self.run.contains("build"))
+    }
+
     /// Whether it runs tests, as far as its name or command tells.
     pub fn runs_tests(&self) -> bool {
         self.name.contains("test") || (self.run.contains("test") && !self.is_static())

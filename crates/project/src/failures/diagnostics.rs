@@ -60,6 +60,7 @@ impl Diagnostics {
                 any_of(&[
                     r"(?-u:\b)[0-9]+ (?:[a-z]+ )?(?:error|warning|problem|issue|offense|file|fixable)",
                     r"^\s*[0-9]*\s*[|│]",
+                    r"^For more information about |^Some errors have detailed explanations",
                 ]),
                 any_of(&[r"^\S+\.[A-Za-z]+$"]),
                 any_of(&[r"^\s+[0-9]+:[0-9]+\s"]),

@@ -55,6 +55,8 @@ impl Go {
             self.lacks_a_summary = true;
             return self.waiting.clear();
         }
+        // In a package that is ok, some test has only printed these.
+        self.waiting.retain(|(_, status)| has_failed || *status != Status::Failed);
         let tally = tallies.of(Runner::Go);
         // It didn't build, or a panic or a timeout kept its other tests from running.
         if has_failed && (!has_summary || self.waiting.iter().all(|(_, status)| *status == Status::Passed)) {

@@ -16,6 +16,8 @@ pub(super) struct JavaScript {
     /// Mocha prints lines like Node's, so these count only once Node's summary follows.
     waiting: Vec<(String, Status)>,
     is_repeating_failures: bool,
+    /// The file of the failure that Node is about to repeat.
+    place: Option<String>,
     /// How many of Mocha's failures are yet to be listed, and the lines of the title that is being read.
     unlisted: u64,
     title: Vec<String>,
@@ -106,9 +108,14 @@ impl JavaScript {
             tally.finish();
         } else if line == "✖ failing tests:" || line.starts_with("test at ") {
             self.is_repeating_failures = true;
+            self.place =
+                groups(pattern!(r"^test at (?:file://)?(.+):[0-9]+:[0-9]+$"), line).map(|[it]| it.into());
         } else if let Some([sign, name, time]) = groups(pattern!(r"^([✔✖▶]) (.+?)( \([0-9.]+ms\))?$"), text)
         {
             if sign == "✖" && std::mem::take(&mut self.is_repeating_failures) {
+                if let Some(file) = self.place.take() {
+                    tallies.of(Runner::NodeSpec).place_failure(name, &file);
+                }
                 return;
             }
             self.suites.retain(|(outer, _)| *outer < indent);

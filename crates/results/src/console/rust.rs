@@ -1,12 +1,10 @@
 //! `cargo test` and nextest.
-//!
-//! Cargo names each test program on the other stream, which arrives in no fixed order. So that is no part of a name.
 
 use std::collections::BTreeSet;
 
 use super::{counted, groups};
 use crate::pattern;
-use crate::tally::{Runner, Status, Tallies, shortened};
+use crate::tally::{Runner, Status, Tallies, WITHIN, shortened};
 
 const MOST_UNDECIDED: usize = 10_000;
 
@@ -17,6 +15,8 @@ pub(super) struct Rust {
     failed: BTreeSet<String>,
     is_listing_failures: bool,
     is_in_nextest: bool,
+    /// What stands before the names of the test program that is running.
+    program: String,
 }
 
 impl Rust {
@@ -25,21 +25,28 @@ impl Rust {
         if self.is_in_nextest {
             return;
         }
-        if pattern!(r"^running [0-9]+ tests?$").is_match(line) {
-            *self = Self::default();
+        let program = pattern!(r"^ +Running (unittests )?(.+\.rs) \(.*[/\\]([^/\\]+)-[0-9a-f]+(?:\.\w+)?\)$");
+        if let Some([unit, file, target]) = groups(program, line) {
+            // Most crates of a workspace keep their unit tests under the same file name.
+            self.program =
+                if unit.is_empty() { format!("{file}{WITHIN}") } else { format!("{target} {file}{WITHIN}") };
+        } else if line.starts_with("   Doc-tests ") {
+            self.program.clear();
+        } else if pattern!(r"^running [0-9]+ tests?$").is_match(line) {
+            *self = Self { program: std::mem::take(&mut self.program), ..Self::default() };
             tallies.of(Runner::Cargo).begin();
         } else if let Some([summary]) = groups(pattern!(r"^test result: (?:ok|FAILED)\. (.*)"), line) {
             let tally = tallies.of(Runner::Cargo);
             self.undecided
                 .difference(&self.failed)
-                .for_each(|name| tally.add(timeless(name), Status::Passed));
+                .for_each(|name| tally.add(&self.named(name), Status::Passed));
             tally.sum_up(counted(summary, &["passed"]), counted(summary, &["failed"]));
             *self = Self::default();
         } else if let Some([name, result]) =
             groups(pattern!(r"^test (.+?)(?: - should panic)? \.\.\.(?: (.*))?$"), line)
         {
             match result {
-                "ok" => tallies.of(Runner::Cargo).add(timeless(name), Status::Passed),
+                "ok" => tallies.of(Runner::Cargo).add(&self.named(name), Status::Passed),
                 "FAILED" => self.fail(name, tallies),
                 _ if result.starts_with("ignored") || self.undecided.len() == MOST_UNDECIDED => {}
                 _ => drop(self.undecided.insert(shortened(name))),
@@ -58,9 +65,13 @@ impl Rust {
         }
     }
 
+    fn named(&self, name: &str) -> String {
+        format!("{}{}", self.program, timeless(name))
+    }
+
     fn fail(&mut self, name: &str, tallies: &mut Tallies) {
         if self.failed.len() == MOST_UNDECIDED || self.failed.insert(shortened(name)) {
-            tallies.of(Runner::Cargo).add(timeless(name), Status::Failed);
+            tallies.of(Runner::Cargo).add(&self.named(name), Status::Failed);
         }
     }
 

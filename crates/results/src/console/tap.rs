@@ -19,6 +19,8 @@ pub(super) struct Tap {
     /// The indentation of the YAML that is open. What it quotes is no result.
     details: Option<usize>,
     is_after_result: bool,
+    /// The latest result, if it is a failure, of which the YAML may give the file.
+    failure: Option<String>,
 }
 
 impl Tap {
@@ -26,6 +28,12 @@ impl Tap {
         let text = line.trim_start();
         let indent = line.len() - text.len();
         if let Some(opened) = self.details.take().filter(|opened| indent >= *opened) {
+            let location = pattern!(r"^location: .(?:file://)?(.+):[0-9]+:[0-9]+.$");
+            if let Some([file]) = groups(location, text).filter(|_| indent == opened)
+                && let Some(name) = self.failure.take()
+            {
+                tallies.of(Runner::Tap).place_failure(&name, file);
+            }
             self.details = (indent > opened || text != "...").then_some(opened);
             return;
         }
@@ -70,6 +78,7 @@ impl Tap {
         let parts: Vec<&str> = self.within.iter().map(|(_, name)| name.as_str()).chain([own]).collect();
         let tally = tallies.of(Runner::Tap);
         let name = shortened(&parts.join(WITHIN).replace("\\#", "#"));
+        self.failure = (status == Status::Failed).then(|| name.clone());
         if tally.is_open() {
             tally.add(&name, status);
         } else if self.waiting.len() < MOST_WAITING {

@@ -82,6 +82,17 @@ impl Performer {
     }
 
     fn run_in(&self, lease: &mut Lease<'_>, setup: Option<&str>, checks: &[Check]) -> Result<Ran> {
+        self.run_until(lease, setup, checks, |_, _| false)
+    }
+
+    /// Leaves out the checks after one whose result `is_enough`.
+    pub(super) fn run_until(
+        &self,
+        lease: &mut Lease<'_>,
+        setup: Option<&str>,
+        checks: &[Check],
+        is_enough: impl Fn(&Check, &CheckResult) -> bool,
+    ) -> Result<Ran> {
         let began = Instant::now();
         let (installed, installing) = (lease.install(setup)?, began.elapsed());
         match lease.start_services(installed)? {
@@ -101,6 +112,9 @@ impl Performer {
             match lease.learning(&check.run, |lease| self.run_check(lease, check))? {
                 Some(ended) => all.push(ended),
                 None => return Ok(Ran::Interrupted),
+            }
+            if all.last().is_some_and(|ended| is_enough(check, &ended.result)) {
+                break;
             }
         }
         let checking = Duration::from_millis(all.iter().map(|ended| ended.result.millis).sum());

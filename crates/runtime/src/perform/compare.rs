@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use gatecrew_error::Result;
 use gatecrew_project::new_tests;
 use gatecrew_protocol::{Blob, Compare, Compared, NewTest, TestChanges};
-use gatecrew_results::{AddedTest, Results, lost, never_ran};
+use gatecrew_results::{AddedTest, Results, fixed, lost, never_ran};
 
 use super::Performer;
 
@@ -16,18 +16,14 @@ impl Performer {
     pub(super) fn compare(&self, compare: &Compare) -> Result<Compared> {
         let (mut compared, mut pairs) = (Compared::default(), Vec::new());
         for lists in &compare.checks {
-            let (before, mut now) =
-                (self.test_list(lists.before.as_ref())?, self.test_list(lists.now.as_ref())?);
-            let passes = |name: &&String| match now.unnamed_passed {
-                0 => now.passed.binary_search(name).is_ok(),
-                _ => now.unnamed_failed == 0 && !now.is_cut_short && now.failed.binary_search(name).is_err(),
-            };
-            let fixed = before.failed.iter().filter(passes).take(MOST_NAMES).cloned().collect();
+            let (before, now) = (self.test_list(lists.before.as_ref())?, self.test_list(lists.now.as_ref())?);
+            let fixed = fixed(&before, &now).into_iter().take(MOST_NAMES).cloned().collect();
+            let mut ran = now.clone();
             if lists.is_green {
-                // The command has swallowed these failures, so nothing else will tell of them.
-                (now.failed, now.unnamed_failed) = (Vec::new(), 0);
+                // A new failure that left the check green may be another test's first try, so nothing else tells of it.
+                ran.failed.retain(|name| before.failed.binary_search(name).is_ok());
             }
-            let mut lost = lost(&before, &now);
+            let mut lost = lost(&before, &ran);
             lost.names.truncate(MOST_NAMES);
             compared.checks.push(TestChanges {
                 check: lists.check.clone(),

@@ -34,6 +34,8 @@ pub(super) struct Lease<'a> {
     pub copied: Vec<PathBuf>,
     /// What the check that is about to run is asked for.
     pub reports: Option<Reports>,
+    /// How long a check may take, if that is less than the run's limit.
+    pub patience: Option<Duration>,
 }
 
 /// A command that ran to its end.
@@ -129,6 +131,7 @@ impl Performer {
             writable: Vec::new(),
             copied,
             reports: None,
+            patience: None,
         })
     }
 
@@ -242,6 +245,9 @@ impl Lease<'_> {
         let is_on_trial = performer.plan.detection.is_tentative(name) && workspace.commit() == performer.base;
         if is_on_trial {
             job.deadlines.total = job.deadlines.total.min(LONGEST_TRIAL);
+        }
+        if let Some(patience) = self.patience.filter(|_| self.reports.is_some()) {
+            job.deadlines.total = job.deadlines.total.min(patience);
         }
         if workspace.is_setting_up() {
             job.env.extend(performer.sandbox.variables().for_installs());

@@ -9,7 +9,7 @@ use gatecrew_plan::Check;
 use gatecrew_process::{Line, Lines};
 use gatecrew_project::{FailureCollector, stops_at_a_failure};
 use gatecrew_protocol::{CheckResult, Tests, TestsEnding};
-use gatecrew_results::{Collector, Request, Results};
+use gatecrew_results::{Collector, Request, Results, script};
 use gatecrew_workspace::Workspace;
 
 use super::lease::{Ended, Lease};
@@ -35,10 +35,13 @@ impl Performer {
     pub(super) fn run_check(&self, lease: &mut Lease<'_>, check: &Check) -> Result<Option<Ended>> {
         let (paths, env) = (self.paths_in(&lease.workspace)?, self.sandbox.env(&self.run, &lease.workspace)?);
         let current = |name: &str| variable(&env, name).or_else(|| go_setting(&env, name));
+        let may_be_cached =
+            lease.workspace.carries_over() || check.only_reads() || check.builds() && !check.runs_tests();
+        let script = script(&check.run, paths.iter().map(String::as_str), may_be_cached);
         let run = |lease: &mut Lease<'_>, current: Option<Variables<'_>>| {
             let folders = (lease.workspace.path(), lease.workspace.tmp());
             lease.reports = Some(Reports::expect(folders, &paths, check.junit.as_deref(), current)?);
-            let ended = lease.run(&check.name, &check.run, &["-c", &check.run]);
+            let ended = lease.run(&check.name, &check.run, &["-c", &script]);
             let were_answered = lease.reports.take().is_some_and(|reports| reports.were_answered());
             ended.map(|ended| ended.map(|ended| (ended, were_answered)))
         };
@@ -79,24 +82,33 @@ impl Performer {
             names.iter_mut().for_each(|name| *name = gatecrew_process::redact(name));
             names.sort();
         }
-        tests.has_stopped = !result.passed
+        // The exit code may hide failures, as a pipe does. It hides none of a test that has passed on another try.
+        let failing: Vec<String> = tests
+            .failed
+            .iter()
+            .filter(|name| !(result.passed && tests.has_also_passed(name)))
+            .cloned()
+            .collect();
+        let has_failed = !result.passed || !failing.is_empty() || tests.unnamed_failed > 0;
+        tests.has_stopped = has_failed
             && tests.count_failed() > 0
             && (tests.has_stopped
                 || with_tree(&self.repository, workspace.commit(), |tree| {
                     stops_at_a_failure(tree, &result.command)
                 })?);
-        if !result.passed || tests.is_cut_short {
+        if has_failed || tests.is_cut_short {
             let mut failures = FailureCollector::new(|path| workspace.path().join(path).is_file(), &root)
                 .among(self.paths_in(workspace)?, &result.command)
                 .about(&tests.failed);
             each_line(output, |line| failures.push_line(line))?;
             let failures = failures.finish();
             (result.excerpt, result.files) = (failures.excerpt.trim_end().to_owned(), failures.files);
-            if !result.passed {
-                result.failures = identify(&tests, failures.diagnostics);
+            if has_failed {
+                let diagnostics = if result.passed { Vec::new() } else { failures.diagnostics };
+                result.failures = identify(&tests, &failing, diagnostics);
             }
         }
-        result.tests = reports.map(|_| self.keep(&tests, result.passed, output)).transpose()?;
+        result.tests = reports.map(|_| self.keep(&tests, !has_failed, output)).transpose()?;
         Ok(Shown { tests, mentions_the_request })
     }
 
@@ -117,6 +129,8 @@ impl Performer {
             names_failures: !is_green && !tests.failed.is_empty(),
             has_stopped: tests.has_stopped,
             lacks_failures: !is_green && (tests.unnamed_failed > 0 || output.has_gap()),
+            has_namesakes: !is_green && tests.failed.iter().any(|name| tests.has_also_passed(name)),
+            is_replayed: tests.is_replayed,
         })
     }
 
@@ -126,9 +140,9 @@ impl Performer {
     }
 }
 
-/// The failing tests, or else the `diagnostics`. Whatever could hide another failure counts as one itself.
-fn identify(tests: &Results, diagnostics: Vec<String>) -> Vec<String> {
-    let (named, rest) = tests.failed.split_at(tests.failed.len().min(MOST_FAILURES));
+/// The `failing` tests, or else the `diagnostics`. Whatever could hide another failure counts as one itself.
+fn identify(tests: &Results, failing: &[String], diagnostics: Vec<String>) -> Vec<String> {
+    let (named, rest) = failing.split_at(failing.len().min(MOST_FAILURES));
     let mut failures = if named.is_empty() { diagnostics } else { named.to_vec() };
     if !rest.is_empty() {
         let digest = blake3::hash(rest.join("\n").as_bytes()).to_hex();
