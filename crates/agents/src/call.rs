@@ -45,7 +45,7 @@ fn start(
         return command::call(job, &request).into();
     }
     request.model = request.model.and_then(|model| backend.model(&model));
-    let (dialect, stand_in) = match prepare(backend, &request, &mut job) {
+    let (dialect, stand_in) = match prepare(backend, &request, &mut job, tell) {
         Ok(prepared) => prepared,
         Err(error) => return Ending::Failed(format!("could not set up {}: {error}", backend.name())).into(),
     };
@@ -75,8 +75,9 @@ fn prepare(
     backend: &Backend,
     request: &Request,
     job: &mut Job,
+    tell: &mut dyn FnMut(Activity),
 ) -> io::Result<(Box<dyn Dialect>, Option<StandIn>)> {
-    let images = Image::all(request)?;
+    let images = Image::all(request, &mut |note| tell(Activity::Withheld(note)))?;
     let Some(program) = backend.program else { return Ok((acp::prepare(request, images, job), None)) };
     let confined = request.confinement.is_some();
     if confined && program.installs_itself() {
@@ -88,10 +89,12 @@ fn prepare(
     if let Some(state) = backend.state(&request.env) {
         let users = state.folder.clone();
         if confined || state.edits_settings() {
-            stand_in = Some(StandIn::prepare(state, request.state.join(program.name()), job)?);
+            let folder = stand_in.insert(StandIn::prepare(state, request.state.join(program.name()), job)?);
+            request.relocate_users_hooks(folder.folder())?;
         }
         program.equip().furnish(request, &users, stand_in.as_ref().map(StandIn::folder), job)?;
     }
+    program.equip().withheld(request).into_iter().for_each(|note| tell(Activity::Withheld(note)));
     let dialect = if backend.speaks_acp {
         // The others have their servers in their files by now.
         let mut request = request.clone();

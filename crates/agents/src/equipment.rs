@@ -11,12 +11,16 @@ use gatecrew_process::Job;
 use serde_json::{Map, Value};
 
 use crate::tools::Ability;
-use crate::{Backend, Env, Request, Server};
+use crate::{Backend, Env, Request, Server, Source};
 
 #[derive(Clone, Debug)]
 pub struct Equipment {
     /// The user's checkout, under whose path the programs keep what the user has chosen for this project.
     pub checkout: PathBuf,
+    /// The places in the checkout that are open to the call.
+    pub borrowed: Vec<PathBuf>,
+    /// For a judge, a copy of the run's base for hooks and servers to run in.
+    pub base: Option<PathBuf>,
     /// As [`Backend::users_settings`] gives them.
     pub users: Vec<Value>,
     /// The project's settings for this program, by path, without anything that the user has not accepted.
@@ -43,6 +47,8 @@ impl Default for Equipment {
     fn default() -> Self {
         Self {
             checkout: PathBuf::new(),
+            borrowed: Vec::new(),
+            base: None,
             users: Vec::new(),
             settings: BTreeMap::new(),
             files: BTreeMap::new(),
@@ -70,6 +76,11 @@ pub(crate) trait Equip: Sync {
     /// The servers that are in no file, and are known only by the rules that name them.
     fn connectors(&self, _rules: &[&str], _settings: &[&Value]) -> Vec<Server> {
         Vec::new()
+    }
+
+    /// A sentence about what this call can't be given.
+    fn withheld(&self, _request: &Request) -> Option<String> {
+        None
     }
 
     /// Writes the files and sets the variables, which also hold over ACP. `users` is the user's folder.
@@ -214,6 +225,24 @@ impl Equipment {
     /// Whether the workspace has nothing unvetted at or below `path`.
     pub(crate) fn is_vetted(&self, path: &str) -> bool {
         !self.unvetted.iter().any(|file| file.starts_with(path) || Path::new(path).starts_with(file))
+    }
+
+    /// Whether the project or the role has hooks, or servers that are started.
+    pub fn starts_projects_code(&self) -> bool {
+        let is_projects = |server: &Server| server.source < Source::User && !server.command().is_empty();
+        !is_empty(&self.hooks)
+            || self.settings.values().any(|file| !is_empty(&file["hooks"]))
+            || self.servers.iter().any(is_projects)
+    }
+
+    /// Whether the user has hooks, or servers that start a file of `workspace`.
+    pub fn may_start_code_in(&self, workspace: &Path) -> bool {
+        let is_there = |word: &str| {
+            let path = Path::new(word).strip_prefix(&self.checkout).unwrap_or(word.as_ref());
+            word.contains("_PROJECT_DIR") || path.is_relative() && workspace.join(path).is_file()
+        };
+        self.users.iter().any(|file| !is_empty(&file["hooks"]))
+            || self.servers.iter().flat_map(Server::command).any(is_there)
     }
 
     /// The user's settings, and then the project's.

@@ -17,6 +17,7 @@ mod login;
 mod programs;
 mod providers;
 mod refusal;
+mod relocation;
 mod reply;
 mod request;
 mod reset;
@@ -24,6 +25,7 @@ mod servers;
 mod state;
 mod stream;
 mod tools;
+mod trial;
 mod warm;
 
 pub use backend::Backend;

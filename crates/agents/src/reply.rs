@@ -59,6 +59,8 @@ pub enum Activity {
     ModelRefused(String),
     /// A sentence about something that the call was to have, and goes on without.
     Withheld(String),
+    /// What a hook printed when it failed or said no. The sandbox may be the cause.
+    Complained(String),
 }
 
 impl Activity {

@@ -115,7 +115,12 @@ impl Server {
     pub fn unset_variables(&self, env: &Env) -> Vec<String> {
         let text = self.definition.to_string();
         let used = VARIABLE.captures_iter(&text).filter(|found| found.get(2).is_none());
-        let names = used.map(|found| found[1].to_owned());
+        // Codex's ways to name them.
+        let passed = self.definition["env_vars"].as_array().into_iter().flatten();
+        let headers = self.definition["env_http_headers"].as_object().into_iter().flat_map(Map::values);
+        let named = passed.chain(headers).chain([&self.definition["bearer_token_env_var"]]);
+        let names =
+            used.map(|found| found[1].to_owned()).chain(named.filter_map(Value::as_str).map(Into::into));
         let is_set = |name: &String| name.starts_with("CLAUDE_") || variable(env, name).is_some();
         names
             .filter(|name| name.contains(char::is_uppercase) && name == &name.to_uppercase() && !is_set(name))

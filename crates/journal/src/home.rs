@@ -62,6 +62,11 @@ impl Home {
         self.0.join("blobs").join(run)
     }
 
+    /// It is there while the person is in an author's workspace, and until the run has taken up their files.
+    pub fn opening(&self, run: &str) -> PathBuf {
+        self.blobs(run).join("opening.json")
+    }
+
     pub fn lock(&self, run: &str) -> PathBuf {
         self.blobs(run).join("lock")
     }

@@ -20,7 +20,7 @@ pub struct Places {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UserHome {
     path: PathBuf,
-    pub(crate) claude: PathBuf,
+    pub claude: PathBuf,
     pub(crate) copilot: PathBuf,
     pub(crate) vs_code: PathBuf,
     pub(crate) opencode: Vec<PathBuf>,

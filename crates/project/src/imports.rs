@@ -30,7 +30,7 @@ impl Imported {
             // An agent that is given the text in its prompt looks for an import from the top.
             let targets: Vec<PathBuf> = match is_link {
                 true => vec![folder.join(&text)],
-                false => imports(&text).flat_map(|path| [folder.join(path), path.into()]).collect(),
+                false => imports(&text).flat_map(|path| [folder.join(&path), path.into()]).collect(),
             };
             for target in targets {
                 let Some(target) = found.reach(&target, files, &read)? else { continue };
@@ -69,17 +69,20 @@ impl Imported {
     }
 }
 
-/// Each `@path` that starts a word outside code blocks, without the punctuation after it.
-pub fn imports(text: &str) -> impl Iterator<Item = &str> {
+/// Each `@path` that starts a word outside code blocks, without the punctuation after it. A backslash puts a space in one.
+pub fn imports(text: &str) -> impl Iterator<Item = String> {
     let mut is_fenced = false;
     let prose = text.trim_start_matches('\u{feff}').lines().filter(move |line| {
         is_fenced ^= line.trim_start().starts_with("```") && line.matches("```").count() == 1;
         !is_fenced
     });
-    let words = prose.flat_map(str::split_whitespace);
+    let words = prose.flat_map(|line| {
+        let mut last = ' ';
+        line.split(move |c: char| std::mem::replace(&mut last, c) != '\\' && c.is_whitespace())
+    });
     words.filter_map(|word| {
         let path = word.trim_start_matches(['(', '*', '_']).strip_prefix('@')?.split('#').next()?;
-        Some(path.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', '*', '_']))
+        Some(path.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', '*', '_']).replace("\\ ", " "))
     })
 }
 

@@ -27,9 +27,6 @@ pub struct Tests {
     /// A failing test has the name of one that passed, so a waiver can't tell them apart.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_namesakes: bool,
-    /// A tool has taken some of the results from its cache, which another commit may have filled.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_replayed: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -31,8 +31,6 @@ pub struct Results {
     /// Some test was left out, or seems to have been.
     #[serde(skip)]
     pub has_skipped: bool,
-    /// A tool says that it has taken some tests' results from its cache.
-    pub is_replayed: bool,
 }
 
 impl Results {
@@ -133,7 +131,6 @@ impl Collector {
             }
         }
         results.is_cached = self.console.mentions_a_cache && !results.are_seen();
-        results.is_replayed = self.console.mentions_replaying;
         number(&mut results.passed);
         number(&mut results.failed);
         results

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use gatecrew_error::{Error, Result};
 use gatecrew_journal::Blobs;
-use gatecrew_plan::Attachment;
+use gatecrew_plan::{Attachment, is_code};
 use gatecrew_process::Secrets;
 
 const MOST: usize = 50;
@@ -38,4 +38,11 @@ pub(crate) fn read(files: &[PathBuf], root: &Path) -> Result<Vec<(Attachment, Ve
         }
     }
     Ok(attached)
+}
+
+/// Those of `files` that lie in the repository, by their paths from its `root`. Code is part of the work all the same.
+pub(crate) fn not_for_the_work(files: &[PathBuf], root: &Path) -> Vec<PathBuf> {
+    let inside =
+        files.iter().filter_map(|file| Some(file.canonicalize().ok()?.strip_prefix(root).ok()?.to_owned()));
+    inside.filter(|path| !is_code(&path.to_string_lossy())).collect()
 }

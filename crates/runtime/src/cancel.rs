@@ -24,6 +24,10 @@ pub fn cancel(
     observer: &mut dyn Observer,
 ) -> Result<Cancelled> {
     if let Some(engine) = engine_of(home, &run.id)? {
+        // Whoever holds a run that is over has it open, and would only lose their shell.
+        if home.opening(&run.id).exists() {
+            require_unfinished(Record::load(home, &journal, run.clone())?.summary.status)?;
+        }
         let unreachable = || Problem::new(format!("the engine of run {} can't be reached from here", run.id));
         let hint = "cancel it as the user, and in the container, that started it";
         let sent = engine.and_then(|pid| rustix::process::kill_process(pid, CANCEL_SIGNAL).ok());
@@ -33,16 +37,20 @@ pub fn cancel(
         }
     }
     let mut driver = Driver::open(home, journal, run)?;
-    let was_idle = match driver.record().summary.status {
-        status @ (Status::Passed | Status::Failed) => {
-            return Err(Problem::new(format!("there is nothing to cancel: the run has {status}")).into());
-        }
-        Status::Cancelled => false,
-        Status::Running | Status::Paused => {
-            driver.cancel()?;
-            driver.drive(observer);
-            true
-        }
-    };
+    require_unfinished(driver.record().summary.status)?;
+    let was_idle = driver.record().summary.status != Status::Cancelled;
+    if was_idle {
+        driver.cancel()?;
+        driver.drive(observer);
+    }
     Ok(Cancelled { record: driver.into_record(), was_idle })
+}
+
+fn require_unfinished(status: Status) -> Result<()> {
+    match status {
+        Status::Passed | Status::Failed => {
+            Err(Problem::new(format!("there is nothing to cancel: the run has {status}")).into())
+        }
+        _ => Ok(()),
+    }
 }

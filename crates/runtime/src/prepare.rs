@@ -73,7 +73,10 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
     let mut catalog = Catalog::load(places);
     let env: Vec<_> = std::env::vars_os().collect();
     secrets::learn(repository, &Given { copy: config.copied(), readable: config.readable() }, &env);
-    let start = repository.start(asked.base.as_deref())?;
+    let (attachments, attached): (Vec<_>, _) =
+        crate::attachments::read(&asked.attachments, repository.root())?.into_iter().unzip();
+    let aside = crate::attachments::not_for_the_work(&asked.attachments, repository.root());
+    let start = repository.start_without(asked.base.as_deref(), &aside)?;
 
     let mut detected = Detected::default();
     if config.checks().is_none() || config.setup().is_none() {
@@ -115,9 +118,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
         .map(|folder| folder.to_string_lossy().into())
         .unwrap_or_default();
 
-    let attached;
-    (plan.attachments, attached) =
-        crate::attachments::read(&asked.attachments, repository.root())?.into_iter().unzip();
+    plan.attachments = attachments;
     if !plan.roles.is_empty() {
         with_backend?;
     }

@@ -142,7 +142,7 @@ impl Overview {
             mutants: mutated.mutants,
             unreached: mutated.unreached,
             unmutated: mutated.unmutated,
-            notes: notes(summary),
+            notes: notes(record),
             ignored: summary.ignored.clone(),
             untested: summary.untested.clone(),
             discarded: summary.discarded.clone(),

@@ -317,7 +317,7 @@ fn calls(summary: &Summary) -> Vec<String> {
 }
 
 fn notes(record: &Record) -> Vec<String> {
-    list(words::notes(&record.summary).iter().map(|note| text(note)))
+    list(words::notes(record).iter().map(|note| text(note)))
 }
 
 fn next(record: &Record) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use gatecrew_journal::{CallRecord, Summary};
+use gatecrew_journal::{CallRecord, Record, Summary};
 use gatecrew_protocol::{Ending, Finding, FoundChecks, Id, Ruling};
 use gatecrew_report::{Status, Usage, Verdict, headline, is_control, shorten};
 
@@ -111,8 +111,13 @@ pub fn found_checks(found: &FoundChecks) -> String {
     )
 }
 
+const OPEN: &str = "What you have changed with `gatecrew open` is not in the work yet, so `diff` and `apply` leave it out. \
+                    If you have left, `gatecrew open` goes on with those files, and has them judged.";
+
 /// All that the person should know of a run, and that decides nothing.
-pub fn notes(summary: &Summary) -> Vec<String> {
+pub fn notes(record: &Record) -> Vec<String> {
+    let summary = &record.summary;
+    let open = record.home.opening(&record.run.id).exists().then(|| OPEN.to_owned());
     let thrown_away = summary.discarded.iter().map(|(role, files)| discarded(role, files));
     let ignored = summary.ignored.iter();
     let ignored =
@@ -122,8 +127,8 @@ pub fn notes(summary: &Summary) -> Vec<String> {
         format!("No test runs {}: none failed with that made unusable.", summary.untested.join(", "))
     });
     let found = summary.found_checks.iter().flatten().map(found_checks);
-    untested
-        .into_iter()
+    open.into_iter()
+        .chain(untested)
         .chain(thrown_away)
         .chain(ignored)
         .chain(found)

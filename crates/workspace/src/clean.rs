@@ -104,7 +104,7 @@ impl Workspace {
                 && self.is_of_a_package(&whole)
             {
                 // Compiling every package again would take longer than many test suites.
-            } else if !self.setup.made(&whole) || self.state.service_data.contains(whole.as_os_str()) {
+            } else if !self.setup.made(&whole) || self.is_service_data(&whole) {
                 disk::remove(&place)?;
             } else if meta.is_dir() {
                 pending.extend(disk::children(&checkout.folder, &path, &meta)?);

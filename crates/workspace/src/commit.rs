@@ -64,6 +64,13 @@ impl Signatures {
 }
 
 impl Repository {
+    /// Takes in the objects of a pack file that a job has written, once git has found them sound.
+    pub fn unpack(&self, pack: &std::path::Path) -> Result<()> {
+        let is_a_file = pack.symlink_metadata().at(pack)?.is_file();
+        let bytes = if is_a_file { std::fs::read(pack).at(pack)? } else { Vec::new() };
+        self.git("unpack-objects").args(["-q", "--strict"]).input(&bytes).run().map(drop)
+    }
+
     /// Commits as the user, signed if they sign. After signing has failed once it isn't tried again.
     pub fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<Committed> {
         if self.0.config.is_on("commit.gpgsign") && self.0.unsigned.get().is_none() {

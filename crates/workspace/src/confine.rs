@@ -23,6 +23,13 @@ impl Workspace {
         confinement.layers = Some(self.layers.clone());
     }
 
+    /// Opens this workspace too, for a job that is confined to another.
+    pub fn open_beside(&self, confinement: &mut Confinement) {
+        let own = (confinement.stacked.take(), confinement.layers.take());
+        self.confine(confinement);
+        (confinement.stacked, confinement.layers) = own;
+    }
+
     /// Keeps a job from reading the checkout, so that it finds no ignored secret there, and by no route tests the
     /// user's files in place of the workspace's. What the `users` variables need from there stays open.
     pub fn close_checkout(

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::checkout::Checkout;
 use crate::error::{At, Error, Result};
-use crate::{Repository, Workspace, disk, git};
+use crate::{Repository, Workspace, disk, git, source};
 
 impl Repository {
     /// Those of `paths` that git ignores in the user's checkout, or would if they were there.
@@ -70,6 +70,16 @@ impl Workspace {
             return Ok(());
         }
         self.record_copies(paths)?.iter().try_for_each(|path| self.copy_file(path).map(drop))
+    }
+
+    /// The copies that are no longer as the checkout has them, and are no part of the work.
+    pub(crate) fn edited_copies(&self) -> impl Iterator<Item = PathBuf> {
+        self.state.copies.iter().map(PathBuf::from).filter(|path| {
+            let (ours, users) = (self.path.join(path), self.repository.root().join(path));
+            ours.canonicalize().is_ok_and(|real| real == ours)
+                && ours.metadata().is_ok_and(|meta| source::is_worth_keeping(&ours, &meta))
+                && fs::read(ours).ok() != fs::read(users).ok()
+        })
     }
 
     /// Returns those that are files in the checkout, and no part of the work.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
 use crate::error::Result;
-use crate::source::{self, Batch, Found, Place};
+use crate::source::{self, Batch, Found};
 use crate::start::ScratchIndex;
 use crate::{Repository, Workspace, disk, git, junk, refs};
 
@@ -41,6 +41,13 @@ pub(crate) struct Ignored {
     pub rule: Rule,
 }
 
+impl Rule {
+    /// Whether it names nothing in particular, as `.*` and `/*` do.
+    pub fn is_sweeping(&self) -> bool {
+        !self.pattern.contains(char::is_alphanumeric)
+    }
+}
+
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let file = match &self.file {
@@ -68,15 +75,20 @@ impl Repository {
 }
 
 impl Workspace {
-    /// `written` are the files that the work adds or edits.
+    /// `written` are the files that the work adds or edits. `others` are kept too, though nobody is told of them.
     pub(crate) fn keep_ignored_source(
         &self,
         checkout: &Checkout,
-        ignored: Vec<Ignored>,
+        (ignored, others): (Vec<Ignored>, Vec<PathBuf>),
         written: &[PathBuf],
         saved: &str,
     ) -> Result<()> {
-        let Found { missed, stray } = source::among(checkout, self.batches(checkout, ignored), written)?;
+        let Found { missed, mut stray } = source::among(checkout, self.batches(checkout, ignored), written)?;
+        let is_worth_it = |path: &PathBuf| {
+            let file = self.path.join(path);
+            file.symlink_metadata().is_ok_and(|meta| source::is_worth_keeping(&file, &meta))
+        };
+        stray.extend(others.into_iter().chain(self.edited_copies()).filter(is_worth_it));
         let (repository, name) = (&self.repository, Repository::ignored_ref(saved));
         let earlier = repository.0.objects.header(name.as_bytes())?.map(|header| header.id);
         if missed.is_empty() && stray.is_empty() && earlier.is_none() {
@@ -108,10 +120,8 @@ impl Workspace {
         let mut caught = BTreeMap::<_, Vec<_>>::new();
         for Ignored { path, meta, rule } in ignored {
             let place = source::place_of(&checkout.folder, &path, &meta, &rule);
-            if place != Place::Private {
-                let folder = path.parent().map(Path::to_owned).unwrap_or_default();
-                caught.entry((folder, rule, place)).or_default().push((path, meta));
-            }
+            let folder = path.parent().map(Path::to_owned).unwrap_or_default();
+            caught.entry((folder, rule, place)).or_default().push((path, meta));
         }
         let mut batches = Vec::new();
         for ((folder, rule, place), mut found) in caught {

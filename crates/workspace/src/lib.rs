@@ -40,6 +40,7 @@ mod remote;
 mod repository;
 mod scan;
 mod secrets;
+mod service_data;
 mod setup;
 mod slot;
 mod snapshot;

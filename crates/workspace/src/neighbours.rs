@@ -70,12 +70,17 @@ impl Workspace {
     pub(crate) fn link_neighbours(&mut self) -> Result<()> {
         let (checkout, home) = (self.repository.root(), user_home());
         let around = surroundings(checkout);
+        let has_home = |folder: &Path| home.as_ref().is_some_and(|home| home.starts_with(folder));
+        let others: Vec<_> = self.repository.worktrees().filter(|other| !has_home(other)).collect();
         let mut folders = HashMap::new();
         for (level, inner) in self.ways_up().enumerate() {
             let (Some(folder), Some(own)) = (inner.parent(), inner.file_name()) else { continue };
             let mut links = Links::new();
             if let Some(&real) = around.get(level) {
-                links = links_to(real);
+                // Jobs can't read the checkout that this one lies in, and tools fail on a manifest that they can't read.
+                if !others.iter().any(|other| real.starts_with(other)) {
+                    links = links_to(real);
+                }
                 // Tools would read the settings in the home folder twice, and git would take an outer repository
                 // for the workspace's.
                 let is_home = home.as_deref() == Some(real);

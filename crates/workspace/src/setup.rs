@@ -66,19 +66,6 @@ pub(crate) fn stamp_of(path: &Path, meta: &Metadata) -> i64 {
     stable_hash(path).cast_signed() ^ stamp(meta)
 }
 
-/// Its writer is still running, so a folder that can't be read has just changed.
-fn changed_since(time: i64, root: &Path, path: &Path, meta: Metadata) -> bool {
-    let mut pending = vec![(path.to_owned(), meta)];
-    while let Some((path, meta)) = pending.pop() {
-        let inside = if meta.is_dir() { disk::children(root, &path, &meta) } else { Ok(Vec::new()) };
-        match inside {
-            Ok(inside) if disk::ctime(&meta) < time => pending.extend(inside),
-            _ => return true,
-        }
-    }
-    false
-}
-
 impl Workspace {
     /// Whether setup was ever started here, however it ended.
     pub fn has_had_setup(&self) -> bool {
@@ -87,11 +74,10 @@ impl Workspace {
 
     /// Whether something that setup made is gone, or with `exactly`, changed. Services may do both to their data.
     pub(crate) fn is_setup_damaged(&self, exactly: bool) -> bool {
-        let is_data =
-            |path: &Path| path.ancestors().any(|part| self.state.service_data.contains(part.as_os_str()));
         self.setup.0.0.keys().any(|path| {
             let meta = self.path.join(path).symlink_metadata();
-            meta.map_or(true, |meta| exactly && !self.setup.is_intact(path, &meta)) && !is_data(path)
+            meta.map_or(true, |meta| exactly && !self.setup.is_intact(path, &meta))
+                && !self.is_service_data(path)
         })
     }
 
@@ -125,7 +111,7 @@ impl Workspace {
             let (place, whole) = (checkout.folder.join(&path), checkout.prefix.join(&path));
             let is_cache = junk::is_build_cache(&place, &meta);
             if is_cache && (caches_too || self.state.purpose != Purpose::Write && is_installed(&place))
-                || self.state.service_data.contains(whole.as_os_str())
+                || self.is_service_data(&whole)
                 || !meta.is_dir() && self.setup.is_intact(&whole, &meta)
             {
                 disk::remove(&place)?;
@@ -137,25 +123,6 @@ impl Workspace {
         // One that still holds something stays.
         folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
         index.submodules().try_for_each(|entry| self.discard_in(&checkout.submodule(entry)?, caches_too))
-    }
-
-    /// Runs `start`, which starts services and waits for them. The untracked files and folders that they write
-    /// meanwhile are taken for their data, which is never committed and is kept only for the same holder.
-    pub fn starting_services<T>(&mut self, start: impl FnOnce(&Self) -> T) -> Result<T> {
-        let began = self.slot.tick()?;
-        let started = start(self);
-        let (_, scan) = Checkout::project(self).survey()?;
-        for (path, meta) in scan.extra {
-            let is_ours = self.state.copies.contains(path.as_os_str()) || junk::is_litter(&path);
-            if !is_ours
-                && !junk::is_build_cache(&self.path.join(&path), &meta)
-                && changed_since(began, &self.path, &path, meta)
-            {
-                self.state.inherited.insert(path.clone().into());
-                self.state.service_data.insert(path.into());
-            }
-        }
-        self.slot.write_state(&self.state).map(|()| started)
     }
 
     /// Records what setup has just made, so that it outlives cleaning and is never committed, and undoes

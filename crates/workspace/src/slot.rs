@@ -70,6 +70,9 @@ pub(crate) struct State {
     /// The untracked files and folders that services keep their data in. They are among the `inherited`.
     #[serde(default)]
     pub service_data: HashSet<OsString>,
+    /// When they were last ready, by the disk's clock.
+    #[serde(default)]
+    pub services_ready: i64,
     /// The commit at which setup last ran.
     #[serde(default)]
     pub setup_commit: Option<String>,
@@ -99,6 +102,7 @@ impl State {
             inherited: HashSet::new(),
             place,
             service_data: HashSet::new(),
+            services_ready: 0,
             setup_commit: None,
             history: History::default(),
             borrowed: Borrowed::default(),

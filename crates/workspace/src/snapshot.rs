@@ -11,6 +11,7 @@ use crate::index::Index;
 use crate::junk::{self, LeftOut, Why};
 use crate::scan::Scan;
 use crate::secrets::Search;
+use crate::service_data::Later;
 use crate::{Workspace, disk, git, include, spelling};
 
 /// Kept free in a path, since the same file has to fit into workspaces and checkouts with longer names.
@@ -35,6 +36,8 @@ pub(crate) struct Sorted {
     left_out: Vec<LeftOut>,
     /// What git ignores. Such a folder is named, and not its contents.
     ignored: Vec<Ignored>,
+    /// What may be a service's or the author's.
+    unclear: Vec<PathBuf>,
 }
 
 impl Workspace {
@@ -54,7 +57,7 @@ impl Workspace {
     pub(crate) fn record(&self) -> Result<(String, Vec<LeftOut>)> {
         let checkout = Checkout::project(self);
         let (index, mut scan) = checkout.survey()?;
-        let Sorted { work, mut left_out, ignored } =
+        let Sorted { work, mut left_out, ignored, unclear } =
             self.sort_out(&checkout, std::mem::take(&mut scan.extra))?;
         self.submodule_edits(&checkout, &index, &scan, &mut left_out)?;
         let edited = scan.changed.iter().map(|(position, _)| index.entry(*position).path());
@@ -74,7 +77,7 @@ impl Workspace {
             }
         };
         if let Some(mark) = &self.state.mark {
-            self.keep_ignored_source(&checkout, ignored, &written, mark)?;
+            self.keep_ignored_source(&checkout, (ignored, unclear), &written, mark)?;
         }
         left_out.sort();
         Ok((tree, left_out))
@@ -92,7 +95,8 @@ impl Workspace {
     pub(crate) fn sort_out(&self, checkout: &Checkout, extra: Vec<(PathBuf, Metadata)>) -> Result<Sorted> {
         let is_cache =
             |path: &PathBuf, meta: &Metadata| junk::is_build_cache(&checkout.folder.join(path), meta);
-        let mut sorted = Sorted::default();
+        let Later { work, others } = self.among_service_data(checkout, &extra)?;
+        let mut sorted = Sorted { work, unclear: others, ..Sorted::default() };
         let mut usable = |found| {
             let (fit, long) = self.within_reach(checkout, found);
             sorted.left_out.extend(long.into_iter().map(|(path, _)| LeftOut { path, why: Why::PathTooLong }));
@@ -193,7 +197,12 @@ impl Workspace {
                 && (!meta.is_dir() || junk::is_build_cache(&place, &meta));
             let given =
                 [&self.state.copies, &self.state.inherited].iter().any(|set| set.contains(whole.as_os_str()));
-            if !(from_setup || given || path.ends_with(".git") || junk::is_litter(&path)) {
+            if !(from_setup
+                || given
+                || self.is_service_data(&whole)
+                || path.ends_with(".git")
+                || junk::is_litter(&path))
+            {
                 kept.push((path, meta));
             }
         }

@@ -1,7 +1,8 @@
 //! Telling what an author wrote from what a tool made, among files that git ignores.
 //!
 //! Nothing records who wrote a file, so this goes by where it lies, how it looks and what uses it. A name alone can't
-//! decide: `lib/` is a compiler's output in one project, and source that a rule caught by accident in the next.
+//! decide: `lib/` is a compiler's output in one project, and source that a rule caught by accident in the next. So a
+//! guess decides only who is told. Every text that could have been written by hand is kept.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -26,6 +27,11 @@ const TRANSLATED: &str = "coffee cts jsx l less mts proto pyx res sass scss styl
 
 /// What tools make of those.
 const COMPILED: &str = "c cc cjs cpp css h js mjs py";
+
+const SETTINGS: &str = "json toml yaml yml";
+
+/// What a program leaves behind, and so names in its code.
+const LEFT_BEHIND: &str = "db lock log out pid sqlite sqlite3 tmp";
 
 const MEDIA: &str = "avif gif ico jpeg jpg mp3 otf png ttf wav webp woff woff2";
 
@@ -89,7 +95,7 @@ pub(crate) enum Place {
 pub(crate) struct Found {
     /// Those that seem to belong to the work.
     pub missed: BTreeMap<PathBuf, Rule>,
-    /// Those in a place for output that nothing needs. They are most likely throwaway, and worth nobody's time.
+    /// The rest. They are most likely throwaway, and worth nobody's time.
     pub stray: Vec<PathBuf>,
 }
 
@@ -99,6 +105,19 @@ fn has(list: &str, word: &str) -> bool {
 
 fn is_kind(list: &str, path: &Path) -> bool {
     path.extension().is_some_and(|ending| has(list, &ending.to_string_lossy()))
+}
+
+pub(crate) fn is_code_or_page(path: &Path) -> bool {
+    is_kind(CODE, path) || is_kind(WRITING, path)
+}
+
+/// Whether this is a text that nothing shows to be a tool's, and that holds no secrets.
+pub(crate) fn is_worth_keeping(file: &Path, meta: &Metadata) -> bool {
+    let is_text = || Some(read(file)).is_some_and(|text| !text.contains(&0) && !looks_made(file, &text));
+    meta.is_file()
+        && meta.len() <= LONGEST_FILE
+        && is_text()
+        && matches!(junk::objection(file, meta), Ok(None))
 }
 
 fn manifests(root: &Path, folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -121,7 +140,7 @@ pub(crate) fn place_of(root: &Path, path: &Path, meta: &Metadata, rule: &Rule) -
     let of_folder = |folder: &Path| {
         let is_at_top = || folder.parent().is_some_and(|parent| is_project_top(root, parent));
         match junk::name(folder) {
-            name if name.starts_with('.') => Place::Private,
+            name if name.starts_with('.') && !rule.is_sweeping() => Place::Private,
             name if has(OUTPUT, &name) || has(OUTPUT_AT_TOP, &name) && is_at_top() => Place::Output,
             _ => Place::Source,
         }
@@ -137,7 +156,7 @@ pub(crate) fn place_of(root: &Path, path: &Path, meta: &Metadata, rule: &Rule) -
         rule.pattern.ends_with(&format!("/{name}")) || rule.pattern == name && is_named_by_build();
     let own = match meta.is_dir() {
         true => of_folder(path),
-        false if names_this_file || name.starts_with('.') => Place::Private,
+        false if names_this_file || name.starts_with('.') && !rule.is_sweeping() => Place::Private,
         false => Place::Source,
     };
     path.parent().filter(|_| is_about_contents).map_or(own, |folder| of_folder(folder).max(own))
@@ -149,12 +168,20 @@ pub(crate) fn among(checkout: &Checkout, mut batches: Vec<Batch>, written: &[Pat
     // The folders that a workflow includes are in the work, though git ignores them.
     let recorded: HashSet<_> = written.iter().collect();
     batches.iter_mut().for_each(|batch| batch.files.retain(|(path, _)| !recorded.contains(path)));
-    let mut wanted = wanted_data(root, &batches, written);
+    let mut others = batches.iter().flat_map(|batch| batch.files.clone()).collect::<Vec<_>>();
+    batches.retain(|batch| batch.place != Place::Private);
+    let work = LazyCell::new(|| texts(root, written));
+    let named = LazyCell::new(|| words_of_code(&work));
+    let is_named = |path: &Path| named.contains(&*junk::name(path));
+    let mut wanted: HashSet<_> = batches.iter().flat_map(|batch| data(batch, is_named)).cloned().collect();
     wanted.extend(batches.iter().flat_map(|batch| scripts_and_pages(root, batch)).cloned());
     let counts = |path: &PathBuf| is_kind(CODE, path) || wanted.contains(path);
-    batches.retain(|batch| batch.files.iter().any(|(path, _)| counts(path)) && !is_web_site(batch));
+    // Code serves a site by its folder's name.
+    let is_served = |batch: &Batch| batch.files.iter().any(|(path, _)| path.parent().is_some_and(is_named));
+    batches.retain(|batch| {
+        batch.files.iter().any(|(path, _)| counts(path)) && (!is_web_site(batch) || is_served(batch))
+    });
     let (namesakes, mut found) = (namesakes(checkout, &batches)?, Found::default());
-    let work = LazyCell::new(|| texts(root, written));
     for Batch { folder, rule, place, files, is_partial } in &batches {
         let (mut made, mut plain) = (0, Vec::new());
         for (path, meta) in files {
@@ -175,11 +202,12 @@ pub(crate) fn among(checkout: &Checkout, mut batches: Vec<Batch>, written: &[Pat
         for path in plain {
             if is_by_hand && *place == Place::Source || is_kind(CODE, path) && is_used(folder, path, &work) {
                 found.missed.insert(path.clone(), rule.clone());
-            } else if is_by_hand && is_kind(CODE, path) {
-                found.stray.push(path.clone());
             }
         }
     }
+    others
+        .retain(|(path, meta)| !found.missed.contains_key(path) && is_worth_keeping(&root.join(path), meta));
+    found.stray = others.into_iter().map(|(path, _)| path).collect();
     Ok(found)
 }
 
@@ -225,24 +253,21 @@ fn scripts_and_pages<'a>(root: &Path, batch: &'a Batch) -> Vec<&'a PathBuf> {
     in_folders.filter(|path| is_script(path) || is_deep && is_kind(WRITING, path)).collect()
 }
 
-/// Files other than code that lie among the source, and that the work names.
-fn wanted_data(root: &Path, batches: &[Batch], written: &[PathBuf]) -> HashSet<PathBuf> {
-    let mut candidates = Vec::new();
-    for batch in
-        batches.iter().filter(|batch| batch.place == Place::Source && !is_project_top(root, &batch.folder))
-    {
-        let files = batch.files.iter().map(|(path, _)| path).filter(|path| !is_kind(CODE, path));
-        candidates.extend(files.filter(|path| {
-            let lies_in = |list| path.iter().any(|folder| has(list, &folder.to_string_lossy()));
-            !lies_in(RESULTS) && (path.parent() != Some(&batch.folder) || lies_in(FIXTURES))
-        }));
-    }
-    let mut words = HashSet::new();
-    for file in written.iter().filter(|file| !candidates.is_empty() && is_kind(CODE, file)) {
-        let text = String::from_utf8_lossy(&read(&root.join(file))).into_owned();
-        words.extend(text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).map(str::to_owned));
-    }
-    candidates.into_iter().filter(|path| words.contains(&*junk::name(path))).cloned().collect()
+/// Files other than code that lie among the source, and that the work names or that a sweeping rule has caught.
+fn data(batch: &Batch, is_named: impl Fn(&Path) -> bool) -> impl Iterator<Item = &PathBuf> {
+    let files = batch.files.iter().map(|(path, _)| path).filter(|_| batch.place == Place::Source);
+    files.filter(move |path| {
+        let lies_in = |list| path.iter().any(|folder| has(list, &folder.to_string_lossy()));
+        let is_output = lies_in(RESULTS) || is_kind(LEFT_BEHIND, path) && !lies_in(FIXTURES);
+        !is_kind(CODE, path)
+            && !is_output
+            && (batch.rule.is_sweeping() && is_kind(SETTINGS, path) || is_named(path))
+    })
+}
+
+fn words_of_code<'a>(work: &'a [(&Path, String)]) -> HashSet<&'a str> {
+    let code = work.iter().filter(|(file, _)| is_kind(CODE, file));
+    code.flat_map(|(_, text)| text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c))).collect()
 }
 
 /// The start of a regular file, to just past the longest that is written by hand.
@@ -289,7 +314,7 @@ fn looks_made(path: &Path, contents: &[u8]) -> bool {
             || text.lines().any(|line| line.len() > LONGEST_LINE)
             || text.lines().next_back().is_some_and(|last| last.contains("# sourceMappingURL="))
     };
-    [".map", ".d.ts", ".d.mts", ".d.cts", ".min.js", ".min.css"].iter().any(|ending| name.ends_with(ending))
+    [".map", ".min.js", ".min.css"].iter().any(|ending| name.ends_with(ending))
         || MARKS.iter().any(|mark| head.contains(mark))
         || head.lines().any(says_generated)
         || is_kind(CODE, path) && is_bundled()
@@ -300,8 +325,17 @@ fn is_made_from(root: &Path, folder: &Path, path: &Path, contents: &[u8], origin
     let same_name = origin.file_name() == path.file_name();
     // As `config.h.in` or `settings.py.example` are.
     let is_template = origin.file_stem() == path.file_name();
-    let is_compiled = is_kind(TRANSLATED, origin) && is_kind(COMPILED, path)
-        || is_kind("cjs js mjs", path) && is_kind("js mjs", origin) && origin.starts_with(folder.join("src"));
+    let has_a_build = || {
+        let builds =
+            |text: &str| ["build", "compile", "prepare", "prepublish"].iter().any(|it| text.contains(it));
+        manifests(root, folder).any(|manifest| builds(&String::from_utf8_lossy(&read(&manifest))))
+    };
+    let is_compiled = is_kind(TRANSLATED, origin)
+        && (is_kind(COMPILED, path) || junk::name(path).contains(".d."))
+        || is_kind("cjs js mjs", path)
+            && is_kind("js mjs", origin)
+            && origin.starts_with(folder.join("src"))
+            && has_a_build();
     let is_copy = || {
         let place = root.join(origin);
         let is_as_long = place.symlink_metadata().is_ok_and(|meta| meta.len() == contents.len() as u64);

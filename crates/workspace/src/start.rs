@@ -48,15 +48,20 @@ impl ScratchIndex {
 impl Repository {
     /// HEAD plus uncommitted changes and untracked files, as a commit of their own; or `base` alone.
     pub fn start(&self, base: Option<&str>) -> Result<Start> {
+        self.start_without(base, &[])
+    }
+
+    /// The same, without those of the files `aside` that are untracked. Their paths are from the root.
+    pub fn start_without(&self, base: Option<&str>, aside: &[PathBuf]) -> Result<Start> {
         match base {
             Some(base) => self.start_at(base),
-            None => self.start_from_checkout(true),
+            None => self.start_from_checkout(true, aside),
         }
     }
 
     /// The checkout's files with any secret still in them, for a commit that no ref will hold.
     pub(crate) fn checkout_as_it_is(&self) -> Result<Start> {
-        self.start_from_checkout(false)
+        self.start_from_checkout(false, &[])
     }
 
     fn start_at(&self, base: &str) -> Result<Start> {
@@ -70,7 +75,7 @@ impl Repository {
         Ok(Start { commit, tree, head, branch, uncommitted: false, left_out: Vec::new(), marked: Vec::new() })
     }
 
-    fn start_from_checkout(&self, hides_secrets: bool) -> Result<Start> {
+    fn start_from_checkout(&self, hides_secrets: bool, aside: &[PathBuf]) -> Result<Start> {
         let form = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
         let status = self.git("status").args(form).args(["-uall", "--ignore-submodules=dirty"]).run()?;
         let (mut head, mut branch, mut dirty) = (String::new(), None, false);
@@ -101,6 +106,7 @@ impl Repository {
                 _ => {}
             }
         }
+        untracked.retain(|path| !aside.contains(path));
         let mut search = if hides_secrets { Search::new(self, &head) } else { Search::idle(self) };
         let (new, left_out) = self.sort_out(&mut search, untracked)?;
         dirty |= !new.is_empty();

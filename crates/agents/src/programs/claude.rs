@@ -1,7 +1,9 @@
 //! Claude Code, through `claude -p --output-format stream-json`.
 
 pub(super) mod equipment;
+mod prohibitions;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
@@ -73,7 +75,12 @@ impl Program for Claude {
     fn prepare(&self, request: &Request, job: &mut Job) -> io::Result<Box<dyn Dialect>> {
         let role = request.temp.join("gatecrew-role.md");
         state::replace(&role, request.instructions.as_bytes())?;
-        job.args.extend(request.unattended(["-p", "--output-format=stream-json", "--verbose"]));
+        job.args.extend(request.unattended([
+            "-p",
+            "--output-format=stream-json",
+            "--verbose",
+            "--include-hook-events",
+        ]));
         // Skipping permissions is refused as root. This mode allows what is listed, and nobody answers the rest.
         let mut args = vec!["--permission-mode=default".to_owned()];
         args.extend(request.model.iter().map(|model| format!("--model={model}")));
@@ -123,6 +130,8 @@ struct Events {
     resets_at: Option<i64>,
     /// The kind of error in the last message, which the program wrote in the model's place.
     error: String,
+    /// The events for which a hook has failed.
+    failed_hooks: HashSet<String>,
 }
 
 impl Dialect for Events {
@@ -133,6 +142,7 @@ impl Dialect for Events {
                 let unreached = items(&line["mcp_servers"]).iter().filter_map(unreached);
                 [Event::Opened(text(&line["session_id"]).to_owned())].into_iter().chain(unreached).collect()
             }
+            ("system", "hook_response") if line["outcome"] == "error" => self.hook_error(line),
             ("system", "api_retry") => self.retry(line),
             ("rate_limit_event", _) => {
                 let limit = &line["rate_limit_info"];
@@ -160,6 +170,15 @@ impl Dialect for Events {
 }
 
 impl Events {
+    fn hook_error(&mut self, line: &Value) -> Vec<Event> {
+        let (event, said) = (text(&line["hook_event"]), text(&line["output"]));
+        // With 2, a hook says no.
+        let has_failed = line["exit_code"] != 2 || event == "SessionStart";
+        let note = (has_failed && self.failed_hooks.insert(event.to_owned()))
+            .then(|| Activity::Withheld(format!("A {event} hook of claude fails in a run. {said}")));
+        note.into_iter().chain([Activity::Complained(said.to_owned())]).map(Event::Did).collect()
+    }
+
     fn retry(&mut self, line: &Value) -> Vec<Event> {
         let status = line["error_status"].as_u64();
         let reason = text(&line["error"]).replace('_', " ");

@@ -1,7 +1,7 @@
 //! An author's turn: it does the work of a step, or addresses what the gates found.
 
 use gatecrew_plan::Expect;
-use gatecrew_protocol::{Call, Event, Finding};
+use gatecrew_protocol::{Call, Event, Finding, Source};
 use gatecrew_report::Status;
 
 use crate::calls::attempts::{Attempts, Reported};
@@ -109,6 +109,8 @@ async fn call(
             if findings.is_empty() && work.snapshot.tree != before.tree {
                 let (request, _) = lane.say(&author.agent.prompt);
                 lane.work.name(&request);
+            } else if let Some(asked) = findings.iter().find(|finding| finding.source == Source::Person) {
+                lane.work.name(&asked.remark.title);
             }
             let message = tried.reported.as_ref().and_then(|reported| reported.report.commit.as_deref());
             lane.record(&author.place, work, message).await;

@@ -46,7 +46,7 @@ pub(super) async fn claim_unseen_tests(lane: &mut Lane, checks: &[Check], result
 fn claim_lost(lane: &mut Lane, check: &str, tests: SomeTests) {
     claim(lane, Unseen::Lost(check.to_owned()), tests, |count| {
         format!(
-            "Tests that passed on the base were not seen to pass in check {check} ({count} in all). The task calls \
+            "Tests that ran on the base were not seen to run in check {check} ({count} in all). The task calls \
              for that, and nothing that still holds has lost its test."
         )
     });

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use gatecrew_plan::{CodeProfile, Paths};
-use gatecrew_protocol::{Claim, IgnoredFile, Inspect, Inspected, Job, Snapshot, Survey};
+use gatecrew_protocol::{Claim, IgnoredFile, Inspect, Inspected, Job, Snapshot, Survey, UsersChange};
+use gatecrew_report::headline;
 
 use crate::lane::Lane;
 use crate::run::ledger::About;
@@ -51,10 +52,24 @@ impl Lane {
         ignored
     }
 
+    /// The files that are again as they were before the person last changed them.
+    async fn undone(&self) -> Vec<String> {
+        let (mut undone, mut later) = (Vec::new(), BTreeSet::new());
+        for UsersChange { from, to } in self.work.users_changes().iter().rev() {
+            let (theirs, kept) =
+                (self.inspect_between(from, to).await, self.inspect_between(from, self.head()).await);
+            let kept: BTreeSet<_> = kept.changed.iter().collect();
+            let last = theirs.changed.iter().filter(|file| later.insert((*file).clone()));
+            undone.extend(last.filter(|file| !kept.contains(file)).cloned());
+        }
+        undone
+    }
+
     /// The claims on the change as it stands, less those that the person has waived.
     /// A judge's own edits, to the files in `own`, are not for it to answer, nor is a claim that they share with others.
     pub async fn change_claims(&self, own: &[String]) -> Vec<Claim> {
         let (inspected, ignored) = (self.inspect().await, self.ignored().await);
+        let undone = self.undone().await;
         let mut ledger = self.run.ledger();
         let mut claims = self.evidence.claims().to_vec();
         for concern in
@@ -67,6 +82,13 @@ impl Lane {
         for IgnoredFile { path, rule } in ignored {
             let text = format!("The work is whole without the new file {path}, which git ignores ({rule}).");
             claims.push(ledger.claim(About::Ignored(path), text));
+        }
+        if !undone.is_empty() {
+            let files = headline(&undone.join(", "), 2000);
+            let text = format!(
+                "The user changed {files} by hand, and that has been undone. The user would want it so."
+            );
+            claims.push(ledger.claim(About::Undone(undone), text));
         }
         claims.retain(|claim| !ledger.is_claim_waived(claim));
         claims

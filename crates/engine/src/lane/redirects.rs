@@ -1,7 +1,7 @@
 //! What reaches a lane from outside: the person's feedback, commits, edits and updates, other tasks' work, and its own past.
 
 use gatecrew_protocol::{
-    Commit, Event, Exchange, Job, Merge, Merged, Place, Snapshot, Source, Text, Tree, UsersChange,
+    Commit, Edit, Event, Exchange, Job, Merge, Merged, Place, Snapshot, Source, Text, Tree, UsersChange,
 };
 use gatecrew_report::{ReportedFinding, Severity, headline};
 
@@ -156,6 +156,9 @@ impl Lane {
             return false;
         }
         self.work.reparent(&tip);
+        if self.work.users_changes().iter().any(|change| change.to.tree == ours.tree) {
+            self.work.name_for_now(Edit::SUBJECT.into());
+        }
         let merge = Merge { base: Some(published.commit), ours: ours.commit, theirs: tip.commit };
         match self.run.perform(&self.place(Job::Adopt), merge).await {
             Merged::Theirs => false,

@@ -318,9 +318,8 @@ impl CheckBook {
         match (self.results.get(&trial), self.doubted.get_mut(&trial)) {
             // Only a test that fails both times excuses anything.
             (Some(first), _) if is_second_try => {
-                if !result.failing_tests().is_empty() {
-                    result.failures.retain(|test| first.failures.contains(test));
-                }
+                let are_tests = !result.failing_tests().is_empty();
+                result.failures.retain(|test| !are_tests || first.failures.contains(test));
             }
             (Some(old), _) if old.is_remembered => {}
             // It ran again only for the sake of a later check.

@@ -67,6 +67,8 @@ pub(crate) enum About {
     /// The list of checks that were detected in the work.
     Detected(String),
     Ignored(String),
+    /// The files in which the person's own change has been undone.
+    Undone(Vec<String>),
     /// The files that no test runs.
     Untested(Vec<String>),
 }

@@ -171,7 +171,7 @@ impl Stage {
         } else if self.worker.is_none()
             && !self.has_author()
             && line.has_tail()
-            && !self.gates.iter().any(Gate::asks)
+            && (line.last_writes() || !self.gates.iter().any(Gate::asks))
         {
             line.tail.push(self);
         }

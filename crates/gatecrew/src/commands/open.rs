@@ -46,7 +46,7 @@ pub fn open(args: &Args) -> Result<Exit> {
     let action = match driver.open_workspace(task, &seat, args.no_sandbox, &stop)? {
         _ if stop.is_fired() => {
             terminal::aside(
-                "The visit was cut short. Its files are kept, and `gatecrew resume` takes them up.",
+                "The visit was cut short. Its files are kept, and `gatecrew open` goes on with them.",
             );
             return Ok(Exit::Interrupted);
         }

@@ -29,7 +29,7 @@ pub fn overview(record: &Record, outline: &Outline, now: i64) -> Page {
     page.section("Checks", checks);
     let waived = summary.waived().into_iter();
     page.section("Waived", waived.map(|waiver| (WARN, format!("{}: {}", waiver.what, waiver.reason))));
-    page.section("Notes", notes(summary).into_iter().map(|note| (WARN, note)));
+    page.section("Notes", notes(record).into_iter().map(|note| (WARN, note)));
     page.section("Spent", spent(summary));
     if summary.status != Status::Running && summary.questions.is_empty() {
         page.section("Next", next_commands(record).into_iter().map(|next| (PLAIN, next.command)));

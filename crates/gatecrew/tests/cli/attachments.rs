@@ -7,13 +7,25 @@ use crate::world::{TASK, World, assert_has};
 fn authors_and_reviewers_get_attachments_as_they_were_and_no_commit_does() {
     for world in under_each_mechanism() {
         world.write("crash.local", "zebra");
+        world.write("mockup.txt", "");
         let outside = world.place("home/a b.txt", "okapi");
         let read = r#"sed -n 's/^- .*: \(\/.*attached-.*\)/\1/p' $spy/call-$call/prompt |
             while read -r file; do cat "$file"; echo changed >"$file"; done >$SPY/$GATECREW_ROLE"#;
         world.role("coder", &format!("{read}; good; echo Done."));
         world.role("reviewer", &format!("{read}; approve"));
         world.run(
-            &["run", TASK, "--attach", "crash.local", "--attach", &outside, "--max-calls", "1"],
+            &[
+                "run",
+                TASK,
+                "--attach",
+                "crash.local",
+                "--attach",
+                &outside,
+                "--attach",
+                "mockup.txt",
+                "--max-calls",
+                "1",
+            ],
             "paused",
         );
         world.write("crash.local", "later");

@@ -68,3 +68,46 @@ fn a_language_that_no_test_runs_is_a_claim_and_is_shown() {
     assert_has(&report(&run), "No test runs lib/app.ex");
     assert_has(&world.plain(&["show"]).out, "No test runs lib/app.ex");
 }
+
+const PYTHON_TEST: &str =
+    "import calc, unittest\nclass T(unittest.TestCase):\n    def test_one(self): assert calc.ONE == 1\n";
+
+fn python() -> World {
+    let world = World::new();
+    world.write("calc.py", "ONE = 1\nTWO = 2\n");
+    world.write("test_calc.py", PYTHON_TEST);
+    world.configure("");
+    world.workflow("once", "steps:\n  - { agent: coder, gates: [{ check: all, rounds: 1 }] }\n");
+    world
+}
+
+#[test]
+fn tests_that_all_skip_themselves_are_no_pass() {
+    let world = python();
+    world.commit("test_calc.py", &PYTHON_TEST.replace("class", "@unittest.skip('later')\nclass"));
+    world.role("coder", "echo 'ONE = 3' >calc.py; report");
+    assert_has(text(&world.run(&["run", TASK], "paused")["reason"]), "passes without running one");
+}
+
+#[test]
+fn a_further_test_command_of_ci_counts_if_it_passes_on_the_base() {
+    let world = python();
+    world.write("tests/cli.sh", "grep -q 'TWO = 2' calc.py\n");
+    world.write("tests/staging.sh", "exit 1\n");
+    let steps = "[{run: python -m unittest}, {run: sh tests/cli.sh}, {run: sh tests/staging.sh}]";
+    world.commit(".github/workflows/ci.yml", &format!("on: push\njobs:\n  test:\n    steps: {steps}\n"));
+    world.role("coder", "echo 'ONE = 1' >calc.py; report");
+    let run = world.run(&["run", TASK, "-w", "once"], "paused");
+    assert_has(text(&run["reason"]), "Check test-cli fails");
+    assert!(!text(&run["reason"]).contains("staging"));
+    assert_has(&run["notes"].to_string(), "tests/staging.sh`. Here that fails before any change");
+}
+
+#[test]
+fn neither_a_linter_nor_a_tested_neighbour_vouches_for_a_file() {
+    let world = python();
+    let lint = "lint = 'for f in *.py; do python3 -B -m ast $f >/dev/null || exit; done'";
+    world.configure(&format!("[checks]\n{lint}\ntest = 'python3 -B -m unittest'"));
+    world.role("coder", "echo '# tidy' >>calc.py; echo 'print(1)' >cli.py; report");
+    assert_eq!(world.run(&["run", TASK], "passed")["untested"], serde_json::json!(["cli.py"]));
+}

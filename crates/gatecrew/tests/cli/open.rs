@@ -80,7 +80,9 @@ fn files_outlast_a_visit_that_was_killed() {
     shell(&mut world, &format!("echo mine >mine.txt; {HOLD}"));
     let visit = world.hold(&["open", "--shell"]);
     assert_has(&world.plain(&["revise", "--text", "More"]).err, "open in another terminal");
+    assert_has(&world.plain(&["cancel"]).err, "nothing to cancel");
     world.crash(visit);
+    assert_has(&world.plain(&["show"]).out, "is not in the work yet");
     assert_eq!(world.file(&world.run(&["resume"], "passed"), "mine.txt"), "mine\n");
     assert_eq!(world.calls("reviewer").len(), 2);
 }
@@ -107,4 +109,56 @@ fn without_an_author_there_is_nothing_to_open() {
     let refused = world.plain(&["open"]);
     assert_eq!((refused.code, fs::read_dir(&world.spy).unwrap().count()), (2, 1));
     assert_has(&refused.err, "no author has worked");
+}
+
+#[test]
+fn side_branches_stashes_and_ignored_files_are_kept() {
+    let mut world = World::new();
+    world.run(&["run", TASK], "passed");
+    shell(
+        &mut world,
+        "echo 1 >stashed; git stash -qu; git switch -qc idea main; echo 2 >idea; git add idea; git commit -qm Idea
+         echo 3 >notes.local",
+    );
+    let said = world.plain(&["open", "--shell"]).err;
+    ["You left on idea", "Git ignores notes.local", "Nothing has changed"]
+        .iter()
+        .for_each(|it| assert_has(&said, it));
+    let kept = world.git(&["log", "--format=", "--name-only", "--glob=refs/gatecrew"]);
+    ["stashed", "idea", "notes.local"].iter().for_each(|file| assert_has(&kept, file));
+}
+
+#[test]
+fn what_the_person_writes_where_the_author_cannot_look_stays() {
+    let mut world = World::new();
+    world.commit("secret/old.txt", "old\n");
+    world.workflow("blind", "steps:\n  - { agent: coder, hides: ['secret/**'], gates: [{ check: all }] }\n");
+    world.run(&["run", TASK, "-w", "blind"], "passed");
+    shell(&mut world, "mkdir secret; echo mine >secret/new.txt");
+    let run = world.run(&["open", "--shell"], "passed");
+    assert_eq!(["old", "new"].map(|it| world.file(&run, &format!("secret/{it}.txt"))), ["old\n", "mine\n"]);
+}
+
+#[test]
+fn an_author_that_undoes_the_persons_change_answers_for_it() {
+    let mut world = World::new();
+    world.run(&["run", TASK], "passed");
+    shell(&mut world, "echo mine >mine.txt");
+    world.run(&["open", "--shell"], "passed");
+    world.role("coder", "rm mine.txt; good again; report");
+    world.run(&["revise", "--text", "Tidy up."], "passed");
+    assert_has(
+        &world.calls("reviewer")[2].prompt,
+        "The user changed mine.txt by hand, and that has been undone.",
+    );
+}
+
+#[test]
+fn an_approval_is_for_the_files_that_the_person_saw() {
+    let mut world = World::new();
+    world.workflow("asked", "steps:\n  - agent: coder\n  - ask: Ship it?\n");
+    world.run(&["run", TASK, "-w", "asked"], "paused");
+    world.run(&["answer", "--approve"], "passed");
+    shell(&mut world, "echo mine >mine.txt");
+    assert_has(text(&world.run(&["open", "--shell"], "paused")["reason"]), "Ship it?");
 }

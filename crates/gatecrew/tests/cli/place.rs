@@ -246,3 +246,26 @@ fn with_real_zsh_java_and_direnv() {
         );
     }
 }
+
+#[test]
+fn a_worktree_inside_the_main_checkout_is_a_project_of_its_own() {
+    for mut world in under_each_mechanism() {
+        find_cargo(&mut world);
+        world.write("Cargo.toml", "[package]\nname = 'app'\nedition = '2021'");
+        world.write("src/lib.rs", "");
+        world.commit(".gitignore", "Cargo.lock\ntarget\n.trees");
+        world.git(&["worktree", "add", "-q", ".trees/mine"]);
+        world.repo.push(".trees/mine");
+        assert_green(&world, "cargo check --offline");
+    }
+}
+
+#[test]
+fn a_test_can_write_to_an_ignored_file_that_a_variable_names() {
+    for mut world in under_each_mechanism() {
+        world.write("db.local", "rows\n");
+        world.set("TEST_DB", &format!("file:{}/db.local", world.repo.display()));
+        assert_green(&world, "grep rows ${TEST_DB#file:}; echo more >>${TEST_DB#file:}");
+        assert_eq!(fs::read_to_string(world.repo.join("db.local")).unwrap(), "rows\n");
+    }
+}

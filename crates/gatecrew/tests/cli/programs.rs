@@ -3,6 +3,7 @@
 mod browser;
 mod built_ins;
 mod home;
+mod hooks;
 mod limits;
 mod parity;
 

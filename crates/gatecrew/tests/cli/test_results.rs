@@ -190,3 +190,70 @@ fn a_failure_in_the_middle_of_a_long_log_reaches_the_author() {
     assert_has(prompt, "New: test_add.T.test_add");
     assert_has(prompt, "assert calc.add(2, 3) == 5");
 }
+
+#[test]
+fn a_pipe_hides_no_failure() {
+    let world = project(&[]);
+    world.configure("[checks]\ntest = 'python3 -B -m unittest 2>&1 | cat'");
+    writes(&world, "def add(a, b): return a - b\n");
+    assert_has(text(&once(&world, "paused")["reason"]), "Check test fails (test_add.T.test_add)");
+}
+
+#[test]
+fn a_failing_test_that_stops_running_is_not_mended() {
+    let world = project(&[("mul", "calc.mul()")]);
+    writes(&world, &format!("{ADD}\nimport unittest\ndef mul(): raise unittest.SkipTest\n"));
+    world.run(&["run", TASK], "passed");
+    assert_has(&claims(&world), "They are: test_mul.T.test_mul.");
+}
+
+#[test]
+fn one_unlucky_run_of_the_base_excuses_nothing() {
+    let mark = "os.environ['SPY'] + '/tried'";
+    let world = project(&[(
+        "port",
+        &format!("hasattr(calc, 'new') is False and (os.path.exists({mark}) or os.mkdir({mark}))"),
+    )]);
+    writes(&world, &format!("{ADD}\nnew = 1\n"));
+    assert_eq!(once(&world, "paused")["checks"][0]["failures"]["new"], json!(["test_port.T.test_port"]));
+}
+
+#[test]
+fn a_waived_test_hides_no_namesake_in_another_file() {
+    let world = World::new();
+    for name in ["add", "mul"] {
+        let test =
+            format!("require('node:test')('works', () => require('node:assert')(require('./calc').{name}))");
+        world.write(&format!("{name}.test.js"), &test);
+    }
+    world.write("calc.js", "exports.add = true\n");
+    world.configure("[checks]\ntest = 'node --test'");
+    world.workflow("once", "steps:\n  - { agent: coder, gates: [{ check: all, rounds: 1 }] }\n");
+    world.role("coder", "echo '// tidy' >>calc.js; report");
+    once(&world, "paused");
+    world.run(&["answer", "--waive", "test"], "passed");
+    world.role("coder", "echo 'exports.mul = true' >calc.js; report");
+    assert_eq!(once(&world, "paused")["checks"][0]["failures"]["new"], json!(["works (in add.test.js)"]));
+}
+
+#[test]
+#[ignore = "needs Go: PATH=$(.ci/install-toolchains):$PATH"]
+fn with_real_go_no_result_comes_from_its_cache() {
+    let world = World::new();
+    world.write("go.mod", "module ex.com/app\ngo 1.19\n");
+    world.write("cmd/main.go", "package main\nfunc main() {}\n");
+    let body = "if exec.Command(\"go\", \"run\", \"../cmd\").Run() != nil { t.Fail() }";
+    world.write(
+        "e2e/a_test.go",
+        &format!(
+            "package e2e\nimport (\"os/exec\"; \"testing\")\nfunc TestRuns(t *testing.T) {{ {body} }}\n"
+        ),
+    );
+    world.configure("[checks]\ntest = 'go test ./... && touch $SPY/checked'");
+    world.workflow("once", "steps:\n  - { agent: coder, gates: [{ check: all, rounds: 1 }] }\n");
+    world.role(
+        "coder",
+        "until [ -e $SPY/checked ]; do sleep 0.1; done; sed -i 's/{}/{ panic(1) }/' cmd/main.go; report",
+    );
+    assert_has(text(&once(&world, "paused")["reason"]), "TestRuns");
+}

@@ -57,6 +57,17 @@ impl<'a> Inspection<'a> {
         self.found.extend(found.into_iter().map(|concern| (path.to_owned(), concern)));
     }
 
+    /// Adds that agents are instructed by a changed file, which its name doesn't tell.
+    pub fn add_instructions(&mut self, path: &str) {
+        let kind = ConcernKind::Instructions;
+        if !self.found.iter().any(|(known, concern)| known == path && concern.kind == kind) {
+            self.found.push((
+                path.to_owned(),
+                Concern { kind, what: "instructions or settings lead to it".into() },
+            ));
+        }
+    }
+
     /// Whether [`Self::compare_with`] has anything to do, since listing a large tree takes time.
     pub fn needs_tree(&self) -> bool {
         !self.ignore_files.is_empty() || !self.redefinitions.is_empty()

@@ -18,7 +18,6 @@ use crate::tally::Tallies;
 #[derive(Default)]
 pub(crate) struct Console {
     pub mentions_a_cache: bool,
-    pub mentions_replaying: bool,
     pub mentions_stopping: bool,
     pub mentions_skipping: bool,
     go: go::Go,
@@ -39,11 +38,6 @@ impl Console {
             r"FULL TURBO|from the cache instead|[tT]est (?:UP-TO-DATE|FROM-CACHE)|\(cached\) PASSED|' is up to date\.$"
         );
         self.mentions_a_cache |= cache.is_match(line);
-        // Theirs and Go's, where they go on to show the tests of an earlier run as if they had run.
-        let replaying = pattern!(
-            r"^ok  \t\S+\t\(cached\)|:test\S*: cache hit|^> .*:test\S* +\[.*cache.*\]$|[tT]est FROM-CACHE|\(cached\) PASSED"
-        );
-        self.mentions_replaying |= replaying.is_match(line);
         // Those of pytest, nextest, Jest, ExUnit and Maven, when they have given up at a failure.
         let stopping = pattern!(
             r"^!+ .*(?:stopping after|Interrupted: )|^ +Summary .* [0-9]+/[0-9]+ tests? run|^Test Suites: [0-9]+ failed, (?:[0-9]+ passed, )?[0-9]+ of |--max-failures reached|^\[INFO\] .* SKIPPED$"

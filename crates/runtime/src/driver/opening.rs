@@ -5,7 +5,6 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::PathBuf;
 use std::sync::mpsc;
 
 use gatecrew_error::{At, Result};
@@ -37,14 +36,10 @@ pub enum Left {
     Failed,
 }
 
-fn note(home: &Home, run: &str) -> PathBuf {
-    home.blobs(run).join("opening.json")
-}
-
 /// For a run that another process holds: refuses if the person is at work there, since no letter would be read.
 pub fn require_closed(home: &Home, run: &str) -> Result<()> {
     let problem = Problem::new(format!("run {run} is open in another terminal"));
-    if note(home, run).exists() {
+    if home.opening(run).exists() {
         Err(problem.hint("leave the program or shell there first").into())
     } else {
         Ok(())
@@ -103,7 +98,7 @@ impl Driver {
         performer.keep_environment()?;
         // The drive that follows says so if these can't be used.
         let _ = performer.take_cures();
-        write_whole(&note(&self.record.home, id), &serde_json::to_vec(&opening)?)?;
+        write_whole(&self.record.home.opening(id), &serde_json::to_vec(&opening)?)?;
         let visit = performer.open(&opening.context(stop), &opening.call, seat)?;
         let otherwise = if visit.has_failed { Left::Failed } else { Left::Unchanged };
         match opening.edit(&performer, visit)? {
@@ -124,7 +119,7 @@ impl Driver {
     }
 
     fn salvage_opening(&self) -> Result<Option<(Opening, Edit)>> {
-        let path = note(&self.record.home, &self.record.run.id);
+        let path = self.record.home.opening(&self.record.run.id);
         let opening: Opening = match fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             read => serde_json::from_slice(&read.at(&path)?)?,
@@ -135,7 +130,7 @@ impl Driver {
     }
 
     pub(super) fn forget_opening(&self) -> Result<()> {
-        let path = note(&self.record.home, &self.record.run.id);
+        let path = self.record.home.opening(&self.record.run.id);
         match fs::remove_file(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             removed => removed.at(&path),

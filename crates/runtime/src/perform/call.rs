@@ -89,9 +89,12 @@ impl Performer {
             .role(&call.role)
             .ok_or_else(|| Error::bug(format!("the plan has no role {}", call.role)))?;
         let backend = crate::backends::backend(&self.plan.settings, &call.backend);
-        let request = self.request(context, call, role, &backend, &lease, prompt)?;
+        let mut request = self.request(context, call, role, &backend, &lease, prompt)?;
+        let _base = self.part_from_work(context, (whole, &backend), &mut request)?;
+        request.relocate();
         let converse = |workspace: &Workspace| {
-            self.converse(context, whole, &backend, workspace, request).map_err(Fault::Fatal)
+            let converse = |request| self.converse(context, whole, &backend, workspace, request);
+            self.while_trying_servers(context, workspace, request, converse).map_err(Fault::Fatal)
         };
         if !writes {
             // Several reviewers of one gate would all build the same, and few of them run tests.
@@ -177,6 +180,17 @@ impl Performer {
         if let Some(model) = first.or(role.model.as_ref()).filter(|model| served != Some(model)) {
             context.note(unserved(backend, model, &call.role, request.model.as_deref()));
         }
+        let commanded =
+            if call.is_an_authors() { self.belongings()?.model_of_command(&self.plan.task) } else { None };
+        match commanded.filter(|model| !model.eq_ignore_ascii_case("inherit")) {
+            Some(model) if request.model.is_none() && backend.serves(&model) => request.model = Some(model),
+            Some(model) if request.model.as_ref() != Some(&model) => context.note(format!(
+                "The task's command asks for the model {model}, and {} gets {}.",
+                call.role,
+                request.model.as_deref().unwrap_or("its backend's default")
+            )),
+            _ => {}
+        }
         let handle = call
             .conversation
             .as_ref()
@@ -207,6 +221,7 @@ impl Performer {
             let table = settings.backends.get(&call.backend);
             confinement.writable.extend(table.into_iter().flat_map(|it| &it.writable).map(PathBuf::from));
             confinement.readable.extend(prompt.files.into_iter().chain(lease.services.logs()));
+            confinement.readable.extend(request.equipment.borrowed.iter().cloned());
             // The backend may be a script that lies in the checkout.
             let closed = workspace.closed().unwrap_or_default().iter().map(PathBuf::as_path);
             let is_closed = |word: &PathBuf| {
@@ -255,7 +270,10 @@ impl Performer {
                     model = None;
                     return context.note(unserved(backend, &wanted, &call.role, None));
                 }
-                Activity::Withheld(note) => return context.note(one_line(&note, 300)),
+                Activity::Withheld(note) => {
+                    return context.note(one_line(&redact(&note).replace(&folder, ""), 300));
+                }
+                Activity::Complained(said) => return drop(self.obstacles(context, workspace, &said, scene)),
                 Activity::Retrying(why) => format!("retrying: {why}"),
             };
             if !text.trim().is_empty() && lines.next().is_some() {

@@ -35,9 +35,13 @@ impl Performer {
         let mut inspection = Inspection::new(&commands, &self.plan.workflow.include);
         let mut versions = HashMap::new();
         let changes = self.repository.changes(&inspect.base.commit, &inspect.at.commit)?;
+        let is_instructions = self.instruction_files()?;
         self.read_changes(&changes, |Edit { change, path, old, new }| {
             let (old, new) = (old.as_deref(), new.as_deref());
             inspection.add(&path, old, new);
+            if is_instructions(&change.path) {
+                inspection.add_instructions(&path);
+            }
             versions.insert(path.clone(), format!("{:?} {:?}", change.new_blob, change.new_mode));
             inspected.adds_tests |= !project::new_tests(&path, old, new).is_empty();
             if conflict_markers(new) > conflict_markers(old) {

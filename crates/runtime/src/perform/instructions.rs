@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gatecrew_agents::{Backend, Equipment};
+use gatecrew_agents::{Backend, Equipment, Request};
 use gatecrew_error::{At, Result};
 use gatecrew_plan::Role;
 use gatecrew_protocol::{Blob, Call};
@@ -72,9 +72,40 @@ impl Performer {
         sections.retain(|section| !section.is_empty());
 
         let changed = self.changed_files(&self.base, lease.workspace.commit())?;
-        let equipment =
+        let mut equipment =
             belongings.completed(given.equipment, backend, (lease.workspace.path(), &changed), &is_hidden);
+        if call.blindfold.is_none() {
+            equipment.borrowed = belongings.borrowed(&equipment.servers, lease.workspace.path());
+        }
         Ok((equipment, gatecrew_process::redact(&sections.join("\n\n"))))
+    }
+
+    /// Has a judge's hooks and servers run in a copy of the base, which lasts as long as the lease that is returned.
+    pub(super) fn part_from_work<'a>(
+        &'a self,
+        context: &'a EffectContext,
+        (call, backend): (&Call, &Backend),
+        request: &mut Request,
+    ) -> Result<Option<Lease<'a>>> {
+        let (belongings, equipment) = (self.belongings()?, &request.equipment);
+        let is_projects = equipment.starts_projects_code();
+        let starts_code = is_projects
+            || equipment.may_start_code_in(&request.cwd)
+            || belongings.has_plugin_hooks(backend.program_name());
+        if !judges(call) || !starts_code || call.start.commit == self.base {
+            return Ok(None);
+        }
+        let mut base = self.lease_of_base(context, call)?;
+        if is_projects {
+            // If it fails, so do the hooks that need it, and they are named.
+            base.install(self.setup(None))?;
+        }
+        belongings.copy_ignored(&mut base.workspace, &hidden_from(call))?;
+        request.confinement.iter_mut().for_each(|confinement| base.workspace.open_beside(confinement));
+        request.equipment.base = Some(base.workspace.path().to_owned());
+        request.prompt += "\n\n# Hooks and MCP servers\n\nHooks and the project's MCP servers run in a copy of the project \
+             as it was before this work. What they say of its files is about that copy.\n";
+        Ok(Some(base))
     }
 
     /// Gives the call its own copy of each file that the user attached, outside the work.

@@ -118,7 +118,8 @@ impl Performer {
         // One that can't be removed now is met again later, and is no reason to fail.
         let _ =
             self.pool.trim(workspace.purpose(), |surplus| self.tear_down(context, surplus).unwrap_or(false));
-        let copied = workspace.copy_in(&self.copy)?;
+        let copied =
+            [workspace.copy_in(&self.copy)?, workspace.copy_named(self.sandbox.scrubbed())?].concat();
         self.sandbox.learn_secrets(&self.copy);
         for service in &self.plan.settings.services {
             workspace.name_port(&service.variable())?;

@@ -12,6 +12,7 @@ mod inspect;
 mod instructions;
 mod learning;
 mod lease;
+mod leftovers;
 mod manifests;
 mod mutate;
 mod obstacles;
@@ -28,6 +29,7 @@ mod registries;
 mod remembered;
 mod reports;
 mod sandbox;
+mod servers;
 mod services;
 mod shell;
 mod shown;
@@ -43,6 +45,7 @@ mod users_changes;
 mod warm;
 mod withheld;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
@@ -141,6 +144,8 @@ pub(crate) struct Performer {
     sandbox: Sandbox,
     /// The files to copy from the checkout.
     copy: Vec<String>,
+    /// The names of the MCP servers that have had a trial start.
+    tried_servers: Mutex<HashSet<String>>,
     belongings: OnceLock<Belongings>,
     manifests: manifests::Manifests,
     /// The withheld variables that the base's code names.
@@ -179,6 +184,7 @@ impl Performer {
                 mechanism,
                 Some(&start.base.commit),
             ),
+            tried_servers: Mutex::default(),
             copy: start.plan.settings.workspace.copy.clone(),
             belongings: OnceLock::new(),
             manifests: Default::default(),

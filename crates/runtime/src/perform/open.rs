@@ -7,7 +7,10 @@ use gatecrew_error::{Error, Result};
 use gatecrew_process::{Deadlines, Job, run_interactive};
 use gatecrew_protocol::{Call, Edit, Key, Snapshot, Work};
 
-use super::lease::{Lease, Setup, work};
+use gatecrew_workspace::Change;
+
+use super::lease::{Setup, work};
+use super::leftovers::commit_messages;
 use super::prompt::Prompt;
 use super::{EffectContext, Performer};
 
@@ -64,6 +67,7 @@ impl Performer {
             self.request(context, call, role, &backend, &lease, Prompt::new(self, &context.key, call))?;
         request.env.retain(|(name, _)| !TERMINAL.iter().any(|own| name == own));
         request.env.extend(TERMINAL.iter().filter_map(|name| Some((name.into(), std::env::var_os(name)?))));
+        request.relocate();
         // That conversation is on a worker.
         request.conversation.take_if(|_| self.plan.settings.cluster.is_some());
 
@@ -83,18 +87,20 @@ impl Performer {
         ));
         lease.workspace.begin(&saved)?;
         let failure = if is_shell { shell(request, seat) } else { program(&backend, request, seat) };
+        let kept = self.keep_side_work(&mut lease, &saved);
         let work = work(lease.save()?);
+        kept.into_iter().chain(self.ignored_note(&saved)?).for_each(|note| (seat.tell)(&note));
         let failure = failure.unwrap_or_else(|error| Some(error.to_string()));
         let has_failed = failure.inspect(|why| (seat.tell)(why)).is_some();
         let message = commit_messages(&mut lease);
-        Ok(Visit { has_failed, message, work: self.rejoined(context, whole, work, &saved)? })
+        Ok(Visit { has_failed, message, work: self.rejoined_but(context, whole, work, &saved, is_written)? })
     }
 
     /// What was left by a visit whose process died.
     pub(crate) fn salvage_visit(&self, context: &EffectContext, call: &Call) -> Result<Visit> {
         let saved = self.ref_for(&context.key);
         let Some(salvaged) = self.pool.salvage(&saved)? else { return Ok(Visit::missed(call)) };
-        let work = self.rejoined(context, call, work(salvaged), &saved)?;
+        let work = self.rejoined_but(context, call, work(salvaged), &saved, is_written)?;
         Ok(Visit { work, ..Visit::missed(call) })
     }
 
@@ -105,6 +111,11 @@ impl Performer {
         self.repository.save(&self.ref_for(key), &commit)?;
         Ok(Work { snapshot: Snapshot { commit, tree: tree.clone() }, ..visit.work.clone() })
     }
+}
+
+/// What the person writes is theirs, even where the author can't look.
+fn is_written(change: &Change) -> bool {
+    change.new_blob.is_some()
 }
 
 /// A shell's exit code is only that of its last command, so it is never a failure.
@@ -124,12 +135,4 @@ fn program(backend: &Backend, mut request: Request, seat: &Seat) -> Result<Optio
         Ending::Failed(why) | Ending::Login(why) | Ending::NotInstalled(why) => Some(why),
         _ => None,
     })
-}
-
-/// Git runs in the sandbox, since an agent may have written this `.git`. The files count without the messages too.
-fn commit_messages(lease: &mut Lease) -> Option<String> {
-    let command =
-        format!("git log --reverse --no-show-signature --format=%B {}..HEAD --", lease.workspace.commit());
-    let ended = lease.run("commits", &command, &["-c", &command]).ok()??;
-    Some(ended.stdout.trim().to_owned()).filter(|messages| ended.result.passed && !messages.is_empty())
 }

@@ -130,7 +130,6 @@ impl Performer {
             has_stopped: tests.has_stopped,
             lacks_failures: !is_green && (tests.unnamed_failed > 0 || output.has_gap()),
             has_namesakes: !is_green && tests.failed.iter().any(|name| tests.has_also_passed(name)),
-            is_replayed: tests.is_replayed,
         })
     }
 

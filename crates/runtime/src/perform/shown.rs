@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use gatecrew_error::{At, Result};
 use gatecrew_project::{Imported, is_instructions, path_to_judge};
-use gatecrew_protocol::{Blindfold, Call, Snapshot, Subject, Work};
+use gatecrew_protocol::{Blindfold, Call, Segment, Snapshot, Subject, Work};
 use gatecrew_workspace::{Change, Mode, Purpose, Replacement};
 
 use super::lease::Lease;
@@ -46,8 +46,8 @@ pub(super) fn undone(change: Change) -> (PathBuf, Replacement) {
 }
 
 impl Performer {
-    /// The test for whether a file instructs agents: by its name, or because the base's instructions or settings lead
-    /// to it.
+    /// The test for whether a file instructs agents: by its name, or because the base's or the user's instructions or
+    /// settings lead to it.
     pub(super) fn instruction_files(&self) -> Result<impl Fn(&Path) -> bool> {
         let belongings = self.belongings()?;
         let is_named = move |path: &Path| {
@@ -55,8 +55,12 @@ impl Performer {
                 || belongings.names(path)
         };
         let files = self.repository.files(&self.base)?;
-        let files = files.into_iter().map(|file| (file.path, file.mode == Mode::Symlink)).collect();
+        let files = files.into_iter().map(|file| (file.path, file.mode == Mode::Symlink));
+        let files = files.chain(belongings.ignored().map(|path| (path.clone(), false))).collect();
         let imported = Imported::find(&files, is_named, |path| {
+            if let Some(text) = belongings.ignored_text(path) {
+                return Ok(text);
+            }
             let read = self.repository.read_files(&self.base, &[path], LARGEST);
             read.map(|mut all| String::from_utf8_lossy(&all.pop().flatten().unwrap_or_default()).into_owned())
         })?;
@@ -129,6 +133,16 @@ impl Performer {
         Ok(lease)
     }
 
+    /// A workspace with the run's base, as far as the call may see it.
+    pub(super) fn lease_of_base<'a>(&'a self, context: &'a EffectContext, call: &Call) -> Result<Lease<'a>> {
+        if call.blindfold.is_none() {
+            return self.lease(context, Purpose::Read, &self.base, &format!("{}/base", call.participant));
+        }
+        let call = Call { participant: call.participant.join(Segment::Piece("base".into())), ..call.clone() };
+        let commit = self.export(&self.base, &call, None)?.commit;
+        self.blind_lease(context, &Shown { call, commit, has_base_instructions: false })
+    }
+
     /// Tells the person if a judge has itself edited agent instructions, which [`Self::rejoined`] doesn't keep.
     pub(super) fn note_unkept(&self, context: &EffectContext, shown: &Shown, work: &Work) -> Result<()> {
         for change in self.instructions_changed(&shown.call, &shown.commit, &work.snapshot.commit)? {
@@ -147,6 +161,18 @@ impl Performer {
         work: Work,
         saved: &str,
     ) -> Result<Work> {
+        self.rejoined_but(context, call, work, saved, |_| false)
+    }
+
+    /// The same, except for the changes that `stay`.
+    pub(super) fn rejoined_but(
+        &self,
+        context: &EffectContext,
+        call: &Call,
+        work: Work,
+        saved: &str,
+        stay: impl Fn(&Change) -> bool,
+    ) -> Result<Work> {
         let work = Work { ignored: self.ignored_source(context, saved)?, ..work };
         if call.blindfold.is_none() && !judges(call) {
             return Ok(work);
@@ -155,7 +181,7 @@ impl Performer {
             (self.repository.changes(&call.start.commit, &work.snapshot.commit)?, hidden_from(call));
         let is_instructions = judges(call).then(|| self.instruction_files()).transpose()?;
         changes.retain(|change| is_hidden(&change.path) || is_instructions.iter().any(|is| is(&change.path)));
-        let restored: Vec<_> = changes.into_iter().map(undone).collect();
+        let restored: Vec<_> = changes.into_iter().filter(|change| !stay(change)).map(undone).collect();
         let tree = self.repository.tree_with(&work.snapshot.commit, &restored)?;
         let commit = self.repository.commit_unsigned(&tree, &[&call.start.commit], "Work in progress")?;
         self.repository.save(saved, &commit)?;

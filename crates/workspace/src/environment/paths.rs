@@ -1,12 +1,16 @@
 //! Points the variables that name the checkout at the workspace, as direnv, mise and a virtual environment set them.
 
 use std::ffi::OsString;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::Variables;
 use crate::Workspace;
 use crate::error::Result;
 
+/// A larger file that a variable names is read where it is.
+const LARGEST: u64 = 64 << 20;
 const SEPARATORS: [char; 8] = [':', ';', ',', '=', ' ', '"', '\'', '?'];
 
 /// A path in the checkout, as it stands in a value.
@@ -30,7 +34,7 @@ impl Workspace {
         let workspace = self.path.to_string_lossy();
         for (name, value) in &mut variables.0 {
             let (Some(name), Some(mut rest)) = (name.to_str(), value.to_str()) else { continue };
-            if matches!(name, "HOME" | "PWD" | "_") || name.starts_with("GATECREW_") {
+            if is_not_for_data(name) {
                 continue;
             }
             let mut moved = String::new();
@@ -78,10 +82,37 @@ impl Workspace {
         Ok(borrowed)
     }
 
+    /// Copies in the untracked files of the checkout that the `users` variables name, since tests may write to them, as to
+    /// a database. Returns their paths.
+    pub fn copy_named(&mut self, users: &[(OsString, OsString)]) -> Result<Vec<PathBuf>> {
+        let (roots, mut named) =
+            (self.checkout_paths(&Variables(users.iter().cloned().collect())), Vec::new());
+        let values = users.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
+        for (_, value) in values.filter(|(name, _)| !is_not_for_data(name)) {
+            for path in mentions(value, &roots).map(Path::new) {
+                let file = self.repository.root().join(path);
+                let is_data =
+                    |meta: Metadata| meta.is_file() && meta.len() <= LARGEST && meta.mode() & 0o111 == 0;
+                if file.canonicalize().is_ok_and(|real| real == file)
+                    && file.metadata().is_ok_and(is_data)
+                    && !path.starts_with(".git")
+                    && !self.user_tracks(path)?
+                {
+                    named.push(path.to_owned());
+                }
+            }
+        }
+        self.copy_own(named.clone()).map(|()| named)
+    }
+
     fn user_tracks(&self, path: &Path) -> Result<bool> {
         let list = self.repository.git("ls-files").env("GIT_LITERAL_PATHSPECS", "1");
         Ok(!list.args([Path::new("--"), path]).run()?.is_empty())
     }
+}
+
+fn is_not_for_data(variable: &str) -> bool {
+    matches!(variable, "HOME" | "PWD" | "_") || variable.starts_with("GATECREW_")
 }
 
 /// The paths in `text` that lie in the checkout, each from its root.

@@ -114,6 +114,18 @@ fn source_is_found_wherever_a_rule_catches_it() {
 }
 
 #[test]
+fn namesakes_data_settings_and_served_pages_are_found() {
+    assert_reports("lib/", "put web/src/api.js", "put web/lib/api.js", "web/lib/api.js");
+    let typed = "put web/src/lib/index.js; put web/src/lib/types.d.ts";
+    assert_reports("lib/", "", typed, "web/src/lib/index.js web/src/lib/types.d.ts");
+    assert_reports("data/", "", "put data/lands.json; put a.py 'open(data/lands.json)'", "data/lands.json");
+    assert_reports("'*.json'", "", "put app/schema.json; put app/a.py schema.json", "app/schema.json");
+    assert_reports("'.*' '!.gitignore'", "", "put .github/workflows/ci.yml", ".github/workflows/ci.yml");
+    let site = "put web/public/index.html; put web/public/app.js; put web/a.js 'serve(public)'";
+    assert_reports("public/", "", site, "web/public/app.js web/public/index.html");
+}
+
+#[test]
 fn scripts_pages_and_templates_are_found_in_a_folder_that_a_rule_catches() {
     assert_reports("bin/", "", "put bin/release '#!/bin/sh'", "bin/release");
     let pages = "put docs/build/index.md; put app/views/logs/show.html.erb";
@@ -149,13 +161,16 @@ fn source_among_output_is_found_if_the_work_uses_it() {
 }
 
 #[test]
-fn unused_code_in_a_place_for_output_is_kept_without_a_word() {
-    let project = project("tmp", "");
-    assert_eq!(reported(&project, "put tmp/try.py mine; put tmp/try.txt"), []);
+fn every_other_text_is_kept_without_a_word() {
+    let project = project("tmp .notes .env", "");
+    assert_eq!(
+        reported(&project, r"put tmp/try.py mine; put .notes/a; put .env KEY=x; put tmp/a.o 'ELF\0'"),
+        []
+    );
     let kept = Repository::ignored_ref(SAVED);
     assert_eq!(
         project.sh(&format!("git ls-tree -r --name-only {kept}; git show {kept}:tmp/try.py")),
-        "tmp/try.py\nmine"
+        ".notes/a\ntmp/try.py\nmine"
     );
     assert_eq!(reported(&project, "put a.py 'import tmp.try'").len(), 1);
 }
@@ -164,7 +179,7 @@ fn unused_code_in_a_place_for_output_is_kept_without_a_word() {
 fn output_and_litter_are_not() {
     let compiled = "put lib/a.js; put lib/esm/b.js; put lib/a.d.ts; put lib/chunk-1.js";
     assert_reports("lib/", "put src/a.ts", &format!("put src/b.ts; {compiled}"), "");
-    assert_reports("lib/", "put src/a.js", "put lib/a.js", "");
+    assert_reports("lib/", "put src/a.js; put package.json 'build: babel'", "put lib/a.js", "");
     assert_reports("'*.js' '*.c'", "put src/a.ts; put src/fast.pyx", "put src/a.js; put src/fast.c", "");
     assert_reports(
         "dist 'build/*' coverage tmp",

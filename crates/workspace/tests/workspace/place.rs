@@ -259,3 +259,16 @@ fn a_services_data_is_never_committed_and_is_the_holders_alone() {
     let workspace = project.lease(Purpose::Write, "another");
     assert_eq!((&*listing(&workspace), workspace.note()), (".gitignore a.txt src/b.txt", None));
 }
+
+#[test]
+fn what_an_author_writes_into_a_services_folder_is_work() {
+    let project = Project::new();
+    let mut workspace = project.lease(Purpose::Write, "author");
+    workspace
+        .starting_services(|at| sh(at.path(), "mkdir empty steps; touch steps/lock steps/own.js"))
+        .unwrap();
+    workspace.begin("refs/gatecrew/run/author").unwrap();
+    sh(workspace.path(), "echo 1 | tee empty/a.json steps/1.sql >steps/2.json");
+    assert_eq!(project.changed(&workspace.save().unwrap().commit), "A empty/a.json, A steps/1.sql");
+    assert_eq!(project.sh("git ls-tree -r --name-only refs/gatecrew/run/author-ignored"), "steps/2.json");
+}

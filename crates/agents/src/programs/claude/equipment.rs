@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gatecrew_process::Job;
 use serde_json::{Map, Value, json};
 
-use super::FOLDER_VARIABLE;
+use super::{FOLDER_VARIABLE, prohibitions};
 use crate::equipment::{Equip, merge};
 use crate::furnishing::{edit_json, mirror, read_settings};
 use crate::programs::{items, text};
@@ -153,21 +153,27 @@ pub(super) fn add_arguments(request: &Request, job: &mut Job) -> io::Result<()> 
 
     // The project's rules must not widen a role that may run only some commands.
     let widens = request.shell_rules().is_some() && SETTINGS.iter().any(|it| request.cwd.join(it).exists());
-    let is_apart =
-        widens || equipment.unvetted.iter().any(|file| !is_strict || file != Path::new(".mcp.json"));
+    let is_apart = widens
+        || equipment.base.is_some()
+        || equipment.unvetted.iter().any(|file| !is_strict || file != Path::new(".mcp.json"));
     let mut settings = json!({});
     for path in SETTINGS.iter().filter(|path| is_apart || !request.cwd.join(path).exists()) {
         merge(&mut settings, equipment.file(path));
     }
     put(&mut settings, &["permissions", "allow"], json!([]));
     merge(&mut settings, &json!({"hooks": equipment.hooks}));
+    merge(&mut settings, &prohibitions::twins(request));
     merge(&mut settings, &own_settings(request));
     write("settings", settings)?;
     if is_apart {
         // It takes the project's skills and commands from here, and hooks take it for the project's folder.
         let root = request.state.join(APART);
         let unread = SETTINGS.into_iter().chain([".mcp.json"]).map(PathBuf::from);
-        mirror(&request.cwd, &root, &Vec::from_iter(unread.chain(equipment.unvetted.iter().cloned())))?;
+        mirror(
+            equipment.base.as_ref().unwrap_or(&request.cwd),
+            &root,
+            &Vec::from_iter(unread.chain(equipment.unvetted.iter().cloned())),
+        )?;
         args.push(format!("--project-config-root={}", root.display()));
         job.confinement.iter_mut().for_each(|confinement| confinement.readable.push(root.clone()));
     }

@@ -1,13 +1,13 @@
 //! Gives Codex its servers, the project's settings, and what lies beside the user's config.
 
-use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use gatecrew_process::Job;
 use serde_json::{Map, Value, json};
 
 use crate::equipment::{Equip, merge};
-use crate::furnishing::{copy_agents, mirror, read_settings};
+use crate::furnishing::{copy_agents, mirror, mirror_with, read_settings};
 use crate::servers::Transport;
 use crate::state::{put, replace};
 use crate::tools::Ability;
@@ -15,6 +15,7 @@ use crate::{Env, Loads, Request, Server};
 
 const CONFIG: &str = ".codex/config.toml";
 const HOOKS: &str = ".codex/hooks.json";
+const RULES: &str = ".codex/rules";
 
 /// The keys that it takes from no project, however trusted.
 const USERS_ALONE: [&str; 8] = [
@@ -32,7 +33,7 @@ const USERS_ALONE: [&str; 8] = [
 const LOADS: Loads = Loads {
     skills: &[".{agents,codex}/skills/*/SKILL.md"],
     settings: &[CONFIG, HOOKS, ".codex/agents/**/*.toml"],
-    handed: &[".codex/agents/**/*.toml"],
+    handed: &[".codex/agents/**/*.toml", ".codex/rules/*.rules"],
     harmless: &[
         "approval_policy",
         "description",
@@ -61,7 +62,7 @@ impl Equip for Codex {
     }
 
     fn users_settings(&self, folder: &Path, _env: &Env, _checkout: &Path) -> Vec<Value> {
-        vec![read_settings(&folder.join("config.toml"))]
+        ["config.toml", "hooks.json"].map(|name| read_settings(&folder.join(name))).into()
     }
 
     fn uses_unasked(&self, server: &Server, settings: &[&Value]) -> Vec<String> {
@@ -72,6 +73,12 @@ impl Equip for Codex {
         }
         let tools = server.definition["tools"].as_object().into_iter().flatten();
         tools.filter(|(_, tool)| tool["approval_mode"] == "approve").map(|(name, _)| name.clone()).collect()
+    }
+
+    fn withheld(&self, request: &Request) -> Option<String> {
+        let has_rules = request.equipment.files_in(RULES).next().is_some();
+        (has_rules && request.confinement.is_none())
+            .then(|| format!("With --no-sandbox, codex goes without the project's rules in {RULES}."))
     }
 
     fn furnish(
@@ -86,6 +93,7 @@ impl Equip for Codex {
         mirror(&users.join("skills"), &folder.join("skills"), &[".system".into()])?;
         mirror(&users.join("plugins"), &folder.join("plugins"), &["data".into()])?;
         copy_agents(users, folder, request.equipment.files_in(".codex/agents"))?;
+        copy_rules(request, &users.join("rules"), &folder.join("rules"))?;
 
         let file = folder.join("config.toml");
         let mut config = read_settings(&file);
@@ -95,9 +103,27 @@ impl Equip for Codex {
         }
         anchor(&mut config, "", users);
         move_hook_trust(&mut config, users, &folder.canonicalize()?);
+        // Lists add up, so a server that is given whole must not meet the user's of that name.
+        if let Some(users) = config.get_mut("mcp_servers").and_then(Value::as_object_mut) {
+            let given = request.equipment.servers.iter().filter(|server| !server.is_found_by("codex"));
+            given.for_each(|server| drop(users.remove(&server.name)));
+        }
         merge(&mut config, &additions(request));
         replace(&file, toml::to_string(&config).map_err(io::Error::other)?.as_bytes())
     }
+}
+
+/// The user's rules and the project's. They need no trust, since what they allow still runs in our sandbox.
+fn copy_rules(request: &Request, users: &Path, folder: &Path) -> io::Result<()> {
+    let entries = fs::read_dir(users).into_iter().flatten().flatten();
+    let own = entries.filter_map(|file| Some((PathBuf::from(file.file_name()), fs::read(file.path()).ok()?)));
+    let projects = request.equipment.files_in(RULES);
+    let projects =
+        projects.map(|(name, bytes)| (format!("project-{}", name.display()).into(), bytes.to_vec()));
+    let moved =
+        |(name, bytes): (PathBuf, Vec<u8>)| (name, request.moved(&String::from_utf8_lossy(&bytes), None));
+    let files: Vec<_> = own.chain(projects).map(moved).collect();
+    mirror_with(users, folder, files.iter().map(|(name, text)| (name.as_path(), text.as_bytes())))
 }
 
 fn never_asks(users: Option<&Value>) -> bool {
@@ -127,6 +153,11 @@ pub(super) fn arguments(request: &Request) -> io::Result<(Vec<String>, Vec<&'sta
     settings.extend(off.into_iter().filter(|(_, is_on)| !is_on).map(|(key, _)| format!("{key}=false")));
     // `gatecrew trust` has vetted them. Its own record of that is by path, and a workspace has another.
     let has_hooks = [CONFIG, HOOKS].iter().any(|file| !equipment.file(file)["hooks"].is_null());
+    // Nor does it know the user's own again once they have been moved.
+    let has_reviewed = equipment.users.first().is_some_and(|config| config["hooks"]["state"].is_object());
+    let are_moved =
+        is_confined && equipment.users.iter().any(|file| request.move_hooks_in(&mut file.clone()));
+    let has_hooks = has_hooks || has_reviewed && are_moved;
     Ok((settings, Vec::from_iter(has_hooks.then_some("--dangerously-bypass-hook-trust"))))
 }
 

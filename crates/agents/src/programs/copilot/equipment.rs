@@ -1,7 +1,7 @@
 //! Gives Copilot CLI its servers and the project's hooks, as the user's own.
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use gatecrew_process::Job;
 use serde_json::{Map, Value, json};
@@ -53,7 +53,9 @@ impl Equip for Copilot {
     fn users_settings(&self, folder: &Path, _env: &Env, checkout: &Path) -> Vec<Value> {
         let approvals = read_settings(&folder.join("permissions-config.json"));
         let here = approvals["locations"][&*checkout.to_string_lossy()].clone();
-        vec![here, read_settings(&folder.join("settings.json")), read_settings(&folder.join(SERVERS))]
+        let files =
+            [folder.join("settings.json"), folder.join(SERVERS)].into_iter().chain(hook_files(folder));
+        [here].into_iter().chain(files.map(|file| read_settings(&file))).collect()
     }
 
     fn uses_unasked(&self, server: &Server, settings: &[&Value]) -> Vec<String> {
@@ -83,11 +85,19 @@ impl Equip for Copilot {
                 own.retain(|key, _| key == "version" || key == "hooks");
                 (PathBuf::from(format!("project{}", path.replace('/', "-"))), Value::from(own).to_string())
             });
-        let hooks: Vec<_> = hooks.collect();
+        let moved = hook_files(users).filter_map(|file| {
+            let (name, mut values) = (file.file_name()?.into(), read_settings(&file));
+            request.move_hooks_in(&mut values).then(|| (name, values.to_string()))
+        });
+        let hooks: Vec<_> = hooks.chain(moved).collect();
         job.env.push(("CLAUDE_PROJECT_DIR".into(), request.cwd.clone().into()));
         let files = hooks.iter().map(|(name, text)| (name.as_path(), text.as_bytes()));
         mirror_with(&users.join("hooks"), &folder.join("hooks"), files)
     }
+}
+
+fn hook_files(users: &Path) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(users.join("hooks")).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// It can't be held to some, and it starts the servers of any agent file that it delegates to.

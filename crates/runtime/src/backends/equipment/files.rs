@@ -190,14 +190,27 @@ impl AgentFiles {
         self.repository.root()
     }
 
-    /// Takes in a note that is in the checkout but not in the commit, because instructions import it.
-    pub(super) fn add_ignored_note(&mut self, path: &Path) -> bool {
+    /// Whether git ignores this file of the checkout, and no agent has it so far.
+    pub(super) fn is_left_behind(&self, path: &Path) -> bool {
         // A link in the commit could lead to any of the user's files.
-        path.extension().is_some_and(|end| end == "md")
-            && self.resolve(path).is_some_and(|real| real == path)
+        self.resolve(path).is_some_and(|real| real == path)
             && !self.has(path)
             && path.ancestors().any(|part| self.all_ignored.contains(part))
             && self.checkout().join(path).is_file()
-            && self.ignored.insert(path.to_owned())
+    }
+
+    /// Takes in such a file, because instructions import it or settings run it.
+    pub(super) fn add_ignored(&mut self, path: &Path) -> bool {
+        self.is_left_behind(path) && self.ignored.insert(path.to_owned())
+    }
+
+    /// Takes in what lies beside a script, if its folder is within a program's own.
+    pub(super) fn add_neighbours(&mut self, script: &Path) {
+        let folder = script.with_file_name("");
+        if folder.ancestors().skip(1).any(|above| FOLDERS.iter().any(|name| above.ends_with(name))) {
+            for file in files_at(self.checkout(), &folder).collect::<Vec<_>>() {
+                self.add_ignored(&file);
+            }
+        }
     }
 }

@@ -100,7 +100,7 @@ impl<'a> Gathered<'a> {
                 .find(|place| files.has(place))
                 .and_then(|place| gatecrew_project::within_project(place))
         };
-        imports(text).filter_map(file).collect()
+        imports(text).filter_map(|import| file(&import)).collect()
     }
 
     /// Adds what `text` imports.

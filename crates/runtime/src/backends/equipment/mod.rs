@@ -2,6 +2,7 @@
 //!
 //! All of the project's part is read from the run's base, or from files that the user keeps out of git.
 
+mod borrowed;
 mod files;
 mod instructions;
 mod notes;
@@ -23,7 +24,7 @@ use globset::GlobSet;
 use serde_json::Value;
 
 use self::files::{AgentFiles, globs};
-use self::settings::Settings;
+use self::settings::{Settings, commands};
 
 /// Tells whether a file is hidden from a call.
 type IsHidden<'a> = &'a dyn Fn(&Path) -> bool;
@@ -37,6 +38,8 @@ pub(crate) struct Belongings {
     is_named: GlobSet,
     /// The instruction files that hold for the folder that they lie in.
     by_folder: GlobSet,
+    /// The ignored files that the project's instructions import, and that may be secrets.
+    unshared: BTreeSet<PathBuf>,
     /// The files that trusted settings have run or read.
     used: BTreeSet<PathBuf>,
     places: Places,
@@ -66,15 +69,39 @@ impl Belongings {
         let named = files.tracked.keys().filter(|path| is_named.is_match(path)).cloned().collect();
 
         let mut unread: Vec<_> = files.matching(&by_folder).cloned().collect();
+        let mut unshared = BTreeSet::new();
         while let Some(path) = unread.pop() {
             let text = String::from_utf8_lossy(&files.read(&path).unwrap_or_default()).into_owned();
             let targets = imports(&text).filter_map(|import| within_project(&path.with_file_name(import)));
-            unread.extend(targets.filter(|target| files.add_ignored_note(target)));
+            for target in targets {
+                // Only the user's own notes may ask for any file of theirs.
+                if !files.ignored.contains(&path) && target.extension().is_none_or(|end| end != "md") {
+                    unshared.extend(Some(target).filter(|target| files.is_left_behind(target)));
+                } else if files.add_ignored(&target) {
+                    unread.push(target);
+                }
+            }
         }
+        unshared.retain(|path| !files.ignored.contains(path));
+        let trusted = settings.iter().map(Settings::usable).chain(users.values().flatten());
+        files.add_scripts(trusted.flat_map(commands).flatten());
         let (used, places) = (files.used_by(&settings), Places::from_env(root));
         let (plugins, env) = (places.plugins(), whole);
         let servers = role::users_servers(&users, &plugins);
-        Ok(Self { files, settings, named, is_named, by_folder, used, places, plugins, servers, users, env })
+        Ok(Self {
+            files,
+            settings,
+            named,
+            is_named,
+            by_folder,
+            unshared,
+            used,
+            places,
+            plugins,
+            servers,
+            users,
+            env,
+        })
     }
 
     /// What the project's files would have the programs run, file by file, for the user to accept.
@@ -92,6 +119,23 @@ impl Belongings {
     pub fn local_settings(&self) -> Vec<Value> {
         let own = self.settings.iter().filter(|file| self.files.ignored.contains(&file.path));
         own.map(|file| file.values.clone()).collect()
+    }
+
+    /// The files that are the user's own, and that instructions may be among.
+    pub fn ignored(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.ignored.iter()
+    }
+
+    /// The text of one of those.
+    pub fn ignored_text(&self, path: &Path) -> Option<String> {
+        let bytes = self.files.ignored.contains(path).then(|| self.files.read(path))?;
+        Some(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+    }
+
+    /// Whether a plugin of this program has hooks.
+    pub fn has_plugin_hooks(&self, program: &str) -> bool {
+        let mut own = self.plugins.iter().filter(|plugin| plugin.program == program);
+        own.any(|plugin| !plugin.manifest["hooks"].is_null() || plugin.root.join("hooks").is_dir())
     }
 
     /// Whether settings name this file as instructions, or would if it were there.

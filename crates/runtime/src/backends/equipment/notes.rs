@@ -6,6 +6,7 @@ use gatecrew_agents::Backend;
 use gatecrew_plan::{Catalog, Config, Plan, Role, Settings};
 
 use super::Belongings;
+use super::files::globs;
 use super::skills::slash_command;
 use crate::backends::backend_of;
 use crate::preview::parts;
@@ -93,7 +94,7 @@ impl Withheld {
 impl Belongings {
     /// For the roles that the workflow names. `restored` is as [`Self::restore_built_ins`] gives it.
     pub fn notes(&self, plan: &Plan, restored: Vec<(String, String)>) -> Vec<String> {
-        let mut notes = Vec::new();
+        let mut notes = Vec::from_iter(self.unshared_imports(plan));
         for (role, _) in parts(plan) {
             let own = restored
                 .iter()
@@ -109,6 +110,21 @@ impl Belongings {
             }
         }
         notes
+    }
+
+    fn unshared_imports(&self, plan: &Plan) -> Option<String> {
+        let copy = &plan.settings.workspace.copy;
+        let (globs, unshared) = (globs(copy), self.unshared.iter());
+        let left =
+            unshared.filter(|path| !globs.is_match(path) && !copy.iter().any(|it| path.starts_with(it)));
+        let names: Vec<_> = left.map(|path| path.display().to_string()).collect();
+        (!names.is_empty() && !plan.roles.is_empty()).then(|| {
+            format!(
+                "The project's instructions import {}, which git ignores and which may hold a secret, so agents go \
+                 without. To pass it, set [workspace] copy = {names:?}.",
+                listed(&names)
+            )
+        })
     }
 
     /// A note for a task that looks like a slash command, and is none.

@@ -68,23 +68,6 @@ impl Settings {
         self.path.extension().is_some_and(|end| end == "md") || self.path.iter().any(|part| part == "agents")
     }
 
-    /// For each hook and server, the words of its command.
-    fn commands(&self) -> Vec<Vec<String>> {
-        let servers = Server::all_in(&self.values, "", Source::Project);
-        let mut commands: Vec<Vec<String>> =
-            servers.iter().map(|server| server.command().into_iter().map(str::to_owned).collect()).collect();
-        let mut open = vec![&self.values["hooks"]];
-        while let Some(value) = open.pop() {
-            let line = value["command"].as_str().or(value["bash"].as_str());
-            let args = value["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            let words = line.map(|line| line.split([' ', ';', '&', '|', '<', '(', ')']).chain(args));
-            commands.extend(words.map(|words| words.map(|word| word.replace(['"', '\''], "")).collect()));
-            open.extend(value.as_object().into_iter().flat_map(|pairs| pairs.values()));
-            open.extend(value.as_array().into_iter().flatten());
-        }
-        commands
-    }
-
     /// The files that it has read as prompts, by their paths from its folder.
     fn prompts(&self) -> Vec<String> {
         let text = self.guarded.to_string();
@@ -93,6 +76,23 @@ impl Settings {
         let named = pairs.filter(|(key, _)| key.ends_with("_file")).filter_map(|(_, file)| file.as_str());
         included.chain(named).map(str::to_owned).collect()
     }
+}
+
+/// For each hook and server among a file's values, the words of its command.
+pub(super) fn commands(values: &Value) -> Vec<Vec<String>> {
+    let servers = Server::all_in(values, "", Source::Project);
+    let mut commands: Vec<Vec<String>> =
+        servers.iter().map(|server| server.command().into_iter().map(str::to_owned).collect()).collect();
+    let mut open = vec![&values["hooks"]];
+    while let Some(value) = open.pop() {
+        let line = value["command"].as_str().or(value["bash"].as_str());
+        let args = value["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let words = line.map(|line| line.split([' ', ';', '&', '|', '<', '(', ')']).chain(args));
+        commands.extend(words.map(|words| words.map(|word| word.replace(['"', '\''], "")).collect()));
+        open.extend(value.as_object().into_iter().flat_map(|pairs| pairs.values()));
+        open.extend(value.as_array().into_iter().flatten());
+    }
+    commands
 }
 
 /// The same for a file's blob and for its copy with other line ends.
@@ -119,12 +119,10 @@ impl AgentFiles {
     /// The files that trusted settings have read as prompts or run. Of a command, that is the first word that is a file.
     pub(super) fn used_by(&self, settings: &[Settings]) -> BTreeSet<PathBuf> {
         let file = |path: &Path| within_project(path).filter(|path| self.has(path));
-        let script = |word: &String| {
-            file(Path::new(if word.starts_with('$') { word.split_once('/')?.1 } else { word }))
-        };
+        let script = |word: &String| file(&self.named_by(word)?);
         let mut used = BTreeSet::new();
         for settings in settings.iter().filter(|settings| settings.is_trusted) {
-            used.extend(settings.commands().iter().filter_map(|words| words.iter().find_map(script)));
+            used.extend(commands(&settings.values).iter().filter_map(|words| words.iter().find_map(script)));
             used.extend(
                 settings.prompts().iter().filter_map(|name| file(&settings.path.with_file_name(name))),
             );

@@ -115,11 +115,19 @@ impl Belongings {
         };
         let by_stated_name = || {
             let all = globs(["*/skills/*/SKILL.md"]);
-            let mut skills = self.files.matching(&all).cloned().filter_map(in_project);
-            skills.find(|skill| skill.document.values["name"] == name)
+            let projects = self.files.matching(&all).cloned().filter_map(in_project);
+            let users = self.places.users_folders().into_iter().flat_map(|folder| {
+                let entries = std::fs::read_dir(folder.join("skills")).into_iter().flatten().flatten();
+                entries.filter_map(move |entry| on_disk(&folder, entry.file_name().to_str()?, None))
+            });
+            projects.chain(users).find(|skill| skill.document.values["name"] == name)
         };
-        let in_folder =
-            |folder: &&str| places(name).into_iter().find_map(|it| in_project(Path::new(folder).join(it)));
+        let in_folder = |folder: &&str| {
+            let projects = places(name).into_iter().find_map(|it| in_project(Path::new(folder).join(it)))?;
+            // Claude Code puts the user's before the project's, and the others do the reverse.
+            let home = self.places.home.as_ref().filter(|_| *folder == ".claude");
+            home.and_then(|home| on_disk(&home.claude, name, None)).or(Some(projects))
+        };
         near.map(Path::new)
             .and_then(|root| on_disk(root, name, Some(root)))
             .or_else(|| PROJECT_FOLDERS.iter().find_map(in_folder))
@@ -165,6 +173,12 @@ impl Belongings {
         let intro =
             "# The project's skills\n\nWhere one of these fits your work, read its file and follow it.";
         (!lines.is_empty()).then(|| format!("{intro}\n\n{}", lines.join("\n")))
+    }
+
+    /// The model that such a task's command asks for.
+    pub fn model_of_command(&self, task: &str) -> Option<String> {
+        let command = self.skill(slash_command(task)?.0, None, &|_| false)?;
+        command.document.values["model"].as_str().map(str::to_owned)
     }
 
     /// What a task such as `/fixbug 12` stands for. Nothing in it is run.
