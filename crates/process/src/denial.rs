@@ -64,6 +64,13 @@ pub fn denied(output: &str, confinement: &Confinement) -> Vec<Denial> {
 /// The same for a job in `cwd`, whose paths may also start with `../`.
 pub(crate) fn denied_from(cwd: &Path, output: &str, confinement: &Confinement) -> Vec<Denial> {
     let rules = Rules::new(confinement, cwd);
+    // Without mounts, a job's HOME is a folder of links.
+    let stand_in =
+        confinement.layers.as_ref().map(|layers| layers.stand_in("HOME")).zip(std::env::home_dir());
+    let real = |path: PathBuf| {
+        let moved = stand_in.as_ref().and_then(|(ours, home)| Some(home.join(path.strip_prefix(ours).ok()?)));
+        moved.filter(|_| !path.ancestors().any(Path::is_symlink)).unwrap_or(path)
+    };
     let mut denials = Vec::new();
     let mut budget = MOST_LINES;
     // Cargo and uv name the path on one line and the cause on a later one.
@@ -84,8 +91,10 @@ pub(crate) fn denied_from(cwd: &Path, output: &str, confinement: &Confinement) -
             continue;
         }
         // A message names its own program first, and a destination after its source.
-        let found =
-            paths(subject).into_iter().rev().find_map(|path| closed(&rules, &cwd.join(path), confinement));
+        let found = paths(subject)
+            .into_iter()
+            .rev()
+            .find_map(|path| closed(&rules, &real(cwd.join(path)), confinement));
         denials.extend(found.filter(|new| (refused || new.need == Need::Readable) && !denials.contains(new)));
         budget -= 1;
         if denials.len() == MOST_DENIALS || budget == 0 {

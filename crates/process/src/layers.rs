@@ -68,7 +68,7 @@ impl Layers {
     }
 
     /// For the folder that this variable names.
-    fn stand_in(&self, variable: &str) -> PathBuf {
+    pub(crate) fn stand_in(&self, variable: &str) -> PathBuf {
         self.0.folder.join(variable.to_ascii_lowercase())
     }
 

@@ -12,6 +12,8 @@ pub enum Error {
     Reference(String),
     #[error("{service} refused the token: {why}")]
     Login { service: &'static str, variable: &'static str, why: String },
+    #[error("{service}'s certificate is not trusted: {why}")]
+    Certificate { service: &'static str, why: String },
     #[error("{service} has no {what}, or the token may not see it")]
     NotFound { service: &'static str, what: String },
     /// Something with the id that we chose exists already.
@@ -37,6 +39,10 @@ impl Error {
         match self {
             Self::Reference(_) => Some("give its key or number, or its URL".into()),
             Self::Login { variable, .. } => Some(format!("set {variable} to a valid one")),
+            Self::Certificate { .. } => Some(
+                "add its authority to this system's certificates, or name a file with it in SSL_CERT_FILE"
+                    .into(),
+            ),
             Self::Outage { .. } => Some("nothing is lost; try again later".into()),
             _ => None,
         }

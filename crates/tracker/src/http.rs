@@ -131,6 +131,10 @@ impl Client {
                 ureq::Error::Http(_) => {
                     self.refused("the token or the address has characters that HTTP can't carry")
                 }
+                // Rustls's error arrives as one of I/O.
+                error if error.to_string().contains("invalid peer certificate") => {
+                    Error::Certificate { service: self.service, why: self.quote(&error.to_string()) }
+                }
                 error => Error::Passing(self.quote(&error.to_string())),
             })?;
             match reply.header("location").filter(|_| matches!(reply.status, 301 | 302 | 307 | 308)) {

@@ -2,7 +2,7 @@
 //! every later call of the lane.
 
 use gatecrew_plan::{Access, Agent, Handler, RoleRef};
-use gatecrew_protocol::{Call, Event, Exchange, Options, Place, Segment, Source, Text};
+use gatecrew_protocol::{Call, Event, Exchange, Options, Place, Segment, Source, Text, Work};
 use gatecrew_report::{Report, Status, headline};
 
 use crate::calls::attempts::{Attempts, Reported};
@@ -103,7 +103,16 @@ async fn ask_role(
         let mut attempts = Attempts::new(call, false);
         let earlier = lane.run.past().calls.of(&place).and_then(|role| role.done.clone());
         let reported = match earlier.filter(|_| lane.authors.take_up_answer(asker.place)) {
-            Some((report, document)) => Some(Reported { report, document }),
+            Some((report, document)) => {
+                // The restart may have come before its files were committed.
+                let written = lane.run.past().calls.of(&place).and_then(|role| role.changes.last().cloned());
+                if let Some((id, (_, snapshot))) =
+                    writer.zip(written.filter(|it| it.0.tree == lane.head().tree))
+                {
+                    take_documents(lane, id, Work { snapshot, ..Work::default() }).await;
+                }
+                Some(Reported { report, document })
+            }
             None if let Some(id) = writer => Some(answer_and_write(lane, id, &mut attempts).await?),
             None => attempts.report(&lane.run).await?,
         };
@@ -155,25 +164,28 @@ async fn writer(lane: &mut Lane, place: &Place, role: &str) -> Option<AuthorId> 
 }
 
 async fn answer_and_write(lane: &mut Lane, id: AuthorId, attempts: &mut Attempts) -> Flow<Reported> {
-    let author = lane.authors[id].clone();
     loop {
-        let before = lane.head().clone();
-        let tried = attempts.next(&lane.run, before.clone()).await?;
+        let tried = attempts.next(&lane.run, lane.head().clone()).await?;
         if let Some(work) = tried.work {
-            lane.record(&author.place, work, None).await;
-            let change = lane.inspect_between(&before, lane.head()).await;
-            if outside(&change, &author.limits()).is_empty() {
-                lane.authors.amend(Change { author: id, before, after: lane.work.head().clone() });
-            } else {
-                // It has no later turn in which to put them back. They stay under its refs.
-                lane.run.emit(Event::Discarded { role: author.role.clone(), files: change.changed.clone() });
-                lane.work.forget(&author.place);
-                lane.commit(before.tree).await;
-            }
+            take_documents(lane, id, work).await;
         }
         if let Some(reported) = tried.reported {
             return Ok(reported);
         }
+    }
+}
+
+async fn take_documents(lane: &mut Lane, id: AuthorId, work: Work) {
+    let (author, before) = (lane.authors[id].clone(), lane.head().clone());
+    lane.record(&author.place, work, None).await;
+    let change = lane.inspect_between(&before, lane.head()).await;
+    if outside(&change, &author.limits()).is_empty() {
+        lane.authors.amend(Change { author: id, before, after: lane.work.head().clone() });
+    } else {
+        // It has no later turn in which to put them back. They stay under its refs.
+        lane.run.emit(Event::Discarded { role: author.role.clone(), files: change.changed.clone() });
+        lane.work.forget(&author.place);
+        lane.commit(before.tree).await;
     }
 }
 

@@ -35,6 +35,10 @@ pub(crate) async fn tests_run(
             Some(_) => unread.push(check.clone()),
         }
     }
+    // A config's commands are the user's choice, unless their own runner says that they do nothing.
+    if !run.plan().settings.checks_detected && !unread.is_empty() {
+        return TestsRun::Some;
+    }
     // So would a runner that skips every test. Its command may still go on to a script.
     let scripts = run.plan().detection.test_scripts.clone();
     empty.retain(|_| !scripts.is_empty());

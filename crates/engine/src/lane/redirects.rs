@@ -1,7 +1,8 @@
 //! What reaches a lane from outside: the person's feedback, commits, edits and updates, other tasks' work, and its own past.
 
 use gatecrew_protocol::{
-    Commit, Edit, Event, Exchange, Job, Merge, Merged, Place, Snapshot, Source, Text, Tree, UsersChange,
+    Commit, Edit, Event, Exchange, Job, Merge, Merged, Place, Segment, Snapshot, Source, Text, Tree,
+    UsersChange,
 };
 use gatecrew_report::{ReportedFinding, Severity, headline};
 
@@ -78,7 +79,15 @@ impl Lane {
         );
         let Some(work) = past.work.lane(&lane) else { return };
         self.work.restore(work, &past.work, !lane.is_root());
-        self.authors = Authors::new(&work.base.tree);
+        let mut without_the_job = &work.base.tree;
+        let consulted =
+            past.calls.within(&lane).filter(|(it, _)| matches!(it.last(), Some(Segment::Role(_))));
+        for (before, after) in consulted.flat_map(|(_, role)| &role.changes) {
+            if before.tree == *without_the_job {
+                without_the_job = &after.tree;
+            }
+        }
+        self.authors = Authors::new(without_the_job);
         self.evidence.reviewed(&work.base, Default::default());
         self.assignment.iter_mut().for_each(|assignment| assignment.branch.clone_from(&work.branch));
         if work.tree != self.head().tree {

@@ -80,9 +80,7 @@ fn a_writing_reviewer_that_mends_the_work_has_failed_an_attempt() {
     let mut run = gated("{agent: tester, paths: '@tests'}");
     let edits = |edit: &str| Turn { edits: vec![edit.into()], ..approves() };
     assert_eq!(run.play([writes(&["a=1"]), edits("a=2"), edits("a=1")]), Passed);
-    assert!(
-        run.call(2).last_error.as_ref().unwrap().starts_with("You changed a, and may change only @tests")
-    );
+    assert!(run.call(2).last_error.as_ref().unwrap().starts_with("You changed a, and may change only tests"));
 }
 
 #[test]

@@ -99,7 +99,8 @@ fn an_old_pass_counts_for_nothing() {
     assert_eq!((run.upgrade_then(decide(Decision::Approve), turns), run.shells()), (Paused, 0));
     assert_eq!(run.checked().iter().filter(|trial| *trial == "test@t1").count(), 2);
     assert_eq!((run.then(decide(Decision::Approve), []), run.shells()), (Passed, 1));
-    assert_eq!((run.upgrade_then(revise("More"), [writes(&["c"]), approves()]), run.shells()), (Passed, 1));
+    assert_eq!((run.upgrade_then(revise("More"), [writes(&["c"]), approves()]), run.shells()), (Paused, 1));
+    assert_eq!((run.then(decide(Decision::Approve), []), run.shells()), (Passed, 1));
 }
 
 #[test]

@@ -12,9 +12,9 @@ fn claims(file: &str, old: &str, new: Option<&str>) -> String {
     let world = World::new();
     world.write("check.sh", "true\n");
     world.write(file, old);
-    // The lint reads every file, so that none is a claim for going unread.
+    // The test reads every file, so that none is a claim for going untested.
     world.configure(
-        "[workspace]\nsetup = ''\n[checks]\nlint = '! git grep -q \"<[?]php\"'\ntest = 'sh check.sh'",
+        "[workspace]\nsetup = ''\n[checks]\ntest = 'sh check.sh && ! git grep -q \"unusable on [p]urpose\"'",
     );
     let new = new.map(|new| world.place("spy/new", new));
     world.role(

@@ -145,7 +145,7 @@ fn node() {
     for reporter in ["tap", "spec"] {
         let (results, _) = run(&[("a.test.js", &suite)], &format!("node --test --test-reporter={reporter}"));
         assert_eq!(results.passed, ["calc > adds"]);
-        assert_eq!(results.failed.last().unwrap(), "calc > divides");
+        assert_eq!(results.failed.last().unwrap(), "calc > divides (in a.test.js)");
         assert!(results.has_finished && !results.is_cut_short && results.failed.len() <= 2, "{results:?}");
     }
     leaves_early(&[("a.test.js", "process.exit(0)")], "node --test");
@@ -161,7 +161,7 @@ fn jest_vitest_and_mocha() {
         counts(&files, &format!("NODE_OPTIONS= {command}"), 1, &["a.test.js > calc > divides"]);
         names(&[("a.test.js", "((("), files[1]], command, &[], &["a.test.js"]);
     }
-    names(&files, "mocha -R dot a.test.js", &["calc > adds"], &["calc > divides"]);
+    names(&files, "mocha -R dot a.test.js", &["a.test.js > calc > adds"], &["a.test.js > calc > divides"]);
     counts(&files, "NODE_OPTIONS= mocha a.test.js", 1, &["calc > divides"]);
     let leaving = [("a.test.js", "it('leaves', () => process.exit(0))"), files[1]];
     stops(&files, ["mocha -b a.test.js", "mocha a.test.js"]);
@@ -180,8 +180,13 @@ const CRATE: [(&str, &str); 2] = [
 
 #[test]
 fn cargo() {
-    names(&CRATE, "cargo test", &["good"], &["bad"]);
-    names(&CRATE, "cargo test -- --nocapture --test-threads 1", &["good"], &["bad"]);
+    names(&CRATE, "cargo test", &["a src/lib.rs > good"], &["a src/lib.rs > bad"]);
+    names(
+        &CRATE,
+        "cargo test -- --nocapture --test-threads 1",
+        &["a src/lib.rs > good"],
+        &["a src/lib.rs > bad"],
+    );
     counts(&CRATE, "cargo test -q", 1, &["bad"]);
     stops(&CRATE, ["cargo test", "cargo test --no-fail-fast"]);
     leaves_early(&[CRATE[0], ("src/lib.rs", "#[test] fn leaves() { std::process::exit(0) }")], "cargo test");

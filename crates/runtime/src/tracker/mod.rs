@@ -57,7 +57,7 @@ pub fn require_forge(settings: &Settings, repository: &Repository, uncommitted: 
     // A remote that can't be reached is one that `--pr` can't be used with.
     forge.target(None).map_err(|error| Error { kind: Kind::Usage, ..error })?;
     match gatecrew_tracker::Tracker::ping(&forge.github) {
-        Err(refused @ Refusal::Login { .. }) => Err(refused.into()),
+        Err(refused @ (Refusal::Login { .. } | Refusal::Certificate { .. })) => Err(refused.into()),
         // Anything else may have passed by the hand-over.
         _ => Ok(()),
     }

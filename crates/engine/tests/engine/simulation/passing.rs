@@ -107,7 +107,7 @@ impl Oracle {
         if world.files(tree).contains_key("exits") {
             assert!(self.is_waived(CheckResult::CUT_SHORT), "the tests ended early");
         } else if !world.lost_tests(base, tree).is_empty() && !plan.settings.checks_detected {
-            self.claim("Tests that passed on the base were not seen to pass");
+            self.claim("Tests that ran on the base were not seen to run");
         }
     }
 
