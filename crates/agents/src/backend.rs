@@ -72,11 +72,10 @@ impl Backend {
     /// `model` as the program spells it, if it serves it.
     pub(crate) fn model(&self, model: &str) -> Option<String> {
         let model = model.trim();
-        if self.speaks_acp {
-            // Only its session tells which models it has.
+        let Some(program) = self.program.filter(|_| !self.speaks_acp) else {
+            // Only a session, or a command itself, knows which models it has.
             return (!model.eq_ignore_ascii_case("inherit")).then(|| model.to_owned());
-        }
-        let program = self.program?;
+        };
         // Copilot's agent files have display names, such as `GPT-5 mini (copilot)`.
         let words: Vec<&str> = model.split(" (").next()?.split(' ').collect();
         let id = words.join("-").to_lowercase();

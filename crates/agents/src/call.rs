@@ -78,6 +78,12 @@ fn prepare(
     tell: &mut dyn FnMut(Activity),
 ) -> io::Result<(Box<dyn Dialect>, Option<StandIn>)> {
     let images = Image::all(request, &mut |note| tell(Activity::Withheld(note)))?;
+    if request.effort.is_some() && backend.speaks_acp {
+        tell(Activity::Withheld(format!(
+            "{} is driven over ACP, where it can't be given an effort.",
+            backend.name()
+        )));
+    }
     let Some(program) = backend.program else { return Ok((acp::prepare(request, images, job), None)) };
     let confined = request.confinement.is_some();
     if confined && program.installs_itself() {

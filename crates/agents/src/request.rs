@@ -45,6 +45,8 @@ pub struct Request {
     pub equipment: Equipment,
     /// One that the backend doesn't serve gives way to its default.
     pub model: Option<String>,
+    /// `minimal`, `low`, `medium`, `high`, `xhigh` or `max`. A program gets the nearest that it has.
+    pub effort: Option<String>,
     /// The conversation to continue, which needs the same `state` as before.
     pub conversation: Option<Conversation>,
     /// What this call may spend, where the backend can be told.
@@ -81,6 +83,7 @@ impl Request {
             denied_tools: Vec::new(),
             equipment: Equipment::default(),
             model: None,
+            effort: None,
             conversation: None,
             budget_usd: None,
             cwd,

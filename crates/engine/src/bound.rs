@@ -4,7 +4,7 @@
 
 use std::num::Saturating;
 
-use gatecrew_plan::{Access, Action, Expect, Gate, Handler, Judge, RoleRef, Step, Workflow};
+use gatecrew_plan::{Access, Action, Expect, Gate, Handler, Judge, Plan, RoleRef, Step};
 
 use crate::calls::attempts::ATTEMPTS;
 use crate::calls::escalation::ESCALATIONS;
@@ -18,14 +18,15 @@ const RULE: Count = Saturating(Gate::DEFAULT_ROUNDS - 1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CallBounds {
-    /// When everything passes at once, no step with a `when` runs, and no plan has tasks.
+    /// When everything passes at once, no step with a `when` runs, and a plan has one task.
     pub fewest: u32,
     /// When every round, attempt and escalation is used. `None` if agents decide it, as by planning tasks.
     pub most: Option<u32>,
 }
 
 impl CallBounds {
-    pub fn of(workflow: &Workflow) -> Self {
+    pub fn of(plan: &Plan) -> Self {
+        let (workflow, candidates) = (&plan.workflow, plan.settings.candidates);
         let steps = workflow.all_steps();
         // Work that comes back from a later step is done again, and any reviewer may have to look again.
         let again = steps.iter().map(|step| fix(step)).max().unwrap_or_default().max(count(1))
@@ -36,8 +37,11 @@ impl CallBounds {
         let returns = RULE * count(2 + scripts) * count(loops.into());
         let escalations = Saturating(ESCALATIONS) * count((!workflow.escalate.is_empty()).into());
         let reports = most(&workflow.steps) + returns * again + escalations * (again + count(1));
-        let most = reports * Saturating(ATTEMPTS);
-        Self { fewest: fewest(&workflow.steps).0, most: (most != UNBOUNDED).then_some(most.0) }
+        let (beside, contests) = candidates.map_or_else(Default::default, |each| {
+            (Saturating(each), contests(&workflow.steps, Saturating(each)))
+        });
+        let most = (reports + climbs(plan, reports + contests) + contests) * Saturating(ATTEMPTS);
+        Self { fewest: fewest(&workflow.steps, beside).0, most: (most != UNBOUNDED).then_some(most.0) }
     }
 }
 
@@ -45,10 +49,38 @@ fn count(number: usize) -> Count {
     u32::try_from(number).map_or(UNBOUNDED, Saturating)
 }
 
-fn fewest(steps: &[Step]) -> Count {
+/// The turns that authors can give up and leave to the next rung. No more of them begin a ladder than there are `turns`.
+fn climbs(plan: &Plan, turns: Count) -> Count {
+    let steps = plan.workflow.all_steps();
+    let is_bounded = steps.iter().all(|step| !matches!(step.action, Action::Repeat(_)));
+    let authors = count(steps.iter().flat_map(|step| step.agents()).count())
+        * Saturating(plan.settings.candidates.unwrap_or(1));
+    let highest = plan.roles.values().map(|role| role.rungs() - 1).max().unwrap_or_default();
+    Saturating(highest) * if is_bounded { authors } else { turns }
+}
+
+/// The most reports that candidates and their selectors add.
+fn contests(steps: &[Step], candidates: Count) -> Count {
+    let one = |step: &Step| match &step.action {
+        Action::Agent(agent) if agent.takes_candidates() => {
+            let checks = step.gates.iter().find(|gate| matches!(gate.judge, Judge::Check(..)));
+            candidates * Saturating(checks.map_or(Gate::DEFAULT_ROUNDS, |gate| gate.rounds))
+        }
+        Action::Group(steps) => contests(steps, candidates),
+        Action::Repeat(repeat) => Saturating(repeat.times) * contests(&repeat.steps, candidates),
+        _ => count(0),
+    };
+    steps.iter().map(one).sum()
+}
+
+/// `beside` is what a piece of work costs beyond its one author: the other candidates and the selector.
+fn fewest(steps: &[Step], beside: Count) -> Count {
+    let fewest = |steps: &[Step]| fewest(steps, beside);
     let one = |step: &Step| {
         let work = match &step.action {
+            Action::Agent(agent) if agent.takes_candidates() => count(1) + beside,
             Action::Agent(_) => count(1),
+            Action::Each(each) => fewest(&each.steps) + fewest(&each.merged),
             Action::Group(steps) => fewest(steps),
             Action::Repeat(repeat) if repeat.until.is_some() => fewest(&repeat.steps),
             Action::Repeat(repeat) => Saturating(repeat.times) * fewest(&repeat.steps),
@@ -56,7 +88,9 @@ fn fewest(steps: &[Step]) -> Count {
         };
         let always_sits =
             |named: &&RoleRef| !matches!(named, RoleRef::Family(family) if family.unscoped.is_none());
-        work + count(step.gates.iter().flat_map(reviewers).filter(always_sits).count())
+        // Such a review sits only if others have missed something.
+        let is_certain = |gate: &&Gate| !matches!(&gate.judge, Judge::Review(review) if review.only_unseen);
+        work + count(step.gates.iter().filter(is_certain).flat_map(reviewers).filter(always_sits).count())
     };
     steps.iter().filter(|step| step.when.is_none()).map(one).sum()
 }

@@ -1,7 +1,7 @@
 //! What a report must hold before it counts.
 
 use gatecrew_plan::Expect;
-use gatecrew_protocol::Call;
+use gatecrew_protocol::{Call, Offered};
 use gatecrew_report::{Report, Status};
 
 /// What the report owes and lacks, in words for the agent. A report that raises a question owes nothing yet.
@@ -21,6 +21,10 @@ pub(crate) fn missing(call: &Call, report: &Report) -> Option<String> {
             "`tests`, with the numbers of those that passed and failed on the files as they are now",
         ),
     });
+    let is_offered =
+        |choice: &String| choice == Offered::NONE || call.candidates.iter().any(|it| it.id == *choice);
+    let lacks_a_choice = !call.candidates.is_empty() && !report.choice.as_ref().is_some_and(is_offered);
+    let fields = fields.chain(lacks_a_choice.then_some("a `choice` that is a candidate's id, or `none`"));
     // A rejection in words stands whatever the claims are, and they are put again with the next version.
     let claims = call.claims.iter().filter(|_| !report.in_words || call.advises);
     let claims = claims.filter(|claim| !report.claims.iter().any(|answer| answer.id == claim.id.0));

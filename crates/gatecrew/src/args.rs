@@ -159,6 +159,9 @@ pub struct Start {
     /// Leave out a check. The report lists it as waived
     #[arg(long, value_name = "NAME")]
     pub skip_check: Vec<String>,
+    /// Have N authors try each change apart, and go on with the best
+    #[arg(long, value_name = "N")]
+    pub candidates: Option<u32>,
     /// Approve the workflow's own questions when the gates before them have passed
     #[arg(short, long)]
     pub yes: bool,
@@ -306,7 +309,7 @@ impl Limits {
             parallel: *parallel,
             max_calls: *max_calls,
             max_usd: *max_usd,
-            skip_checks: Vec::new(),
+            ..Overrides::default()
         }
     }
 }

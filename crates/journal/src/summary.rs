@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use gatecrew_plan::Access;
 use gatecrew_protocol::{
-    Action, Called, CheckResult, Claim, ClaimId, Effect, Ending, Entry, Event, Finding, FoundChecks, Id,
-    IgnoredFile, Input, Job, Key, Mutated, NewTest, Offer, Outcome, Place, Planned, PullRequest, Question,
-    Ruling, Snapshot, Start, Status, TaskState, Tree, Waiver,
+    Action, Called, Candidate, CheckResult, Claim, ClaimId, Effect, Ending, Entry, Event, Finding,
+    FoundChecks, Id, IgnoredFile, Input, Job, Key, Mutated, NewTest, Offer, Outcome, Place, Planned,
+    PullRequest, Question, Ruling, Snapshot, Standing, Start, Status, TaskState, Tree, Waiver,
 };
 use gatecrew_report::{ClaimResult, Issue, Usage, headline};
 
@@ -31,6 +31,8 @@ pub struct Summary {
     pub calls: Vec<CallRecord>,
     pub gates: Vec<GateRecord>,
     pub tasks: Vec<TaskRecord>,
+    /// In the order in which they began.
+    pub candidates: Vec<Candidate>,
     /// The steps that have begun and not ended, outermost first.
     pub steps: Vec<Place>,
     /// Who raised what with whom. `None` is the person.
@@ -52,11 +54,11 @@ pub struct Summary {
     pub new_tests: Vec<NewTest>,
     /// New source files that the work lacks, because an ignore rule covers them.
     pub ignored: Vec<IgnoredFile>,
-    /// By role, the files that one with read access changed, and that were thrown away.
     /// Changed source files that no test runs.
     pub untested: Vec<String>,
     /// What came of asking a role for checks, if one was asked.
     pub found_checks: Option<Option<FoundChecks>>,
+    /// By role, the files that one with read access changed, and that were thrown away.
     pub discarded: BTreeMap<String, BTreeSet<String>>,
     /// Its work has been judged afresh, because its journal could not be replayed.
     pub was_restarted: bool,
@@ -88,6 +90,8 @@ pub struct CallRecord {
     pub task: Option<String>,
     pub round: u32,
     pub attempt: u32,
+    /// The rung of its role's ladder, from 0.
+    pub rung: u32,
     pub started_at: i64,
     pub ended_at: Option<i64>,
     /// `None` while it runs, or if it never got as far as the backend.
@@ -189,6 +193,7 @@ impl Summary {
             calls: Vec::new(),
             gates: Vec::new(),
             tasks: Vec::new(),
+            candidates: Vec::new(),
             steps: Vec::new(),
             escalations: Vec::new(),
             offers: Vec::new(),
@@ -265,6 +270,7 @@ impl Summary {
                     task: call.task.as_ref().map(|task| task.id.clone()),
                     round: call.round,
                     attempt: call.attempt,
+                    rung: call.rung,
                     started_at: at,
                     ended_at: None,
                     called: None,
@@ -416,6 +422,15 @@ impl Summary {
                         self.landed.push(path);
                     }
                 }
+            }
+            Event::Candidate(candidate) => {
+                if matches!(candidate.standing, Standing::Chosen { .. }) {
+                    let own = self.calls.iter_mut().filter(|call| call.key.place.is_within(&candidate.place));
+                    own.for_each(|call| call.is_an_authors = true);
+                }
+                let known = self.candidates.iter().position(|other| other.place == candidate.place);
+                let index = known.unwrap_or(self.candidates.len());
+                put(&mut self.candidates, index, *candidate);
             }
             Event::Proposed(pull_requests) => self.pull_requests = pull_requests,
             Event::Discarded { role, files } => self.discarded.entry(role).or_default().extend(files),

@@ -81,7 +81,7 @@ impl Program {
                 let provider = json!({
                     "npm": "@ai-sdk/openai-compatible",
                     "options": {"baseURL": format!("{url}/v1"), "apiKey": "dummy"},
-                    "models": {"m": {"cost": {"input": 3, "output": 15}}},
+                    "models": {"m": {"reasoning": true, "cost": {"input": 3, "output": 15}}},
                 });
                 let config =
                     json!({"$schema": "", "model": "scripted/m", "provider": {"scripted": provider}});

@@ -6,6 +6,7 @@ use gatecrew_plan::{Access, Expect, Paths};
 use gatecrew_report::{Report, Task, Usage};
 use serde::{Deserialize, Serialize};
 
+use crate::candidate::Offered;
 use crate::checks::{CheckResult, Obstacle};
 use crate::event::Planned;
 use crate::finding::{Claim, Exchange, Finding, Waiver};
@@ -29,6 +30,18 @@ pub struct Call {
     pub task: Option<Task>,
     pub round: u32,
     pub attempt: u32,
+    /// The rung of its role's ladder, from 0.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub rung: u32,
+    /// The number of the candidate that it makes, or whose work it goes on with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub candidate: Option<u32>,
+    /// Those that it is to choose from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<Offered>,
+    /// For a reviewer: the files as it last saw them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Snapshot>,
     /// The files that the call starts from.
     pub start: Snapshot,
     /// The commit that the work so far is a change to.
@@ -86,6 +99,23 @@ impl Call {
     pub fn is_an_authors(&self) -> bool {
         matches!(self.participant.last(), Some(Segment::Step(_) | Segment::Fixer(_)))
     }
+
+    /// Whether it does that work, or tries it as a candidate.
+    pub fn does_the_work(&self) -> bool {
+        self.is_an_authors() || self.candidate.is_some()
+    }
+
+    /// Whose conversation it has. The author of a chosen candidate goes on in that candidate's.
+    pub fn speaker(&self) -> Place {
+        match self.candidate.filter(|_| self.is_an_authors()) {
+            Some(number) => self.participant.join(Segment::Candidate(number)),
+            None => self.participant.clone(),
+        }
+    }
+}
+
+fn is_zero(number: &u32) -> bool {
+    *number == 0
 }
 
 /// The files that a blind call can't read. Nor can it read history, or anything else of the run.

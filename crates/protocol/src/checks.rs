@@ -92,6 +92,9 @@ pub struct Obstacle {
 pub struct Probe {
     pub base: Snapshot,
     pub at: Snapshot,
+    /// Another change to `base`, whose code they are run against instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub onto: Option<Snapshot>,
     pub setup: Option<String>,
     pub checks: Vec<Check>,
 }

@@ -6,6 +6,7 @@ use std::fmt;
 use gatecrew_report::ClaimResult;
 use serde::{Deserialize, Serialize};
 
+use crate::candidate::Candidate;
 use crate::checks::{CheckResult, FoundChecks, NewTest};
 use crate::finding::{Claim, Finding, Waiver};
 use crate::git::{IgnoredFile, Snapshot};
@@ -109,6 +110,8 @@ pub enum Event {
         /// Its criteria, each with whether it was met.
         criteria: Vec<(String, bool)>,
     },
+    /// How a candidate stands now.
+    Candidate(Box<Candidate>),
     Rewound {
         step: Place,
     },

@@ -4,6 +4,7 @@
 //! The journal stores them as JSON. So a new field needs a serde default, and any other change a migration.
 
 mod call;
+mod candidate;
 mod checks;
 mod effect;
 mod entry;
@@ -22,6 +23,7 @@ mod tracker;
 mod tree;
 
 pub use call::*;
+pub use candidate::*;
 pub use checks::*;
 pub use effect::*;
 pub use entry::*;

@@ -29,6 +29,8 @@ pub enum Segment {
     Role(String),
     /// One of a step's fixers, from 1.
     Fixer(u32),
+    /// One of the authors that try a step's work apart, from 1.
+    Candidate(u32),
     Round(u32),
     Attempt(u32),
     /// Holds the finding of the check with this name.
@@ -223,6 +225,7 @@ impl fmt::Display for Segment {
             Self::Gate(kind, number) => kind.serialize(&mut *f).and_then(|()| write!(f, "-{number}")),
             Self::Rule(rule) => rule.serialize(f),
             Self::Fixer(number) => write!(f, "fixer-{number}"),
+            Self::Candidate(number) => write!(f, "candidate-{number}"),
             Self::Round(number) => write!(f, "r{number}"),
             Self::Attempt(number) => write!(f, "a{number}"),
             Self::Check(name) => write!(f, "check/{name}"),

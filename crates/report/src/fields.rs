@@ -10,7 +10,7 @@ use crate::testing::is_no;
 use crate::words::{Word, fold};
 use crate::{Break, ClaimAnswer, ReadError, Report, ReportedFinding, Severity, Task, shorten};
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 14] = [
     "status",
     "summary",
     "commit",
@@ -23,6 +23,8 @@ const KEYS: [&str; 12] = [
     "cost_usd",
     "dismissed",
     "breaks",
+    "disputed",
+    "choice",
 ];
 
 /// Whether text that doesn't parse was still meant as a report.
@@ -68,6 +70,11 @@ pub(crate) fn report(json: &Json) -> Result<Option<Report>, ReadError> {
             .get("dismissed")?
             .list(|one| Ok((one.prose("id")?, one.prose("reason")?)))?
             .unwrap_or_default(),
+        disputed: top
+            .get("disputed")?
+            .list(|one| Ok((one.prose("id")?, one.prose("evidence")?)))?
+            .unwrap_or_default(),
+        choice: top.get("choice")?.text().ok().flatten().map(|choice| choice.trim().to_lowercase()),
         breaks: top.get("breaks")?.list(proposed)?.unwrap_or_default(),
         // Authors use these words for their own accounts too, in forms that say nothing to the engine.
         setup: top.get("setup").and_then(|setup| setup.text()).unwrap_or_default(),
@@ -104,6 +111,7 @@ fn finding(field: &Field) -> Result<ReportedFinding, ReadError> {
         line,
         title,
         detail,
+        is_on_seen_lines: false,
     })
 }
 

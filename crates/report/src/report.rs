@@ -26,6 +26,12 @@ pub struct Report {
     pub omitted: Option<String>,
     /// The ids of other reviewers' findings that this one holds to be wrong, each with the reason.
     pub dismissed: Vec<(String, String)>,
+    /// The ids of findings that an author holds to be wrong, each with the evidence.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub disputed: Vec<(String, String)>,
+    /// The id of the candidate that it has chosen, or `none`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub choice: Option<String>,
     /// Mutants that it proposes.
     pub breaks: Vec<Break>,
     /// The setup command that it proposes, and the checks, each a name and a command.
@@ -72,6 +78,9 @@ pub struct ReportedFinding {
     pub line: Option<u32>,
     pub title: String,
     pub detail: String,
+    /// Its place hasn't changed since this reviewer last saw it. No agent can say so.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_on_seen_lines: bool,
 }
 
 /// S1 cosmetic, S2 readability, S3 bad structure, S4 wrong or error-prone behaviour, S5 critical.

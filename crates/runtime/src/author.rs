@@ -3,7 +3,7 @@
 use gatecrew_error::Result;
 use gatecrew_journal::{Content, Journal, Record, TaskRecord};
 use gatecrew_plan::{Access, Problem};
-use gatecrew_protocol::{Call, Effect, Entry, Input, Snapshot, TaskState};
+use gatecrew_protocol::{Call, Candidate, Effect, Entry, Input, Snapshot, Standing, TaskState};
 use gatecrew_views::task_named;
 
 /// The author's last call, as it would start from the latest files of the lane that it works for now.
@@ -12,7 +12,9 @@ pub(crate) fn author(record: &Record, journal: &Journal, task: Option<&str>) -> 
     let task = task.map_or_else(|| open_task(record), |id| task_named(record, id).map(Some))?;
     let is_wanted = |call: &Call| {
         let own = summary.task_at(&call.participant);
-        call.is_an_authors()
+        let is_chosen =
+            |it: &Candidate| it.place == call.participant && matches!(it.standing, Standing::Chosen { .. });
+        (call.is_an_authors() || summary.candidates.iter().any(is_chosen))
             && call.access == Access::Write
             && own.is_none_or(|own| own.state != TaskState::Dropped)
             && task.is_none_or(|task| call.participant.lane() == task.task.path)
@@ -49,7 +51,11 @@ pub(crate) fn author(record: &Record, journal: &Journal, task: Option<&str>) -> 
             tip.filter(|tip| *tip != summary.head.commit).unwrap_or_else(|| summary.latest.clone())
         }
     };
-    Ok(Call { start: Snapshot { tree: repository.tree_of(&commit)?.into(), commit }, conversation, ..call })
+    // A chosen candidate's author has its step's place.
+    let participant =
+        call.participant.parent().filter(|_| !call.is_an_authors()).unwrap_or(call.participant.clone());
+    let start = Snapshot { tree: repository.tree_of(&commit)?.into(), commit };
+    Ok(Call { participant, start, conversation, ..call })
 }
 
 /// The one task that is stuck, or else the one that is under way.

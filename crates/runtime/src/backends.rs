@@ -20,7 +20,7 @@ pub fn known_backends() -> &'static [&'static str] {
 
 /// The backends that the plan can call.
 pub fn backends_of(plan: &Plan) -> BTreeSet<&String> {
-    let played = plan.all_roles().map(|role| role.backend.as_ref().unwrap_or(&plan.settings.backend));
+    let played = plan.all_roles().flat_map(Role::backends).map(|own| own.unwrap_or(&plan.settings.backend));
     played.chain(plan.settings.fallback.iter().filter(|_| !plan.roles.is_empty())).collect()
 }
 
@@ -53,7 +53,7 @@ pub fn backend(settings: &Settings, name: &str) -> Backend {
 }
 
 pub(crate) fn backend_of(settings: &Settings, role: &Role) -> Backend {
-    backend(settings, role.backend.as_ref().unwrap_or(&settings.backend))
+    backend(settings, role.backends().next().flatten().unwrap_or(&settings.backend))
 }
 
 /// The known agent programs that are on `PATH`, in order of preference.

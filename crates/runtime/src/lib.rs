@@ -27,6 +27,7 @@ mod vendors;
 pub use cancel::{Cancelled, cancel};
 pub use disk::remove_programs_state;
 pub use driver::{Control, Driver, Left, Observer, require_author, require_closed};
+pub use gatecrew_engine::CallBounds;
 pub use judging::{Judged, prepare_to_judge};
 pub use notify::notify;
 pub use pause::pause;

@@ -1,7 +1,7 @@
 //! What a run would do, as `--dry-run` tells it. Scripts rely on the names.
 
 use gatecrew_engine::CallBounds;
-use gatecrew_plan::{Access, Action, Check, Handler, Judge, Plan, Role, RoleRef, Step};
+use gatecrew_plan::{Access, Action, Check, Effort, Handler, Judge, Plan, Role, RoleRef, Step};
 use serde::Serialize;
 
 use crate::backends::backend;
@@ -16,6 +16,7 @@ pub struct Preview {
     pub steps: Vec<StepPreview>,
     /// The steps that the inputs have ruled out.
     pub skipped_steps: Vec<String>,
+    /// A role with a ladder is here once for each rung.
     pub roles: Vec<RolePreview>,
     pub fallback: Vec<String>,
     pub setup: Option<String>,
@@ -51,18 +52,21 @@ pub struct RolePreview {
     pub backend: String,
     /// `None` is the backend's default.
     pub model: Option<String>,
+    pub effort: Option<Effort>,
 }
 
 impl Preview {
     pub fn of(prepared: &Prepared) -> Self {
         let Prepared { plan, start, mechanism, notes, .. } = prepared;
         let (workflow, settings, mut notes) = (&plan.workflow, &plan.settings, notes.clone());
-        let (bounds, limit) = (CallBounds::of(workflow), settings.limits.calls);
+        let (bounds, limit) = (CallBounds::of(plan), settings.limits.calls);
         if bounds.fewest > limit {
             notes.push(format!("It would pause at its limit on calls ({limit}) before it could pass."));
         }
-        let roles =
-            parts(plan).into_iter().map(|(role, access)| role_preview(plan, role, access, &mut notes));
+        let roles = parts(plan)
+            .into_iter()
+            .flat_map(|(role, access)| (0..role.rungs()).map(move |rung| (role.on_rung(rung), access)));
+        let roles = roles.map(|(role, access)| role_preview(plan, &role, access, &mut notes));
         Self {
             workflow: workflow.name.clone(),
             description: workflow.description.clone(),
@@ -126,7 +130,7 @@ pub(crate) fn parts(plan: &Plan) -> Vec<(&Role, Access)> {
             }));
         }
     }
-    named.extend(plan.workflow.escalate.values().map(|name| (name.clone(), false)));
+    named.extend(plan.workflow.escalate.values().chain(&plan.selector).map(|name| (name.clone(), false)));
     let mut parts: Vec<(&Role, Access)> = Vec::new();
     for (name, _) in &named {
         let role = &plan.roles[name];
@@ -146,5 +150,12 @@ fn role_preview(plan: &Plan, role: &Role, access: Access, notes: &mut Vec<String
     if let Some(first) = role.model.as_ref().filter(|_| served.is_none()) {
         notes.push(format!("{name} can't serve the model {first}, so {} gets its default.", role.name));
     }
-    RolePreview { name: role.name.clone(), path: role.path.clone(), access, backend: name.clone(), model }
+    RolePreview {
+        name: role.name.clone(),
+        path: role.path.clone(),
+        access,
+        backend: name.clone(),
+        model,
+        effort: role.effort,
+    }
 }

@@ -15,7 +15,7 @@ pub(crate) fn unchosen_in(plan: &Plan, accepted: &Vendors, home: &Home, places: 
     if plan.roles.is_empty() {
         return Ok(Vendors::new());
     }
-    let roles = plan.all_roles().filter_map(|role| role.backend.as_ref());
+    let roles = plan.all_roles().flat_map(|role| role.backends().flatten());
     let used = roles.chain([&plan.settings.backend]).chain(&plan.settings.fallback);
     unchosen(used.filter(|name| !accepted.contains(*name)).cloned().collect(), home, places)
 }

@@ -4,6 +4,7 @@
 
 pub mod actions;
 mod board;
+pub mod candidates;
 mod detail;
 mod excerpt;
 mod in_hand;

@@ -131,7 +131,7 @@ impl Narration {
         self.audience == Audience::Watching && self.board.as_ref().is_some_and(is_full)
     }
 
-    fn requested(&mut self, key: &Key, effect: &Effect, now: i64) {
+    fn requested(&mut self, summary: &Summary, key: &Key, effect: &Effect, now: i64) {
         let mut busy =
             Busy { who: String::new(), since: now, doing: String::new(), countdown: None, quiet: false };
         match effect {
@@ -139,8 +139,10 @@ impl Narration {
                 busy.who =
                     call.task.as_ref().map_or(call.role.clone(), |task| format!("{}/{}", task.id, call.role));
                 self.criteria.extend(call.task.as_ref().map(|task| (task.id.clone(), task.criteria.len())));
-                let mut text =
-                    format!("starts{} on {}", if call.round > 1 { " again" } else { "" }, call.backend);
+                busy.who.extend(call.candidate.filter(|_| !call.is_an_authors()).map(|it| format!(" #{it}")));
+                let backend =
+                    summary.call(key).map_or(call.backend.clone(), |it| words::played_by(summary, it));
+                let mut text = format!("starts{} on {backend}", if call.round > 1 { " again" } else { "" });
                 if call.subject.is_none() && !call.findings.is_empty() {
                     text += &format!(", with {} to address", count(call.findings.len(), "finding"));
                 }
@@ -275,6 +277,16 @@ impl Narration {
                 Tone::Warning,
                 &format!("turns to {}: {question}", to.as_deref().unwrap_or("you")),
             ),
+            Event::Candidate(candidate) => {
+                if let (standing, Some(why)) = crate::candidates::standing(candidate) {
+                    let who = within(&candidate.place, &format!("{} #{}", candidate.role, candidate.number));
+                    self.line(
+                        &who,
+                        if standing == "out" { Tone::Warning } else { Tone::Good },
+                        &format!("is {standing}. {why}"),
+                    );
+                }
+            }
             Event::Rewound { step } => {
                 self.line(&within(step, "rewind"), Tone::Warning, "the work is set aside, and starts afresh")
             }
@@ -373,7 +385,9 @@ impl Narration {
             Content::Entry(Entry::Input(Input::Finished { key, outcome })) => {
                 self.finished(record, key, outcome)
             }
-            Content::Entry(Entry::Requested { key, effect }) => self.requested(key, effect, row.at),
+            Content::Entry(Entry::Requested { key, effect }) => {
+                self.requested(&record.summary, key, effect, row.at)
+            }
             Content::Entry(Entry::Event(event)) => self.event(record, event, row.at),
             Content::Activity { key, text } => {
                 self.busy.get_mut(key).into_iter().for_each(|busy| busy.doing = one_line(text, 200));

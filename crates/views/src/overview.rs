@@ -33,6 +33,7 @@ pub struct Overview {
     #[serde(serialize_with = "crate::plain::serialize")]
     pub waived: Vec<Waiver>,
     pub unmerged: Vec<String>,
+    pub candidates: Vec<crate::candidates::CandidateOverview>,
     #[serde(serialize_with = "crate::plain::serialize")]
     pub pull_requests: Vec<PullRequest>,
     pub title: String,
@@ -123,6 +124,7 @@ impl Overview {
             findings: summary.open_findings().cloned().collect(),
             waived: summary.waived(),
             unmerged: record.unmerged(),
+            candidates: crate::candidates::candidates(record),
             pull_requests: summary.pull_requests.clone(),
             title: summary.title(),
             started: jiff::Timestamp::from_second(summary.started_at / 1000).unwrap_or_default().to_string(),

@@ -24,6 +24,7 @@ pub fn report(record: &Record, repository: Option<&Repository>) -> String {
         (Some("Waived"), waived(summary)),
         (Some("What changed"), repository.map(|repository| changes(summary, repository)).unwrap_or_default()),
         (Some("Tasks"), tasks(&progress)),
+        (Some("Candidates"), candidates(record)),
         (Some("Unmerged work"), list(record.unmerged().iter().map(|name| code(name)))),
         (Some("Checks"), checks(summary)),
         (Some("New tests"), new_tests(summary)),
@@ -100,6 +101,24 @@ fn outcome(record: &Record, progress: &Progress) -> Vec<String> {
 fn accounts(summary: &Summary) -> Vec<String> {
     let all = summary.accounts().into_iter().take(ROWS);
     all.flat_map(|(who, said)| [format!("**{}:**", text(&who)), block(said)]).collect()
+}
+
+fn candidates(record: &Record) -> Vec<String> {
+    let rows = crate::candidates::candidates(record).into_iter().map(|it| {
+        let tests = if it.passed + it.failed > 0 {
+            format!("{} passed, {} failed", it.passed, it.failed)
+        } else {
+            String::new()
+        };
+        vec![
+            text(&it.step),
+            text(&it.line()),
+            tests,
+            money(it.cost_usd),
+            it.saved.as_deref().map(code).unwrap_or_default(),
+        ]
+    });
+    table(&["Step", "Candidate", "The others' new tests", "Cost", "Files"], rows, ROWS)
 }
 
 fn kept_files(record: &Record) -> Vec<String> {
@@ -296,12 +315,11 @@ fn claims(summary: &Summary) -> Vec<String> {
 fn calls(summary: &Summary) -> Vec<String> {
     let rows = summary.calls.iter().map(|call| {
         let usage = call.called.as_ref().map(|called| called.usage).unwrap_or_default();
-        let model = call.called.as_ref().and_then(|called| called.model.as_ref());
         let task = call.task.as_ref().map(|task| format!(" for {task}")).unwrap_or_default();
         let figure = |tokens: Option<u64>| tokens.map_or("?".into(), |tokens| tokens.to_string());
         vec![
             text(&format!("{} v{}{task}", call.role, call.version)),
-            text(&model.map_or(call.backend.clone(), |model| format!("{} ({model})", call.backend))),
+            text(&words::played_by(summary, call)),
             text(&one_line(&words::ending(call), 80)),
             call.ended_at.map(|ended| duration(ended - call.started_at)).unwrap_or_default(),
             match words::tokens(&usage) {

@@ -172,6 +172,20 @@ pub fn ending(call: &CallRecord) -> String {
     }
 }
 
+/// A call's backend, with its model and effort where they are known: `claude (opus, high effort)`.
+pub fn played_by(summary: &Summary, call: &CallRecord) -> String {
+    let role = summary.start.plan.role(&call.role).map(|role| role.on_rung(call.rung));
+    let model = match &call.called {
+        Some(called) => called.model.clone(),
+        None => role.as_ref().filter(|role| !role.ladder.is_empty()).and_then(|role| role.model.clone()),
+    };
+    let effort = role.and_then(|role| role.effort).map(|effort| format!("{effort} effort"));
+    match Vec::from_iter(model.into_iter().chain(effort)).join(", ") {
+        none if none.is_empty() => call.backend.clone(),
+        how => format!("{} ({how})", call.backend),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,9 +8,27 @@ use std::path::PathBuf;
 use crate::error::Result;
 use crate::{Repository, git};
 
+type Lines = BTreeMap<PathBuf, Vec<Range<u32>>>;
+
 impl Repository {
     /// The lines of `commit`, from 1, that `base` lacks. Renaming a file or changing its line ends alters none.
-    pub fn changed_lines(&self, base: &str, commit: &str) -> Result<BTreeMap<PathBuf, Vec<Range<u32>>>> {
+    pub fn changed_lines(&self, base: &str, commit: &str) -> Result<Lines> {
+        self.lines(base, commit, |added| (!added.is_empty()).then_some(added))
+    }
+
+    /// The same, and the two lines around each place where some were only removed.
+    pub fn touched_lines(&self, base: &str, commit: &str) -> Result<Lines> {
+        self.lines(base, commit, |added| {
+            Some(if added.is_empty() { added.start..added.start + 2 } else { added })
+        })
+    }
+
+    fn lines(
+        &self,
+        base: &str,
+        commit: &str,
+        of_hunk: fn(Range<u32>) -> Option<Range<u32>>,
+    ) -> Result<Lines> {
         self.diff(base, commit, &["-p", "-M", "-U0", "--ignore-cr-at-eol"])?.stream(|patch| {
             let (mut changed, mut file) = (BTreeMap::<_, Vec<_>>::new(), None);
             for line in BufReader::new(patch).split(b'\n') {
@@ -19,7 +37,7 @@ impl Repository {
                     file = None;
                 } else if let (None, Some(name)) = (&file, line.strip_prefix(b"+++ ")) {
                     file = Some(git::path(unquoted(name).get("b/".len()..).unwrap_or_default()));
-                } else if let (Some(file), Some(lines)) = (&file, added(&line)) {
+                } else if let (Some(file), Some(lines)) = (&file, added(&line).and_then(of_hunk)) {
                     changed.entry(file.clone()).or_default().push(lines);
                 }
             }
@@ -28,13 +46,13 @@ impl Repository {
     }
 }
 
-/// The new lines in a header such as `@@ -3 +3,2 @@`, if there are any.
+/// The new lines in a header such as `@@ -3 +3,2 @@`.
 fn added(line: &[u8]) -> Option<Range<u32>> {
     let word = line.strip_prefix(b"@@ ")?.split(|byte| *byte == b' ').nth(1)?;
     let word = str::from_utf8(word).ok()?;
     let (start, count) = word.split_once(',').unwrap_or((word, "1"));
     let (start, count): (u32, u32) = (start.parse().ok()?, count.parse().ok()?);
-    (count > 0).then_some(start..start + count)
+    Some(start..start + count)
 }
 
 /// Git ends a name that has a space with a tab, and quotes an unusual one as C does.

@@ -84,6 +84,9 @@ impl Program for Claude {
         // Skipping permissions is refused as root. This mode allows what is listed, and nobody answers the rest.
         let mut args = vec!["--permission-mode=default".to_owned()];
         args.extend(request.model.iter().map(|model| format!("--model={model}")));
+        args.extend(
+            request.effort.iter().map(|effort| format!("--effort={}", effort.replace("minimal", "low"))),
+        );
         args.extend(request.budget_usd.iter().map(|budget| format!("--max-budget-usd={budget}")));
         args.extend(
             request.conversation.iter().map(|conversation| format!("--resume={}", conversation.id())),

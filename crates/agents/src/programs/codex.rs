@@ -92,6 +92,12 @@ impl Program for Codex {
             ]);
             settings.push("sandbox_workspace_write.network_access=true".to_owned());
         }
+        settings.extend(
+            request
+                .effort
+                .iter()
+                .map(|it| format!("model_reasoning_effort='{}'", it.replace("max", "xhigh"))),
+        );
         job.args.extend(settings.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));
         job.args.extend(request.model.iter().map(|model| format!("--model={model}").into()));
         job.args.extend(

@@ -102,6 +102,7 @@ impl Program for Copilot {
         job.args.extend(request.unattended(["--output-format=json", "--no-ask-user"]));
         let mut args = vec![format!("{flag}={id}")];
         args.extend(permissions(request));
+        args.extend(request.effort.iter().map(|effort| format!("--reasoning-effort={effort}")));
         args.extend(request.model.iter().map(|model| format!("--model={model}")));
         job.args.extend(args.into_iter().map(OsString::from));
         let usage_file = request.temp.join(format!("gatecrew-usage-{}.json", Uuid::new_v4()));

@@ -104,6 +104,9 @@ impl Program for OpenCode {
         // Its log would spoil the screen.
         job.env.retain(|(name, _)| request.screen.is_none() || name != "OPENCODE_PRINT_LOGS");
         job.args.push(request.cwd.clone().into());
+        // Only `opencode run` has this option.
+        let effort = request.effort.iter().filter(|_| request.screen.is_none());
+        job.args.extend(effort.map(|effort| format!("--variant={effort}").into()));
         job.args.extend(request.model.iter().map(|model| format!("--model={model}").into()));
         job.args.extend(request.conversation.iter().map(|known| format!("--session={}", known.id()).into()));
         job.stdin = request.next_message().into_bytes();

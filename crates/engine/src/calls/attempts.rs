@@ -87,7 +87,7 @@ impl Attempts {
             self.recover(run, setback).await?;
         }
         let call = &mut self.call;
-        let permit = permit::obtain(run, &call.participant, &call.role, &mut self.waited).await?;
+        let permit = permit::obtain(run, call, &mut self.waited).await?;
         (call.start, call.setup) = (start, run.checks().other_setup());
         call.backend.clone_from(&permit.backend);
         call.budget_usd = permit.budget_usd;

@@ -18,6 +18,15 @@ use crate::run::Flow;
 /// Calls an author until it says that it is done. `None` if it is optional, and was skipped.
 pub(crate) async fn turn(lane: &mut Lane, id: AuthorId, mut findings: Vec<Finding>) -> Flow<Option<Output>> {
     let (before, mut discarded) = (lane.head().tree.clone(), Vec::new());
+    // The person's feedback may bring along findings that didn't block.
+    let has_feedback = lane.has_feedback();
+    let rejects = |finding: &Finding| {
+        !matches!(finding.source, Source::Person | Source::Merge)
+            && (finding.remark.severity.blocks() || !has_feedback)
+    };
+    if findings.iter().any(rejects) {
+        lane.authors[id].climb_for_round(lane.run.plan());
+    }
     loop {
         let reported = match lane.authors[id].raised.take() {
             Some((report, document)) => Some(Reported { report, document }),
@@ -40,7 +49,11 @@ pub(crate) async fn turn(lane: &mut Lane, id: AuthorId, mut findings: Vec<Findin
             if report.has_failed {
                 lane.authors[id].failure.get_or_insert_with(|| (report.clone(), document.clone()));
             }
+            lane.hear_disputes(&role, &report, &findings);
             return Ok(Some(lane.authors[id].said(report, document)));
+        }
+        if lane.authors[id].climb_past(lane.run.plan(), &report) {
+            continue;
         }
         escalate(lane, Asker { place: &place, role: &role, assignment: &prompt }, &report).await?;
         // Waiting for other work may have brought conflicts.
@@ -51,7 +64,7 @@ pub(crate) async fn turn(lane: &mut Lane, id: AuthorId, mut findings: Vec<Findin
 
 /// A call is turned away if the setup fails on the base. If gatecrew was in its way, the person can cure that. If it
 /// was only detected, another may do.
-async fn mend_setup(lane: &Lane, is_obstructed: bool) -> Flow<()> {
+pub(crate) async fn mend_setup(lane: &Lane, is_obstructed: bool) -> Flow<()> {
     let (checks, is_a_guess) = (lane.run.checks().usual(), lane.run.plan().detection.detected_setup);
     if !(is_a_guess || is_obstructed) || lane.run.checks().setup().is_none() {
         return Ok(());
@@ -66,14 +79,8 @@ async fn mend_setup(lane: &Lane, is_obstructed: bool) -> Flow<()> {
     Ok(())
 }
 
-async fn call(
-    lane: &mut Lane,
-    id: AuthorId,
-    findings: &[Finding],
-    discarded: &mut Vec<String>,
-) -> Flow<Option<Reported>> {
-    lane.authors[id].is_raising_again = false;
-    let author = lane.authors[id].clone();
+/// The attempts at an author's next turn.
+pub(crate) async fn attempts(lane: &Lane, author: &Author, findings: &[Finding]) -> Attempts {
     let mut expects = author.agent.expects.clone();
     // Its bad report stands, so nothing that it could now say of the tests would count.
     expects.retain(|expect| *expect != Expect::Tests || !author.has_failed_tests());
@@ -81,6 +88,8 @@ async fn call(
         access: author.agent.access,
         task: author.task.as_deref().cloned(),
         round: author.round,
+        rung: author.rung,
+        candidate: author.candidate,
         rewinds: author.rewinds,
         prompt: author.prompt.clone(),
         expects,
@@ -91,11 +100,22 @@ async fn call(
         proves: author.agent.proves,
         earlier: author.document.clone().filter(|_| !author.writes()),
         interrupted: author.was_interrupted,
+        last_error: author.given_up.clone(),
         users_changes: lane.work.users_changes().to_vec(),
         ..request::call(lane, &author.place, &author.role)
     };
-    let call = request::blinded(lane, call, author.agent.hides.as_ref()).await;
-    let mut attempts = Attempts::new(call, author.agent.optional);
+    Attempts::new(request::blinded(lane, call, author.agent.hides.as_ref()).await, author.agent.optional)
+}
+
+async fn call(
+    lane: &mut Lane,
+    id: AuthorId,
+    findings: &[Finding],
+    discarded: &mut Vec<String>,
+) -> Flow<Option<Reported>> {
+    let author = lane.authors[id].clone();
+    let mut attempts = attempts(lane, &author, findings).await;
+    lane.authors[id].note_call();
     while !attempts.is_skipped(&lane.run) {
         let before = lane.head().clone();
         let tried = attempts.next(&lane.run, before.clone()).await?;

@@ -5,29 +5,17 @@ use gatecrew_protocol::Place;
 
 use crate::lane::Lane;
 use crate::lane::authors::{Author, AuthorId, Change};
+use crate::past::calls::Participant;
 
 /// Makes an author for `agent`. If it has worked before a restart, it goes on from there.
 pub(crate) async fn enlist(lane: &mut Lane, place: Place, agent: &Agent, is_checked: bool) -> AuthorId {
     let run = lane.run.clone();
     let past = run.past().calls.of(&place).cloned().unwrap_or_default();
-    let role = if past.role.is_empty() { choose_role(lane, agent).await } else { past.role };
+    let role = if past.role.is_empty() { choose_role(lane, agent).await } else { past.role.clone() };
     let can_write = run.plan().roles.get(&role).is_some_and(|role| role.access == Access::Write);
-    let id = lane.authors.add(Author {
-        place,
-        role,
-        agent: Agent { access: if can_write { agent.access } else { Access::Read }, ..agent.clone() },
-        task: lane.task().cloned(),
-        prompt: lane.fill(&agent.prompt),
-        round: past.round.max(1),
-        rewinds: past.rewinds,
-        conversation: past.conversation,
-        is_miscast: is_checked && !can_write,
-        is_raising_again: past.raised.is_some(),
-        raised: past.raised,
-        was_interrupted: past.was_interrupted,
-        document: past.done.as_ref().map(|(_, document)| document.clone()),
-        failure: past.failure,
-    });
+    let agent = Agent { access: if can_write { agent.access } else { Access::Read }, ..agent.clone() };
+    let author = Author { is_miscast: is_checked && !can_write, ..author(lane, place, (role, agent), &past) };
+    let id = lane.authors.add(author);
     if let Some((report, _)) = &past.done {
         let head = &lane.work.head().tree;
         let before = past.changes.first().map_or(head, |(before, _)| &before.tree);
@@ -38,6 +26,35 @@ pub(crate) async fn enlist(lane: &mut Lane, place: Place, agent: &Agent, is_chec
         lane.authors.credit(Change { author: id, before, after });
     }
     id
+}
+
+/// The author at `place`, as it was before a restart.
+pub(crate) fn author(
+    lane: &Lane,
+    place: Place,
+    (role, agent): (String, Agent),
+    past: &Participant,
+) -> Author {
+    Author {
+        place,
+        role,
+        task: lane.task().cloned(),
+        prompt: lane.fill(&agent.prompt),
+        agent,
+        round: past.round.max(1),
+        rewinds: past.rewinds,
+        rung: past.rung,
+        called_in: past.called_in,
+        candidate: past.candidate,
+        given_up: None,
+        conversation: past.conversation.clone(),
+        is_miscast: false,
+        is_raising_again: past.raised.is_some(),
+        raised: past.raised.clone(),
+        was_interrupted: past.was_interrupted,
+        document: past.done.as_ref().map(|(_, document)| document.clone()),
+        failure: past.failure.clone(),
+    }
 }
 
 async fn choose_role(lane: &Lane, agent: &Agent) -> String {

@@ -1,6 +1,6 @@
 //! Waits, or asks the person, until a call may start.
 
-use gatecrew_protocol::{Job, Limit, Options, Place, Wait};
+use gatecrew_protocol::{Call, Job, Limit, Options, Place, Wait};
 use jiff::Timestamp;
 
 use crate::lane::obstacles;
@@ -9,14 +9,15 @@ use crate::run::spending::{Hindrance, Permit};
 use crate::run::{Flow, Run};
 
 /// `waited` adds up the seconds spent on quotas.
-pub(super) async fn obtain(run: &Run, participant: &Place, role: &str, waited: &mut i64) -> Flow<Permit> {
-    let permit = seek(run, participant, role, waited).await;
-    run.spending().stop_wanting(participant);
+pub(super) async fn obtain(run: &Run, call: &Call, waited: &mut i64) -> Flow<Permit> {
+    let permit = seek(run, call, waited).await;
+    run.spending().stop_wanting(&call.participant);
     permit
 }
 
-async fn seek(run: &Run, participant: &Place, role: &str, waited: &mut i64) -> Flow<Permit> {
-    let own = run.plan().role(role).and_then(|role| role.backend.as_ref());
+async fn seek(run: &Run, call: &Call, waited: &mut i64) -> Flow<Permit> {
+    let participant = &call.participant;
+    let own = run.plan().role(&call.role).and_then(|role| role.backends().nth(call.rung as usize)?);
     loop {
         run.end_if_dropped().await;
         obstacles::clear(run).await?;

@@ -267,7 +267,7 @@ async fn judge_setup(lane: &mut Lane, checks: &[Check], failed: &CheckResult) ->
 }
 
 /// The first few failures of a red result, to follow a sentence about it.
-pub(super) fn named_failures(red: &CheckResult) -> String {
+pub(crate) fn named_failures(red: &CheckResult) -> String {
     let warning = blind_spot(red).map(|what| format!("; it {what}, so others may be hidden"));
     let named = match () {
         () if !red.sorted.new.is_empty() => red.sorted.new.clone(),
@@ -286,7 +286,7 @@ fn listed(failures: &[String], most: usize) -> String {
     }
 }
 
-pub(super) fn failure(id: Id, what: &str, result: &CheckResult, on_base: Option<&CheckResult>) -> Finding {
+pub(crate) fn failure(id: Id, what: &str, result: &CheckResult, on_base: Option<&CheckResult>) -> Finding {
     let mut detail = format!("$ {}\n{}", result.command, result.excerpt);
     if on_base.is_some() || !result.sorted.shared.is_empty() {
         detail += "\n\nIt was red before this work began. Fix what the work broke, and what the task asks for; leave \
@@ -308,6 +308,7 @@ pub(super) fn failure(id: Id, what: &str, result: &CheckResult, on_base: Option<
         line: None,
         title: format!("{what} fails{as_before}{}", named_failures(result)),
         detail,
+        is_on_seen_lines: false,
     };
     let also = result.files.iter().skip(1).cloned().collect();
     Finding { also, log: result.log.clone(), ..Finding::new(id, Source::Check, remark) }

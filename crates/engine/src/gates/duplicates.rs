@@ -40,6 +40,18 @@ fn is_same(one: &Finding, its: &BTreeSet<String>, other: &Finding, words: &BTree
     one.remark.file == other.remark.file && near && all > 0 && shared >= needed
 }
 
+/// Whether `new` says in other words what `old` did, and is no graver. Lines move between two reviews.
+pub(super) fn is_reworded(old: &Finding, new: &Finding) -> bool {
+    let (before, now) = (words(&old.remark.title), words(&new.remark.title));
+    let (shared, all) = (before.intersection(&now).count(), before.union(&now).count());
+    let distance = old.remark.line.zip(new.remark.line).map(|(old, new)| old.abs_diff(new));
+    old.remark.file == new.remark.file
+        && new.remark.severity <= old.remark.severity
+        && distance.is_none_or(|distance| distance <= NEAR)
+        && all > 0
+        && shared >= (all * 3).div_ceil(5)
+}
+
 fn words(title: &str) -> BTreeSet<String> {
     const FILLER: [&str; 10] = ["a", "an", "the", "is", "are", "in", "of", "to", "on", "for"];
     let lower = title.to_lowercase();

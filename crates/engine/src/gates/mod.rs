@@ -3,9 +3,10 @@
 //! Judging the same work twice gives the same judgment at no cost, so a step can always start again from its
 //! first gate.
 
-mod checks;
+pub(crate) mod checks;
 mod command;
 pub(crate) mod detection;
+mod disputes;
 mod duplicates;
 pub(crate) mod gate;
 pub(crate) mod idle_tests;

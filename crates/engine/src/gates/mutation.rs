@@ -213,6 +213,6 @@ fn remark(mutant: &Mutant) -> ReportedFinding {
         detail,
         file: Some(mutant.file.clone()),
         line: Some(mutant.line),
-        confidence: None,
+        ..ReportedFinding::default()
     }
 }

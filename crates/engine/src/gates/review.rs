@@ -11,6 +11,7 @@ use crate::calls::attempts::{Attempts, Reported};
 use crate::calls::escalation::{Asker, escalate};
 use crate::calls::request;
 use crate::gates::detection::detect_checks;
+use crate::gates::disputes;
 use crate::gates::duplicates::merge_duplicates;
 use crate::gates::judgment::{Case, Judged, Judgment, Objections};
 use crate::gates::person::ask_about_claims;
@@ -76,6 +77,10 @@ impl Panel {
         if self.sitting().next().is_none() {
             return Ok(Judgment::Waived("No role that it names fits the changed files.".into()));
         }
+        let demanded: Vec<Finding> = self.sitting().flat_map(|reviewer| reviewer.demanded.clone()).collect();
+        if let Some(judgment) = disputes::settle(lane, &self.place, &demanded).await? {
+            return Ok(judgment);
+        }
         let tree = lane.head().tree.clone();
         let Some(matter) = self.hear_reviewers(lane, case).await? else { return Ok(Judgment::Again) };
         // Advice blocks nothing, so it doesn't count as having reviewed.
@@ -117,7 +122,25 @@ impl Panel {
             }
         }
         // What a writing reviewer has added has yet to pass the gates before this one.
-        Ok(objections.or(if lane.head().tree == tree { Judgment::Passed } else { Judgment::Again }))
+        Ok(objections.or(if lane.head().tree == tree { self.pass(lane, &matter) } else { Judgment::Again }))
+    }
+
+    /// The judgment when nothing blocks. Only an approval is a pass.
+    fn pass(&self, lane: &Lane, matter: &Matter) -> Judgment {
+        let ledger = lane.run.ledger();
+        let objects = |reviewer: &Reviewer| {
+            let late =
+                reviewer.opinion(&ledger, &matter.judged, &matter.claims).map_or(&[][..], |it| &it.late);
+            let approves =
+                reviewer.said.as_ref().is_some_and(|it| it.report.verdict == Some(Verdict::Approve));
+            late.iter().any(|finding| finding.remark.severity.blocks() || !approves)
+        };
+        match self.sitting().any(objects) {
+            true => Judgment::Waived(
+                "Its new findings are below S4, and on lines that it had passed before.".into(),
+            ),
+            false => Judgment::Passed,
+        }
     }
 
     /// A document's author may say that an optional review has nothing to judge in it, until that has objected.
@@ -263,6 +286,7 @@ impl Panel {
                         flaw_as_finding(&mut report);
                     }
                     if report.status == Status::Done {
+                        reviewer.seen = Some((call.start.clone(), lane.base().tree.clone()));
                         reviewer.hear(
                             &mut run.ledger(),
                             (&matter.judged, &matter.claims),
@@ -319,9 +343,12 @@ impl Panel {
         let specificity = |reviewer: &Reviewer| lane.run.plan().roles[&reviewer.role].specificity();
         let lesser =
             self.reviewers.iter().filter(|other| (1..specificity(reviewer)).contains(&specificity(other)));
-        let fixes = reviewer.fix_claims(&mut lane.run.ledger(), &matter.claims);
+        let fixes = reviewer.fix_claims(lane, &matter.claims);
         let paths = if self.additions.are_used_up(lane) { Vec::new() } else { self.review.writes.clone() };
+        let converges = matches!(subject, Subject::Change { .. }) && hides.is_none() && !self.review.advisory;
+        let seen = reviewer.seen.clone().filter(|(_, base)| converges && *base == lane.base().tree);
         Call {
+            since: seen.map(|(files, _)| files),
             access: if paths.is_empty() { Access::Read } else { Access::Write },
             paths,
             round: reviewer.round(),
@@ -362,6 +389,11 @@ impl Panel {
                     ClaimResult::Met | ClaimResult::NotMet => {}
                 }
             }
+            // No later review is asked about them, so they stay listed.
+            let listed = reviewer.place.join(Job::Advice);
+            let mut late = [opinion.late, ledger.open(&listed).to_vec()].concat();
+            late.retain(|finding| opinion.findings.iter().all(|other| other.id != finding.id));
+            ledger.raise(&listed, late);
             let unconfirmed =
                 opinion.unconfirmed.into_iter().filter(|(claim, _)| !ledger.is_claim_waived(claim));
             let unconfirmed: Vec<Finding> = unconfirmed.map(|(_, finding)| finding).collect();

@@ -1,9 +1,11 @@
 //! One reviewer of a gate: what it has said of each piece of work, and what that amounts to.
 
-use gatecrew_protocol::{Blob, Call, Claim, Finding, Id, Place, Segment, Source, Waiver};
+use gatecrew_protocol::{Blob, Call, Claim, Finding, Id, Place, Segment, Snapshot, Source, Tree, Waiver};
 use gatecrew_report::{ClaimResult, Report, ReportedFinding, Severity, Verdict, headline};
 
+use crate::gates::duplicates::is_reworded;
 use crate::gates::judgment::Judged;
+use crate::lane::Lane;
 use crate::lane::outputs::Output;
 use crate::run::Run;
 use crate::run::ledger::{About, Ledger};
@@ -21,6 +23,8 @@ pub(super) struct Reviewer {
     pub demanded: Vec<Finding>,
     /// The round of its next call.
     round: u32,
+    /// The files that it last saw, and those that they were a change to.
+    pub seen: Option<(Snapshot, Tree)>,
     opinions: Vec<(Judged, Vec<Claim>, Opinion)>,
 }
 
@@ -28,6 +32,8 @@ pub(super) struct Reviewer {
 pub(super) struct Opinion {
     pub findings: Vec<Finding>,
     pub blockers: Vec<Id>,
+    /// New ones below S4, on lines that it had seen and passed over. They are only listed.
+    pub late: Vec<Finding>,
     /// Each claim, with its answer and the evidence.
     pub answers: Vec<(Claim, ClaimResult, String)>,
     /// Earlier findings that it couldn't tell were fixed, each with the claim that it is.
@@ -51,6 +57,7 @@ impl Reviewer {
             is_skipped: false,
             said,
             demanded: if is_moot { Vec::new() } else { open },
+            seen: None,
             opinions: Vec::new(),
         }
     }
@@ -76,13 +83,20 @@ impl Reviewer {
     }
 
     /// Its earlier findings as claims. A review in words alone listed none, and its next verdict is the answer.
-    pub fn fix_claims(&self, ledger: &mut Ledger, claims: &[Claim]) -> Vec<Claim> {
+    pub fn fix_claims(&self, lane: &Lane, claims: &[Claim]) -> Vec<Claim> {
+        let ledger = &mut lane.run.ledger();
         if self.said.as_ref().is_some_and(|said| said.report.in_words) {
             return Vec::new();
         }
         let fixes = self.dismissable(ledger).into_iter().map(|finding| {
             let ReportedFinding { severity, title, detail, .. } = &finding.remark;
-            let mended = if severity.blocks() { "is fixed" } else { "is fixed, or not worth fixing" };
+            let mended = match () {
+                () if !lane.disputes(&finding).is_empty() => {
+                    "is fixed, or the author's dispute of it is right"
+                }
+                () if severity.blocks() => "is fixed",
+                () => "is fixed, or not worth fixing",
+            };
             let location = finding.location().map(|location| format!(" ({location})")).unwrap_or_default();
             let detail = if detail == title { String::new() } else { format!(" {detail}") };
             let text = format!("Finding {} {mended}: {title}{location}.{detail}", finding.id);
@@ -116,7 +130,17 @@ impl Reviewer {
         // Words alone have no title that says what is wrong, so only the same words are the same finding.
         let all_words = || document.0.clone();
         let mark = if report.in_words { all_words() } else { String::new() };
+        // Words alone list nothing, so there is no telling what is new in them, or after them.
+        let lists = !report.in_words && self.said.as_ref().is_some_and(|said| !said.report.in_words);
         for finding in ledger.findings(&self.place, &source, report.findings.clone(), &mark) {
+            let waived = ledger.waived_findings().find(|old| !report.in_words && is_reworded(old, &finding));
+            let finding = Finding { id: waived.map_or(finding.id.clone(), |old| old.id.clone()), ..finding };
+            let is_new =
+                self.demanded.iter().all(|old| old.id != finding.id) && !ledger.is_waived(&finding.id);
+            if lists && is_new && finding.remark.is_on_seen_lines && finding.remark.severity < Severity::S4 {
+                opinion.late.push(finding);
+                continue;
+            }
             opinion.blockers.extend(finding.remark.severity.blocks().then(|| finding.id.clone()));
             opinion.findings.push(finding);
         }
@@ -139,13 +163,16 @@ impl Reviewer {
                     opinion.unconfirmed.extend(earlier.map(|it| (claim.clone(), it.clone())))
                 }
                 ClaimResult::NotMet => {
-                    let finding = earlier.cloned().unwrap_or_else(|| unmet(claim, evidence, source.clone()));
+                    let still = earlier.map(|earlier| upheld(earlier, evidence));
+                    let finding = still.unwrap_or_else(|| unmet(claim, evidence, source.clone()));
                     opinion.blockers.push(finding.id.clone());
                     opinion.findings.push(finding);
                 }
             }
         }
-        if report.verdict != Some(Verdict::Approve) && opinion.blockers.is_empty() {
+        let is_explained =
+            opinion.late.iter().any(|it| it.remark.severity.blocks() || opinion.findings.is_empty());
+        if report.verdict != Some(Verdict::Approve) && opinion.blockers.is_empty() && !is_explained {
             if opinion.findings.is_empty() {
                 let title = Some(headline(&report.summary, 200)).filter(|title| !title.is_empty());
                 let mark = if title.is_some() {
@@ -163,6 +190,17 @@ impl Reviewer {
         }
         opinion
     }
+}
+
+/// An earlier finding, with the reviewer's latest word on why it stands.
+fn upheld(earlier: &Finding, evidence: &str) -> Finding {
+    const LEAD: &str = "\n\nIt still stands: ";
+    let mut finding = earlier.clone();
+    if !evidence.is_empty() {
+        let first = earlier.remark.detail.split(LEAD).next().unwrap_or_default();
+        finding.remark.detail = format!("{first}{LEAD}{evidence}");
+    }
+    finding
 }
 
 fn unmet(claim: &Claim, evidence: &str, source: Source) -> Finding {

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
-use gatecrew_plan::{Access, Agent, Expect};
+use gatecrew_plan::{Access, Agent, Expect, Plan};
 use gatecrew_protocol::{Blob, Conversation, Part, Place, Snapshot, Text, Tree};
-use gatecrew_report::{Report, Task};
+use gatecrew_report::{Report, Status, Task};
 
 use crate::lane::outputs::Output;
 
@@ -24,6 +24,13 @@ pub(crate) struct Author {
     pub prompt: Text,
     pub round: u32,
     pub rewinds: u32,
+    /// The rung of its role's ladder, and the round in which it was last called.
+    pub rung: u32,
+    pub called_in: u32,
+    /// The number of the candidate that its work is, or began as.
+    pub candidate: Option<u32>,
+    /// Why the rung below gave up, until this one has been told.
+    pub given_up: Option<String>,
     pub conversation: Option<Conversation>,
     /// Its step checks code, and its role can't write any.
     pub is_miscast: bool,
@@ -77,7 +84,39 @@ impl Author {
         self.agent.access == Access::Write
     }
 
-    pub fn start_afresh(&mut self) {
+    pub fn note_call(&mut self) {
+        (self.is_raising_again, self.given_up, self.called_in) = (false, None, self.round);
+    }
+
+    /// Moves one rung up, if there is one. Another model starts a conversation of its own.
+    pub fn climb(&mut self, plan: &Plan) -> bool {
+        let Some(role) = plan.role(&self.role).filter(|role| self.rung + 1 < role.rungs()) else {
+            return false;
+        };
+        let (below, above) = (role.on_rung(self.rung), role.on_rung(self.rung + 1));
+        self.conversation.take_if(|_| (&below.backend, &below.model) != (&above.backend, &above.model));
+        self.rung += 1;
+        true
+    }
+
+    /// The same after a rejection, however often the turn that answers it has to begin.
+    pub fn climb_for_round(&mut self, plan: &Plan) {
+        if self.round > 1 && std::mem::replace(&mut self.called_in, self.round) < self.round {
+            self.climb(plan);
+        }
+    }
+
+    /// The same if `report` gives up.
+    pub fn climb_past(&mut self, plan: &Plan, report: &Report) -> bool {
+        let has_climbed = report.status == Status::GaveUp && self.climb(plan);
+        if has_climbed {
+            self.given_up = Some(format!("It gave up: {}", report.summary));
+        }
+        has_climbed
+    }
+
+    pub fn start_afresh(&mut self, plan: &Plan) {
+        self.climb(plan);
         (self.conversation, self.document, self.failure) = (None, None, None);
         self.rewinds += 1;
     }

@@ -124,7 +124,7 @@ pub(crate) async fn probe(lane: &Lane) -> Option<Background<Probed>> {
         return None;
     }
     let (place, setup) = (lane.place(Job::Probe), lane.run.checks().setup());
-    let probe = Probe { base: lane.base().clone(), at: lane.head().clone(), setup, checks };
+    let probe = Probe { base: lane.base().clone(), at: lane.head().clone(), onto: None, setup, checks };
     let probe = lane.run.spawn(async move |run| run.perform(&place, probe).await);
     lane.run.inspections().probes.insert(change, probe.clone());
     Some(probe)

@@ -8,6 +8,7 @@ pub(crate) mod board;
 pub(crate) mod checking;
 mod committing;
 pub(crate) mod demands;
+pub(crate) mod disputes;
 mod edits;
 pub(crate) mod evidence;
 pub(crate) mod failures;

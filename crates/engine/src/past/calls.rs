@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use gatecrew_protocol::{Blob, Call, Called, Conversation, Ending, Event, Id, Place, Snapshot};
+use gatecrew_protocol::{
+    Blob, Call, Called, Candidate, Conversation, Ending, Event, Id, Place, Snapshot, Standing,
+};
 use gatecrew_report::{Report, Status};
 
 use crate::owed::missing;
@@ -31,6 +33,12 @@ pub(crate) struct Participant {
     pub was_interrupted: bool,
     /// The round of its next call.
     pub round: u32,
+    /// The round of its last call.
+    pub called_in: u32,
+    pub rung: u32,
+    pub candidate: Option<u32>,
+    /// For a candidate's author, how that last stood.
+    pub standing: Option<Candidate>,
     pub rewinds: u32,
     pub conversation: Option<Conversation>,
     /// The files before and after each call that changed any.
@@ -85,6 +93,8 @@ impl Calls {
         participant.role.clone_from(&call.role);
         participant.conversation.clone_from(&call.conversation);
         (participant.round, participant.rewinds, participant.raised) = (call.round, call.rewinds, None);
+        (participant.called_in, participant.rung, participant.candidate) =
+            (call.round, call.rung, call.candidate);
     }
 
     /// True if the call finished a turn.
@@ -110,6 +120,14 @@ impl Calls {
     }
 
     pub(super) fn event(&mut self, event: &Event) {
+        if let Event::Candidate(candidate) = event {
+            let author = self.participants.entry(candidate.place.clone()).or_default();
+            author.standing = Some(Candidate::clone(candidate));
+            if let (Standing::Chosen { .. }, Some(step)) = (&candidate.standing, candidate.place.parent()) {
+                let lead = author.clone();
+                self.participants.insert(step, lead);
+            }
+        }
         if let Event::StepEnded { step } = event {
             let inside = self.participants.range_mut(step..).take_while(|(place, _)| place.is_within(step));
             for (_, participant) in inside {

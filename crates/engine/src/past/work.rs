@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use gatecrew_plan::Access;
 use gatecrew_protocol::{
     Action, Commit, Edit, Effect, Event, IgnoredFile, Job, Key, Merged, Outcome, Place, Published, Segment,
-    Snapshot, Start, Tree, UsersChange, Work,
+    Snapshot, Standing, Start, Tree, UsersChange, Work,
 };
 
 #[derive(Clone, Default)]
@@ -189,6 +189,15 @@ impl Works {
                 work.users_changes.push(change.clone());
                 // The person's commit is not for later work to replace.
                 work.open.take_if(|_| was_an_edit && lane.is_root());
+            }
+            Event::Candidate(candidate) => {
+                if let (Standing::Chosen { tree, .. }, Some(step)) =
+                    (&candidate.standing, candidate.place.parent())
+                {
+                    self.learn(&candidate.start);
+                    let snapshot = Snapshot { tree: tree.clone(), ..candidate.at.clone() };
+                    self.wrote(&step, &candidate.start.commit, &Work { snapshot, ..Work::default() });
+                }
             }
             Event::Rebased(base) => {
                 self.learn(base);

@@ -32,6 +32,8 @@ pub(crate) struct Ledger {
     answers: HashMap<ClaimId, HashMap<String, (ClaimResult, String)>>,
     listed: Vec<Waiver>,
     waived: HashSet<Id>,
+    /// The findings that waivers have closed.
+    closed: Vec<Finding>,
     /// The claims that were waived because nobody could tell. That doesn't cover their being found not met.
     doubts_waived: HashSet<Id>,
 }
@@ -105,6 +107,7 @@ impl Ledger {
             doubts_waived: HashSet::new(),
             listed: waivers.to_vec(),
             waived: past.findings.waived().clone(),
+            closed: past.findings.all().iter().map(|(_, finding, _)| finding.clone()).collect(),
         };
         for (scope, finding, is_open) in past.findings.all() {
             if let Id::Finding(id) = &finding.id {
@@ -244,6 +247,14 @@ impl Ledger {
         self.waived.contains(id)
     }
 
+    /// Reviewers' findings that are waived.
+    pub fn waived_findings(&self) -> impl Iterator<Item = &Finding> {
+        let is_listed = |it: &&Finding| {
+            matches!(it.id, Id::Finding(_)) && it.log.is_none() && !it.source.roles().is_empty()
+        };
+        self.closed.iter().filter(is_listed).filter(|finding| self.is_waived(&finding.id))
+    }
+
     pub fn is_claim_waived(&self, claim: &Claim) -> bool {
         let id = claim.id.clone().into();
         self.is_waived(&id) || self.doubts_waived.contains(&id)
@@ -251,10 +262,12 @@ impl Ledger {
 
     /// Lists the waiver, and closes what it is about.
     pub fn waive(&mut self, waiver: Waiver) {
-        let mut closed = 0;
+        let earlier = self.closed.len();
         let scopes =
             self.open.range_mut(&waiver.within..).take_while(|(scope, _)| scope.is_within(&waiver.within));
-        scopes.for_each(|(_, open)| closed += open.extract_if(.., |finding| finding.id == waiver.id).count());
+        scopes
+            .for_each(|(_, open)| self.closed.extend(open.extract_if(.., |finding| finding.id == waiver.id)));
+        let closed = self.closed.len() - earlier;
         match waiver.id {
             Id::Claim(_) if closed == 0 => _ = self.doubts_waived.insert(waiver.id.clone()),
             Id::Finding(_) | Id::Claim(_) => _ = self.waived.insert(waiver.id.clone()),

@@ -3,6 +3,7 @@
 //! Steps hold steps. So that imports still run one way, the kinds of step are [`stage::Worker`]s, and those with
 //! inner steps run them through the [`stage::Line`] that they are given.
 
+mod contest;
 mod each;
 mod file;
 mod flow;

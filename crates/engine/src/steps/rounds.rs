@@ -79,6 +79,13 @@ impl Gates {
         self.all.iter().map(|counted| &counted.gate)
     }
 
+    /// The rounds that the step gives its checks.
+    pub fn check_rounds(&self) -> u32 {
+        self.iter()
+            .find(|gate| gate.is_check())
+            .map_or(gatecrew_plan::Gate::DEFAULT_ROUNDS, |gate| gate.rounds)
+    }
+
     /// An author has answered whatever was rejected before a restart.
     pub fn note_turn(&mut self) {
         for counted in self.all.iter_mut().filter(|counted| counted.standing.is_some()) {

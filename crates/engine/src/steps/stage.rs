@@ -14,6 +14,7 @@ use crate::lane::Lane;
 use crate::lane::outputs::Output;
 use crate::lane::redirects::News;
 use crate::run::Flow;
+use crate::steps::contest::Contest;
 use crate::steps::rounds::{Gates, Next, Recipient};
 use crate::steps::team::Team;
 
@@ -59,6 +60,8 @@ pub(super) struct Stage {
     /// `None` once the team has taken over, or if the step has no other work than theirs.
     worker: Option<Box<dyn Worker>>,
     team: Team,
+    /// Until one of several candidates has become the lead's work.
+    contest: Option<Contest>,
     gates: Gates,
     /// There is work to do before the gates judge.
     is_due: bool,
@@ -137,7 +140,8 @@ impl Stage {
         let (began, rewinds) =
             ((head.clone(), lane.work.parent().clone()), past.map_or(0, |past| past.rewinds));
         let is_due = worker.is_some() || team.lead().is_some();
-        Self { id: id.to_owned(), place, worker, team, gates, is_due, began, rewinds }
+        let contest = team.lead().and_then(|lead| Contest::of(lane, lead, gates.check_rounds()));
+        Self { id: id.to_owned(), place, worker, team, contest, gates, is_due, began, rewinds }
     }
 
     /// Gates of the engine's own, between steps.
@@ -321,6 +325,10 @@ impl Stage {
     }
 
     async fn fix(&mut self, lane: &mut Lane) -> Flow<()> {
+        if let Some(contest) = &mut self.contest {
+            contest.hold(lane).await?;
+            self.contest = None;
+        }
         for (author, findings) in self.team.shares(lane, &self.place).await {
             let said = turn(lane, author, findings).await?;
             if let Some(said) = said.filter(|_| Some(author) == self.team.lead() || !self.team.writes(lane)) {
@@ -362,7 +370,7 @@ impl Stage {
         lane.authors.allow_conflicts(&[]);
         for author in self.team.authors() {
             lane.work.forget(&lane.authors[*author].place);
-            lane.authors[*author].start_afresh();
+            lane.authors[*author].start_afresh(lane.run.plan());
         }
         self.is_due = true;
     }

@@ -1,15 +1,19 @@
 //! The engine against a world in memory: examples for each rule, and a seeded simulation.
 
+mod candidates;
 mod checks;
 mod clean_passes;
+mod converging;
 mod detection;
 mod escalations;
 mod imports;
 mod issues;
+mod ladders;
 mod limits;
 mod merges;
 mod mutations;
 mod panels;
+mod payoff;
 mod proofs;
 mod redirects;
 mod restarts;

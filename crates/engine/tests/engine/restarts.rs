@@ -3,7 +3,7 @@
 mod answers;
 mod gates;
 mod replays;
-mod work;
+pub mod work;
 
 use gatecrew_protocol::Status::{Cancelled, Failed, Passed, Paused};
 use gatecrew_protocol::*;

@@ -42,7 +42,7 @@ fn role(name: &str) -> Role {
 pub fn plan(steps: &str, settings: Settings) -> Arc<Plan> {
     let (head, steps) = steps.rsplit_once('\n').unwrap_or(("", steps));
     let request = Request { workflow: "trial".into(), task: "add a flag".into(), ..Request::default() };
-    let roles = "coder py-coder tester planner reviewer py-reviewer torch-reviewer critic auditor";
+    let roles = "coder py-coder tester planner reviewer py-reviewer torch-reviewer critic auditor selector";
     let plan =
         compile_text(request, &format!("{head}\nsteps: [{steps}]"), roles.split(' ').map(role), settings);
     Arc::new(plan.unwrap_or_else(|problem| panic!("{problem:?} in {steps}")))

@@ -117,6 +117,12 @@ fn text(detected: &Detected, second: Option<&(String, bool)>) -> String {
         let about = "# A second vendor for reviews. It gets your code too.";
         parts.push(format!("{about}\n{off}[roles.reviewer]\n{off}{}", line("backend", name)));
     }
+    parts.push(
+        "# Start cheap, and think harder only when a gate rejects the work. A rung can name a model or backend too.\n\
+         # `gatecrew eval` shows whether that pays here.\n\
+         # [roles.coder]\n# ladder = [{ effort = \"low\" }, { effort = \"high\" }]\n"
+            .into(),
+    );
     parts.push("# A run pauses when it has spent this much.\n# [limits]\n# usd = 25\n".into());
     parts.join("\n")
 }

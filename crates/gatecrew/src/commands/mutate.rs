@@ -50,6 +50,7 @@ pub fn mutate(Args { paths, base, judge, skip_check, limits, drive }: Args) -> R
     let inputs = [("paths", what), ("judge", judge.then(|| JUDGE.into()))];
     let set = inputs.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect();
     let start = Start {
+        candidates: None,
         attach: Vec::new(),
         set,
         base: None,

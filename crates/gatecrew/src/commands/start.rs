@@ -34,7 +34,11 @@ pub(super) fn prepared(workflow: String, task: String, flags: &Start) -> Result<
 pub(super) fn run_request(workflow: String, task: String, flags: &Start) -> Result<RunRequest> {
     Ok(RunRequest {
         request: Request { workflow, task, set: flags.set.iter().cloned().collect() },
-        overrides: Overrides { skip_checks: flags.skip_check.clone(), ..flags.limits.overrides() },
+        overrides: Overrides {
+            skip_checks: flags.skip_check.clone(),
+            candidates: flags.candidates,
+            ..flags.limits.overrides()
+        },
         base: flags.base.clone(),
         attachments: flags.attach.clone(),
         yes: flags.yes,

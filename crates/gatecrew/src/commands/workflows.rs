@@ -60,15 +60,25 @@ fn list(project: &Project, json: bool) -> Result<Exit> {
     if json {
         say_json(&files.iter().map(|file| describe(project, file)).collect::<Vec<_>>());
     } else {
-        let row =
-            |file: &WorkflowText| [&file.name, origin(project, file), &file.description].map(String::from);
+        let row = |file: &WorkflowText| {
+            let calls =
+                fewest_calls(project, file).map(|calls| format!("{calls}+ calls")).unwrap_or_default();
+            [&file.name, origin(project, file), &calls, &file.description].map(String::from)
+        };
         columns(files.iter().map(row));
     }
     Ok(Exit::Done)
 }
 
 fn describe(project: &Project, file: &WorkflowText) -> Value {
-    json!({"name": file.name, "path": file.path, "description": file.description, "origin": origin(project, file)})
+    json!({"name": file.name, "path": file.path, "description": file.description, "origin": origin(project, file),
+        "fewest_calls": fewest_calls(project, file)})
+}
+
+/// With its inputs at their defaults. `None` if it isn't valid.
+fn fewest_calls(project: &Project, file: &WorkflowText) -> Option<u32> {
+    let plan = project.sketch(&file.name, Default::default()).ok()?;
+    Some(gatecrew_runtime::CallBounds::of(&plan).fewest)
 }
 
 fn origin(project: &Project, file: &WorkflowText) -> &'static str {

@@ -18,7 +18,8 @@ pub fn preview(preview: &Preview, output: &Output) {
         say("");
         columns(preview.roles.iter().map(|role| {
             let access = if role.access == Access::Read { "reads" } else { "writes" };
-            let model = role.model.as_deref().unwrap_or("default model");
+            let effort = role.effort.map(|effort| format!(", {effort} effort")).unwrap_or_default();
+            let model = &format!("{}{effort}", role.model.as_deref().unwrap_or("default model"));
             [&role.name, access, &role.backend, model, role.path.as_deref().unwrap_or("built-in")]
                 .map(String::from)
         }));

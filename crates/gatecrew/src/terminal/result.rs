@@ -86,6 +86,7 @@ fn lines(record: &Record) -> Vec<String> {
     );
     field(&mut lines, "step", progress.steps.last().map(|step| one_line(step, 100)));
     field(&mut lines, "tasks", tasks(progress));
+    field(&mut lines, "candidates", some(run.candidates.iter().map(|it| one_line(&it.line(), 200))));
     field(&mut lines, "history", history(progress));
     let escalations = progress.escalations.iter().map(|raised| {
         let to = raised.to.as_deref().unwrap_or("you");

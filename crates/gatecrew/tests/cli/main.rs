@@ -32,6 +32,7 @@ mod mutation;
 mod network;
 mod onboarding;
 mod open;
+mod outcomes;
 mod page;
 mod person;
 mod place;

@@ -2,6 +2,7 @@
 
 mod browser;
 mod built_ins;
+mod effort;
 mod home;
 mod hooks;
 mod limits;

@@ -32,7 +32,7 @@ pub(super) struct ConfigFile {
     /// Any program can be a backend. Under a known program's name, a table adjusts it.
     #[schemars(with = "BTreeMap<String, BackendTable>")]
     pub backends: BTreeMap<Spanned<String>, BackendTable>,
-    /// The backend and model of single roles.
+    /// The backend, model and effort of single roles.
     #[schemars(with = "BTreeMap<String, RoleTable>")]
     pub roles: BTreeMap<Spanned<String>, RoleTable>,
     /// Shell commands that judge the work, in this order. Without the table, they are detected.
@@ -81,6 +81,20 @@ pub(super) struct RoleTable {
     pub backend: Option<Spanned<String>>,
     /// An empty name means the backend's default.
     pub model: Option<String>,
+    pub effort: Option<crate::Effort>,
+    /// An author starts on the first rung, and each rejection moves it one up.
+    pub ladder: Option<Vec<RungTable>>,
+}
+
+/// What a rung leaves out is the role's own.
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table such as { model = \"haiku\", effort = \"low\" }")]
+pub(super) struct RungTable {
+    #[schemars(with = "Option<String>")]
+    pub backend: Option<Spanned<String>>,
+    /// An empty name means the backend's default.
+    pub model: Option<String>,
+    pub effort: Option<crate::Effort>,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]

@@ -14,8 +14,11 @@ use gatecrew_report::is_control;
 use toml::Spanned;
 
 use crate::source::Source;
-use crate::{Backend, Check, Cluster, Limits, Places, Problem, Role, Sandbox, Service, Tracker, Workspace};
-use file::{CheckEntry, ClusterTable, ConfigFile, LimitsTable};
+use crate::{
+    Backend, Check, Cluster, Effort, Limits, Places, Problem, Role, Rung, Sandbox, Service, Tracker,
+    Workspace,
+};
+use file::{CheckEntry, ClusterTable, ConfigFile, LimitsTable, RungTable};
 pub use settings::{Detected, Overrides};
 
 #[derive(Clone, Debug, Default)]
@@ -41,6 +44,16 @@ pub struct Config {
 struct RoleChoice {
     backend: Option<Name>,
     model: Option<String>,
+    effort: Option<Effort>,
+    ladder: Option<Vec<Rung>>,
+    /// Those that the rungs name.
+    rung_backends: Vec<Name>,
+}
+
+impl RoleChoice {
+    fn backends(&self) -> impl Iterator<Item = &Name> {
+        self.backend.iter().chain(&self.rung_backends)
+    }
 }
 
 /// A name that can be checked only later, with the place where it was written.
@@ -150,12 +163,14 @@ impl Config {
                 role.model_alternatives.clear();
             }
             role.model = choice.model.clone().or(role.model.take()).filter(|model| !model.is_empty());
+            role.effort = choice.effort.or(role.effort);
+            choice.ladder.iter().for_each(|ladder| role.ladder.clone_from(ladder));
         }
     }
 
     /// Every backend that the files name, for anything.
     pub fn named_backends(&self) -> impl Iterator<Item = &str> {
-        let roles = self.roles.values().filter_map(|choice| choice.backend.as_ref());
+        let roles = self.roles.values().flat_map(RoleChoice::backends);
         self.backend.iter().chain(&self.fallback).chain(roles).map(|name| name.text.as_str())
     }
 
@@ -185,7 +200,19 @@ impl Config {
         for (key, table) in file.roles {
             let choice = self.roles.entry(key.get_ref().clone()).or_default();
             set(&mut choice.backend, table.backend.map(name));
+            // A model that is named on its own takes the place of a ladder from elsewhere.
+            if let Some(rungs) = table.ladder.or(table.model.as_ref().map(|_| Vec::new())) {
+                choice.rung_backends =
+                    rungs.iter().filter_map(|rung| rung.backend.clone().map(name)).collect();
+                let rung = |RungTable { backend, model, effort }| Rung {
+                    backend: backend.map(Spanned::into_inner),
+                    model,
+                    effort,
+                };
+                choice.ladder = Some(rungs.into_iter().map(rung).collect());
+            }
             set(&mut choice.model, table.model);
+            set(&mut choice.effort, table.effort);
             roles.push(name(key));
         }
         if let Some(checks) = file.checks {

@@ -1,8 +1,11 @@
 //! Combines the config with what was detected and with the command line's flags.
 
-use super::Config;
 use super::file::{Amount, Count};
+use super::{Config, RoleChoice};
 use crate::{Check, Limits, Problem, Settings, Workspace};
+
+/// Each candidate faces the tests of every other, so the work grows with the square.
+const MOST_CANDIDATES: u32 = 8;
 
 /// What counts where the config is silent.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +24,7 @@ pub struct Overrides {
     pub max_calls: Option<u32>,
     pub max_usd: Option<f64>,
     pub skip_checks: Vec<String>,
+    pub candidates: Option<u32>,
 }
 
 impl Overrides {
@@ -69,7 +73,7 @@ impl Config {
             return Err(Problem::new("[cluster] needs both `temporal` and `git`").hint(hint));
         }
         let backends = backend_names(known_backends, self.backends.keys());
-        for name in self.roles.values().filter_map(|choice| choice.backend.as_ref()) {
+        for name in self.roles.values().flat_map(RoleChoice::backends) {
             name.among("backend", &backends)?;
         }
         let configured = self.backend.as_ref().map(|name| name.among("backend", &backends)).transpose()?;
@@ -87,6 +91,9 @@ impl Config {
         let (skipped, checks): (Vec<_>, _) =
             checks.into_iter().partition(|check| overrides.skip_checks.contains(&check.name));
 
+        if overrides.candidates.is_some_and(|count| !(1..=MOST_CANDIDATES).contains(&count)) {
+            return Err(Problem::new(format!("--candidates must be from 1 to {MOST_CANDIDATES}")));
+        }
         let command = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         let settings = Settings {
             backend,
@@ -95,6 +102,7 @@ impl Config {
                 .iter()
                 .map(|name| name.among("backend", &backends))
                 .collect::<Result<_, _>>()?,
+            candidates: overrides.candidates.filter(|count| *count > 1),
             notify: command(self.notify.clone()),
             backends: self
                 .backends

@@ -6,6 +6,7 @@ mod answers;
 mod condition;
 mod detection;
 mod dispatch;
+mod ladder;
 mod paths;
 mod role;
 mod settings;
@@ -21,6 +22,7 @@ pub(crate) use condition::matches;
 pub use condition::{Condition, Test, TestKind, Values};
 pub use detection::Detection;
 pub use dispatch::{CodeProfile, is_code};
+pub use ladder::{Effort, Rung};
 pub use paths::{Paths, TESTS};
 pub use role::*;
 pub use settings::{Backend, Check, Cluster, Limits, Protocol, Sandbox, Service, Settings, Workspace};
@@ -46,6 +48,9 @@ pub struct Plan {
     /// The default where a config gives the checks.
     #[serde(default)]
     pub detection: Detection,
+    /// With several candidates, the key in `roles` of the one that chooses among them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selector: Option<String>,
 }
 
 /// A file that the user gave with the request.

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Effort, Rung};
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Role {
@@ -21,6 +23,11 @@ pub struct Role {
     pub model_alternatives: Vec<String>,
     /// `None` means the run's backend.
     pub backend: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<Effort>,
+    /// As an author it starts on the first rung, and each rejection moves it one up.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ladder: Vec<Rung>,
     /// Whether a person may start the role by itself.
     pub user_invocable: bool,
     /// Whether only a role that lists it under `agents` may name it.
@@ -71,6 +78,8 @@ impl Default for Role {
             model: None,
             model_alternatives: Vec::new(),
             backend: None,
+            effort: None,
+            ladder: Vec::new(),
             user_invocable: true,
             disable_model_invocation: false,
             agents: None,

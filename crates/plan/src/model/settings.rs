@@ -12,6 +12,9 @@ pub struct Settings {
     /// Backends that take over, in this order, when a quota is spent.
     pub fallback: Vec<String>,
     pub notify: Option<String>,
+    /// How many authors try each piece of work apart, if there are several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub candidates: Option<u32>,
     pub backends: BTreeMap<String, Backend>,
     /// In the order in which they run.
     pub checks: Vec<Check>,

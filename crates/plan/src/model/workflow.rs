@@ -96,6 +96,13 @@ pub struct Agent {
     pub proves: bool,
 }
 
+impl Agent {
+    /// Whether its work is a change that several authors could each make. A plan or a test report is none.
+    pub fn takes_candidates(&self) -> bool {
+        self.access == Access::Write && !self.may_change_nothing && !self.proves && self.expects.is_empty()
+    }
+}
+
 /// What a blind role can't read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

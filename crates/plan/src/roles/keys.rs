@@ -11,6 +11,7 @@ pub(super) enum Key {
     Instructions,
     Model,
     Backend,
+    Effort,
     Access,
     Tools,
     /// Not a key of any program's agent files, but clear in what it means.
@@ -74,7 +75,7 @@ pub(super) fn named(written: &str) -> Option<Key> {
         "hooks" => Key::Hooks,
         "memory" => Key::Unapplied("memory"),
         "maxturns" | "maxsteps" | "steps" => Key::Unapplied("a limit on turns"),
-        "effort" | "modelreasoningeffort" | "reasoningeffort" => Key::Unapplied("a reasoning effort"),
+        "effort" | "modelreasoningeffort" | "reasoningeffort" => Key::Effort,
         "temperature" => Key::Unapplied("a temperature"),
         _ => return None,
     })

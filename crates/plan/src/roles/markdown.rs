@@ -101,13 +101,17 @@ fn read(header: &Header<'_>, entry: &Entry<'_>, key: Key) -> Option<Value> {
     });
     match key {
         Key::Description => parsed.filter(Value::is_string).or_else(|| Some(prose(raw).into())),
-        Key::Name | Key::Backend | Key::Access | Key::PermissionMode | Key::SandboxMode | Key::Model => {
-            parsed
-                .filter(|value| {
-                    !is_inline || !value.is_string() || first.starts_with(['"', '\'', '|', '>', '*', '&'])
-                })
-                .or_else(|| Some(unquoted(uncommented(first)).into()))
-        }
+        Key::Name
+        | Key::Backend
+        | Key::Effort
+        | Key::Access
+        | Key::PermissionMode
+        | Key::SandboxMode
+        | Key::Model => parsed
+            .filter(|value| {
+                !is_inline || !value.is_string() || first.starts_with(['"', '\'', '|', '>', '*', '&'])
+            })
+            .or_else(|| Some(unquoted(uncommented(first)).into())),
         _ => parsed.or_else(|| parse(&repaired(raw))).or_else(|| loose_list(raw)),
     }
 }

@@ -25,7 +25,12 @@ pub(super) fn role(fields: &Fields, base: Role) -> Result<Role, Problem> {
     if let Some(plugin) = &base.plugin {
         instructions = plugin.filled(&instructions);
     }
+    let effort =
+        text_of(Key::Effort).and_then(|word| serde_json::from_value(word.to_lowercase().into()).ok());
     let unapplied = fields.keys().filter_map(|key| match key {
+        Key::Effort if effort.is_none() => {
+            Some("an effort other than minimal, low, medium, high, xhigh or max".into())
+        }
         Key::Unapplied(what) => Some((*what).to_owned()),
         _ => None,
     });
@@ -43,6 +48,8 @@ pub(super) fn role(fields: &Fields, base: Role) -> Result<Role, Problem> {
         model,
         model_alternatives,
         backend: text_of(Key::Backend),
+        effort,
+        ladder: Vec::new(),
         user_invocable: flag_of(Key::UserInvocable).unwrap_or(true),
         disable_model_invocation: flag_of(Key::DisableModelInvocation)
             .unwrap_or(flag_of(Key::Infer) == Some(false)),

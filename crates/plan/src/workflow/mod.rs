@@ -112,6 +112,20 @@ fn inputs(scope: &mut Scope, giver: &str) -> Result<BTreeMap<String, String>, Pr
     Ok(inputs.filter_map(|(name, value)| Some((name, Template(value).constant()?))).collect())
 }
 
+/// The role that chooses among candidates.
+fn selector(workflow: &Workflow, context: &Context<'_>) -> Result<crate::Role, Problem> {
+    let has_some =
+        |step: &&crate::Step| matches!(&step.action, crate::Action::Agent(it) if it.takes_candidates());
+    if !workflow.all_steps().iter().any(has_some) {
+        let problem = Problem::new(format!(
+            "workflow {:?} has no step in which an author makes a change",
+            workflow.name
+        ));
+        return Err(problem.hint("leave out --candidates"));
+    }
+    Ok(context.config.adjust(context.catalog.role("selector")?.clone()))
+}
+
 fn plan(request: Request, source: &Source, context: &Context<'_>) -> Result<Plan, Problem> {
     let Request { workflow: name, task, set } = request;
     let mut gathered = Gathered { using: vec![name.clone()], ..Gathered::default() };
@@ -124,13 +138,15 @@ fn plan(request: Request, source: &Source, context: &Context<'_>) -> Result<Plan
             .hint("give it as an argument, or in a file with -f"));
     }
     let workflow = Workflow { name, steps, ..gathered.workflow };
+    let selector = context.settings.candidates.map(|_| selector(&workflow, context)).transpose()?;
     Ok(Plan {
+        selector: selector.as_ref().map(|role| role.name.clone()),
         attachments: Vec::new(),
         task,
         folder: String::new(),
         inputs,
         workflow,
-        roles: gathered.roles,
+        roles: gathered.roles.into_iter().chain(selector.map(|role| (role.name.clone(), role))).collect(),
         settings: context.settings.clone(),
         detection: Default::default(),
     })

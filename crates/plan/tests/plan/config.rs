@@ -135,6 +135,7 @@ fn flags_win_and_are_checked() {
         max_calls: Some(7),
         max_usd: Some(1.5),
         skip_checks: vec!["e2e".into()],
+        candidates: None,
     })
     .unwrap();
     assert_eq!((settings.backend.as_str(), settings.checks.len()), ("claude", 2));

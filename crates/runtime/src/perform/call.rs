@@ -140,7 +140,8 @@ impl Performer {
             Access::Write => {
                 // Under a new name, nothing that a rewound attempt left in ignored files is kept for it.
                 let rewound = if call.rewinds > 0 { format!("/w{}", call.rewinds) } else { String::new() };
-                let holder = writers(call.task.as_ref().map(|task| task.id.as_str())) + &rewound;
+                let candidate = call.candidate.map(|number| format!("/c{number}")).unwrap_or_default();
+                let holder = writers(call.task.as_ref().map(|task| task.id.as_str())) + &candidate + &rewound;
                 self.lease(context, Purpose::Write, commit, &holder)
             }
             Access::Read => self.lease(context, Purpose::Read, commit, &call.participant.to_string()),
@@ -162,8 +163,8 @@ impl Performer {
         lease: &Lease,
         prompt: Prompt,
     ) -> Result<Request> {
-        let (workspace, settings) = (&lease.workspace, &self.plan.settings);
-        let state = self.home.programs().join(&self.run).join(flat(&call.participant.to_string()));
+        let (workspace, settings, role) = (&lease.workspace, &self.plan.settings, &*role.on_rung(call.rung));
+        let state = self.home.programs().join(&self.run).join(flat(&call.speaker().to_string()));
         let mut request =
             Request::new(redact(&prompt.text()), workspace.path().into(), workspace.tmp().into(), state);
         let (equipment, project) = self.equip(context, call, (role, backend), lease)?;
@@ -181,7 +182,7 @@ impl Performer {
             context.note(unserved(backend, model, &call.role, request.model.as_deref()));
         }
         let commanded =
-            if call.is_an_authors() { self.belongings()?.model_of_command(&self.plan.task) } else { None };
+            if call.does_the_work() { self.belongings()?.model_of_command(&self.plan.task) } else { None };
         match commanded.filter(|model| !model.eq_ignore_ascii_case("inherit")) {
             Some(model) if request.model.is_none() && backend.serves(&model) => request.model = Some(model),
             Some(model) if request.model.as_ref() != Some(&model) => context.note(format!(
@@ -197,6 +198,7 @@ impl Performer {
             .map(|conversation| serde_json::from_value(conversation.handle.clone()));
         request.conversation = handle.transpose()?;
         request.budget_usd = call.budget_usd;
+        request.effort = role.effort.map(|effort| effort.to_string());
         request.deadlines = Deadlines {
             total: settings.limits.call_timeout,
             idle: Some(settings.limits.idle_timeout),
@@ -206,7 +208,7 @@ impl Performer {
         request.log = Some(self.detail(&context.key, "stream.log"));
 
         let brief = workspace.tmp().join("brief.json");
-        fs::write(&brief, prompt::brief(call).to_string()).at(&brief)?;
+        fs::write(&brief, prompt.brief(&request).to_string()).at(&brief)?;
         let kept = self.detail(&context.key, "prompt.md");
         fs::write(&kept, format!("{}\n\n{}", request.instructions, request.prompt)).at(&kept)?;
         request.env = self.sandbox.env(&self.run, workspace)?;
@@ -286,7 +288,11 @@ impl Performer {
             agents::Ending::Message(message) => {
                 // A program may have sent a secret in pieces, which only now stand together.
                 let message = redact(&message);
-                let ending = self.read(call, workspace, (&told, &message), &mut called)?;
+                let mut ending = self.read(call, workspace, (&told, &message), &mut called)?;
+                if let Ending::Reported { report, .. } = &mut ending {
+                    // If git has lost what the reviewer last saw, all of it is new.
+                    let _ = self.mark_seen_lines(call, &mut report.findings);
+                }
                 // An agent that the sandbox holds up says so in its report, and its program exits well.
                 if let Ending::Reported { report, .. } = &ending
                     && report.status != Status::Done

@@ -29,6 +29,7 @@ mod registries;
 mod remembered;
 mod reports;
 mod sandbox;
+mod seen;
 mod servers;
 mod services;
 mod shell;

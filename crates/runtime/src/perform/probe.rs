@@ -1,5 +1,7 @@
 //! Finds out which of a change's new tests fail without it. One that passes anyway shows nothing about it.
 
+use std::collections::HashMap;
+
 use gatecrew_error::Result;
 use gatecrew_plan::Check;
 use gatecrew_project::{new_tests, tests_on_base};
@@ -14,6 +16,12 @@ impl Performer {
     pub(super) fn probe(&self, context: &EffectContext, probe: &Probe) -> Result<Outcome> {
         let (mut tests, mut replacements) = (Vec::new(), Vec::new());
         let changes = self.repository.changes(&probe.base.commit, &probe.at.commit)?;
+        let onto = probe.onto.as_ref().unwrap_or(&probe.base);
+        // Tests inside a source file are laid over the code that they are to run against.
+        let mut theirs = HashMap::new();
+        self.read_changes(&self.repository.changes(&probe.base.commit, &onto.commit)?, |edit| {
+            theirs.insert(edit.path, edit.new);
+        })?;
         self.read_changes(&changes, |edit| {
             let (old, new) = (edit.old.as_deref(), edit.new.as_deref());
             let named = new_tests(&edit.path, old, new).into_iter();
@@ -23,7 +31,9 @@ impl Performer {
                 fails_on_base: None,
                 never_ran: false,
             }));
-            if let Some(text) = tests_on_base(&edit.path, old, new) {
+            if let Some(text) =
+                tests_on_base(&edit.path, theirs.get(&edit.path).map_or(old, Option::as_deref), new)
+            {
                 let replacement = match (&edit.change.new_blob, edit.change.new_mode) {
                     (Some(id), Some(mode)) if new == Some(&text) => {
                         Replacement::Blob { id: id.clone(), mode }
@@ -33,16 +43,13 @@ impl Performer {
                 replacements.push((edit.change.path.clone(), replacement));
             }
         })?;
-        let tree = self.repository.tree_with(&probe.base.commit, &replacements)?;
+        let tree = self.repository.tree_with(&onto.commit, &replacements)?;
         // A change that is nothing but tests is its own answer, and its checks have run already.
-        if tree == *probe.at.tree {
+        if tree == *probe.at.tree && probe.onto.is_none() {
             return Ok(Probed::default().into());
         }
-        let commit = self.repository.commit_unsigned(
-            &tree,
-            &[&probe.base.commit],
-            "The new tests, without the change",
-        )?;
+        let commit =
+            self.repository.commit_unsigned(&tree, &[&onto.commit], "The new tests, without the change")?;
         let ended =
             match self.run_in_order(context, &commit, probe.setup.as_deref(), &testing(&probe.checks))? {
                 Ran::All(ended) => ended,
@@ -61,6 +68,7 @@ impl Performer {
             let stranded = !replacements.iter().any(|(path, _)| path.as_os_str() == test.file.as_str());
             let blamed = red.iter().any(|ended| ended.result.files.contains(&test.file));
             test.fails_on_base = match () {
+                () if stranded && probe.onto.is_some() => None,
                 () if stranded || failed(test) => Some(true),
                 () if ended.iter().any(|ended| is_among(test, &ended.shown.tests.passed)) => Some(false),
                 () if are_counted && (red.is_empty() || files_that_ran.contains(&test.file)) => Some(false),

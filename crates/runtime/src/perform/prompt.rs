@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::BufWriter;
 use std::path::PathBuf;
 
+use gatecrew_agents::Request;
 use gatecrew_error::{At, Result};
 use gatecrew_plan::{Access, Check, Expect, Paths, Role};
-use gatecrew_protocol::{Blob, Call, CheckResult, Finding, Key, Part, Subject, Tests, Text};
+use gatecrew_protocol::{Blob, Call, CheckResult, Finding, Key, Offered, Part, Subject, Tests, Text};
 use gatecrew_report::Task;
 use gatecrew_views::Plain;
 use gatecrew_views::words::{fenced, one_line};
@@ -28,6 +29,8 @@ pub(super) struct Prompt<'a> {
     pub files: Vec<PathBuf>,
     /// Those that the user attached.
     pub attachments: Vec<PathBuf>,
+    /// The file with each candidate's diff.
+    diffs: Vec<PathBuf>,
 }
 
 /// The role's own text, the report that it owes, and the project's instructions.
@@ -35,20 +38,14 @@ pub(super) fn instructions(role: &Role, call: &Call, project: &str) -> String {
     [role.instructions.trim(), &report_format(call), project].join("\n\n").trim().to_owned()
 }
 
-/// What the prompt says in prose, for programs.
-pub(super) fn brief(call: &Call) -> serde_json::Value {
-    json!({
-        "role": call.role, "access": call.access, "task": call.task.as_ref().map(|task| &task.id), "round": call.round, "attempt": call.attempt,
-        "expects": call.expects, "claims": call.claims, "findings": call.findings.plain(), "last_error": call.last_error,
-        "dismissable": call.dismissable.plain(),
-    })
-}
-
 /// The placeholders keep it from being a valid report, should an agent repeat it.
 fn report_format(call: &Call) -> String {
     let mut fields = vec![r#""status": "<status>""#, r#""summary": "<a few sentences>""#];
-    if call.access == Access::Write && call.is_an_authors() {
+    if call.access == Access::Write && call.does_the_work() {
         fields.push(r#""commit": "<subject>\n\n<why>""#);
+    }
+    if !call.candidates.is_empty() {
+        fields.push(r#""choice": "<a candidate's id, or none>""#);
     }
     if call.proves {
         fields.push(r#""findings": [{"severity": "<S1 to S5>", "confidence": "<high, medium or low>", "file": "<the code at fault>", "line": 1, "title": "<one line>", "detail": "<the file and name of the one test that shows it, and the case>"}]"#);
@@ -83,7 +80,7 @@ fn report_format(call: &Call) -> String {
         _ if call.subject.is_some() => {
             "Only this message is passed on, so put every finding in it and not in a file. "
         }
-        Access::Write if call.is_an_authors() => {
+        Access::Write if call.does_the_work() => {
             "The summary leads what the user reads. Let it cover all your work so far, and what you couldn't do or verify. "
         }
         _ => "",
@@ -108,7 +105,33 @@ const STATUSES: &str =
 
 impl<'a> Prompt<'a> {
     pub fn new(performer: &'a Performer, key: &'a Key, call: &'a Call) -> Self {
-        Self { performer, key, call, sections: Vec::new(), files: Vec::new(), attachments: Vec::new() }
+        Self {
+            performer,
+            key,
+            call,
+            sections: Vec::new(),
+            files: Vec::new(),
+            attachments: Vec::new(),
+            diffs: Vec::new(),
+        }
+    }
+
+    /// What it says in prose, for programs.
+    pub fn brief(&self, request: &Request) -> serde_json::Value {
+        let call = self.call;
+        let mut brief = json!({
+            "role": call.role, "access": call.access, "task": call.task.as_ref().map(|task| &task.id), "round": call.round, "attempt": call.attempt,
+            "model": request.model, "effort": request.effort, "candidate": call.candidate,
+            "expects": call.expects, "claims": call.claims, "findings": call.findings.plain(), "last_error": call.last_error,
+            "dismissable": call.dismissable.plain(),
+        });
+        if !call.candidates.is_empty() {
+            let all = call.candidates.iter().zip(&self.diffs);
+            brief["candidates"] =
+                all.map(|(it, diff)| json!({"id": it.id, "diff": diff, "commit": it.at.commit})).collect();
+            brief["expects"] = json!(["choice"]);
+        }
+        brief
     }
 
     pub fn text(&self) -> String {
@@ -142,7 +165,12 @@ impl<'a> Prompt<'a> {
         let waived: Vec<String> = call.waived.iter().map(|waiver| format!("- {}", waiver.what)).collect();
         self.add("Waived, so leave these be", &waived.join("\n"));
         let findings: Vec<String> = call.findings.iter().map(|finding| self.finding(finding)).collect();
-        self.add("Findings to address", &findings.join("\n\n"));
+        let is_disputable =
+            call.does_the_work() && call.findings.iter().any(|it| !it.source.roles().is_empty());
+        self.add(
+            "Findings to address",
+            &(findings.join("\n\n") + if is_disputable { DISPUTING } else { "" }),
+        );
         let claims: Vec<String> =
             call.claims.iter().map(|claim| format!("- {}: {}", claim.id, claim.text)).collect();
         self.add("Claims to answer", &claims.join("\n"));
@@ -199,6 +227,10 @@ impl<'a> Prompt<'a> {
             }
             return Ok(());
         }
+        if !call.candidates.is_empty() {
+            self.add("The task that they were all given", &(own + &particulars));
+            return self.candidates();
+        }
         let Some(subject) = &call.subject else {
             self.add("Task", &(own + &particulars));
             self.add("Roles that tasks may name", &self.roster());
@@ -223,7 +255,9 @@ impl<'a> Prompt<'a> {
                 self.add("The document to review", &fenced("markdown", &document));
             }
             Subject::Change { checks } => {
-                let mut change = self.change()?;
+                self.news()?;
+                let whole = self.diff("change", (&call.base, &call.start.commit), LONG)?.1;
+                let mut change = format!("It is applied in this folder.{whole}");
                 if instructions_restored {
                     change.push_str("\n\nAgent instructions and settings in this folder are the base's; judge the change to them from the diff.");
                 }
@@ -270,24 +304,49 @@ impl<'a> Prompt<'a> {
         lines.collect::<Vec<_>>().join("\n")
     }
 
-    fn change(&mut self) -> Result<String> {
-        let (performer, call) = (self.performer, self.call);
-        let path = performer.detail(self.key, "change.diff");
+    /// Writes the diff between two commits to a file, and returns that. The text holds it too, unless it is over `longest`.
+    fn diff(&mut self, name: &str, (from, to): (&str, &str), longest: usize) -> Result<(PathBuf, String)> {
+        let path = self.performer.detail(self.key, &format!("{name}.diff"));
         let mut file = BufWriter::new(File::create(&path).at(&path)?);
-        performer.repository.write_patch(&call.base, &call.start.commit, 3, &mut file)?;
+        self.performer.repository.write_patch(from, to, 3, &mut file)?;
         let size = file.into_inner().at(&path)?.metadata().at(&path)?.len();
-        let applied = "It is applied in this folder.";
-        if size > LONG as u64 {
+        let text = if size > longest as u64 {
             self.files.push(path.clone());
-            return Ok(format!(
-                "{applied} The diff is long ({size} bytes), so read it from {}",
-                path.display()
-            ));
+            format!(" The diff is long ({size} bytes), so read it from {}", path.display())
+        } else {
+            format!("\n\n{}", fenced("diff", &String::from_utf8_lossy(&std::fs::read(&path).at(&path)?)))
+        };
+        Ok((path, text))
+    }
+
+    /// What a reviewer has yet to see.
+    fn news(&mut self) -> Result<()> {
+        let (call, repository) = (self.call, &self.performer.repository);
+        let Some(since) = &call.since else { return Ok(()) };
+        let news = match repository.find(&since.commit)? {
+            None => return Ok(()),
+            Some(_) if since.tree == call.start.tree => " No file has changed.".into(),
+            Some(_) => self.diff("since", (&since.commit, &call.start.commit), LONG)?.1,
+        };
+        self.add("What has changed since your last review", &format!("{NEWS}{news}"));
+        Ok(())
+    }
+
+    fn candidates(&mut self) -> Result<()> {
+        let call = self.call;
+        self.add("How to try them", "This folder has the project as they all found it. `git checkout -f COMMIT` gives you one's files.");
+        for Offered { id, at, trials } in &call.candidates {
+            let (file, diff) =
+                self.diff(id, (&call.start.commit, &at.commit), LONG / call.candidates.len())?;
+            let trials: String = trials.iter().map(|trial| format!(" {trial}.")).collect();
+            self.add(
+                &format!("Candidate {id}"),
+                &format!("Its commit is {}. It breaks no check.{trials}{diff}", at.commit),
+            );
+            self.files.push(file.clone());
+            self.diffs.push(file);
         }
-        Ok(format!(
-            "{applied}\n\n{}",
-            fenced("diff", &String::from_utf8_lossy(&std::fs::read(&path).at(&path)?))
-        ))
+        Ok(())
     }
 
     fn finding(&mut self, finding: &Finding) -> String {
@@ -341,6 +400,13 @@ impl<'a> Prompt<'a> {
         path.display().to_string()
     }
 }
+
+const DISPUTING: &str = r#"
+
+If a reviewer's finding is wrong, leave the code as it is, and add `"disputed": [{"id": "<its id>", "evidence": "<what shows it to be wrong>"}]` to your report."#;
+
+const NEWS: &str = "You have reviewed an earlier version of this work. Begin here, and with the claims about your earlier \
+                    findings. A new finding below S4 on lines that have not changed since is listed, and blocks nothing.";
 
 const CONSULTED: &str = "Its files are in this folder. Decide, and answer so that it can go on: everything that you write \
                          before your report is passed to it.";

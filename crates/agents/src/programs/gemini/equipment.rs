@@ -95,11 +95,27 @@ impl Equip for Gemini {
             merge(settings, equipment.file(SETTINGS));
             super::settings(settings, request.confinement.is_some());
             put(settings, &["mcpServers"], Map::from_iter(servers));
+            request.effort.iter().for_each(|effort| merge(settings, &thinking(effort)));
             if !request.grants(Ability::Skills) {
                 put(settings, &["skills", "enabled"], false);
             }
         })
     }
+}
+
+/// The settings for an effort. Gemini 3 takes a level, and 2.5 a number of tokens.
+fn thinking(effort: &str) -> Value {
+    let (level, tokens) = match effort {
+        "minimal" | "low" => ("LOW", 1024),
+        "medium" => ("MEDIUM", 8192),
+        _ => ("HIGH", 24576),
+    };
+    let rule = |family: &str, thinking: Value| json!({"match": {"model": family}, "modelConfig": {"generateContentConfig": {"thinkingConfig": thinking}}});
+    let rules = [
+        rule("chat-base-3", json!({"thinkingLevel": level})),
+        rule("chat-base-2.5", json!({"thinkingBudget": tokens})),
+    ];
+    json!({"modelConfigs": {"customOverrides": rules}})
 }
 
 /// The servers that may start. No name at all would stand for every one.

@@ -10,7 +10,7 @@ use crate::turn::*;
 
 /// The runs that come of cutting `begin` off after each of its effects in turn, and upgrading. `turn` plays every
 /// call, and each run has to pass.
-fn cut_anywhere(begin: impl Fn() -> Rig, turn: impl Fn(&Call) -> Turn) -> Vec<Rig> {
+pub fn cut_anywhere(begin: impl Fn() -> Rig, turn: impl Fn(&Call) -> Turn) -> Vec<Rig> {
     let perform = |run: &mut Rig| {
         let Some((key, effect)) = run.outstanding().into_iter().next() else { return false };
         let outcome = match &effect {

@@ -3,7 +3,7 @@
 //! `GATECREW_SEEDS=20000` tries more of them. A failure names its seed, and prints its journal.
 
 mod agents;
-mod dice;
+pub mod dice;
 mod graph;
 mod heard;
 mod oracle;

@@ -199,7 +199,7 @@ impl Coordinator {
 
 /// The file that names the worker which last made a call of this participant.
 fn last_worker_file(performer: &Performer, call: &Call) -> PathBuf {
-    let hash = blake3::hash(format!("{}\0{}", call.backend, call.participant).as_bytes());
+    let hash = blake3::hash(format!("{}\0{}", call.backend, call.speaker()).as_bytes());
     performer.blobs.0.join(format!("worker-{}", &hash.to_hex()[..32]))
 }
 
