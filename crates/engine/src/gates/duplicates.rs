@@ -40,7 +40,8 @@ fn is_same(one: &Finding, its: &BTreeSet<String>, other: &Finding, words: &BTree
     one.remark.file == other.remark.file && near && all > 0 && shared >= needed
 }
 
-/// Whether `new` says in other words what `old` did, and is no graver. Lines move between two reviews.
+/// Whether `new` says what `old` did, with a few words more or fewer, and is no graver. One word in the place of
+/// another may name another fault.
 pub(super) fn is_reworded(old: &Finding, new: &Finding) -> bool {
     let (before, now) = (words(&old.remark.title), words(&new.remark.title));
     let (shared, all) = (before.intersection(&now).count(), before.union(&now).count());
@@ -48,7 +49,7 @@ pub(super) fn is_reworded(old: &Finding, new: &Finding) -> bool {
     old.remark.file == new.remark.file
         && new.remark.severity <= old.remark.severity
         && distance.is_none_or(|distance| distance <= NEAR)
-        && all > 0
+        && shared == before.len().min(now.len()).max(1)
         && shared >= (all * 3).div_ceil(5)
 }
 

@@ -69,11 +69,14 @@ fn a_review_on_another_base_starts_afresh() {
 
 #[test]
 fn a_waived_finding_is_not_raised_again_in_other_words_unless_it_is_graver() {
-    for (severity, status) in [(Severity::S4, Passed), (Severity::S5, Paused)] {
+    let (same, other) = ("Cache never gets cleared", "The queue is never cleared");
+    for (severity, title, status) in
+        [(Severity::S4, same, Passed), (Severity::S5, same, Paused), (Severity::S4, other, Paused)]
+    {
         let mut run = scene("{agent: coder, gates: [{review: reviewer, rounds: 1}]}", &[]);
         assert_eq!(run.play([writes(&["a"]), objects("The cache is never cleared")]), Paused);
         assert_eq!(run.then(waive("f1"), []), Passed);
-        let again = rules(Verdict::Revise).finding(severity, "Cache never gets cleared");
+        let again = rules(Verdict::Revise).finding(severity, title);
         assert_eq!(run.then(revise("More"), [writes(&["b"]), again]), status);
     }
 }

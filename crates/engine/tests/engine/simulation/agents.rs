@@ -58,7 +58,7 @@ fn work(dice: &mut Dice, call: &Call, world: &World) -> Turn {
 }
 
 fn review(dice: &mut Dice, call: &Call) -> Turn {
-    let title = format!("Fault {} of {}", dice.below(3), call.participant);
+    let title = format!("Fault {} of {}", dice.pick(&["x", "y", "z"]), call.participant);
     let mut turn = match dice.below(20) {
         0..=3 => objects(&title),
         4 => approves().finding(Severity::S3, &title),
