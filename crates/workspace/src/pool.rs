@@ -1,7 +1,8 @@
-//! Choosing, growing and shrinking the set of workspaces.
+//! Leasing, growing and shrinking the set of workspaces.
 //!
 //! All repositories share one folder of numbered slots, which is what makes a slot's number unique.
 
+mod choice;
 mod tidy;
 mod unsaved;
 
@@ -10,11 +11,12 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use gatecrew_process::Stop;
 
+use self::choice::Wish;
 pub use self::tidy::Usage;
 use crate::error::{At, Error, Result};
 use crate::slot::{Lock, PATIENCE, Slot, State};
@@ -34,17 +36,9 @@ pub struct Pool {
     is_manifest: fn(&str) -> bool,
     /// The workspace that each author will come back to.
     holds: Arc<Mutex<HashMap<String, (Instant, Lock)>>>,
-}
-
-/// What a lease is for.
-struct Wish<'a> {
-    purpose: Purpose,
-    commit: &'a str,
-    holder: &'a str,
-    /// It will start afresh.
-    is_clean: bool,
-    /// For how long it has waited for a busy workspace, if it may.
-    waited: Option<Duration>,
+    /// The slots that checks have been given in turn.
+    checking: Arc<Mutex<HashSet<u32>>>,
+    are_checks_large: Arc<OnceLock<bool>>,
 }
 
 /// A slot that nobody else can take.
@@ -68,6 +62,8 @@ impl Pool {
             include: Vec::new(),
             is_manifest: |_| true,
             holds: Arc::default(),
+            checking: Arc::default(),
+            are_checks_large: Arc::default(),
         })
     }
 
@@ -106,7 +102,7 @@ impl Pool {
     }
 
     /// A workspace for checks, or for a clean pass. If all are busy, it waits for one for as long as a new one would take
-    /// to install and build. `None` if it was told to `stop` meanwhile.
+    /// to install and build, and longer if they are large and the machine has enough to do. `None` if it was told to `stop` meanwhile.
     pub fn lease_in_turn(
         &self,
         commit: &str,
@@ -128,15 +124,6 @@ impl Pool {
     /// Whether some workspace has already installed and built what checks need.
     pub fn is_warm(&self) -> Result<bool> {
         Ok(self.states(Purpose::Check)?.iter().any(|(_, state)| state.start_cost.is_some()))
-    }
-
-    fn is_worth_waiting(&self, waited: Duration) -> Result<bool> {
-        let all = self.states(Purpose::Check)?;
-        Ok(match all.iter().filter_map(|(_, state)| state.start_cost).max() {
-            Some(cost) => waited < cost,
-            // A second cold build would end after the first.
-            None => all.iter().any(|(slot, state)| slot.has_build_output(state)),
-        })
     }
 
     fn lease_as_wished(&self, wish: &Wish) -> Result<Option<Workspace>> {
@@ -274,51 +261,6 @@ impl Pool {
         }
         drop(turn);
         surplus.into_iter().try_for_each(|taken| self.remove(taken, &mut tear_down).map(drop))
-    }
-
-    /// The slot to lease, unless it is better to wait.
-    fn choose(&self, wish: &Wish, skip: &[u32]) -> Result<Option<Taken>> {
-        let &Wish { purpose, commit, holder, is_clean, waited } = wish;
-        // Looking at a slot locks it, and nobody may miss their own because of that.
-        let _turn = Lock::wait(&self.folder.join("turn"))?;
-        let is_unseen = |state: &State| purpose != Purpose::Blind || state.holder.as_deref() == Some(holder);
-        let fits = |state: &State| self.owns(state) && state.purpose == purpose && is_unseen(state);
-        let mut idle = Vec::new();
-        for slot in self.slots()?.into_iter().filter(|slot| !skip.contains(&slot.number)) {
-            if slot.state()?.as_ref().is_some_and(fits)
-                && let Some(taken) = take(&slot)?
-                && let Some(state) = taken.state.as_ref().filter(|state| fits(state))
-            {
-                let own = state.holder.as_deref() == Some(holder);
-                let available = own || !is_held(&slot)?;
-                // An interrupted writer may yet be resumed, and would like its ignored files.
-                let rank = (own, available, state.mark.is_none(), state.commit == commit, state.leased);
-                idle.push((rank, taken));
-            }
-        }
-        // The least recently used of the held ones is the least likely to be missed.
-        idle.sort_by_key(|&((own, available, unmarked, at_commit, leased), _)| {
-            (Reverse((own, available, unmarked, at_commit, available.then_some(leased))), leased)
-        });
-        idle.sort_by_cached_key(|(_, taken)| is_clean && !taken.slot.has_trusted_crates());
-        if idle.first().is_some_and(|((_, available, ..), _)| *available || idle.len() >= MOST_IDLE) {
-            return Ok(Some(idle.remove(0).1));
-        }
-        drop(idle);
-        if waited.map_or(Ok(false), |waited| self.is_worth_waiting(waited))? {
-            return Ok(None);
-        }
-        let mut number = 0;
-        loop {
-            number += 1;
-            let slot = Slot::new(&self.folder, &self.job_folder, number);
-            fs::create_dir_all(&slot.folder).at(&slot.folder)?;
-            if slot.state()?.is_none()
-                && let Some(taken) = take(&slot)?.filter(|taken| taken.state.is_none())
-            {
-                return Ok(Some(taken));
-            }
-        }
     }
 
     /// Makes an empty slot this repository's.

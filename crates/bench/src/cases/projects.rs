@@ -34,7 +34,7 @@ fn rows_of(project: &Project) -> Result<Vec<Row>> {
     let cold = project.shell(&by_hand)?;
     let [warm] = medians(3, [&|| project.shell("sh ../agent/edit; sh ../agent/test")])?;
     project.shell(&format!("git checkout -q . && git clean -qfdx\n{by_hand}"))?;
-    let checkout = disk(project)?.0;
+    let checkout = Figure::Mebibytes(disk(project)?.0);
 
     project.write("agent/thinking", &format!("{:.2}", cold.seconds))?;
     let first = project.build()?;
@@ -51,7 +51,9 @@ fn rows_of(project: &Project) -> Result<Vec<Row>> {
         );
     }
     let built = "the built checkout";
-    rows.push(Row::new("disk after that run", disk(project)?.1, built, checkout).at_most(1.5));
+    rows.push(
+        Row::new("disk after that run", Figure::Mebibytes(disk(project)?.1), built, checkout).at_most(1.5),
+    );
 
     project.write("agent/thinking", "0")?;
     let before = base_checks(project)?;
@@ -111,30 +113,32 @@ fn base_checks(project: &Project) -> Result<usize> {
     Ok(fs::read_to_string(project.path("agent/trees"))?.matches(&base).count())
 }
 
-/// Once each task has run the tests, starting with no workspace.
+/// The most at any time, starting with no workspace. No task ends before each has run the tests.
 fn parallel_disk(project: &Project) -> Result<Figure> {
     project.time(&["gc"])?;
     let tasks: Vec<Task> = (0..TASKS).map(|number| Task::new(number, 0)).collect();
     let has_tested = |task: &Task| project.path(&format!("agent/ended-{}", task.id)).exists();
     thread::scope(|scope| {
         let run = scope.spawn(|| project.graph(&tasks, TASKS).map_err(|error| error.to_string()));
-        while !run.is_finished() && !tasks.iter().all(has_tested) {
-            thread::sleep(Duration::from_millis(200));
+        let mut most = 0.0;
+        while !run.is_finished() {
+            thread::sleep(Duration::from_secs(2));
+            if tasks.iter().all(has_tested) {
+                most = disk(project)?.1.max(most);
+                project.write("agent/measured", "")?;
+            }
         }
-        let measured = disk(project);
-        project.write("agent/measured", "")?;
         run.join().expect("it doesn't panic")?;
-        Ok(measured?.1)
+        Ok(Figure::Mebibytes(most))
     })
 }
 
-/// What the checkout takes up, and what gatecrew's state adds. A file that both have counts once.
-fn disk(project: &Project) -> Result<(Figure, Figure)> {
+/// The mebibytes that the checkout takes up, and what gatecrew's state adds. A file that both have counts once.
+fn disk(project: &Project) -> Result<(f64, f64)> {
     fs::create_dir_all(project.path("state"))?;
     let said = output(Command::new("du").arg("-sk").args(["repo", "state"].map(|name| project.path(name))))?;
     let mut sizes = said.lines().filter_map(|line| line.split_whitespace().next()?.parse::<f64>().ok());
-    let mut next =
-        || sizes.next().map(|kibibytes| Figure::Mebibytes(kibibytes / 1024.0)).ok_or("du gave no size");
+    let mut next = || sizes.next().map(|kibibytes| kibibytes / 1024.0).ok_or("du gave no size");
     Ok((next()?, next()?))
 }
 

@@ -1,7 +1,9 @@
 //! Who gets which workspace.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
+use gatecrew_process::Stop;
 use gatecrew_workspace::{Pool, Purpose};
 
 use crate::project::{Project, sh};
@@ -42,6 +44,25 @@ fn a_writer_gets_its_workspace_back() {
     pool.release("a");
     assert_eq!(slot(Purpose::Write, "c"), 1);
     assert_eq!((0..20).map(|n| slot(Purpose::Write, &n.to_string())).max(), Some(10));
+}
+
+#[test]
+fn checks_take_turns_in_a_few_large_workspaces() {
+    for (mebibytes, is_refused) in [(1, false), (17, true)] {
+        let project = Project::new();
+        let (pool, head, stopped) = (project.pool(), project.head(), Stop::default());
+        stopped.fire();
+        let lease = || pool.lease_in_turn(&head, "run/checks", false, &stopped).unwrap();
+        let mut busy: Vec<_> = (0..Pool::most_large()).map(|_| lease().unwrap()).collect();
+        sh(
+            busy[0].path(),
+            &format!("mkdir node_modules; head -c {} /dev/urandom > node_modules/a", mebibytes << 20),
+        );
+        busy[0].note_start_cost(Duration::ZERO, Duration::ZERO).unwrap();
+        assert_eq!(lease().is_none(), is_refused);
+        busy.pop();
+        assert!(lease().is_some());
+    }
 }
 
 #[test]
