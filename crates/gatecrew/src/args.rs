@@ -59,6 +59,8 @@ pub enum Command {
     Watch(crate::commands::watch::Args),
     /// Show what roles, models and gates have cost and caught, across runs
     Stats(crate::commands::stats::Args),
+    /// Replay recent commits with several setups, and see what each solves and costs
+    Eval(crate::commands::eval::Args),
     /// Serve runs to your own agent, over the Model Context Protocol on stdio
     Mcp,
     /// Answer a run's question, and go on

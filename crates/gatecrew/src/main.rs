@@ -53,7 +53,12 @@ fn run(wants_json: bool) -> Result<u8> {
     let detaches = detaches(&matches);
     let steers = matches!(
         args.command,
-        Command::Pause(_) | Command::Open(_) | Command::Cancel(_) | Command::Demo(_) | Command::Trust
+        Command::Pause(_)
+            | Command::Open(_)
+            | Command::Cancel(_)
+            | Command::Demo(_)
+            | Command::Eval(_)
+            | Command::Trust
     );
     if steers || detaches.is_some() {
         gatecrew_views::actions::require_person()?;

@@ -106,6 +106,16 @@ impl Home {
         self.caches().join("agents")
     }
 
+    /// The same for the agents of one sealed copy of a repository, which share nothing with others.
+    pub fn sealed_caches(&self, repository: &str) -> PathBuf {
+        self.caches().join("sealed").join(repository)
+    }
+
+    /// What `eval` has found out about a repository, and its sealed copies.
+    pub fn evaluations(&self, repository: &str) -> PathBuf {
+        self.0.join("evals").join(repository)
+    }
+
     /// Keeps `gc` away from the caches for as long as the file is open.
     pub fn use_caches(&self) -> Result<File> {
         let lock = self.caches_lock()?;

@@ -14,6 +14,8 @@ pub struct Places {
     pub home: Option<UserHome>,
     /// The user's own gatecrew folder, such as `~/.config/gatecrew`.
     pub user_config: Option<PathBuf>,
+    /// A config file that is laid over the user's and the project's.
+    pub more_config: Option<PathBuf>,
 }
 
 /// The user's home, and the folders in which the agent programs keep the user's files.
@@ -70,7 +72,8 @@ impl Places {
         let folder = |name: &str| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let home = folder("HOME").map(|home| UserHome::new(home, folder));
         let configs = folder("XDG_CONFIG_HOME").or_else(|| Some(home.as_ref()?.join(".config")));
-        Self { project: project.into(), home, user_config: configs.map(|configs| configs.join("gatecrew")) }
+        let user_config = configs.map(|configs| configs.join("gatecrew"));
+        Self { project: project.into(), home, user_config, more_config: None }
     }
 
     /// The project's `.gatecrew`.

@@ -270,9 +270,10 @@ impl Driver {
         fs::create_dir_all(&details).at(&details)?;
         let mut performer = Performer::new(&self.record, &self.repository, self.mechanism)?;
         let lost = performer.keep_environment()?;
-        // A run that only judges has its config from the base, which the working tree must not add to.
-        let cured =
-            if self.record.summary.start.kind == RunKind::Judge { Ok(()) } else { performer.take_cures() };
+        // A run that only judges has its config from the base, which the working tree must not add to. A sealed copy's
+        // working tree has a config of the past.
+        let is_frozen = self.record.summary.start.kind == RunKind::Judge || self.repository.seal().is_some();
+        let cured = if is_frozen { Ok(()) } else { performer.take_cures() };
         let uncured =
             cured.err().map(|error| format!("Changes to the config since the start are not used: {error}"));
         for note in lost.into_iter().chain(uncured) {

@@ -31,7 +31,7 @@ pub use gatecrew_engine::CallBounds;
 pub use judging::{Judged, prepare_to_judge};
 pub use notify::notify;
 pub use pause::pause;
-pub use perform::{CheckTrial, Seat, cluster, remove_idle_workspaces};
+pub use perform::{CheckTrial, Seat, TriedCheck, cluster, remove_idle_workspaces, with_tree};
 pub use prepare::{Prepared, RunRequest, prepare};
 pub use preview::{Preview, RolePreview, StepPreview};
 pub use project::Project;

@@ -78,6 +78,40 @@ pub fn accept(home: &Home, repository: &Repository, places: &Places) -> Result<S
     Ok(format!("{}{sent}{for_agents}", config.guarded()))
 }
 
+/// Refuses guarded values in a further config file that came with the project. The user's own need no accepting.
+pub fn require_own(repository: &Repository, places: &Places) -> Result<()> {
+    let Some(file) = places.more_config.as_ref().filter(|_| !trusts_all()) else { return Ok(()) };
+    let config = Config::load(places)?;
+    // The project may have brought the file, or a link to it.
+    let spellings = [file.clone(), file.canonicalize().at(file)?];
+    let inside: Vec<_> =
+        spellings.iter().filter_map(|path| path.strip_prefix(repository.root()).ok()).collect();
+    if config.more_guarded().is_empty()
+        || inside.is_empty()
+        || repository.files_under(&repository.resolve("HEAD")?, &inside)?.is_empty()
+    {
+        return Ok(());
+    }
+    let message = format!(
+        "{} is committed, and has settings that can run programs, open the sandbox or redirect a token:\n\n{}",
+        file.display(),
+        config.more_guarded()
+    );
+    Err(Error::usage(message).hint("if you agree, name a copy of your own, or set GATECREW_TRUST=1"))
+}
+
+/// Has all that the user has accepted for `original` count for its sealed `copy`. With `None`, nothing does any more.
+pub fn lend(home: &Home, original: Option<&Repository>, copy: &Repository) -> Result<()> {
+    let files = |it: &Repository| [home.trust(it.id()), agents_file(home, it), vendors_file(home, it)];
+    for (index, lent) in files(copy).iter().enumerate() {
+        match original.and_then(|original| fs::read(&files(original)[index]).ok()) {
+            Some(accepted) => write_whole(lent, &accepted)?,
+            None => drop(gatecrew_workspace::remove_all(lent)?),
+        }
+    }
+    Ok(())
+}
+
 /// What `commit` has for agents, with the settings that the user has accepted.
 pub(crate) fn belongings(home: &Home, repository: &Repository, commit: &str) -> Result<Belongings> {
     let accepted = fs::read_to_string(agents_file(home, repository)).unwrap_or_default();

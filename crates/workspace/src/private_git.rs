@@ -83,23 +83,23 @@ impl Model<'_> {
             // A library's history can be far larger than the project.
             None if is_submodule => {
                 write("shallow", line.as_bytes())?;
-                self.export(&format!("--shallow {line}{line}"), &folder)?;
+                export(self.store, &format!("--shallow {line}{line}"), &folder)?;
             }
-            None => self.export(&line, &folder)?,
+            None => export(self.store, &line, &folder)?,
         }
         let index = &self.checkout.index_file;
         write("index", &fs::read(index).at(index)?)
     }
+}
 
-    /// Packs the objects that the `wanted` revisions reach, and no others.
-    fn export(&self, wanted: &str, git_dir: &Path) -> Result<()> {
-        let pack = git_dir.join("objects/pack/pack-export.pack");
-        let mut file = fs::File::create(&pack).at(&pack)?;
-        let git = |verb| Git::in_store(self.store, verb);
-        let objects = git("pack-objects").args(["--revs", "--stdout", "--quiet", "--window=0"]);
-        objects.input(wanted.as_bytes()).stream(|packed| std::io::copy(packed, &mut file))?;
-        git("index-pack").args([pack]).run().map(drop)
-    }
+/// Packs the objects of `store` that the `wanted` revisions reach, and no others.
+pub(crate) fn export(store: &Path, wanted: &str, git_dir: &Path) -> Result<()> {
+    let pack = git_dir.join("objects/pack/pack-export.pack");
+    let mut file = fs::File::create(&pack).at(&pack)?;
+    let git = |verb| Git::in_store(store, verb);
+    let objects = git("pack-objects").args(["--revs", "--stdout", "--quiet", "--window=0"]);
+    objects.input(wanted.as_bytes()).stream(|packed| std::io::copy(packed, &mut file))?;
+    git("index-pack").args([pack]).run().map(drop)
 }
 
 /// Every worktree, the git directory, the object stores, and remotes that are folders of this machine.

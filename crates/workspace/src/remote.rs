@@ -36,16 +36,13 @@ pub struct Heads {
 impl Repository {
     /// `origin`, or else the first by name.
     pub fn remote(&self) -> Option<Remote> {
-        let urls = self.0.config.0.iter();
-        let remotes =
-            urls.filter_map(|(key, url)| Some((key.strip_prefix("remote.")?.strip_suffix(".url")?, url)));
-        let (name, url) = remotes.min_by_key(|(name, _)| (*name != "origin", *name))?;
-        Some(Remote {
-            repository: self.clone(),
-            name: name.to_owned(),
-            url: url.clone(),
-            login: None,
-            stop: Stop::new(),
+        self.remotes().min_by_key(|remote| (remote.name != "origin", remote.name.clone()))
+    }
+
+    pub fn remotes(&self) -> impl Iterator<Item = Remote> {
+        self.0.config.0.iter().filter_map(|(key, url)| {
+            let name = key.strip_prefix("remote.")?.strip_suffix(".url")?.to_owned();
+            Some(Remote { repository: self.clone(), name, url: url.clone(), login: None, stop: Stop::new() })
         })
     }
 

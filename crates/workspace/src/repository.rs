@@ -12,6 +12,7 @@ use crate::error::{At, Error, Result};
 use crate::git::{self, Git};
 use crate::objects::Objects;
 use crate::private_git::ShownRefs;
+use crate::seal::Seal;
 
 /// The user's repository. Clones are cheap and share their caches.
 #[derive(Clone, Debug)]
@@ -25,6 +26,7 @@ pub(crate) struct Facts {
     pub git_dir: PathBuf,
     pub object_format: String,
     pub config: Config,
+    pub seal: Option<Seal>,
     /// Settings that stand in for the missing parts of the user's identity.
     pub identity: Vec<String>,
     /// Why signing failed, once it has.
@@ -90,6 +92,7 @@ impl Repository {
             root: git::path(root),
             id: format!("{:016x}", stable_hash(&common_dir)),
             object_format: git::text(format),
+            seal: Seal::read(&common_dir)?,
             unsigned: OnceLock::new(),
             signatures: OnceLock::new(),
             objects: Arc::new(Objects::new(&git_dir)),
@@ -114,6 +117,7 @@ impl Repository {
             git_dir: git_dir.clone(),
             object_format: object_format.clone(),
             config: Config(config.0.clone()),
+            seal: self.0.seal.clone(),
             identity: identity.clone(),
             unsigned: OnceLock::new(),
             signatures: OnceLock::new(),

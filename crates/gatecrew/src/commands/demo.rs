@@ -34,7 +34,7 @@ pub fn demo(output: &Output) -> Result<Exit> {
     lay_out(&folder).map_err(failed)?;
     let (home, repository) = (Home::from_env()?, Repository::discover(&folder)?);
     // The user's own config could put a real model in one of the roles.
-    let places = Places { project: repository.root().to_owned(), home: None, user_config: None };
+    let places = Places { project: repository.root().to_owned(), ..Places::default() };
     trust::accept(&home, &repository, &places)?;
     let request = RunRequest {
         pull_requests: None,

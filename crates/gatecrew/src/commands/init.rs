@@ -82,7 +82,7 @@ fn keep(home: &Home, repository: &Repository, config: &Config) -> Result<Exit> {
 }
 
 /// Without a terminal the answer is no.
-fn agrees(question: &str) -> bool {
+pub(super) fn agrees(question: &str) -> bool {
     let mut answer = String::new();
     io::stdin().is_terminal()
         && io::stderr().is_terminal()

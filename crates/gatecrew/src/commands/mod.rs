@@ -5,6 +5,7 @@ pub mod agents;
 mod apply;
 mod demo;
 pub mod doctor;
+pub mod eval;
 mod gc;
 pub mod generate;
 pub mod handoff;
@@ -61,6 +62,7 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Diff(args) => look::diff(&args),
         Command::Watch(args) => watch::watch(&args),
         Command::Stats(args) => stats::stats(&args),
+        Command::Eval(args) => eval::eval(&args),
         Command::Mcp => mcp::mcp(),
         Command::Answer(args) => steer::answer(args),
         Command::Resume(args) => steer::resume(args),

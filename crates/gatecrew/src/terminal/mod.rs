@@ -1,6 +1,7 @@
 //! Everything that is printed for a person. Text from agents, files and users passes through `printable`.
 
 mod columns;
+pub mod eval;
 mod live;
 mod narrator;
 mod preview;

@@ -11,6 +11,7 @@ mod build;
 mod catalog;
 mod claims;
 mod disk;
+mod eval;
 mod failures;
 mod feature;
 mod finding_checks;

@@ -194,3 +194,22 @@ fn a_host_that_is_misspelt_is_refused_before_any_call() {
     assert_eq!((done.code, world.calls("").len()), (2, 0));
     assert_has(&done.err, r#"sandbox.network: "https://a.test" is not a host"#);
 }
+
+#[test]
+#[ignore = "needs a private network"]
+fn an_evaluations_agents_cant_reach_the_projects_forge_even_in_an_open_network() {
+    let Some(_outside) = Outside::enter() else { return };
+    for world in worlds().map(World::with_history) {
+        world.git(&["remote", "add", "origin", "https://forge.test/we/calc.git"]);
+        allow(&world, "['*']");
+        let script = format!(
+            "for url in forge.test api.forge.test near.test; do {} >/dev/null && echo $url; done",
+            get("$url")
+        );
+        world.role("coder", &format!("{script} >$SPY/reached; echo Done."));
+        world.eval(&["--last", "1", "--compare", "solo"], 0);
+        assert_eq!(world.spied("reached"), "near.test\n");
+        world.eval(&["--last", "1", "--compare", "solo", "--offline"], 0);
+        assert_eq!(world.spied("reached"), "");
+    }
+}

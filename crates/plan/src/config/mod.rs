@@ -38,6 +38,7 @@ pub struct Config {
     tracker: Option<Tracker>,
     cluster: Option<Cluster>,
     guarded: String,
+    more_guarded: String,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -90,7 +91,20 @@ impl Config {
     /// Applies the project's guarded values too: the caller must see that [`Self::guarded`] is accepted.
     pub fn load(places: &Places) -> Result<Self, Problem> {
         let [user, project] = Self::files(places);
-        Self::of([user?, project?], places)
+        let mut config = Self::of([user?, project?], places)?;
+        if let Some(path) = &places.more_config {
+            let missing = || Problem::new(format!("there is no file {:?}", places.name(path)));
+            let source = Arc::new(places.read(path)?.ok_or_else(missing)?);
+            let roles = config.overlay(&source, places)?;
+            config.project_roles.extend(roles);
+            config.more_guarded = guarded::text(&source)?;
+        }
+        Ok(config)
+    }
+
+    /// The same as [`Self::guarded`], for [`Places::more_config`].
+    pub fn more_guarded(&self) -> &str {
+        &self.more_guarded
     }
 
     /// The user's file, and the project's.

@@ -31,6 +31,7 @@ impl Project {
     pub fn new() -> Self {
         let root = TempDir::new().unwrap();
         let places = Places {
+            more_config: None,
             project: root.path().join("repo"),
             home: Some("/home/me".into()),
             user_config: Some(root.path().join("home/.config/gatecrew")),

@@ -225,7 +225,8 @@ impl Performer {
             confinement.readable.extend(prompt.files.into_iter().chain(lease.services.logs()));
             confinement.readable.extend(request.equipment.borrowed.iter().cloned());
             // The backend may be a script that lies in the checkout.
-            let closed = workspace.closed().unwrap_or_default().iter().map(PathBuf::as_path);
+            let closed = self.sandbox.closed(workspace).unwrap_or_default();
+            let closed = closed.iter().map(PathBuf::as_path);
             let is_closed = |word: &PathBuf| {
                 word.is_file()
                     && closed.clone().chain([self.repository.root()]).any(|it| word.starts_with(it))
@@ -234,7 +235,7 @@ impl Performer {
                 .readable
                 .extend(table.into_iter().flat_map(|it| &it.command).map(PathBuf::from).filter(is_closed));
             confinement.network =
-                self.sandbox.hosts().map(|hosts| hosts.limited(move |host| own_hosts.allows(host)));
+                self.sandbox.hosts().map(|hosts| hosts.for_call(move |host| own_hosts.allows(host)));
         }
         Ok(request)
     }

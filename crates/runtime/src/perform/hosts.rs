@@ -80,6 +80,14 @@ impl Hosts {
         Network::limited(move |host| own(host) || hosts.allows(host), move |host| listener.refuse(host))
     }
 
+    /// The same for a call. In a sealed repository, only its `own` rules can open a host that the seal bars.
+    pub fn for_call(self: &Arc<Self>, own: impl Fn(&Host) -> bool + Send + Sync + 'static) -> Network {
+        let Some(seal) = self.repository.seal() else { return self.limited(own) };
+        let (barred, hosts, listener) = (Vec::from_iter(listed(&seal.barred)), self.clone(), self.clone());
+        let allows = move |host: &Host| own(host) || !any_allows(&barred, host) && hosts.allows(host);
+        Network::limited(allows, move |host| listener.refuse(host))
+    }
+
     /// Does `run`, in which `command` is watched.
     pub fn watching<T>(&self, command: &str, run: impl FnOnce() -> T) -> T {
         let watch = self.watch(command);

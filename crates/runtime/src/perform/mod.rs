@@ -72,8 +72,9 @@ pub use self::open::Seat;
 pub(crate) use self::open::Visit;
 pub(crate) use self::survey::profile;
 pub use self::teardown::remove_idle_workspaces;
-pub(crate) use self::tree::{detect_commands, detect_stack, installed, with_tree};
-pub use self::trial::CheckTrial;
+pub use self::tree::with_tree;
+pub(crate) use self::tree::{detect_commands, detect_stack, installed};
+pub use self::trial::{CheckTrial, TriedCheck};
 
 pub(crate) enum Fault {
     /// Nothing was lost, so the engine may ask for the effect again.

@@ -96,8 +96,8 @@ impl Sandbox {
 
     /// `None` if jobs have the whole network.
     pub(super) fn hosts(&self) -> Option<&Arc<Hosts>> {
-        let mechanism =
-            self.mechanism.filter(|_| !listed(&self.opened.network).any(|it| it.is_everything()))?;
+        let is_open = listed(&self.opened.network).any(|it| it.is_everything());
+        let mechanism = self.mechanism.filter(|_| !is_open || self.repository.seal().is_some())?;
         Some(self.hosts.get_or_init(|| {
             let env = [self.scrubbed().clone(), self.variables().for_installs()].concat();
             let listed = listed(&self.opened.network).collect();
@@ -114,8 +114,9 @@ impl Sandbox {
         let (env, Some(mut confinement)) = (self.scrubbed(), self.basic_confinement(workspace)) else {
             return Ok(None);
         };
+        let closed = self.closed(workspace);
         let closed =
-            workspace.closed().map(|sources| self.blind(&mut confinement, sources)).unwrap_or_default();
+            closed.map(|sources| self.blind(&mut confinement, workspace, sources)).unwrap_or_default();
         for known in Backend::known() {
             let Some(state) = known.state(env) else { continue };
             confinement.hidden.extend(state.conversations);
@@ -148,15 +149,27 @@ impl Sandbox {
         blake3::hash(format!("{:?} {folders:?}", self.mechanism).as_bytes()).to_hex()[..16].to_owned()
     }
 
+    /// The places that would show a job what it must not see, if its role is blind or the repository is sealed.
+    pub fn closed(&self, workspace: &Workspace) -> Option<Vec<PathBuf>> {
+        let lists = [workspace.closed(), self.repository.seal().map(|seal| &seal.hidden[..])];
+        lists.into_iter().flatten().map(<[_]>::to_vec).reduce(|one, other| [one, other].concat())
+    }
+
     /// Hides `sources` and stored conversations, whatever the config opens in them, and returns those folders.
-    fn blind(&self, confinement: &mut Confinement, sources: &[PathBuf]) -> Vec<PathBuf> {
+    fn blind(
+        &self,
+        confinement: &mut Confinement,
+        workspace: &Workspace,
+        sources: Vec<PathBuf>,
+    ) -> Vec<PathBuf> {
         let states = Backend::known().filter_map(|known| known.state(&self.users));
         let others = states.flat_map(|state| state.conversations).chain([self.home.path().to_owned()]);
-        let closed: Vec<_> =
-            others.filter_map(|path| path.canonicalize().ok()).chain(sources.to_vec()).collect();
+        let closed: Vec<_> = others.filter_map(|path| path.canonicalize().ok()).chain(sources).collect();
         let stays_open = |path: &PathBuf| {
             let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-            real.starts_with(self.home.caches()) || !closed.iter().any(|folder| real.starts_with(folder))
+            real.starts_with(self.home.caches())
+                || path.starts_with(workspace.own_caches())
+                || !closed.iter().any(|folder| real.starts_with(folder))
         };
         for opened in [&mut confinement.writable, &mut confinement.readable, &mut confinement.read_only] {
             opened.retain(stays_open);
@@ -213,6 +226,7 @@ impl Sandbox {
         };
         let own = match workspace.purpose() {
             Purpose::Check => workspace.own_caches(),
+            _ if self.repository.seal().is_some() => self.home.sealed_caches(self.repository.id()),
             _ => self.home.agents_caches(),
         };
         // Without the names, a tool only downloads again what the user has.

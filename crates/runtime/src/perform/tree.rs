@@ -30,11 +30,8 @@ impl Tree for Committed<'_> {
     }
 }
 
-pub(crate) fn with_tree<T>(
-    repository: &Repository,
-    commit: &str,
-    look: impl FnOnce(&dyn Tree) -> T,
-) -> Result<T> {
+/// What `look` makes of the files of `commit`.
+pub fn with_tree<T>(repository: &Repository, commit: &str, look: impl FnOnce(&dyn Tree) -> T) -> Result<T> {
     let paths = repository
         .files(commit)?
         .into_iter()

@@ -24,7 +24,9 @@ struct Mention<'a> {
 impl Workspace {
     /// The checkout's real path, and the one that the user's shell knows it by, which may go through a link.
     pub(super) fn checkout_paths(&self, variables: &Variables) -> Vec<String> {
-        let (checkout, typed) = (self.repository.root(), variables.path("PWD").unwrap_or_default());
+        // The variables were set for the checkout that a sealed copy stands for.
+        let checkout = self.repository.seal().map_or(self.repository.root(), |seal| &seal.checkout);
+        let typed = variables.path("PWD").unwrap_or_default();
         let typed = typed.ancestors().find(|folder| folder.canonicalize().is_ok_and(|real| real == checkout));
         [checkout].into_iter().chain(typed).filter_map(Path::to_str).map(Into::into).collect()
     }
