@@ -1,4 +1,4 @@
-//! One way of doing tasks: a workflow, with or without a config file of its own.
+//! One way of doing tasks: a workflow, with or without a config file of its own and several candidates.
 
 use std::path::Path;
 
@@ -38,7 +38,9 @@ fn parts(name: &str) -> (&str, Option<&str>) {
 impl Setup {
     /// Finds all that is wrong with it, by preparing a run on `head`.
     pub(crate) fn new(bench: &Bench, name: &str, overrides: &Overrides, head: &str) -> Result<Self> {
-        let (workflow, file) = parts(name);
+        let several = name.rsplit_once('+').and_then(|(rest, count)| Some((rest, count.parse().ok()?)));
+        let overrides = &Overrides { candidates: several.map(|(_, count)| count), ..overrides.clone() };
+        let (workflow, file) = parts(several.map_or(name, |(rest, _)| rest));
         let more_config = file.map(|file| std::path::absolute(file).at(file.as_ref())).transpose()?;
         let places = Places { more_config, ..bench.places.clone() };
         trust::require_own(&bench.repository, &places)?;
@@ -61,6 +63,9 @@ impl Setup {
         if plan.settings.checks_detected {
             (plan.settings.checks, plan.settings.workspace.setup) = Default::default();
         }
+        // And changing these while it is paused is no reason to pay for everything again.
+        let limits = &mut plan.settings.limits;
+        (limits.parallel, limits.max_wait, limits.disk_gb, plan.settings.notify) = Default::default();
         let (key, copied) = (key(&(name, &*plan))?, plan.settings.workspace.copy.clone());
         let (name, workflow, overrides) = (name.into(), workflow.into(), overrides.clone());
         Ok(Self { name, workflow, places, overrides, key, preview, copied })

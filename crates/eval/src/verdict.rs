@@ -65,7 +65,9 @@ impl Standard {
     /// Says why not, if a commit that has `added` these tests can't be one. It may have old tests that fail.
     pub fn of(tested: Tested, added: &[String], sources: Vec<String>) -> Result<Self, String> {
         let checks = tested.checks()?;
-        if let Some(check) = checks.iter().find(|check| !check.is_explained()) {
+        let is_useless =
+            |check: &&Checked| !check.is_explained() || !check.is_green && check.tests.count_passed() == 0;
+        if let Some(check) = checks.iter().find(is_useless) {
             return Err(check.complaint());
         }
         let is_added = |failed: &&String| added.iter().any(|name| is_called(failed, name));
@@ -89,10 +91,12 @@ impl Standard {
         }
         let fails = |check: &Checked| !check.is_green || check.failing().next().is_some();
         if has_gained && earlier.iter().any(fails) && self.is_met_by(before).is_err() {
-            Ok(())
-        } else {
-            Err("its tests do as well without it".into())
+            return Ok(());
         }
+        let failing = Vec::from_iter(self.checks.iter().flat_map(Checked::failing).cloned());
+        let either_way =
+            if failing.is_empty() { String::new() } else { format!("; failing: {}", listed(&failing)) };
+        Err(format!("its tests do as well without it{either_way}"))
     }
 
     /// Says why not, unless each test that passes on the commit was seen to pass, and no other fails.
@@ -187,6 +191,7 @@ mod tests {
     fn a_task_fails_before_and_passes_after() {
         assert!(standard(ran(false, &["old"], &["new"])).is_err());
         assert!(standard(ran(false, &[], &[])).is_err());
+        assert!(standard(ran(false, &[], &["test_all.py"])).is_err());
         let green = standard(ran(true, &["new", "old"], &[])).unwrap();
         assert_eq!(green.is_a_step_from(&ran(false, &[], &[])), Ok(()));
         assert!(green.is_a_step_from(&ran(true, &["new", "old"], &[])).is_err());

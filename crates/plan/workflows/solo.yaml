@@ -1,3 +1,3 @@
-description: One coder does the task in one call, and nothing sends it back. It is the baseline of `gatecrew eval`.
+description: One coder does the task, and no check or review sends it back. It is the baseline for eval.
 steps:
   - agent: "*coder"

@@ -24,7 +24,7 @@ pub struct Args {
     /// How many tasks: the latest commits whose tests fail before and pass after
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
     last: u32,
-    /// The setups. Each is a workflow's name or path, a config file to lay over yours, or WORKFLOW+FILE.toml
+    /// The setups: a workflow, a config file to lay over yours, or WORKFLOW+FILE.toml. A last +N asks for N candidates
     #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "solo,build", value_parser = words)]
     compare: Vec<String>,
     /// Take the tasks from the history that leads to this commit

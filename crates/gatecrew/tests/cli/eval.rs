@@ -167,6 +167,10 @@ fn a_config_file_changes_how_the_work_is_done_and_not_how_it_is_judged() {
     world.write("own.yaml", "steps: [{ agent: coder }]");
     let report = world.eval(&["--last", "1", "--compare", "own.yaml,solo+cheap.toml"], 0);
     assert_eq!(figures(&report, &["name", "solved"]), json!([["own.yaml", 1], ["solo+cheap.toml", 0]]));
+
+    // The candidates are alike, so no selector is called.
+    let report = world.eval(&["--last", "1", "--compare", "build+2"], 0);
+    assert_eq!(figures(&report, &["name", "solved", "calls"]), json!([["build+2", 1, 3]]));
 }
 
 #[test]
@@ -237,7 +241,7 @@ fn at_a_terminal_it_asks_before_spending() {
     let world = World::new().with_history();
     for (keys, code, calls) in [("\n", 1, 0), ("y\n", 0, 1)] {
         let mut terminal = Terminal::start(&world, &["eval", "--last", "1", "--compare", "solo"]);
-        assert_has(&terminal.reply("[y/N]", keys), "1 run, 1 to 3 calls");
+        assert_has(&terminal.reply("[y/N]", keys), "for 1 task: 1 run, 1 to ");
         assert_eq!((terminal.code(), world.calls("").len()), (code, calls));
     }
 }
