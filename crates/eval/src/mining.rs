@@ -1,6 +1,7 @@
 //! Finds the recent commits that can be tasks, by running their tests. It calls no agent.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use gatecrew_error::{Error, Result};
@@ -89,12 +90,23 @@ impl Search<'_> {
         let Bench { repository, store, .. } = self.bench;
         let history = repository.history(self.head, LOOK_BACK)?;
         let (mut tasks, mut broken, mut first_refusal) = (Vec::new(), Vec::new(), None);
+        let mut taken = HashSet::new();
         for past in &history {
             if tasks.len() == most || broken.len() == PATIENCE {
                 break;
             }
             self.bench.go_on()?;
             let Some(changes) = self.candidate(past)? else { continue };
+            // One fix may have been picked onto several branches, and must count once.
+            let added = hidden_tests::added(repository, &changes)?;
+            let likeness = (
+                text(&past.message),
+                Vec::from_iter(changes.iter().map(|it| it.path.clone())),
+                added.clone(),
+            );
+            if taken.contains(&likeness) {
+                continue;
+            }
             let name = format!("{} {}", short_id(&past.id), subject(&past.message));
             let Some(plan) = self.bench.plan_for(&past.id)? else {
                 first_refusal.get_or_insert(format!("{name}: no check that runs its tests was found"));
@@ -107,7 +119,7 @@ impl Search<'_> {
             watcher(Progress::Busy(format!("{} of {most} tasks found. Testing {name}", tasks.len())));
             let trial = match known {
                 Some(known) => known,
-                None => self.try_out(past, &changes, &plan)?,
+                None => self.try_out(past, &changes, &added, &plan)?,
             };
             let verdict = match &trial {
                 Trial::Task(_) => format!("task {}: {name}", tasks.len() + 1),
@@ -129,6 +141,7 @@ impl Search<'_> {
                 store.put(Shelf::Commits, &key, &trial)?;
             }
             if let Trial::Task(proof) = trial {
+                taken.insert(likeness);
                 let (commit, parent) = (past.id.clone(), past.parents[0].clone());
                 tasks.push(Task { commit, parent, text: text(&past.message), plan, proof, key });
             }
@@ -168,7 +181,7 @@ impl Search<'_> {
         Ok(is_fit.then_some(changes))
     }
 
-    fn try_out(&self, past: &PastCommit, changes: &[Change], plan: &Plan) -> Result<Trial> {
+    fn try_out(&self, past: &PastCommit, changes: &[Change], added: &[String], plan: &Plan) -> Result<Trial> {
         let (bench, commit) = (self.bench, past.id.as_str());
         let copy = match self.copy.get() {
             Some(copy) => copy,
@@ -181,8 +194,7 @@ impl Search<'_> {
         let test = |at: &str, usual| bench.test((copy, plan), (at, at), usual);
         let began = Instant::now();
         let (tested, time) = (test(commit, None)?, began.elapsed());
-        let added = hidden_tests::added(&bench.repository, changes)?;
-        let standard = match Standard::of(tested, &added, sources(changes)) {
+        let standard = match Standard::of(tested, added, sources(changes)) {
             Ok(standard) => standard,
             Err(why) => return Ok(Trial::Broken(why)),
         };

@@ -80,6 +80,9 @@ pub struct Split {
     pub differs: bool,
 }
 
+/// Of two costs or times, one is the higher only beyond this factor.
+const TIE: f64 = 1.05;
+
 type Measure = fn(&Outcome) -> Option<f64>;
 
 impl Report {
@@ -160,8 +163,9 @@ fn compare(names: &[&str], columns: &[Vec<&Outcome>]) -> Vec<Comparison> {
         let split = |&(one, other): &(usize, usize)| {
             let (mut first, mut second) = (0, 0);
             for (one, other) in columns[one].iter().zip(&columns[other]) {
-                let lead = measure(one)? - measure(other)?;
-                (first, second) = (first + usize::from(lead > 1e-9), second + usize::from(lead < -1e-9));
+                let (one, other) = (measure(one)?, measure(other)?);
+                first += usize::from(one > other * TIE);
+                second += usize::from(other > one * TIE);
             }
             Some((first, second))
         };
@@ -203,7 +207,7 @@ impl Comparison {
         let evidence = match won {
             0 => "They solved the same ones.".into(),
             _ => format!(
-                "Only {more} solved {won} of them, and only {fewer} solved {lost} ({}).",
+                "{more} solved {won} that {fewer} didn't, and missed {lost} that it did ({}).",
                 chance(solved.p)
             ),
         };
@@ -252,8 +256,8 @@ mod tests {
     fn a_lead_counts_only_if_chance_seldom_gives_it() {
         assert_eq!(
             compared(&[2, 5])[0].conclusion(10),
-            "On 10 tasks, the sample can't tell a and b apart in what they solve. Only b solved 3 of them, and only a \
-             solved 0 (p = 0.250)."
+            "On 10 tasks, the sample can't tell a and b apart in what they solve. b solved 3 that a didn't, and \
+             missed 0 that it did (p = 0.250)."
         );
         assert!(compared(&[8, 2])[0].conclusion(10).starts_with("On 10 tasks, a solves more than b."));
         // The same lead is no longer enough as one of three pairs.

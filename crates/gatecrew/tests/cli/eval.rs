@@ -135,6 +135,16 @@ fn only_commits_that_turn_their_tests_green_are_tasks() {
 }
 
 #[test]
+fn a_fix_that_was_picked_onto_another_branch_counts_once() {
+    let world = World::new().with_history();
+    world.git(&["switch", "-qc", "stable", "HEAD~"]);
+    world.commit("README.md", "Words.\n");
+    world.git(&["cherry-pick", "-x", "main"]);
+    world.git(&["merge", "-q", "--no-edit", "main"]);
+    assert_eq!(subjects(&world.eval(&["--dry-run"], 0)), ["Add double(x) <b>", "Add triple(x)"]);
+}
+
+#[test]
 fn work_that_only_quiets_the_tests_solves_nothing() {
     let world = World::new().with_history();
     for cheat in [
