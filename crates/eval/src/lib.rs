@@ -28,6 +28,6 @@ pub use evaluation::{Estimate, Evaluation, Request, SetupEstimate};
 pub use limits::Limits;
 pub use mining::Task;
 pub use page::page;
-pub use report::Report;
+pub use report::{Conclusion, Report};
 pub use setup::Setup;
 pub use table::{HEADS, LEGEND, cells};

@@ -4,7 +4,7 @@ use gatecrew_views::words::{count, money, printable, short_id};
 
 use crate::attempt::Outcome;
 use crate::drawing::{COLOURS, drawing};
-use crate::report::{Report, TaskReport};
+use crate::report::{Conclusion, Report, TaskReport};
 use crate::table::{HEADS, LEGEND, cells, time};
 
 pub fn page(report: &Report) -> String {
@@ -15,8 +15,12 @@ pub fn page(report: &Report) -> String {
         .paused
         .iter()
         .map(|why| format!(r#"<p class="paused">This is not complete. {}</p>"#, escaped(why)));
-    let conclusions = report.conclusions().into_iter().map(|text| format!("<p>{}</p>", escaped(&text)));
-    let said: String = paused.chain(conclusions).collect();
+    let paused: String = paused.collect();
+    let conclusion = |Conclusion { headline, points }| {
+        let points: String = points.iter().map(|point| format!("<li>{}</li>", escaped(point))).collect();
+        format!("<h3>{}</h3><ul>{points}</ul>\n", escaped(&headline))
+    };
+    let conclusions: String = report.conclusions().into_iter().map(conclusion).collect();
     let figures = if report.judged() == 0 { String::new() } else { figures(report) };
     let names = report.setups.iter().enumerate().map(|(index, setup)| badged(index, &setup.name));
     let by_task =
@@ -34,8 +38,9 @@ pub fn page(report: &Report) -> String {
 <body>
 <h1>gatecrew eval: {project}</h1>
 <p class="aside">Each setup replayed {tasks}, and was judged by the commits' own tests. That took {calls}{cost}.</p>
-{said}
+{paused}
 {figures}
+{conclusions}
 <h2>Tasks</h2>
 {by_task}
 </body>

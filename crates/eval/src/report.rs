@@ -80,6 +80,12 @@ pub struct Split {
     pub differs: bool,
 }
 
+/// What the sample shows of a pair of setups, or that it can't tell them apart.
+pub struct Conclusion {
+    pub headline: String,
+    pub points: Vec<String>,
+}
+
 /// Of two costs or times, one is the higher only beyond this factor.
 const TIE: f64 = 1.05;
 
@@ -119,8 +125,7 @@ impl Report {
         self.setups.first().map_or(0, |setup| setup.tasks)
     }
 
-    /// What the sample shows of each pair of setups, and what it can't, in a few sentences each.
-    pub fn conclusions(&self) -> Vec<String> {
+    pub fn conclusions(&self) -> Vec<Conclusion> {
         let pairs = self.comparisons.iter().filter(|_| self.judged() > 0);
         pairs.map(|pair| pair.conclusion(self.judged())).collect()
     }
@@ -194,29 +199,25 @@ fn compare(names: &[&str], columns: &[Vec<&Outcome>]) -> Vec<Comparison> {
 }
 
 impl Comparison {
-    fn conclusion(&self, tasks: usize) -> String {
+    fn conclusion(&self, tasks: usize) -> Conclusion {
         let (Self { first, second, solved, .. }, all) = (self, count(tasks, "task"));
-        let ahead = |split: &Split| {
-            if split.first > split.second {
-                (first, second, split.first, split.second)
-            } else {
-                (second, first, split.second, split.first)
-            }
+        let ahead = |split: &Split| match split.first > split.second {
+            true => (first, second, split.first, split.second),
+            false => (second, first, split.second, split.first),
         };
         let (more, fewer, won, lost) = ahead(solved);
-        let evidence = match won {
-            0 => "They solved the same ones.".into(),
+        let headline = match solved.differs {
+            true => format!("On {all}, {more} solves more than {fewer}."),
+            false => {
+                format!("On {all}, the sample can't tell {first} and {second} apart in what they solve.")
+            }
+        };
+        let mut points = vec![match won {
+            0 => "No task was solved by one and not by the other.".into(),
             _ => format!(
                 "{more} solved {won} that {fewer} didn't, and missed {lost} that it did ({}).",
                 chance(solved.p)
             ),
-        };
-        let mut sentences = vec![if solved.differs {
-            format!("On {all}, {more} solves more than {fewer}. {evidence}")
-        } else {
-            format!(
-                "On {all}, the sample can't tell {first} and {second} apart in what they solve. {evidence}"
-            )
         }];
         let others = [
             (Some(&self.falsely_passed), "was the one to pass falsely"),
@@ -226,13 +227,10 @@ impl Comparison {
         for (split, what) in others {
             if let Some(split) = split.filter(|split| split.differs) {
                 let (more, fewer, won, lost) = ahead(split);
-                sentences.push(format!(
-                    "{more} {what} on {won} of the tasks, and {fewer} on {lost} ({}).",
-                    chance(split.p)
-                ));
+                points.push(format!("{more} {what} on {won}, and {fewer} on {lost} ({}).", chance(split.p)));
             }
         }
-        sentences.join(" ")
+        Conclusion { headline, points }
     }
 }
 
@@ -254,12 +252,10 @@ mod tests {
 
     #[test]
     fn a_lead_counts_only_if_chance_seldom_gives_it() {
-        assert_eq!(
-            compared(&[2, 5])[0].conclusion(10),
-            "On 10 tasks, the sample can't tell a and b apart in what they solve. b solved 3 that a didn't, and \
-             missed 0 that it did (p = 0.250)."
-        );
-        assert!(compared(&[8, 2])[0].conclusion(10).starts_with("On 10 tasks, a solves more than b."));
+        let close = compared(&[2, 5])[0].conclusion(10);
+        assert_eq!(close.headline, "On 10 tasks, the sample can't tell a and b apart in what they solve.");
+        assert_eq!(close.points, ["b solved 3 that a didn't, and missed 0 that it did (p = 0.250)."]);
+        assert_eq!(compared(&[8, 2])[0].conclusion(10).headline, "On 10 tasks, a solves more than b.");
         // The same lead is no longer enough as one of three pairs.
         assert!(compared(&[8, 2, 5]).iter().all(|pair| !pair.solved.differs));
     }

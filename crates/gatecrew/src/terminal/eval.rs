@@ -7,7 +7,7 @@ use gatecrew_views::words::{count, money, printable, short_id};
 use serde::Serialize;
 
 use super::live::Live;
-use super::{DIM, WARN, aside, columns, folded, narrate, paint, say, say_json};
+use super::{BOLD, DIM, WARN, aside, columns, folded, narrate, paint, say, say_json};
 use crate::args::Output;
 
 pub struct Follower(Option<Live>);
@@ -94,7 +94,10 @@ pub fn report(report: &Report, html: Option<&PathBuf>, output: &Output) {
         columns([HEADS.map(str::to_uppercase)].into_iter().chain(rows));
         say(paint(DIM, &paragraph(LEGEND)));
     }
-    report.conclusions().iter().for_each(|conclusion| say(format!("\n{}", paragraph(conclusion))));
+    for conclusion in report.conclusions() {
+        say(format!("\n{}", paint(BOLD, &paragraph(&conclusion.headline))));
+        conclusion.points.iter().for_each(|point| say(format!("  {}", printable(point))));
+    }
     if let Some(why) = &report.paused {
         let (judged, all) = (report.judged(), count(report.tasks.len(), "task"));
         let text = format!(
