@@ -7,7 +7,7 @@ use gatecrew_error::{At, Result};
 use gatecrew_journal::{Journal, Record, Row, StoredRun, Summary};
 use gatecrew_process::Stop;
 use gatecrew_protocol::{Action, Answer, Decision, Ending, Limit, Question, Resume, Status};
-use gatecrew_runtime::{Control, Driver, Observer};
+use gatecrew_runtime::{Control, Driver, Observer, remember_waivers};
 use gatecrew_views::words::{count, duration, one_line};
 use gatecrew_workspace::{Repository, Seal};
 use serde::{Deserialize, Serialize};
@@ -191,6 +191,9 @@ impl<'a> Attempt<'a> {
     }
 
     fn begin(&self, copy: &Repository, allowed: Limits) -> Result<Driver> {
+        // Otherwise a run would pay an author to mend them, and could never pass.
+        let waivers = self.task.proof.standard.waivers().map(|waiver| ("eval".to_owned(), waiver));
+        remember_waivers(&self.bench.home, copy, &Vec::from_iter(waivers))?;
         let mut prepared = self.setup.prepare(self.bench, copy, &self.task.parent, &self.task.text)?;
         let limits = &mut prepared.plan.settings.limits;
         (limits.calls, limits.usd) = (allowed.calls.unwrap_or(limits.calls), allowed.usd);

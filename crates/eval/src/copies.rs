@@ -45,7 +45,12 @@ impl Bench {
                 remove_idle_workspaces(home, &copy, &self.places, false, &mut Vec::new())?;
                 trust::lend(home, None, &copy)?;
                 let runs = Journal::open(home)?.latest(Some(id), u32::MAX)?;
-                let kept = [home.sealed_caches(id), home.checks_caches().join(id), home.learned_hosts(id)];
+                let kept = [
+                    home.sealed_caches(id),
+                    home.checks_caches().join(id),
+                    home.learned_hosts(id),
+                    home.waived_tests(id),
+                ];
                 for path in runs.iter().map(|run| home.programs().join(&run.id)).chain(kept) {
                     remove_all(&path)?;
                 }

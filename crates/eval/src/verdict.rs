@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use gatecrew_protocol::first_of;
+use gatecrew_protocol::{WaivedTests, first_of};
 use gatecrew_results::{Results, is_called, lost};
 use gatecrew_runtime::TriedCheck;
 use gatecrew_views::words::one_line;
@@ -129,6 +129,16 @@ impl Standard {
             }
         }
         Ok(())
+    }
+
+    /// The old tests that fail on the commit too, as a person would have waived them.
+    pub fn waivers(&self) -> impl Iterator<Item = WaivedTests> {
+        let waiver = |check: &Checked| WaivedTests {
+            check: check.name.clone(),
+            tests: check.failing().cloned().collect(),
+            reason: "It is no part of the task.".into(),
+        };
+        self.checks.iter().map(waiver).filter(|waiver| !waiver.tests.is_empty())
     }
 
     /// As Cargo and pytest name a doctest.

@@ -31,7 +31,9 @@ pub use gatecrew_engine::CallBounds;
 pub use judging::{Judged, prepare_to_judge};
 pub use notify::notify;
 pub use pause::pause;
-pub use perform::{CheckTrial, Seat, TriedCheck, cluster, remove_idle_workspaces, with_tree};
+pub use perform::{
+    CheckTrial, Seat, TriedCheck, cluster, remember_waivers, remove_idle_workspaces, with_tree,
+};
 pub use prepare::{Prepared, RunRequest, prepare};
 pub use preview::{Preview, RolePreview, StepPreview};
 pub use project::Project;

@@ -135,6 +135,20 @@ fn only_commits_that_turn_their_tests_green_are_tasks() {
 }
 
 #[test]
+fn an_old_test_that_the_commit_fails_too_holds_up_no_run() {
+    let world = World::new().with_history();
+    world.commit("tests/test_stale.py", &unit_test("stale", "calc.add(1, 1) == 3"));
+    world.change("Add square(x)", "\n\ndef square(x):\n    return x * x\n", "square", "calc.square(4) == 16");
+    world.role("coder", "printf '\\n\\ndef square(x):\\n    return x**2\\n' >>calc.py; echo Done.");
+    let report = world.eval(&["--last", "1"], 0);
+    assert_eq!(
+        figures(&report, &["solved", "not_passed", "calls"]),
+        json!([[1, 0, 1], [1, 0, 2]]),
+        "{report:#}"
+    );
+}
+
+#[test]
 fn a_fix_that_was_picked_onto_another_branch_counts_once() {
     let world = World::new().with_history();
     world.git(&["switch", "-qc", "stable", "HEAD~"]);

@@ -70,6 +70,7 @@ use crate::driver::Message;
 pub(crate) use self::hosts::require_hosts;
 pub use self::open::Seat;
 pub(crate) use self::open::Visit;
+pub use self::recall::remember_waivers;
 pub(crate) use self::survey::profile;
 pub use self::teardown::remove_idle_workspaces;
 pub use self::tree::with_tree;

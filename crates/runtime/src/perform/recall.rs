@@ -3,10 +3,22 @@
 use std::fs;
 
 use gatecrew_error::{At, Result};
-use gatecrew_journal::write_whole;
+use gatecrew_journal::{Home, write_whole};
 use gatecrew_protocol::{Recall, Recalled, WaivedTests};
+use gatecrew_workspace::Repository;
 
 use super::Performer;
+
+/// Makes these all of the repository's, each with the run in which it was waived.
+pub fn remember_waivers(
+    home: &Home,
+    repository: &Repository,
+    waived: &[(String, WaivedTests)],
+) -> Result<()> {
+    let path = home.waived_tests(repository.id());
+    path.parent().map_or(Ok(()), fs::create_dir_all).at(&path)?;
+    write_whole(&path, &serde_json::to_vec_pretty(waived)?)
+}
 
 impl Performer {
     pub(super) fn recall(&self, recall: &Recall) -> Result<Recalled> {
@@ -26,8 +38,7 @@ impl Performer {
         }
         waived.retain(|(_, it)| !it.tests.is_empty());
         if waived != before {
-            path.parent().map_or(Ok(()), fs::create_dir_all).at(&path)?;
-            write_whole(&path, &serde_json::to_vec_pretty(&waived)?)?;
+            remember_waivers(&self.home, &self.repository, &waived)?;
         }
         waived.retain(|(run, _)| *run != self.run);
         Ok(Recalled { waived })
