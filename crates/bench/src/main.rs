@@ -2,6 +2,7 @@
 
 mod cases;
 mod measure;
+mod mutators;
 mod peers;
 mod project;
 mod table;
@@ -28,6 +29,12 @@ struct Args {
     /// A git repository for the case `projects`, which clones, builds and tests it. Repeat it for more
     #[arg(long, value_name = "FOLDER")]
     project: Vec<PathBuf>,
+    /// A source folder or file in a git repository, for the case `mutants`. Repeat it for more
+    #[arg(long, value_name = "PATH")]
+    mutate: Vec<PathBuf>,
+    /// Take the other mutation testers' times and findings from the last run on the same commit
+    #[arg(long)]
+    reuse: bool,
     /// Time this gatecrew, instead of building one
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
@@ -42,6 +49,10 @@ struct Bench {
     peers: Option<Peers>,
     keep: Option<PathBuf>,
     projects: Vec<PathBuf>,
+    mutate: Vec<PathBuf>,
+    /// Where the other mutation testers' findings are kept.
+    findings: PathBuf,
+    reuse: bool,
 }
 
 fn main() -> Result<()> {
@@ -51,6 +62,9 @@ fn main() -> Result<()> {
         binary: args.binary.map_or_else(|| build(&source), |binary| Ok(binary.canonicalize()?))?,
         peers: args.peers.then(|| Peers::install(&source.join("target/peers"))).transpose()?,
         keep: args.keep,
+        mutate: args.mutate.iter().map(|path| path.canonicalize()).collect::<std::io::Result<_>>()?,
+        findings: source.join("target/peers/findings"),
+        reuse: args.reuse,
         projects: args.project.iter().map(|folder| folder.canonicalize()).collect::<std::io::Result<_>>()?,
     };
     println!("{}", table::HEADER);

@@ -100,6 +100,12 @@ impl Project {
         self.write("repo/.gatecrew/workflows/steps.yaml", &format!("steps:\n{steps}"))
     }
 
+    /// The tracked files.
+    pub fn files(&self) -> Result<Vec<String>> {
+        let listed = String::from_utf8(self.command("git").args(["ls-files", "-z"]).output()?.stdout)?;
+        Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+    }
+
     pub fn commit(&self) -> Result<()> {
         self.shell("git add -A && git commit -qm More").map(drop)
     }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
+use tree_sitter::Node;
 
 use crate::{Language, Mutant, operators, pattern};
 
@@ -58,6 +59,26 @@ impl Source {
     pub fn mutants(self: &Arc<Self>) -> Option<Vec<Mutant>> {
         let syntax = gatecrew_project::syntax(&self.path, &self.text)?;
         Some(operators::mutants(self, self.language?.table(), &syntax))
+    }
+
+    /// The first line and the name of the function that a line is in. A closure is part of the function around it.
+    pub fn function_at(&self, line: u32) -> Option<(u32, String)> {
+        let syntax = gatecrew_project::syntax(&self.path, &self.text)?;
+        let (table, row) = (self.language?.table(), line.checked_sub(1)? as usize);
+        let holds = |node: &Node| (node.start_position().row..=node.end_position().row).contains(&row);
+        let (mut nodes, mut found) = (vec![syntax.tree.root_node()], None);
+        while let Some(node) = nodes.pop() {
+            if operators::is(node, table.functions) {
+                let name = node.child_by_field_name("name");
+                if name.is_some() || found.is_none() {
+                    let name = name.or_else(|| node.parent()?.child_by_field_name("name"));
+                    let name = name.map_or("", |name| &self.text[name.byte_range()]);
+                    found = Some((self.line_of(node.start_byte()), name.to_owned()));
+                }
+            }
+            nodes.extend(node.named_children(&mut node.walk()).filter(holds));
+        }
+        found
     }
 
     /// The line, from 1, that holds a byte.

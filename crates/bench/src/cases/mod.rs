@@ -5,6 +5,7 @@ mod commands;
 mod fan;
 mod history;
 mod large;
+mod mutants;
 mod projects;
 mod prompts;
 mod roles;
@@ -29,6 +30,7 @@ pub const ALL: &[(&str, Case)] = &[
     ("prompts", prompts::rows),
     ("commands", commands::rows),
     ("views", views::rows),
+    ("mutants", mutants::rows),
     ("rust-mutants", rust_mutants::rows),
     // Last, because the disk stays busy for a while after it.
     ("large", large::rows),

@@ -72,7 +72,7 @@ pub(crate) fn mutants(source: &Arc<Source>, table: &'static Table, syntax: &Synt
     found
 }
 
-fn is(node: Node, kinds: &str) -> bool {
+pub(crate) fn is(node: Node, kinds: &str) -> bool {
     kinds.split(' ').any(|kind| kind == node.kind())
 }
 
