@@ -11,7 +11,8 @@ pub trait FastPath: Sync {
     fn try_judge(&self, trial: &Trial, workspaces: &mut [Box<dyn Workspace + '_>]) -> Result<(), Error>;
 }
 
-const ALL: &[&dyn FastPath] = &[&crate::python::Forking, &crate::rust::Switching];
+const ALL: &[&dyn FastPath] =
+    &[&crate::python::Forking, &crate::rust::Switching, &crate::javascript::Repeating];
 
 /// The fast paths, in the order to try them. `GATECREW_MUTATE=general` switches them off.
 pub fn fast_paths() -> &'static [&'static dyn FastPath] {

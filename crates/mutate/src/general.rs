@@ -24,8 +24,8 @@ struct Baseline {
     capped: bool,
 }
 
-struct Ran {
-    exit: Exit,
+pub(crate) struct Ran {
+    pub exit: Exit,
     took: Duration,
     output: String,
 }
@@ -60,8 +60,19 @@ pub(crate) fn check_types(
     workspace: &mut dyn Workspace,
     mutant: &Mutant,
 ) -> Result<Outcome, Error> {
+    let (_, checkers) = trial.options.suite.builds_for(&mutant.source, workspace.root());
+    check_builds(trial, workspace, mutant, checkers)
+}
+
+/// `Unviable` if one of these builds passes only without the mutant, and otherwise `Survived`.
+pub(crate) fn check_builds<'b>(
+    trial: &Trial,
+    workspace: &mut dyn Workspace,
+    mutant: &Mutant,
+    builds: impl IntoIterator<Item = &'b String>,
+) -> Result<Outcome, Error> {
     let source = &mutant.source;
-    for checker in trial.options.suite.builds_for(source).1 {
+    for checker in builds {
         let mut passes = |text: &str| {
             workspace.write(&source.path, text)?;
             let ran = run(workspace, checker, false, trial.options.longest);
@@ -79,7 +90,12 @@ fn is_compiled(source: &Source) -> bool {
     source.language.is_none_or(|language| language.table().build_error.is_some())
 }
 
-fn run(workspace: &mut dyn Workspace, script: &str, capped: bool, deadline: Duration) -> Result<Ran, Error> {
+pub(crate) fn run(
+    workspace: &mut dyn Workspace,
+    script: &str,
+    capped: bool,
+    deadline: Duration,
+) -> Result<Ran, Error> {
     let command = Command {
         script: format!("ulimit -c 0; {}\n{script}", if capped { MEMORY_CAP } else { "" }),
         // Bytecode must lie where `write` removes it.
@@ -209,7 +225,7 @@ impl Baseline {
         source: &Source,
     ) -> Result<Outcome, Error> {
         let (suite, longest) = (trial.options.suite, trial.options.longest);
-        for build in suite.builds_for(source).0 {
+        for build in suite.builds_for(source, workspace.root()).0 {
             if run(workspace, build, self.capped, longest)?.exit != Exit::Code(0) {
                 return Ok(Outcome::Unviable);
             }

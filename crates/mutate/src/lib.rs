@@ -5,6 +5,8 @@
 
 mod fast;
 mod general;
+mod hook;
+mod javascript;
 mod language;
 mod litter;
 mod mutant;
@@ -28,4 +30,8 @@ pub use workspace::{Command, Workspace, Workspaces};
 
 fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("the patterns are fixed and tested")
+}
+
+fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -10,13 +10,14 @@ use crate::language::Fits;
 pub struct Mutant {
     pub source: Arc<Source>,
     pub operator: Operator,
-    /// The expression that is replaced. For `+=` and the like, the whole assignment.
+    /// The text that is replaced. For `+=` and the like, the whole assignment, and for a body its first line.
     pub expression: Range<usize>,
     /// It can stand where the expression stood, with no more parentheses.
     pub replacement: String,
     /// Where the difference starts, from 1.
     pub line: u32,
-    /// The expression that a test must evaluate to reach the mutant. For an assignment, its value.
+    /// The expression that a test must evaluate to reach the mutant. For an assignment, its value. It is
+    /// empty at the start of a statement, and at the end of an arm's pattern.
     pub place: Range<usize>,
     /// Present when only the sign between two operands is changed.
     pub binary: Option<Binary>,
@@ -34,15 +35,32 @@ pub enum Operator {
     Boundary,
     /// `+` to `-`.
     Arithmetic,
+    /// `&` to `|`, `<<` to `>>`.
+    Bitwise,
     /// `+=` to `-=`.
     Assignment,
     /// `&&` to `||`.
     Logical,
     /// The condition of an early exit is never true, and isn't evaluated.
     Guard,
+    /// Any other condition, or a part of one, is always true or always false.
+    Forced,
+    /// A `!` is added, or a `!` or `-` is dropped.
     Negation,
     Result,
     Literal,
+    /// A string is emptied, or an empty one is filled.
+    Text,
+    /// An argument, or a value that is stored in a field.
+    Argument,
+    /// `name.trim()` to `name`.
+    Call,
+    /// A statement is removed.
+    Removal,
+    /// A function returns at once. The replacement is a statement, and then the original.
+    Body,
+    /// An arm of a Rust `match` never matches.
+    Arm,
     /// A role's proposal, with what it would put there to end the program.
     Proposed {
         abort: String,
@@ -102,6 +120,11 @@ impl Mutant {
         &self.source.text[self.expression.clone()]
     }
 
+    /// What a mutant of a body puts before the original.
+    pub(crate) fn inserted(&self) -> &str {
+        self.replacement.strip_suffix(self.original()).unwrap_or(&self.replacement)
+    }
+
     /// The whole file, broken.
     pub fn text(&self) -> String {
         self.source.with(&self.expression, &self.replacement)
@@ -128,18 +151,24 @@ impl Mutant {
 
     /// The whole file with an abort at this mutant's place, in each way that might build, the best first.
     pub(crate) fn aborts(&self) -> Vec<String> {
-        use Operator::{Boundary, Comparison, Guard, Logical, Negation, Proposed};
+        use Operator::{Arm, Body, Boundary, Comparison, Forced, Guard, Logical, Proposed, Removal};
         let source = &self.source;
         if let Proposed { abort } = &self.operator {
             return vec![source.with(&self.place, abort)];
         }
-        let is_condition = matches!(self.operator, Comparison | Boundary | Logical | Guard | Negation);
+        let is_condition = matches!(self.operator, Comparison | Boundary | Logical | Guard | Forced);
         let aborts = source.language.iter().flat_map(|language| language.table().aborts);
         aborts
-            .filter(|abort| abort.fits != Fits::Condition || is_condition)
-            .map(|abort| {
-                let range = if abort.fits == Fits::Statement { &self.statement } else { &self.place };
-                source.with(range, &abort.code.replace('@', &source.text[range.clone()])) + abort.appendix
+            .filter_map(|abort| {
+                let at = self.statement.start;
+                let text = match (abort.fits, &self.operator) {
+                    (Fits::Statement, Arm) | (Fits::Value, Body | Removal) => return None,
+                    (Fits::Condition, _) if !is_condition => return None,
+                    (Fits::Statement, _) => source.with(&(at..at), &source.before_statement(at, abort.code)),
+                    (_, Arm) => source.with(&self.place, &format!(" if {}", abort.code.replace('@', "true"))),
+                    _ => source.with(&self.place, &abort.code.replace('@', &source.text[self.place.clone()])),
+                };
+                Some(text + abort.appendix)
             })
             .collect()
     }

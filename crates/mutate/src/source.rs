@@ -58,7 +58,7 @@ impl Source {
     /// In the order of the text. `None` if the language has no grammar, or the file doesn't parse.
     pub fn mutants(self: &Arc<Self>) -> Option<Vec<Mutant>> {
         let syntax = gatecrew_project::syntax(&self.path, &self.text)?;
-        Some(operators::mutants(self, self.language?.table(), &syntax))
+        Some(operators::mutants(self, self.language?, &syntax))
     }
 
     /// The first line and the name of the function that a line is in. A closure is part of the function around it.
@@ -90,6 +90,29 @@ impl Source {
     pub(crate) fn line(&self, line: u32) -> Option<std::ops::Range<usize>> {
         let start = *self.line_starts.get(line.checked_sub(1)? as usize)?;
         Some(start..self.line_starts.get(line as usize).copied().unwrap_or(self.text.len()))
+    }
+
+    /// A simple statement, with what parts it from the statement that starts at a byte.
+    pub(crate) fn before_statement(&self, at: usize, code: &str) -> String {
+        let (before, indent) = self.text[..at].rsplit_once('\n').unwrap_or(("", &self.text[..at]));
+        match self.language {
+            Some(Language::Python) if indent.trim().is_empty() => {
+                format!("{code}{}\n{indent}", if before.ends_with('\r') { "\r" } else { "" })
+            }
+            Some(Language::Python) => format!("{code}; "),
+            _ => format!("{code} "),
+        }
+    }
+
+    /// The text with each mark put in at its byte. Those at one byte go by their second number.
+    pub(crate) fn marked(&self, mut marks: Vec<(usize, usize, String)>) -> String {
+        marks.sort();
+        let (mut text, mut done) = (String::new(), 0);
+        for (at, _, mark) in marks {
+            text.extend([&self.text[done..at], &mark]);
+            done = at;
+        }
+        text + &self.text[done..]
     }
 
     pub(crate) fn with(&self, range: &std::ops::Range<usize>, replacement: &str) -> String {

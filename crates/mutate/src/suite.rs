@@ -1,5 +1,8 @@
 //! Which of a project's checks build it and which test it. Linters are left out: they never kill a mutant.
 
+use std::path::Path;
+
+use crate::javascript::Runner;
 use crate::{Language, Source};
 
 const BUILDS: &str = "build compile types type typecheck typing tsc mypy pyright";
@@ -18,15 +21,19 @@ pub struct Suite {
 }
 
 impl Suite {
-    /// The builds to run before the tests, and those that only a survivor has to pass. Python runs whatever a
-    /// type checker says, and asking one about every mutant would take longer than the tests.
-    pub(crate) fn builds_for(&self, source: &Source) -> (Vec<&String>, Vec<&String>) {
-        let checks_types = |build: &str| {
-            ["mypy", "pyright", "pytype", "pyrefly", "ty check"].iter().any(|tool| build.contains(tool))
+    /// The builds to run before the tests, and those that only a survivor has to pass. Python, Vitest and Jest run
+    /// whatever a type checker says, and asking one about every mutant would take longer than the tests.
+    pub(crate) fn builds_for(&self, source: &Source, root: &Path) -> (Vec<&String>, Vec<&String>) {
+        let checks_types = |build: &str| match source.language {
+            Some(Language::Python) => {
+                ["mypy", "pyright", "pytype", "pyrefly", "ty check"].iter().any(|tool| build.contains(tool))
+            }
+            Some(Language::JavaScript | Language::TypeScript) => {
+                Runner::of(self, root).is_some_and(|runner| runner.only_checks_types(build))
+            }
+            _ => false,
         };
-        self.builds
-            .iter()
-            .partition(|build| source.language != Some(Language::Python) || !checks_types(build))
+        self.builds.iter().partition(|build| !checks_types(build))
     }
 
     /// Sorts checks by their names, or else by their commands. Those that tell nothing are the tests only if

@@ -60,6 +60,12 @@ pub(crate) struct Table {
     pub bindings: &'static str,
     pub calls: &'static str,
     pub strings: &'static str,
+    /// Whole numbers and truth values.
+    pub literals: &'static str,
+    /// Matches the callee of a call whose result could stand for its receiver, or else for its first argument.
+    pub refiners: Option<&'static str>,
+    /// What replaces an argument of any type. Where there is nothing of the kind, it goes by `results`.
+    pub nothing: Option<&'static str>,
     /// Nodes in which nothing is mutated: types, constants, metadata and messages.
     pub untouched: &'static str,
     /// Whether a function's last expression is its result.
@@ -68,6 +74,13 @@ pub(crate) struct Table {
     pub runs_top_level: bool,
     pub negated: &'static str,
     pub never: &'static str,
+    pub always: &'static str,
+    /// What replaces a statement that is removed.
+    pub removed: &'static str,
+    /// A statement that ends a function at once, with `@` for its result. The body stays, so nothing becomes unused.
+    pub leave: &'static str,
+    /// The results that it gives, chosen as for `results`. Here `@` is each result for the type's first argument.
+    pub bodies: &'static [(&'static str, &'static [&'static str])],
     /// What replaces a result: the code for the first pattern that its declared type matches. That type has no
     /// white space, and is empty if there is none. Empty code leaves the result alone.
     pub results: &'static [(&'static str, &'static str)],
@@ -88,6 +101,7 @@ pub(crate) struct Abort {
 pub(crate) enum Fits {
     Condition,
     Value,
+    /// It goes before a statement.
     Statement,
 }
 

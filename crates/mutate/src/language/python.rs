@@ -13,12 +13,26 @@ pub(super) const PYTHON: Table = Table {
     bindings: "assignment",
     calls: "call",
     strings: "string concatenated_string",
-    untouched: "type type_alias_statement decorator parameters lambda_parameters string raise_statement \
+    literals: "integer true false",
+    refiners: Some(
+        r"\.([lr]?strip|lower|upper|casefold|title|capitalize|replace|removeprefix|removesuffix)$|^(abs|round|sorted|reversed)$",
+    ),
+    nothing: Some("None"),
+    untouched: "type type_alias_statement decorator parameters lambda_parameters raise_statement \
                 assert_statement case_pattern",
     has_tails: false,
     runs_top_level: true,
     negated: "not (@)",
     never: "False",
+    always: "True",
+    removed: "pass",
+    leave: "return @",
+    bodies: &[
+        ("^bool$", &["True", "False"]),
+        ("^(int|float)$", &["0", "1"]),
+        ("^str$", &[r#""""#]),
+        ("", &[""]),
+    ],
     // A type checker would refuse `None` for these.
     results: &[
         ("^None$", ""),
@@ -27,6 +41,9 @@ pub(super) const PYTHON: Table = Table {
         ("^str$", r#""""#),
         ("", "None"),
     ],
-    aborts: &[abort(Fits::Value, r#"(__import__("os")._exit(97) or (@))"#)],
+    aborts: &[
+        abort(Fits::Value, r#"(__import__("os")._exit(97) or (@))"#),
+        abort(Fits::Statement, r#"__import__("os")._exit(97)"#),
+    ],
     build_error: None,
 };

@@ -1,19 +1,26 @@
-//! The one set of operators. This file walks a syntax tree and decides what is left alone; its modules say
-//! what is done to the rest.
+//! The one set of operators. This file walks a syntax tree, `noise` says what is left alone, and the other
+//! modules what is done to the rest.
 
+mod bodies;
+mod calls;
 mod conditions;
+mod noise;
 mod signs;
+mod statements;
 mod values;
 
-use std::collections::HashSet;
-use std::sync::{Arc, LazyLock};
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, Mutex};
 
 use gatecrew_project::Syntax;
 use regex::Regex;
 use tree_sitter::Node;
 
+pub(crate) use self::bodies::const_word;
+use self::noise::Quiet;
 use crate::language::Table;
-use crate::{Function, Mutant, Operator, Source, pattern};
+use crate::{Function, Language, Mutant, Operator, Source, locked, pattern};
 
 /// A longer expression isn't replaced as a whole: nobody could read the diff.
 const LONGEST: usize = 2000;
@@ -25,27 +32,57 @@ struct Spot<'t> {
     parent: Node<'t>,
     statement: Node<'t>,
     function: Option<Node<'t>>,
+    quiet: Quiet,
 }
 
 struct Finder<'t> {
     source: &'t Arc<Source>,
     table: &'static Table,
-    results: Vec<(Regex, &'static str)>,
+    patterns: Arc<Patterns>,
     /// Comparisons that choose the lesser or greater of their operands, and so have no boundary.
     ties: HashSet<usize>,
+    /// Conditions and their operands, and the exits of guards. They are broken along with what holds them.
+    settled: HashSet<usize>,
     found: Vec<Mutant>,
 }
 
-pub(crate) fn mutants(source: &Arc<Source>, table: &'static Table, syntax: &Syntax) -> Vec<Mutant> {
-    let results = table.results.iter().map(|(declared, code)| (pattern(declared), *code)).collect();
-    let mut finder = Finder { source, table, results, ties: HashSet::new(), found: Vec::new() };
+/// Those of a table.
+struct Patterns {
+    results: Vec<(Regex, &'static str)>,
+    bodies: Vec<(Regex, &'static [&'static str])>,
+    refiners: Option<Regex>,
+}
+
+impl Patterns {
+    /// Compiling them takes longer than reading most files.
+    fn of(language: Language) -> Arc<Self> {
+        static ALL: LazyLock<Mutex<HashMap<Language, Arc<Patterns>>>> = LazyLock::new(Mutex::default);
+        let table = language.table();
+        let compile = || Self {
+            results: table.results.iter().map(|(declared, code)| (pattern(declared), *code)).collect(),
+            bodies: table.bodies.iter().map(|(declared, all)| (pattern(declared), *all)).collect(),
+            refiners: table.refiners.map(pattern),
+        };
+        locked(&ALL).entry(language).or_insert_with(|| Arc::new(compile())).clone()
+    }
+}
+
+pub(crate) fn mutants(source: &Arc<Source>, language: Language, syntax: &Syntax) -> Vec<Mutant> {
+    let (table, patterns) = (language.table(), Patterns::of(language));
+    let mut finder =
+        Finder { source, table, patterns, ties: HashSet::new(), settled: HashSet::new(), found: Vec::new() };
     let root = syntax.tree.root_node();
     // A file can nest deeper than a stack.
-    let mut spots = vec![Spot { node: root, parent: root, statement: root, function: None }];
+    let mut spots =
+        vec![Spot { node: root, parent: root, statement: root, function: None, quiet: Quiet::No }];
     while let Some(spot @ Spot { node, .. }) = spots.pop() {
-        let is_test =
-            |test: &std::ops::Range<usize>| test.start <= node.start_byte() && node.end_byte() <= test.end;
-        if syntax.tests.iter().any(is_test) || finder.is_untouched(node) {
+        let is_test = |test: &Range<usize>| test.start <= node.start_byte() && node.end_byte() <= test.end;
+        if syntax.tests.iter().any(is_test) {
+            continue;
+        }
+        let spot = Spot { quiet: spot.quiet.max(finder.quiet(spot)), ..spot };
+        finder.remove_statement(spot);
+        if finder.is_untouched(node) {
             continue;
         }
         let function = if is(node, table.functions) { Some(node) } else { spot.function };
@@ -54,20 +91,30 @@ pub(crate) fn mutants(source: &Arc<Source>, table: &'static Table, syntax: &Synt
             finder.swap_signs(spot);
             finder.change_values(Spot { function, ..spot });
         }
-        // The length of an array is part of its type.
-        let length = node.child_by_field_name("length");
-        spots.extend(children(node).into_iter().filter(|child| Some(*child) != length).map(|child| Spot {
+        if function.is_some() {
+            finder.replace_body(Spot { function, ..spot });
+            finder.break_call(spot);
+            finder.drop_sign(spot);
+            finder.remove_arms(spot);
+        }
+        spots.extend(finder.evaluated(node).into_iter().map(|child| Spot {
             node: child,
             parent: node,
             statement: if is(node, table.blocks) { child } else { spot.statement },
             function,
+            ..spot
         }));
     }
     let mut found = finder.found;
-    // A result that is broken in a finer way needn't be replaced too.
-    let finer = found.iter().filter(|mutant| mutant.operator != Operator::Result);
+    // A value that is broken in a finer way needn't be replaced too.
+    let is_coarse = |mutant: &Mutant| matches!(mutant.operator, Operator::Result | Operator::Argument);
+    let finer = found.iter().filter(|mutant| !is_coarse(mutant) && mutant.operator != Operator::Call);
     let finer: HashSet<_> = finer.map(|mutant| mutant.place.clone()).collect();
-    found.retain(|mutant| mutant.operator != Operator::Result || !finer.contains(&mutant.place));
+    let mut seen = HashSet::new();
+    found.retain(|mutant| {
+        !(is_coarse(mutant) && finer.contains(&mutant.place))
+            && seen.insert((mutant.expression.clone(), mutant.replacement.clone()))
+    });
     found.sort_by_key(|mutant| (mutant.place.start, mutant.place.end));
     found
 }
@@ -79,6 +126,11 @@ pub(crate) fn is(node: Node, kinds: &str) -> bool {
 /// The named children, without comments.
 fn children(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+}
+
+/// The expression that a statement consists of, or else the node itself.
+fn unwrapped(node: Node) -> Node {
+    children(node).pop().filter(|_| is(node, "expression_statement")).unwrap_or(node)
 }
 
 /// The node inside any parentheses, or inside a list of one.
@@ -96,22 +148,37 @@ impl<'t> Finder<'t> {
         &self.source.text[node.byte_range()]
     }
 
-    fn is_untouched(&self, node: Node) -> bool {
-        is(node, self.table.untouched) || self.is_message(node) || self.is_beside_the_point(node)
+    /// The children that are code, as opposed to patterns, types and the insides of strings.
+    fn evaluated<'n>(&self, node: Node<'n>) -> Vec<Node<'n>> {
+        if is(node, self.table.strings) && !is(node, "template_string") {
+            return Vec::new();
+        }
+        if is(node, "match_pattern") {
+            return Vec::from_iter(node.child_by_field_name("condition"));
+        }
+        // The length of an array is part of its type, and the `0` of `pair.0` is a name.
+        let others = ["length", "field", "pattern"].map(|name| node.child_by_field_name(name));
+        let mut all = children(node);
+        all.retain(|child| is(*child, "match_pattern") || !others.contains(&Some(*child)));
+        all
     }
 
-    /// Whether this is a call that logs, or words an error.
-    fn is_message(&self, node: Node) -> bool {
-        static CALLEE: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(concat!(
-                r"(?i)(^|\.)_*(s?log|logger|logging|console|warnings|getLogger\([^()]*\))\.",
-                r"(log|trace|debug|info|warn|error|exception|critical|fatal|fine|severe|print)\w*$",
-                r"|^(print|println|panic|System\.(out|err)\.print\w*|fmt\.(Print\w*|Errorf)|errors\.New)$",
-            ))
-        });
-        let arguments = node.child_by_field_name("arguments").filter(|_| is(node, self.table.calls));
-        let callee = arguments.map(|arguments| &self.source.text[node.start_byte()..arguments.start_byte()]);
-        callee.is_some_and(|callee| callee.len() < LONGEST && CALLEE.is_match(callee))
+    /// What is called, as it is written.
+    fn callee(&self, node: Node) -> Option<&'t str> {
+        let is_call = is(node, self.table.calls) || is(node, "new_expression object_creation_expression");
+        let arguments = node.child_by_field_name("arguments").filter(|_| is_call)?;
+        Some(&self.source.text[node.start_byte()..arguments.start_byte()]).filter(|text| text.len() < LONGEST)
+    }
+
+    /// The statements of a block, or else the node itself.
+    fn statements<'n>(&self, node: Node<'n>) -> Vec<Node<'n>> {
+        let mut all = vec![node];
+        while let [only] = all[..]
+            && is(only, self.table.blocks)
+        {
+            all = children(only);
+        }
+        all
     }
 
     fn add(
@@ -121,15 +188,30 @@ impl<'t> Finder<'t> {
         node: Node,
         replacement: String,
     ) -> Option<&mut Mutant> {
-        if node.byte_range().len() > LONGEST || replacement == self.text(node) {
+        self.add_at(spot, operator, node.byte_range(), replacement)
+    }
+
+    fn add_at(
+        &mut self,
+        spot: Spot,
+        operator: Operator,
+        range: Range<usize>,
+        replacement: String,
+    ) -> Option<&mut Mutant> {
+        if range.len() > LONGEST || replacement == self.source.text[range.clone()] {
             return None;
         }
         // In `return"a"` or `if(a):`, new code must not join the word before it.
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let space = |joins: bool| if joins { " " } else { "" };
-        let (before, after) = (&self.source.text[..node.start_byte()], &self.source.text[node.end_byte()..]);
+        let (before, after) = (&self.source.text[..range.start], &self.source.text[range.end..]);
         let lead = space(before.ends_with(is_word) && replacement.starts_with(is_word));
         let trail = space(after.starts_with(is_word) && replacement.ends_with(is_word));
+        let place = match operator {
+            Operator::Body | Operator::Removal => range.start..range.start,
+            Operator::Arm => range.end..range.end,
+            _ => range.clone(),
+        };
         let function = spot.function.map(|function| Function {
             name: function.child_by_field_name("name").map_or("", |name| self.text(name)).to_owned(),
             range: function.byte_range(),
@@ -138,10 +220,10 @@ impl<'t> Finder<'t> {
         self.found.push(Mutant {
             source: self.source.clone(),
             operator,
-            expression: node.byte_range(),
             replacement: format!("{lead}{replacement}{trail}"),
-            line: self.source.line_of(node.start_byte()),
-            place: node.byte_range(),
+            line: self.source.line_of(range.start),
+            expression: range,
+            place,
             binary: None,
             statement: spot.statement.byte_range(),
             function,

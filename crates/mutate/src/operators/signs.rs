@@ -1,12 +1,12 @@
-//! Swaps the sign between two operands.
+//! Swaps the sign between two operands, and drops the sign before one.
 
 use tree_sitter::Node;
 
-use super::{Finder, LONGEST, Spot, bare, is};
+use super::{Finder, LONGEST, Quiet, Spot, bare, children, is};
 use crate::Binary;
-use crate::Operator::{self, Arithmetic, Assignment, Boundary, Comparison, Logical};
+use crate::Operator::{self, Arithmetic, Assignment, Bitwise, Boundary, Comparison, Logical, Negation};
 
-/// No swap but a logical one changes how tightly the sign binds.
+/// No swap but a logical or bitwise one changes how tightly the sign binds.
 const SWAPS: &[(&str, &str, Operator)] = &[
     ("<", ">=", Comparison),
     ("<", "<=", Boundary),
@@ -30,12 +30,23 @@ const SWAPS: &[(&str, &str, Operator)] = &[
     ("/", "*", Arithmetic),
     ("//", "*", Arithmetic),
     ("%", "*", Arithmetic),
+    ("&", "|", Bitwise),
+    ("|", "&", Bitwise),
+    ("^", "|", Bitwise),
+    ("<<", ">>", Bitwise),
+    (">>", "<<", Bitwise),
+    ("&=", "|=", Assignment),
+    ("|=", "&=", Assignment),
+    ("^=", "|=", Assignment),
+    ("<<=", ">>=", Assignment),
+    (">>=", "<<=", Assignment),
     ("+=", "-=", Assignment),
     ("-=", "+=", Assignment),
     ("*=", "/=", Assignment),
     ("/=", "*=", Assignment),
     ("&&", "||", Logical),
     ("||", "&&", Logical),
+    ("??", "&&", Logical),
     ("and", "or", Logical),
     ("or", "and", Logical),
 ];
@@ -60,7 +71,7 @@ impl Finder<'_> {
         all.filter(|Operation { sign, .. }| !sign.is_named() && has_opposite(*sign)).collect()
     }
 
-    fn operation<'n>(&self, node: Node<'n>, operator: &Operator) -> Option<Operation<'n>> {
+    pub(super) fn operation<'n>(&self, node: Node<'n>, operator: &Operator) -> Option<Operation<'n>> {
         let fits = |sign: Node| SWAPS.iter().any(|swap| swap.0 == sign.kind() && swap.2 == *operator);
         self.operations(node).into_iter().find(|operation| fits(operation.sign))
     }
@@ -118,25 +129,30 @@ impl Finder<'_> {
         operator: &Operator,
     ) -> bool {
         match operator {
-            Arithmetic | Assignment => {
-                let neutral = if sign.kind().starts_with(['+', '-']) { "0" } else { "1" };
+            // After a Rust cast, `<` would open the type's arguments.
+            _ if matches!(to, "<" | "<<") && self.text(left).rsplit(' ').nth(1) == Some("as") => true,
+            Arithmetic | Assignment | Bitwise => {
+                let neutral = if sign.kind().starts_with(['*', '/', '%']) { "1" } else { "0" };
                 // Outside a function it is a constant, which every test that loads the file would "reach".
                 spot.function.is_none()
                     || self.text(right).trim_end_matches(".0") == neutral
                     || self.is_sequence(left)
                     || self.is_sequence(right)
             }
-            Boundary if self.ties.contains(&spot.node.id()) => true,
-            // After a Rust cast, `<` would open the type's arguments.
-            _ => to == "<" && self.text(left).rsplit(' ').nth(1) == Some("as"),
+            Boundary => self.ties.contains(&spot.node.id()),
+            _ => false,
         }
     }
 
     fn swapped(&self, spot: Spot, Operation { left, sign, right }: Operation, to: &str) -> String {
         let (text, whole) = (&self.source.text, spot.node.byte_range());
-        let is_logical = |node: Node| self.operation(node, &Logical).is_some();
+        let regroups = |node: Node| match to {
+            "&" | "|" => is(node, self.table.binaries) && self.operation(node, &Assignment).is_none(),
+            _ => self.operation(node, &Logical).is_some(),
+        };
         let wrapped = |text: &str, wrap: bool| if wrap { format!("({text})") } else { text.to_owned() };
-        let operand = |node: Node| wrapped(self.text(node), matches!(to, "&&" | "and") && is_logical(node));
+        let operand =
+            |node: Node| wrapped(self.text(node), matches!(to, "&&" | "and" | "&") && regroups(node));
         // `a+-b` must not become `a--b`.
         let gap = if text[sign.end_byte()..].starts_with(['+', '-', '*', '/']) { " " } else { "" };
         let parts = [
@@ -149,6 +165,22 @@ impl Finder<'_> {
             &operand(right),
             &text[right.end_byte()..whole.end],
         ];
-        wrapped(&parts.concat(), matches!(to, "||" | "or") && is_logical(spot.parent))
+        wrapped(&parts.concat(), (matches!(to, "||" | "or" | "|") || is(sign, "??")) && regroups(spot.parent))
+    }
+
+    pub(super) fn drop_sign(&mut self, spot: Spot) {
+        let (node, signs) = (spot.node, "unary_expression unary_operator not_operator");
+        // What is inside parentheses has mutants of its own.
+        if let (Some(sign), [operand]) = (node.child(0), &children(node)[..])
+            && is(node, signs)
+            && is(sign, "! not -")
+            && !is(*operand, signs)
+            && !is(*operand, "parenthesized_expression")
+            && !self.text(*operand).starts_with(['0', '+', '-'])
+            && !self.settled.contains(&node.id())
+            && spot.quiet < Quiet::Values
+        {
+            self.add(spot, Negation, node, self.text(*operand).to_owned());
+        }
     }
 }

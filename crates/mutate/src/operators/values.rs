@@ -1,12 +1,12 @@
-//! Replaces results, and changes the literals that a function computes with.
+//! Replaces results, and changes the literals and strings that a function computes with.
 
 use tree_sitter::Node;
 
-use super::{Finder, LONGEST, Spot, bare, children, is};
+use super::{Finder, LONGEST, Quiet, Spot, bare, children, is};
 use crate::{Operator, pattern};
 
 /// Results that are empty already.
-const NOTHING: [&str; 8] =
+pub(super) const NOTHING: [&str; 8] =
     ["None", "NotImplemented", "null", "nil", "undefined", "vec![]", "Vec::new()", "String::default()"];
 
 impl Finder<'_> {
@@ -16,21 +16,42 @@ impl Finder<'_> {
             self.replace_returned(spot, function);
         } else if node == function && self.table.has_tails {
             self.replace_tails(spot, function);
+        } else if node == function && self.table.nothing.is_some() {
+            let body = function.child_by_field_name("body").filter(|body| !is(*body, self.table.blocks));
+            let declared = self.declared(function.child_by_field_name(self.table.result_field));
+            let body = body.map(bare).filter(|body| !self.is_message(*body));
+            body.into_iter().for_each(|body| self.replace_result(spot, body, &declared));
         }
-        let mut literals = Vec::new();
-        for operation in self.operations(node) {
-            // A boundary that is moved says all that there is to say of the number in an ordering.
-            if is(operation.sign, "+ - * / // % += -= *= /= == != === !==") && !self.is_sequence(node) {
-                literals.extend([operation.left, operation.right]);
-            }
+        let is_name =
+            ["key", "name"].iter().any(|field| spot.parent.child_by_field_name(field) == Some(node));
+        if is(node, self.table.literals) && !is_name {
+            self.change_literal(spot);
+        } else if is(node, self.table.strings) && !is_name {
+            self.change_string(spot);
         }
-        if is(node, self.table.bindings) && literals.is_empty() {
-            literals.extend(node.child_by_field_name("value").or(node.child_by_field_name("right")));
+    }
+
+    fn change_literal(&mut self, spot: Spot) {
+        // A boundary that is moved says all that there is to say of the number in an ordering.
+        let is_done = self.operation(spot.parent, &Operator::Boundary).is_some()
+            || (is(spot.parent, self.table.binaries) && self.is_sequence(spot.parent))
+            || self.text(spot.parent).starts_with("void ")
+            || (self.settled.contains(&spot.node.id()) && !is(spot.parent, self.table.binaries));
+        if let Some(other) = self.other_literal(spot.node).filter(|_| !is_done && spot.quiet < Quiet::Values)
+        {
+            self.add(spot, Operator::Literal, spot.node, other);
         }
-        for literal in literals.into_iter().map(bare) {
-            if let Some(other) = self.other_literal(literal) {
-                self.add(spot, Operator::Literal, literal, other);
-            }
+    }
+
+    fn change_string(&mut self, spot: Spot) {
+        let text = self.text(spot.node);
+        let (prefix, quoted) = text.split_at(text.find(['"', '\'', '`']).unwrap_or(0));
+        let prefix = if prefix.contains(['b', 'B', 'c']) { "b" } else { "" };
+        // A string that is a statement is documentation, and the length of Rust's bytes is part of their type.
+        let is_fixed = is(spot.parent, "expression_statement") || (self.table.has_tails && prefix == "b");
+        if spot.quiet == Quiet::No && !is_fixed {
+            let content = if quoted.trim_end_matches('#').len() == 2 { "?" } else { "" };
+            self.add(spot, Operator::Text, spot.node, format!("{prefix}\"{content}\""));
         }
     }
 
@@ -70,7 +91,7 @@ impl Finder<'_> {
         })
     }
 
-    fn declared(&self, node: Option<Node>) -> String {
+    pub(super) fn declared(&self, node: Option<Node>) -> String {
         node.map_or("", |node| self.text(node)).trim_start_matches(':').split_whitespace().collect()
     }
 
@@ -127,21 +148,28 @@ impl Finder<'_> {
     }
 
     fn replace_result(&mut self, spot: Spot, value: Node, declared: &str) {
+        let is_wording = spot.quiet > Quiet::No && is(value, self.table.strings);
+        if let Some(other) = self.other_result(value, declared).filter(|_| !is_wording) {
+            self.add(spot, Operator::Result, value, other);
+        }
+    }
+
+    /// Whether this can be an operand without parentheses.
+    pub(super) fn is_atom(&self, node: Node) -> bool {
+        node.child_count() == 0 || is(node, self.table.calls)
+    }
+
+    pub(super) fn other_result(&self, value: Node, declared: &str) -> Option<String> {
         let text = self.text(value);
         if text.len() > LONGEST || NOTHING.contains(&text) {
-            return;
+            return None;
         }
         let is_empty = is(value, self.table.strings) && text.len() == 2;
         let by_type = || {
-            let (_, code) = self.results.iter().find(|(pattern, _)| pattern.is_match(declared))?;
-            let needs_no_parentheses = value.child_count() == 0 || is(value, self.table.calls);
-            let code = if needs_no_parentheses { code.replace("(@)", "@") } else { (*code).to_owned() };
+            let (_, code) = self.patterns.results.iter().find(|(pattern, _)| pattern.is_match(declared))?;
+            let code = if self.is_atom(value) { code.replace("(@)", "@") } else { (*code).to_owned() };
             (!code.is_empty()).then(|| code.replace('@', text))
         };
-        let other =
-            self.other_literal(value).or_else(|| is_empty.then(|| r#""?""#.to_owned())).or_else(by_type);
-        if let Some(other) = other {
-            self.add(spot, Operator::Result, value, other);
-        }
+        self.other_literal(value).or_else(|| is_empty.then(|| r#""?""#.to_owned())).or_else(by_type)
     }
 }

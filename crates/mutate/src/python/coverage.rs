@@ -44,19 +44,17 @@ impl<'a> Places<'a> {
     /// Each file's path, and its text with a note before every place is evaluated.
     pub fn instrumented(&self) -> impl Iterator<Item = (&'a str, String)> {
         self.files.iter().map(|(path, (source, places))| {
-            // At one offset, places close before others open, and the wider opens first.
+            // At one offset, places close before others open, and a statement or the wider opens first.
             let mut marks: Vec<(usize, usize, String)> = Vec::new();
             for (&(start, end), number) in places {
-                marks.push((start, usize::MAX - end, format!("(__import__('_gatecrew').hit({number}) or (")));
-                marks.push((end, 0, "))".into()));
+                let hit = format!("__import__('_gatecrew').hit({number})");
+                if start == end {
+                    marks.push((start, 1, source.before_statement(start, &hit)));
+                } else {
+                    marks.extend([(start, usize::MAX - end, format!("({hit} or (")), (end, 0, "))".into())]);
+                }
             }
-            marks.sort();
-            let (mut text, mut done) = (String::new(), 0);
-            for (at, _, mark) in marks {
-                text.extend([&source.text[done..at], &mark]);
-                done = at;
-            }
-            (*path, text + &source.text[done..])
+            (*path, source.marked(marks))
         })
     }
 }

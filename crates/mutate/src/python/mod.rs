@@ -74,7 +74,7 @@ impl FastPath for Forking {
         let ([test], Some(first)) = (suite.tests.as_slice(), suspects.first()) else { return Ok(()) };
         let is_plain =
             !test.contains(['&', ';', '|', '\n']) && (test.contains("pytest") || test.contains("unittest"));
-        if !is_plain || !suite.builds_for(&first.mutant.source).0.is_empty() {
+        if !is_plain || !suite.builds_for(&first.mutant.source, workspaces[0].root()).0.is_empty() {
             return Ok(());
         }
         // In all at once, as the mutants will be: tests that get in each other's way would seem to kill them.

@@ -1,14 +1,13 @@
 //! The project's test command with the hook loaded, and the conversation with it.
 
-use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use gatecrew_process::{Flow, Lines, Stream};
+use gatecrew_process::Flow;
 use serde::{Deserialize, Serialize};
 
 use crate::general::MEMORY_CAP;
-use crate::{Command, Error, Workspace};
+use crate::{Command, Error, Workspace, hook};
 
 const HOOK: [(&str, &str); 4] = [
     ("sitecustomize.py", include_str!("hook/sitecustomize.py")),
@@ -45,12 +44,8 @@ pub(super) enum Ending {
     Timeout,
 }
 
-/// Call it before anything of the project's has run in the scratch folder.
 pub(super) fn install(workspace: &dyn Workspace) -> Result<(), Error> {
-    let folder = workspace.scratch().join("python");
-    let written = fs::create_dir(&folder)
-        .and_then(|()| HOOK.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text)));
-    written.map_err(|source| Error::Write { path: folder.display().to_string(), source })
+    hook::install(&workspace.scratch().join("python"), &HOOK)
 }
 
 pub(super) fn hits(workspace: &dyn Workspace) -> PathBuf {
@@ -84,21 +79,10 @@ pub(super) fn converse<'a>(
     command: &Command,
     mut next: impl FnMut(Reply) -> Option<Request<'a>>,
 ) -> Result<(), Error> {
-    let mut lines = Lines::new(16 << 10);
-    let mut watcher = |stream: Stream, bytes: &[u8]| {
-        let mut reply = None;
-        if stream == Stream::Stdout {
-            lines.push(bytes, |line| {
-                let read =
-                    line.bytes.strip_prefix(b"gatecrew ").and_then(|json| serde_json::from_slice(json).ok());
-                reply = read.or(reply.take());
-            });
-        }
-        match reply.map(|reply| next(reply).and_then(|request| serde_json::to_string(&request).ok())) {
-            None => Flow::Continue,
-            Some(None) => Flow::Finished,
-            Some(Some(request)) => Flow::Send(format!("{request}\n").into_bytes()),
-        }
+    let hear = |reply: Option<Reply>| match reply.map(&mut next) {
+        None => Flow::Continue,
+        Some(None) => Flow::Finished,
+        Some(Some(request)) => hook::send(&request),
     };
-    workspace.run(command, &mut watcher).map(drop)
+    hook::converse(workspace, command, hear).map(drop)
 }

@@ -11,6 +11,7 @@ use gatecrew_process::{Exit, Flow, Lines, Stream};
 use super::cargo::{Build, Cargo};
 use super::schemata::{Branch, OFF, Schemata, TRACE};
 use crate::general::{MEMORY_CAP, PATIENCE, SLACK};
+use crate::hook::quoted;
 use crate::{Command, Error, Outcome, Workspace, pattern};
 
 /// The status of a program that has used up its processor time.
@@ -48,10 +49,6 @@ pub(super) struct Bench {
     /// The forks that were reached under rustdoc.
     pub documented: HashSet<usize>,
     units: Vec<Probe>,
-}
-
-fn quoted(word: &str) -> String {
-    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
 impl Bench {

@@ -83,6 +83,7 @@ struct Profile {
 #[derive(Deserialize)]
 pub(super) struct Complaint {
     level: String,
+    message: String,
     code: Option<Code>,
     spans: Vec<Span>,
 }
@@ -132,19 +133,27 @@ impl Complaint {
         calls.filter(|span| span.file_name == path).last().map(|span| span.byte_start..span.byte_end)
     }
 
+    /// Whether it says that a function of this name has to be `const`.
+    pub fn needs_const(&self, name: &str) -> bool {
+        let mut words = self.message.split(|c: char| !c.is_alphanumeric() && c != '_');
+        self.code.as_ref().is_some_and(|code| code.code == "E0015") && words.any(|word| word == name)
+    }
+
     pub fn is_about_inference(&self) -> bool {
         self.code.as_ref().is_some_and(|code| ["E0282", "E0283", "E0284"].contains(&code.code.as_str()))
     }
 
-    /// Whether a swap of signs that draws this would draw it without the fork too. A mismatch of the whole
+    /// Whether a branch that draws this would draw it without the fork too. A mismatch of the whole
     /// branch may be only with the other branches.
     pub fn is_certain(&self, is_about_whole: bool) -> bool {
         match self.code.as_ref().map_or("", |code| &code.code) {
             // The operator isn't implemented for these types.
-            "E0277" | "E0368" | "E0369" => true,
+            "E0277" | "E0368" | "E0369" | "E0600" => true,
             "E0308" => !is_about_whole,
-            "arithmetic_overflow" | "unconditional_panic" | "unused_comparisons" => true,
-            _ => false,
+            "arithmetic_overflow" | "unconditional_panic" | "unused_comparisons" | "overflowing_literals" => {
+                true
+            }
+            _ => self.is_about_inference(),
         }
     }
 }

@@ -9,7 +9,7 @@ mod cargo;
 mod schemata;
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use self::bench::{Bench, Probe};
@@ -17,7 +17,7 @@ use self::cargo::Cargo;
 use self::schemata::{Branch, Schemata};
 use crate::litter::Inventory;
 use crate::trial::together;
-use crate::{Error, FastPath, Language, Outcome, Trial, Workspace};
+use crate::{Error, FastPath, Language, Outcome, Trial, Workspace, locked};
 
 /// The most builds in which to find the branches that don't compile. One error can hide others.
 const BUILDS: usize = 12;
@@ -46,14 +46,17 @@ impl FastPath for Switching {
 
         let (first, began) = (workspaces[0].as_mut(), Instant::now());
         let (mut bench, mut builds) = (Bench::new(first, longest), 1);
-        while !bench.compile(first, &schemata, &commands)? {
+        loop {
+            let may_pass = match bench.compile(first, &schemata, &commands)? {
+                true if bench.record(first, test)? => break,
+                // A doc test may use a `const fn` in a constant.
+                true => schemata.keep_const(|_| true),
+                false => schemata.take_out(&bench.build.complaints),
+            };
             builds += 1;
-            if builds > BUILDS || !schemata.take_out(&bench.build.complaints) {
+            if builds > BUILDS || !may_pass {
                 return Ok(());
             }
-        }
-        if !bench.record(first, test)? {
-            return Ok(());
         }
         let Some(probes) = bench.learn(first, !test.is_nextest())? else { return Ok(()) };
         let preparing = began.elapsed();
@@ -88,10 +91,6 @@ impl FastPath for Switching {
         });
         ended.into_iter().collect()
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn wholes(probes: &[Probe]) -> impl Iterator<Item = &Probe> {

@@ -11,6 +11,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::cargo::Complaint;
+use crate::operators::{const_word, is};
 use crate::{Mutant, Operator, Source, pattern};
 
 /// Values of the switch that choose no mutant. The first notes the forks that are reached.
@@ -54,7 +55,10 @@ impl Branch<'_> {
 
 struct Fork<'a> {
     number: usize,
+    /// The original that it holds. That is nothing for the start of a body, and for the guard that an arm gets.
     expression: Range<usize>,
+    /// The name of the `const fn` that it is in, and the word `const`. That has to go, for the switch to be read.
+    constant: Option<(&'a str, Range<usize>)>,
     /// How many inline modules are around it.
     depth: usize,
     /// It starts a longer expression, which a bare `match` would end.
@@ -73,6 +77,8 @@ struct File<'a> {
 /// A file's text with its forks, and where they are in it.
 #[derive(Default)]
 struct Rendered {
+    /// The file's text, with spaces for each `const` that has to go.
+    original: String,
     text: String,
     /// By the mutant's number.
     branches: Vec<(Range<usize>, usize)>,
@@ -97,8 +103,11 @@ impl<'a> Schemata<'a> {
         for mut mutants in by_file.into_values() {
             let source = &*mutants[0].1.source;
             let Some(syntax) = gatecrew_project::syntax(&source.path, &source.text) else { continue };
-            mutants.sort_by_key(|(_, mutant)| (mutant.expression.start, Reverse(mutant.expression.end)));
-            let forks = mutants.chunk_by(|a, b| a.1.expression == b.1.expression).filter_map(|mutants| {
+            mutants.sort_by_key(|(_, mutant)| {
+                let held = held(mutant);
+                (held.start, !held.is_empty(), Reverse(held.end))
+            });
+            let forks = mutants.chunk_by(|a, b| held(a.1) == held(b.1)).filter_map(|mutants| {
                 let Range { start, end } = mutants[0].1.expression;
                 let node = syntax.tree.root_node().named_descendant_for_byte_range(start, end)?;
                 Fork::new(numbers.next()?, node, mutants)
@@ -117,8 +126,21 @@ impl<'a> Schemata<'a> {
         self.files.iter().map(|file| (file.source.path.as_str(), file.render().text + &file.switch(folder)))
     }
 
+    /// Takes out the forks of each `const fn` whose name is picked. False if there are none.
+    pub fn keep_const(&mut self, picks: impl Fn(&str) -> bool) -> bool {
+        let before = self.branches().count();
+        for file in &mut self.files {
+            file.forks.retain(|fork| !fork.constant.as_ref().is_some_and(|(name, _)| picks(name)));
+        }
+        self.branches().count() < before
+    }
+
     /// Takes out the branches that the complaints are about. False if there are none.
     pub fn take_out(&mut self, complaints: &[Complaint]) -> bool {
+        // The places of the other complaints are lost with that, but the next build has them again.
+        if self.keep_const(|name| complaints.iter().any(|complaint| complaint.needs_const(name))) {
+            return true;
+        }
         let before = self.branches().count();
         for file in &mut self.files {
             let rendered = file.render();
@@ -133,9 +155,12 @@ impl<'a> Schemata<'a> {
                     self.unviable.extend(complaint.is_about_inference().then_some(number));
                 } else if let Some((range, number)) = around(&rendered.branches) {
                     let mut branches = file.forks.iter().flat_map(|fork| &fork.branches);
-                    let is_swap = branches.any(|one| one.number == number && one.mutant.binary.is_some());
+                    // A `return` is checked against the function's type alone, as it would be without the fork.
+                    let is_certain = branches.find(|one| one.number == number).is_some_and(|one| {
+                        one.mutant.operator == Operator::Body || complaint.is_certain(span == range)
+                    });
                     blamed.push(number);
-                    self.unviable.extend((is_swap && complaint.is_certain(span == range)).then_some(number));
+                    self.unviable.extend(is_certain.then_some(number));
                 } else {
                     doubted.extend(file.forks_near(&rendered, &span));
                 }
@@ -145,7 +170,14 @@ impl<'a> Schemata<'a> {
             }
             file.forks.retain(|fork| !fork.branches.is_empty() && !doubted.contains(&fork.number));
         }
-        self.branches().count() < before
+        self.branches().count() < before || self.keep_const(|_| true)
+    }
+}
+
+fn held(mutant: &Mutant) -> Range<usize> {
+    match mutant.operator {
+        Operator::Body | Operator::Arm => mutant.place.clone(),
+        _ => mutant.expression.clone(),
     }
 }
 
@@ -154,31 +186,30 @@ fn holds(outer: &Range<usize>, inner: &Range<usize>) -> bool {
 }
 
 impl<'a> Fork<'a> {
-    /// `None` in a `const fn`, which can't read a switch.
     fn new(number: usize, node: Node, mutants: &[(usize, &'a Mutant)]) -> Option<Self> {
         let text = &mutants[0].1.source.text;
         let around: Vec<Node> = successors(node.parent(), Node::parent).collect();
         let mut functions = around.iter().filter(|node| node.kind() == "function_item");
-        let is_const = |function: &Node| {
-            let name = function.child_by_field_name("name").unwrap_or(*function);
-            text[function.start_byte()..name.start_byte()].split_whitespace().any(|word| word == "const")
-        };
-        if functions.clone().next().is_some_and(is_const) {
-            return None;
-        }
+        let constant = functions.clone().next().and_then(|function| {
+            Some((&text[function.child_by_field_name("name")?.byte_range()], const_word(*function, text)?))
+        });
         let parent = *around.first()?;
         let is_operand = parent.kind().ends_with("_expression") || parent.kind().ends_with("_expr");
         let branches = mutants.iter().zip(1..).map(|(&(mutant_number, mutant), arm)| Branch {
             number: mutant_number,
             mutant,
             fork: number,
-            is_constant: is_constant(node, text),
+            is_constant: matches!(
+                mutant.operator,
+                Operator::Literal | Operator::Arithmetic | Operator::Bitwise
+            ) && is_constant(node, text),
             arm,
-            code: code(mutant, parent),
+            code: code(mutant),
         });
         Some(Self {
             number,
-            expression: node.byte_range(),
+            expression: held(mutants[0].1),
+            constant,
             depth: around.iter().filter(|node| node.kind() == "mod_item").count(),
             leads: is_operand && parent.start_byte() == node.start_byte(),
             function: functions.next_back().unwrap_or(&node).byte_range(),
@@ -192,17 +223,11 @@ fn drops_original(mutant: &Mutant) -> bool {
     mutant.operator == Operator::Result && is_empty && !mutant.original().starts_with('"')
 }
 
-fn code(mutant: &Mutant, parent: Node) -> String {
-    let code = mutant.replacement.trim();
-    let in_logic =
-        parent.child_by_field_name("operator").is_some_and(|sign| ["&&", "||"].contains(&sign.kind()));
+fn code(mutant: &Mutant) -> String {
     match mutant.operator {
-        // Around a whole branch, parentheses are warned of.
-        Operator::Logical if in_logic && mutant.binary.as_ref().is_some_and(|binary| binary.to == "||") => {
-            code[1..code.len() - 1].to_owned()
-        }
-        _ if drops_original(mutant) => format!("{{ {UNUSED} {code} }}"),
-        _ => code.to_owned(),
+        Operator::Body => mutant.inserted().to_owned(),
+        _ if drops_original(mutant) => format!("{{ {UNUSED} {} }}", mutant.replacement),
+        _ => mutant.replacement.trim().to_owned(),
     }
 }
 
@@ -212,21 +237,27 @@ fn is_constant(node: Node, text: &str) -> bool {
     let is_literal = node.kind() == "integer_literal";
     let sum = node.parent().filter(|parent| is_literal && parent.kind() == "binary_expression");
     let counts = node.parent().is_some_and(|parent| {
-        parent.kind() == "compound_assignment_expr" || text[parent.byte_range()].starts_with("let mut ")
+        let passes_on = "arguments index_expression range_expression field_initializer tuple_expression";
+        is(parent, "compound_assignment_expr assignment_expression")
+            || is(parent, passes_on)
+            || text[parent.byte_range()].starts_with("let mut ")
     });
     !counts && !VARIABLE.is_match(&text[sum.unwrap_or(node).byte_range()])
 }
 
 impl Rendered {
-    fn add(&mut self, original: &str, range: Range<usize>) {
+    fn add(&mut self, range: Range<usize>) {
         self.stretches.push((self.text.len(), range.start));
-        self.text += &original[range];
+        self.text += &self.original[range];
     }
 }
 
 impl File<'_> {
     fn render(&self) -> Rendered {
-        let mut rendered = Rendered::default();
+        let mut rendered = Rendered { original: self.source.text.clone(), ..Rendered::default() };
+        for (_, word) in self.forks.iter().filter_map(|fork| fork.constant.clone()) {
+            rendered.original.replace_range(word, "     ");
+        }
         self.render_within(0..self.source.text.len(), &mut self.forks.iter().peekable(), &mut rendered);
         rendered
     }
@@ -240,18 +271,35 @@ impl File<'_> {
         let mut at = range.start;
         while let Some(fork) = forks.next_if(|fork| fork.expression.start < range.end) {
             self.copy(at..fork.expression.start, out);
-            let (start, (open, close)) = (out.text.len(), if fork.leads { ("(", ")") } else { (" ", "") });
-            // The original comes first, so that it settles the types.
-            let up = "super::".repeat(fork.depth);
-            out.text += &format!("{open}match {up}gatecrew_switch::at({}) {{ 0 => ", fork.number);
-            self.render_within(fork.expression.clone(), forks, out);
-            for (index, branch) in fork.branches.iter().enumerate() {
-                let is_last = index + 1 == fork.branches.len();
-                out.text += &if is_last { ", _ => ".to_owned() } else { format!(", {} => ", branch.arm) };
-                out.branches.push((out.text.len()..out.text.len() + branch.code.len(), branch.number));
-                out.text += &branch.code;
+            let start = out.text.len();
+            let choice = format!("{}gatecrew_switch::at({})", "super::".repeat(fork.depth), fork.number);
+            match fork.branches[0].mutant.operator {
+                Operator::Arm => out.text += &format!(" if {choice} == 0"),
+                Operator::Removal => {
+                    out.text += &format!("if {choice} == 0 {{ ");
+                    self.render_within(fork.expression.clone(), forks, out);
+                    out.text += " }";
+                }
+                ref operator => {
+                    let is_body = *operator == Operator::Body;
+                    let (open, close) = if fork.leads && !is_body { ("(", ")") } else { (" ", "") };
+                    // The original comes first, so that it settles the types.
+                    out.text += &format!("{open}match {choice} {{ 0 => {}", if is_body { "{}" } else { "" });
+                    self.render_within(fork.expression.clone(), forks, out);
+                    for (index, branch) in fork.branches.iter().enumerate() {
+                        let is_last = index + 1 == fork.branches.len();
+                        let arm = if is_last { "_".to_owned() } else { branch.arm.to_string() };
+                        // Parentheses that the plain mutant needs are needless around a whole branch.
+                        let allow =
+                            if branch.code.starts_with('(') { "#[allow(unused_parens)] " } else { "" };
+                        out.text += &format!(", {allow}{arm} => ");
+                        out.branches
+                            .push((out.text.len()..out.text.len() + branch.code.len(), branch.number));
+                        out.text += &branch.code;
+                    }
+                    out.text += &format!(" }}{close}");
+                }
             }
-            out.text += &format!(" }}{close}");
             out.forks.push((start..out.text.len(), fork.number));
             at = fork.expression.end;
         }
@@ -268,12 +316,12 @@ impl File<'_> {
         witnesses.sort();
         let mut from = range.start;
         for ((at, code), number) in witnesses {
-            out.add(&self.source.text, from..at);
+            out.add(from..at);
             out.witnesses.push((out.text.len()..out.text.len() + code.len(), number));
             out.text += &code;
             from = at;
         }
-        out.add(&self.source.text, from..range.end);
+        out.add(from..range.end);
     }
 
     fn switch(&self, folder: &Path) -> String {
