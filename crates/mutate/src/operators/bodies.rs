@@ -76,7 +76,7 @@ impl Finder<'_> {
     /// Whether this does nothing, only logs, or only says that the function isn't written.
     fn is_idle(&self, statement: Node) -> bool {
         let node = unwrapped(statement);
-        is(node, "pass_statement ellipsis raise_statement throw_statement empty_statement")
+        is(node, "pass_statement ellipsis assert_statement raise_statement throw_statement empty_statement")
             || self.panics(node)
             || self.logs(node)
             || self.is_beside_the_point(node)

@@ -25,6 +25,8 @@ pub(super) struct Coverage {
     /// The places that are reached on import or by another process. A warm fork would mix the mutant's results with
     /// the original's there, and a test that compares the two would fail for that alone.
     pub outside: HashSet<usize>,
+    /// No mutated file is imported before pytest starts to collect the tests.
+    pub is_late: bool,
 }
 
 impl<'a> Places<'a> {
@@ -54,7 +56,7 @@ impl<'a> Places<'a> {
                     marks.extend([(start, usize::MAX - end, format!("({hit} or (")), (end, 0, "))".into())]);
                 }
             }
-            (*path, source.marked(marks))
+            (*path, source.marked(marks) + "\n__import__('_gatecrew').hit(0)\n")
         })
     }
 }
@@ -69,7 +71,11 @@ impl Coverage {
         };
         let tests =
             rows("ran\t").map(|(micros, test)| (test.to_owned(), Duration::from_micros(micros as u64)));
-        let mut coverage = Self { tests: tests.collect(), ..Self::default() };
+        let mut coverage = Self {
+            tests: tests.collect(),
+            is_late: notes.lines().any(|line| line == "late"),
+            ..Self::default()
+        };
         let numbers: HashMap<&str, usize> =
             rows("ran\t").enumerate().map(|(number, (_, test))| (test, number)).collect();
         for (place, test) in rows("hit\t") {

@@ -11,7 +11,7 @@ mod server;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use gatecrew_process::{Capture, Exit};
@@ -20,10 +20,10 @@ use self::coverage::{Coverage, Places};
 use self::server::{Ending, Reply, Request};
 use crate::general::{PATIENCE, SLACK, check_types};
 use crate::litter::Inventory;
-use crate::{Error, FastPath, Language, Mutant, Outcome, Trial, Workspace};
+use crate::{Error, FastPath, Language, Mutant, Outcome, Trial, Workspace, locked};
 
-/// Seconds of processor time that warm tests get, beyond ten times their usual, before they count as hung.
-const SPIN: f64 = 0.5;
+/// Seconds of processor time that a warm test gets, beyond ten times the slowest one's usual, before it counts as hung.
+const SPIN: f64 = 0.1;
 /// How many earlier killers are tried before the other tests.
 const FAVOURITES: usize = 3;
 
@@ -135,7 +135,8 @@ impl<'a> Hunt<'a> {
         self.progress().waiting = suspects;
         let deadline = self.trial.options.longest.saturating_add(self.trial.options.budget);
         let ended = Trial::in_each(&mut workspaces[..servers], |workspace| {
-            let command = server::command(workspace, test, if warm { "warm" } else { "cold" }, deadline);
+            let cold = if self.coverage.is_late { "late" } else { "cold" };
+            let command = server::command(workspace, test, if warm { "warm" } else { cold }, deadline);
             let (root, mut step) = (workspace.root().to_owned(), None);
             let (mut inventory, mut intact) = (None::<Inventory>, true);
             let ended = server::converse(workspace, &command, |reply| {
@@ -175,12 +176,14 @@ impl<'a> Hunt<'a> {
 
     fn request(&self, step: &Step<'a>, root: &Path) -> Request<'a> {
         let (Step::Mutant(suspect, tests) | Step::Control(suspect, tests, _)) = step;
-        let usual: Duration = tests.iter().map(|test| self.coverage.tests[*test].1).sum();
+        let usual = tests.iter().map(|test| self.coverage.tests[*test].1).max();
+        let cpu = usual.map_or(0.0, |usual| usual.as_secs_f64() * 10.0 + SPIN);
         Request {
             path: root.join(&suspect.mutant.source.path),
             text: matches!(step, Step::Mutant(..)).then(|| suspect.mutant.text()),
             tests: tests.iter().map(|test| self.coverage.tests[*test].0.as_str()).collect(),
-            cpu: usual.as_secs_f64() * 10.0 + SPIN,
+            // With half the time, a control shows that the limit wasn't merely tight.
+            cpu: if matches!(step, Step::Control(..)) { cpu / 2.0 } else { cpu },
             wall: self.wall,
         }
     }
@@ -217,7 +220,7 @@ impl<'a> Hunt<'a> {
     }
 
     fn progress(&self) -> MutexGuard<'_, Progress<'a>> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.progress)
     }
 }
 

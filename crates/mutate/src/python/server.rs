@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 use crate::general::MEMORY_CAP;
 use crate::{Command, Error, Workspace, hook};
 
-const HOOK: [(&str, &str); 4] = [
+const HOOK: [(&str, &str); 5] = [
     ("sitecustomize.py", include_str!("hook/sitecustomize.py")),
     ("_gatecrew.py", include_str!("hook/_gatecrew.py")),
+    ("_gatecrew_plain.py", include_str!("hook/_gatecrew_plain.py")),
     ("_gatecrew_pytest.py", include_str!("hook/_gatecrew_pytest.py")),
     ("_gatecrew_unittest.py", include_str!("hook/_gatecrew_unittest.py")),
 ];
@@ -22,7 +23,7 @@ pub(super) struct Request<'a> {
     /// `None` runs the same tests without a mutant.
     pub text: Option<String>,
     pub tests: Vec<&'a str>,
-    /// Limits, in seconds.
+    /// Limits, in seconds. The first is for each test, and only of a warm run.
     pub cpu: f64,
     pub wall: f64,
 }

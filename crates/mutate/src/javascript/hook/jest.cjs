@@ -29,6 +29,7 @@ function takeOver(environment, runtime) {
     if (name === "run_start" || (name === "test_retry" && test === failed)) failed = undefined;
     if (name === "test_start" && failed) test.mode = "skip";
   };
+  runtime.enterTestCode?.();
   const { resetState } = runtime.requireInternalModule(circus);
   const handlers = environment.global[Symbol.for("EVENT_HANDLERS")] ?? [];
   const count = handlers.push(bail);
@@ -42,6 +43,7 @@ function takeOver(environment, runtime) {
   environment.handleTestEvent = undefined;
   return () => {
     handlers.length = count;
+    runtime.enterTestCode?.();
     environment.fakeTimers?.useRealTimers();
     environment.fakeTimersModern?.useRealTimers();
     runtime.restoreAllMocks();

@@ -1,14 +1,19 @@
-"""Runs inside the project's own test command, under pytest or unittest, in one of three modes.
+"""Runs inside the project's own test command, under pytest or unittest, in one of four modes.
 
 cover  notes which tests reach each place of the instrumented code.
 warm   collects the tests once. Each request forks, swaps the mutant's functions in, and runs chosen tests.
 cold   forks before any of the project is imported. Each request runs the whole suite on a mutated file.
+late   is cold, but forks once pytest is configured. It is for projects of which nothing is imported by then.
 
 Requests come on stdin and replies go to stdout, as a line of JSON each.
 """
 
 from __future__ import annotations
 
+import __future__
+import ast
+import contextlib
+import functools
 import gc
 import glob
 import json
@@ -28,6 +33,8 @@ _hits = os.open(os.environ["GATECREW_HITS"], os.O_WRONLY | os.O_APPEND | os.O_CR
 _seen: set[int] = set()
 _test = ""
 _began = 0.0
+# The seconds of processor time that each warm test gets.
+_allowed = 0.0
 # The protocol's two ends, and the pipe on which a child names the test that failed.
 _requests = _replies = _failures = -1
 # The functions that exist once the tests are collected, by the file that defines them.
@@ -58,6 +65,14 @@ def hit(place: int) -> None:
         _write(_hits, f"hit\t{place}\t{_test}\n".encode())
 
 
+def collecting() -> None:
+    """Notes whether a mutated file is imported already. Each ends by reaching place 0."""
+    if mode == "cover" and 0 not in _seen:
+        _write(_hits, b"late\n")
+    elif mode == "late":
+        _serve()
+
+
 def name_of(test: str) -> str:
     return test.encode("unicode_escape").decode()
 
@@ -66,6 +81,8 @@ def begin(test: str) -> None:
     global _test, _began
     _test, _began = name_of(test), _clock()
     _seen.clear()
+    if _allowed:
+        signal.setitimer(signal.ITIMER_PROF, _allowed)
 
 
 def end() -> None:
@@ -83,6 +100,7 @@ def failed(test: str) -> None:
 
 def serve_warm() -> list[str]:
     """Returns, in a child that holds the mutant, the names of the tests to run."""
+    global _allowed
     for thing in gc.get_objects():
         if type(thing) is FunctionType:
             _functions.setdefault(thing.__code__.co_filename, []).append(thing)
@@ -96,37 +114,63 @@ def serve_warm() -> list[str]:
         except (ValueError, SyntaxError):
             # Nothing has failed, so the mutant is tried again cold.
             finish()
-    signal.setitimer(signal.ITIMER_PROF, request["cpu"])
+    _allowed = request["cpu"]
+    signal.setitimer(signal.ITIMER_PROF, _allowed)
     tests: list[str] = request["tests"]
     return tests
 
 
-def finish() -> NoReturn:
-    os._exit(0)
+def finish(status: int = 0) -> NoReturn:
+    os._exit(status)
+
+
+@functools.cache
+def _read(path: str) -> tuple[list[str], CodeType, list[int]]:
+    """A file's lines, its code, and the first line of each statement that stands at its left edge."""
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        text = file.read()
+    tree = ast.parse(text)
+    starts = [
+        min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+        for node in tree.body
+        if node.col_offset == 0
+    ]
+    return text.split("\n"), compile(tree, path, "exec", dont_inherit=True), starts
 
 
 def _swap(path: str, text: str) -> None:
+    """Compiles only the statement that the mutant is in, since a whole file takes longer than most tests."""
     functions = _functions.get(os.path.realpath(path), [])
-    if functions:
-        name = functions[0].__code__.co_filename
-        with open(path, "rb") as file:
-            old, new = (
-                compile(source, name, "exec", dont_inherit=True) for source in (file.read(), text.encode())
-            )
-        changed = dict(_differences(old, new))
-        for function in functions:
+    if not functions:
+        return
+    before, module, starts = _read(path)
+    after = text.removeprefix("\ufeff").split("\n")
+    line = next(
+        (number for number, pair in enumerate(zip(before, after), 1) if pair[0] != pair[1]), len(after)
+    )
+    first = max(start for start in starts if start <= line)
+    end = min((start for start in starts if start > line), default=len(before) + 1)
+    part = "\n" * (first - 1) + "\n".join(after[first - 1 : end - 1 + len(after) - len(before)]) + "\n"
+    flags = module.co_flags & __future__.annotations.compiler_flag
+    new = compile(part, functions[0].__code__.co_filename, "exec", flags, dont_inherit=True)
+    changed = dict(
+        _differences([old for old in _inner(module) if first <= old.co_firstlineno < end], _inner(new))
+    )
+    for function in functions:
+        if first <= function.__code__.co_firstlineno < end:
             function.__code__ = changed.get(function.__code__, function.__code__)
 
 
-def _differences(old: CodeType, new: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
-    if old != new:
-        yield old, new
-        olds, news = (
-            [inner for inner in code.co_consts if isinstance(inner, CodeType)] for code in (old, new)
-        )
-        if len(olds) == len(news):
-            for pair in zip(olds, news):
-                yield from _differences(*pair)
+def _inner(code: CodeType) -> list[CodeType]:
+    return [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+
+
+def _differences(olds: list[CodeType], news: list[CodeType]) -> Iterator[tuple[CodeType, CodeType]]:
+    if [old.co_name for old in olds] == [new.co_name for new in news]:
+        for old, new in zip(olds, news):
+            if old != new:
+                yield old, new
+                yield from _differences(_inner(old), _inner(new))
 
 
 def _serve() -> Request:
@@ -136,7 +180,10 @@ def _serve() -> Request:
     _reply({"ending": "ready"})
     for line in os.fdopen(_requests, "rb", closefd=False):
         request: Request = json.loads(line)
-        on_disk = mode == "cold" and request["text"] is not None
+        on_disk = mode != "warm" and request["text"] is not None
+        if mode == "warm":
+            with contextlib.suppress(ValueError, SyntaxError):
+                _read(request["path"])
         original = _replace(request["path"], request["text"].encode()) if on_disk else b""
         named, _failures = os.pipe()
         child = os.fork()
