@@ -69,7 +69,7 @@ fn on_paths_it_is_advice_and_needs_no_agent_program() {
         outcomes(&world.run(&["mutate", "age.py"], "passed")),
         ["age < 18: killed", "age > 18: survived"]
     );
-    assert_eq!(outcomes(&world.run(&["mutate"], "passed")).len(), 4);
+    assert_eq!(outcomes(&world.run(&["mutate"], "passed")).len(), 6);
     for wrong in [
         &["mutate", "nowhere"][..],
         &["mutate", ".."],

@@ -29,7 +29,21 @@ fn assert_mutated(program: &str, checks: &str, files: &[(&str, &str)], more: &[&
     world.configure(checks);
     world.git(&["switch", "-q", "-c", "work"]);
     files.iter().for_each(|(name, text)| world.write(name, text));
-    assert_eq!(outcomes(&world.run(&["mutate", "--base", "main"], "failed")), [&OUTCOMES, more].concat());
+    let (expected, mut found) =
+        ([&OUTCOMES, more].concat(), outcomes(&world.run(&["mutate", "--base", "main"], "failed")));
+    // Where the result has a type, each function also returns at once.
+    for body in found.extract_if(.., |outcome| outcome.contains("return")) {
+        let is_run = ["age >=", "c + d", "while"].iter().any(|code| body.contains(code));
+        let outcome = if body.contains("return false") {
+            "killed"
+        } else if is_run {
+            "survived"
+        } else {
+            "uncovered"
+        };
+        assert!(body.ends_with(outcome), "{body}");
+    }
+    assert_eq!(found, expected);
 }
 
 #[test]
@@ -50,7 +64,12 @@ fn python() {
                 def stop(n):\r\n    while n == 'ü':\r\n        pass\r\n";
     let test = "import age\ntry:\n    age.ignored(2, 1)\nexcept BaseException:\n    pass\nassert age.adult(30)\nage.stop(1)\n";
     let files = [("age.py", code), ("test_age.py", test)];
-    assert_mutated("python3", "[checks]\ntest = 'python3 test_age.py'", &files, &["n != 'ü': timeout"]);
+    assert_mutated(
+        "python3",
+        "[checks]\ntest = 'python3 test_age.py'",
+        &files,
+        &["n != 'ü': timeout", "\"\": survived"],
+    );
 }
 
 #[test]

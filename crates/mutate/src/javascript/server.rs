@@ -93,7 +93,7 @@ pub(super) fn command(
          rm -f \"$d/requests\" \"$d/replies\"; mkfifo \"$d/requests\" \"$d/replies\" || exit\n\
          exec 3<>\"$d/requests\" 4<>\"$d/replies\" 5<&0\n\
          cat <&5 >&3 & a=$!; cat <&4 & b=$!; while sleep 1 >/dev/null 2>&1; do echo >&2; done & c=$!\n\
-         {env}node{node_options} \"$d/main.cjs\" {name}{args} </dev/null >>\"$d/log\" 2>&1 3>&- 4>&- 5>&-\n\
+         {env}node{node_options} \"$d/main.cjs\" {name}{args} </dev/null >/dev/null 2>&1 3>&- 4>&- 5>&-\n\
          status=$?; kill $a $b $c; exit $status",
         quoted(&folder(workspace).to_string_lossy()),
     );

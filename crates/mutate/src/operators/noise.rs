@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::{Finder, Spot, is};
+use super::{Finder, Spot, children, is};
 use crate::pattern;
 
 /// How much is left alone inside a node. Its signs and conditions are still broken.
@@ -33,6 +33,12 @@ impl Finder<'_> {
             ))
         });
         self.callee(node).is_some_and(|callee| CALLEE.is_match(callee))
+    }
+
+    fn is_beside_a_failure(&self, value: Node, list: Node) -> bool {
+        let fails = |last: &str| last == "false" || last.to_ascii_lowercase().contains("err");
+        children(list).pop().is_some_and(|last| last != value && fails(self.text(last)))
+            && list.parent().is_some_and(|statement| is(statement, self.table.returns))
     }
 
     pub(super) fn quiet(&self, Spot { node, parent, .. }: Spot) -> Quiet {
@@ -68,6 +74,9 @@ impl Finder<'_> {
         // Rust keeps `&[1, 2]` for the whole program, which it couldn't do for a mutant that is chosen as it runs.
         let is_kept = is(parent, "reference_expression")
             && is(node, "array_expression tuple_expression struct_expression integer_literal string_literal");
+        // What fills a buffer is overwritten, and beside an error Go's other results mean nothing.
+        let is_filler = (is(node, "array_expression") && node.child_by_field_name("length").is_some())
+            || (is(parent, "expression_list") && self.is_beside_a_failure(node, parent));
         let has_name = is(node, self.table.bindings)
             || is(node, self.table.functions)
             || is(node, "keyword_argument pair field_initializer");
@@ -75,7 +84,7 @@ impl Finder<'_> {
         let name = fields.into_iter().filter(|_| has_name).find_map(|field| node.child_by_field_name(field));
         let name = name.map_or("", |name| self.text(name).trim_matches(['"', '\'']));
         match () {
-            () if is_kept => Quiet::Values,
+            () if is_kept || is_filler => Quiet::Values,
             () if TUNING.is_match(name) && !is(node, self.table.functions) => Quiet::Values,
             () if WORDY_NAME.is_match(name) || is(node, "jsx_attribute") => Quiet::Strings,
             () => Quiet::No,

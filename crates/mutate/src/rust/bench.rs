@@ -19,6 +19,8 @@ const OUT_OF_TIME: i32 = 128 + 24;
 /// A test that is quicker than this is run again without the mutant right after it fails, in case an earlier
 /// mutant has spoiled something. For a slower one, the run that traced it has to do.
 const QUICK: Duration = Duration::from_millis(250);
+/// A test program that is quicker than this costs a mutant little more than one of its tests would.
+const BRIEF: Duration = Duration::from_millis(25);
 /// What a panic says that the compiler can foresee.
 const FORESEEABLE: &str = "^attempt to |^index out of bounds";
 
@@ -157,11 +159,11 @@ impl Bench {
             dropped.map(|(name, path)| quoted(&format!("CARGO_BIN_EXE_{name}={path}"))).collect();
         let exec = if env.is_empty() { "exec".into() } else { format!("exec env {}", env.join(" ")) };
         let start = match &probe.test {
-            // A backtrace takes far longer than most tests.
-            Some(test) => format!("export RUST_BACKTRACE=0; {exec} \"$1\" --exact {}", quoted(test)),
+            Some(test) => format!("{exec} \"$1\" --exact {}", quoted(test)),
             None => format!("{exec} \"$@\" {options}"),
         };
-        format!("(. \"$d\"/units/{}; {limit}{start})", quoted(&probe.unit))
+        // A backtrace takes far longer than most tests.
+        format!("(. \"$d\"/units/{}; export RUST_BACKTRACE=0; {limit}{start})", quoted(&probe.unit))
     }
 
     /// Every test program, and with `singly` each test that passes alone. `None` if a program doesn't pass.
@@ -170,7 +172,9 @@ impl Bench {
         if probes.len() < self.units.len() {
             return Ok(None);
         }
-        let listed = probes.iter().filter(|unit| singly && !unit.is_doc && !unit.forks.is_empty());
+        let listed = probes
+            .iter()
+            .filter(|unit| singly && !unit.is_doc && !unit.forks.is_empty() && unit.wall > BRIEF);
         let list =
             |unit: &Probe| format!("echo {}; {}\n", quoted(&unit.unit), self.start(unit, "", "--list"));
         let (mut singles, mut unit) = (Vec::new(), None);

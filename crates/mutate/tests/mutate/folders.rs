@@ -1,12 +1,14 @@
 //! A project whose workspaces are plain folders, with no sandbox.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use gatecrew_mutate::{
-    Command, Error, FastPath, Mutant, Options, Outcome, Source, Suite, Workspace, Workspaces, judge, spread,
+    Command, Error, FastPath, Mutant, Options, Outcome, Source, Suite, Trial, Workspace, Workspaces,
+    fast_paths, judge, spread,
 };
 use gatecrew_process::{Exit, Job, Watcher};
 use tempfile::TempDir;
@@ -15,6 +17,8 @@ pub struct Project {
     pub files: Vec<(String, String)>,
     pub suite: Suite,
     pub budget: Duration,
+    /// Each workspace's `node_modules` is a link to this.
+    pub packages: Option<PathBuf>,
     /// How many commands have run.
     pub runs: AtomicUsize,
 }
@@ -31,6 +35,7 @@ impl Project {
             files: files.iter().map(|(path, text)| (path.to_string(), text.to_string())).collect(),
             suite: Suite::of(checks.iter().copied()),
             budget: Duration::MAX,
+            packages: None,
             runs: AtomicUsize::new(0),
         }
     }
@@ -63,6 +68,33 @@ impl Project {
             .map(|(mutant, outcome)| format!("{}: {:?}", mutant.replacement, outcome.unwrap()))
             .collect()
     }
+
+    /// The outcomes with the fast paths on, and the replacements that fell back to the general path.
+    pub fn fast(&self) -> (Vec<String>, Vec<String>) {
+        let left = Left::default();
+        let outcomes = self.outcomes(&[fast_paths(), &[&left]].concat());
+        let mut left = left.0.into_inner().unwrap();
+        left.sort();
+        (outcomes, left)
+    }
+}
+
+/// Notes what the paths before it have left open.
+#[derive(Default)]
+struct Left(Mutex<Vec<String>>);
+
+impl FastPath for Left {
+    fn try_judge(&self, trial: &Trial, _: &mut [Box<dyn Workspace + '_>]) -> Result<(), Error> {
+        *self.0.lock().unwrap() = trial.open().iter().map(|(_, mutant)| mutant.replacement.clone()).collect();
+        Ok(())
+    }
+}
+
+#[track_caller]
+pub fn assert_among(expected: &[&str], outcomes: &[String]) {
+    let missing: Vec<_> =
+        expected.iter().filter(|one| !outcomes.iter().any(|outcome| outcome == *one)).collect();
+    assert!(missing.is_empty(), "{missing:?} not in {outcomes:?}");
 }
 
 impl Workspaces for Project {
@@ -70,6 +102,9 @@ impl Workspaces for Project {
         let mut folder =
             Folder { project: self, root: TempDir::new().unwrap(), scratch: TempDir::new().unwrap() };
         folder.restore()?;
+        if let Some(packages) = &self.packages {
+            std::os::unix::fs::symlink(packages, folder.root().join("node_modules")).unwrap();
+        }
         Ok(Box::new(folder))
     }
 }

@@ -1,13 +1,28 @@
 //! Which mutants a text has.
 
-use gatecrew_mutate::{Mutant, Source, Suite, spread};
+use gatecrew_mutate::{Mutant, Operator, Source, Suite, spread};
 
 fn mutants(path: &str, text: &str) -> Vec<Mutant> {
     Source::new(path, text.into()).unwrap().mutants().unwrap()
 }
 
+/// Those of the operators that work on signs, conditions and results.
 fn replacements(path: &str, text: &str) -> Vec<String> {
-    mutants(path, text).into_iter().map(|mutant| mutant.replacement).collect()
+    let others = [
+        Operator::Body,
+        Operator::Removal,
+        Operator::Argument,
+        Operator::Forced,
+        Operator::Text,
+        Operator::Arm,
+    ];
+    let all = mutants(path, text).into_iter().filter(|mutant| !others.contains(&mutant.operator));
+    all.map(|mutant| mutant.replacement).collect()
+}
+
+fn by(operator: Operator, path: &str, text: &str) -> Vec<String> {
+    let all = mutants(path, text).into_iter().filter(|mutant| mutant.operator == operator);
+    all.map(|mutant| format!("{} => {}", mutant.original(), mutant.replacement)).collect()
 }
 
 #[test]
@@ -46,14 +61,14 @@ fn results_follow_the_declared_type() {
 fn operands_group_as_they_did() {
     assert_eq!(replacements("a.js", "f(a && b && c)"), ["(a || b)", "a && b || c"]);
     assert_eq!(replacements("a.js", "f(a || b || c)"), ["a && b", "(a || b) && c"]);
-    assert_eq!(replacements("a.js", "() => a+-b"), ["a- -b"]);
+    assert_eq!(replacements("a.js", "() => a+-b"), ["a- -b", "b"]);
 }
 
 #[test]
 fn what_evidently_changes_nothing_or_cannot_build_is_left_out() {
     let clamp =
         "def f(x, lo):\n    if x < lo:\n        x = lo\n    g('a' + x + lo, x * 1.0, '%s' % x, [0] * 3)\n";
-    assert_eq!(replacements("a.py", clamp), ["x >= lo"]);
+    assert_eq!(replacements("a.py", clamp), ["x >= lo", "1"]);
     assert_eq!(replacements("a.js", "f(a > b ? a : b, k in o)"), ["a <= b"]);
     assert_eq!(
         replacements("a.rs", "const N: u8 = 1 + 2; fn f() { g([0; N + 1], a as u8 <= b); }"),
@@ -94,7 +109,7 @@ fn tests_and_other_peoples_code_are_not_mutated() {
 fn a_mutant_knows_its_place_whatever_the_encoding_and_line_ends() {
     let text = "\u{feff}# é日本\r\ndef größe(ä):\r\n    return ('ü',\r\n        ä == 'ß')[ä]\r\n";
     let all = mutants("a.py", text);
-    let mutant = all.last().unwrap();
+    let mutant = all.iter().find(|mutant| mutant.binary.is_some()).unwrap();
     assert_eq!((mutant.line, mutant.original()), (4, "ä == 'ß'"));
     assert_eq!(mutant.text(), text.replace("==", "!="));
     assert_eq!(mutant.diff(), "@@ -4,1 +4,1 @@\n-        ä == 'ß')[ä]\n+        ä != 'ß')[ä]");
@@ -121,7 +136,8 @@ fn a_proposed_break_must_be_where_it_says() {
 #[test]
 fn files_and_functions_take_turns_and_shards_divide_the_places() {
     let a = mutants("a.js", "function f() { g(a == b, c == d) }\nfunction h() { g(e == f) }");
-    let all = [a, mutants("b.js", "g(x < y)")].concat();
+    let mut all = [a, mutants("b.js", "g(x < y)")].concat();
+    all.retain(|mutant| mutant.binary.is_some());
     let order =
         |shard, of| spread(all.clone(), shard, of).into_iter().map(|m| m.replacement).collect::<Vec<_>>();
     assert_eq!(order(0, 1), ["a != b", "x >= y", "x <= y", "e != f", "c != d"]);
@@ -146,5 +162,123 @@ fn checks_are_sorted_into_builds_and_tests() {
 fn a_constant_is_changed_only_if_it_is_a_boundary() {
     let python = "LIMIT = 18\nPORT = 80\ndef f(a):\n    g(a >= LIMIT, PORT)\n";
     assert_eq!(replacements("a.py", python), ["19", "a < LIMIT", "a > LIMIT"]);
-    assert_eq!(replacements("a.js", "const M = 3, N = 5; f(M < a, () => N)"), ["4", "M >= a", "M <= a"]);
+    assert_eq!(replacements("a.js", "const M = 3, N = 5; f(M < a, [N])"), ["4", "M >= a", "M <= a"]);
+}
+
+const STORES: [(&str, &str); 6] = [
+    ("a.rs", "fn f(s: &mut S, n: u8) -> bool { s.put(\"k\", n)?; s.n = n; let t = 1.0; s.ok() }"),
+    ("a.py", "def f(s, n):\n  'Stores.'\n  s.put('k', n)\n  s.n = n\n  t = s.strip()\n  return t\n"),
+    ("a.js", "function f(s, n) { s.put('k', n); s.n = n; let t = s.trim(); return t }"),
+    (
+        "a.ts",
+        "async function f(s: S, n: number): Promise<void> { await s.put('k', n); s.n = n; let t = s.trim() }",
+    ),
+    (
+        "a.go",
+        "package a\nfunc f(s S, n int) error { s.put(\"k\", n); s.n = n; t := strings.ToLower(s.t); return t }\n",
+    ),
+    ("A.java", "class A { void f(S s, int n) { s.put(\"k\", n); s.n = n; var t = s.trim(); } }"),
+];
+
+#[test]
+fn every_language_has_bodies_statements_arguments_and_strings_broken() {
+    let leaves = [
+        "if true { return true; } s",
+        "return\n  s",
+        "return; s",
+        "if (true as boolean) return; await",
+        "if true { return nil }; s",
+        "if (true) return; s",
+    ];
+    let arguments = ["n ^ 1", "None", "undefined", "undefined as any", "n + 1", "n + 1"];
+    for (((path, text), leave), argument) in STORES.into_iter().zip(leaves).zip(arguments) {
+        assert!(by(Operator::Body, path, text)[0].contains(&format!(" => {leave}")), "{path}");
+        let removed = by(Operator::Removal, path, text);
+        assert!(
+            removed.len() == 2 && removed[0].contains("s.put(") && removed[1].starts_with("s.n = n"),
+            "{removed:?}"
+        );
+        assert_eq!(by(Operator::Argument, path, text)[0], format!("n => {argument}"));
+        assert_eq!(by(Operator::Text, path, text).concat().replace('\'', "\""), r#""k" => """#);
+        assert_eq!(by(Operator::Call, path, text).len(), usize::from(path != "a.rs"), "{path}");
+    }
+}
+
+#[test]
+fn a_body_gives_values_of_its_type_and_never_its_own() {
+    let results = |text: &str| -> Vec<String> {
+        let all = mutants("a.rs", text).into_iter().filter(|mutant| mutant.operator == Operator::Body);
+        all.map(|mutant| mutant.replacement.split(';').next().unwrap().replace("if true { return ", ""))
+            .collect()
+    };
+    assert_eq!(
+        results("fn f() -> io::Result<Option<bool>> { g() }"),
+        ["Ok(None)", "Ok(Some(true))", "Ok(Some(false))"]
+    );
+    assert_eq!(
+        results("fn f() -> Result<(), E> { g()?; Ok(()) } fn h() -> Self { g() }"),
+        ["Ok(())", "Default::default()"]
+    );
+    let same = "fn a() -> Result<(), E> { Ok(()) } fn new() -> Self { g() } fn b() -> impl Fn() { g() } \
+                const fn c() -> u8 { g() } fn d() -> u8 { todo!() } fn e() { g(); }";
+    assert_eq!(results(same), [""; 0]);
+}
+
+#[test]
+fn conditions_and_their_parts_are_forced_and_arms_removed() {
+    let forced = by(Operator::Forced, "a.js", "function f() { if (a && b) g(); return c === d }");
+    assert_eq!(
+        forced,
+        [
+            "a => true",
+            "a && b => false",
+            "a && b => true",
+            "b => true",
+            "c === d => true",
+            "c === d => false"
+        ]
+    );
+    let arms = "fn f() { match a { 1 => b, 2 if c => d, 3 => e, _ => e }; match a { A => b, B => c } }";
+    assert_eq!(by(Operator::Arm, "a.rs", arms), ["1 => 1 if false"]);
+    assert_eq!(replacements("a.py", "def f():\n  g(a & b & c, -d)\n"), ["(a | b)", "a & b | c", "d"]);
+}
+
+#[test]
+fn what_no_test_should_have_to_pin_down_has_no_mutant() {
+    let quiet = [
+        (
+            "a.py",
+            "def f(a: 'A' = 'x') -> 'B':\n  '''Docs.'''\n  import os\n  log.info('a %s', a)\n  time.sleep(1)\n  \
+                  msg = 'Bad'\n  timeout = 5\n  e = ValueError('Bad', a)\n  t: Literal['a'] = a\n  assert a, 'Bad'\n",
+        ),
+        (
+            "a.tsx",
+            "function f(a: 'x') { 'use strict'; console.log('a', a); const b = require('b'), e = new TypeError('Bad'), \
+                   c = css`a`, d = a as 'x', p = <p className=\"a\" />, o = { message: 'Bad', 'k': a } }",
+        ),
+        (
+            "a.rs",
+            "extern \"C\" fn f() { let v = Vec::with_capacity(8); let a = b.expect(\"Bad\"); let e = Err(\"Bad\"); \
+                  let c = a.0; drop(v); println!(\"a\"); if let \"a\" | \"b\" = a { let t = &[1, 2]; } }",
+        ),
+        (
+            "a.go",
+            "package a\nimport \"fmt\"\nfunc f() { log.Printf(\"a\"); e := errors.New(\"Bad\"); m := make([]int, 8) }\n",
+        ),
+        ("A.java", "class A { @B(\"b\") A() { logger.warn(\"a\"); var e = new IOException(\"Bad\"); } }"),
+    ];
+    for (path, text) in quiet {
+        let all = mutants(path, text).into_iter().filter(|mutant| mutant.operator != Operator::Body);
+        assert_eq!(all.map(|mutant| mutant.diff()).collect::<Vec<_>>(), [""; 0]);
+    }
+    let idle =
+        "def f():\n  '''Docs.'''\n  log.info('a')\ndef g():\n  raise NotImplementedError\ndef h(): ...\n";
+    assert!(mutants("a.py", idle).is_empty());
+}
+
+#[test]
+fn a_line_belongs_to_the_named_function_around_it() {
+    let source =
+        Source::new("a.js", "const f = () => {\n  g(() => {\n    h()\n  })\n}\ng()\n".into()).unwrap();
+    assert_eq!([source.function_at(3), source.function_at(6)], [Some((1, "f".into())), None]);
 }

@@ -32,13 +32,14 @@ const FILES: [(&str, &str); 6] = [
 
 fn expression() -> impl Strategy<Value = String> {
     let atom =
-        select(&["a", "größe", "0", "1", "255", "-b", "\"ü\"", "a.b", "g()"][..]).prop_map(String::from);
+        select(&["a", "größe", "0", "1", "255", "-b", "\"ü\"", "a.b", "g()", "g(a, 2)", "a.b.trim()"][..])
+            .prop_map(String::from);
     atom.prop_recursive(3, 12, 2, |inner| {
         let pair = |signs: &'static [&'static str]| {
             (inner.clone(), select(signs), select(&["", " "][..]), inner.clone())
         };
         prop_oneof![
-            pair(&["+", "*", "/", "%", "- ", " && ", " || "])
+            pair(&["+", "*", "/", "%", "- ", " & ", " | ", " && ", " || "])
                 .prop_map(|(a, sign, gap, b)| format!("{a}{gap}{sign}{gap}{b}")),
             pair(&["< ", "<=", ">", ">=", "==", "!="])
                 .prop_map(|(a, sign, gap, b)| format!("(({a}){gap}{sign}{gap}g({b}))")),
@@ -68,7 +69,7 @@ proptest! {
         for mutant in mutants.unwrap() {
             let broken = mutant.text();
             prop_assert!(gatecrew_project::syntax(path, &broken).is_some(), "{}", mutant.diff());
-            prop_assert_eq!(broken.matches("\r\n").count(), text.matches("\r\n").count());
+            prop_assert_eq!(broken.matches("\r\n").count(), if crlf { broken.matches('\n').count() } else { 0 });
             prop_assert!(mutant.statement.start <= mutant.place.start && mutant.place.end <= mutant.statement.end);
             prop_assert!(seen.insert(broken), "not new: {}", mutant.diff());
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use gatecrew_mutate::fast_paths;
 
-use crate::folders::Project;
+use crate::folders::{Project, assert_among};
 
 /// Code that runs on import, behind a cache, in a closure, in another process, and never.
 const CODE: &str = "\
@@ -37,6 +37,12 @@ def shout(n):
 
 def unused(n):
     return n < 3
+
+
+def note(all, name):
+    'Adds a name.'
+    all.append(name.strip() + '!')
+    all.sort()
 ";
 
 const TESTS: &str = "\
@@ -61,6 +67,11 @@ class Test(unittest.TestCase):
 
     def test_d_adult(self):
         self.assertEqual([c.is_adult(n) for n in (17, 18)], [False, True])
+
+    def test_f_note(self):
+        all = []
+        c.note(all, 'a')
+        self.assertEqual(all, ['a!'])
 
     def test_e_child(self):
         code = 'import ages as c; print(c.shout(1))'
@@ -89,11 +100,12 @@ fn both_paths_agree_under_either_runner() {
         let fast = project.outcomes(fast_paths());
         assert!(project.runs.load(Ordering::Relaxed) <= 6, "it fell back");
         assert_eq!(fast, project.outcomes(&[]));
-        for expected in
-            ["None: Killed", "n / 4: Killed", "n <= least: Survived", "n - 1: Killed", "n <= 3: Uncovered"]
-        {
-            assert!(fast.iter().any(|outcome| outcome == expected), "{expected} is not in {fast:?}");
-        }
+        assert_among(
+            &["None: Killed", "n / 4: Killed", "n <= least: Survived", "n - 1: Killed", "n <= 3: Uncovered"],
+            &fast,
+        );
+        assert_among(&["pass: Killed", "pass: Survived", "name: Survived", "\"\": Killed"], &fast);
+        assert_among(&["return\n    all.append(name.strip() + '!'): Killed"], &fast);
     }
 }
 
@@ -133,4 +145,32 @@ fn a_test_that_compares_the_code_with_itself_kills_nothing() {
     let code = "def f(a, b):\n    return a + b\nUSUAL = f(3, 2)\n";
     let Some(outcomes) = agreed(code, "assert m.f(3, 2) == m.USUAL") else { return };
     assert_eq!(outcomes, ["a - b: Survived"]);
+}
+
+#[test]
+fn tests_that_are_called_directly_end_as_they_do_under_pytest() {
+    let Some(Project { suite, .. }) = project("python3 -m pytest -q") else { return };
+    let code = "def a(n):\n    return n > 1\ndef b(n):\n    return n > 2\ndef c(n):\n    return n > 3\ndef d(n):\n    return n > 4\n";
+    let tests = "\
+import m, pytest
+@pytest.mark.parametrize('n', [1, 2])
+def test_plain(n):
+    assert m.a(n) == (n == 2)
+def test_with_a_fixture(tmp_path):
+    assert m.b(3)
+def test_that_skips():
+    if not m.c(4):
+        pytest.skip()
+@pytest.mark.xfail
+def test_that_may_fail():
+    assert m.d(5)
+";
+    for conftest in ["", "import m"] {
+        let files = [("m.py", code), ("test_m.py", tests), ("conftest.py", conftest)];
+        let project = Project { suite: suite.clone(), ..Project::new(&files, &[]) };
+        let (outcomes, left) = project.fast();
+        let killed: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.strip_suffix(": Killed")).collect();
+        assert_eq!((killed, left.len()), (vec!["n <= 1", "n >= 1", "n <= 2"], 0));
+        assert_eq!(outcomes.iter().filter(|outcome| outcome.ends_with("Survived")).count(), 5);
+    }
 }

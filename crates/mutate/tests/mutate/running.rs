@@ -11,7 +11,7 @@ const CODE: (&str, &str) = ("a.js", "f(a < b)\n");
 
 #[test]
 fn a_failed_build_is_no_kill_and_a_linter_is_never_asked() {
-    let checks = [("build", "! grep '>=' a.js"), ("lint", "grep 'a < b' a.js"), ("test", "! grep exit a.js")];
+    let checks = [("build", "! grep '>=' a.js"), ("lint", "grep 'a < b' a.js"), ("test", "! grep kill a.js")];
     assert_eq!(Project::new(&[CODE], &checks).outcomes(&[]), ["a >= b: Unviable", "a <= b: Survived"]);
 }
 

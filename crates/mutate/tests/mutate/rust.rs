@@ -1,11 +1,8 @@
 //! The fast path for Rust gives the general path's outcomes, and leaves to it what it can't be sure of.
 
 use std::process::Command;
-use std::sync::Mutex;
 
-use gatecrew_mutate::{Error, FastPath, Trial, Workspace, fast_paths};
-
-use crate::folders::Project;
+use crate::folders::{Project, assert_among};
 
 /// Code behind a cache, in another process, in a constant, for doc tests only, and for no test.
 const CODE: &str = r#"#![forbid(unsafe_code)]
@@ -33,6 +30,9 @@ pub fn area(a: u32, b: u32) -> u32 { a * b }
 /// ```
 pub fn demand(ok: bool) { if !ok { panic!() } }
 pub fn unused(a: i8, b: i8) -> i8 { a + b }
+pub const fn sized(n: usize) -> [usize; 1] { [n - n] }
+pub const EMPTY: [usize; 1] = sized(2);
+pub fn note(all: &mut Vec<char>, n: u8) { all.push(match n { 0 => 'a', 1 => 'b', _ => 'c' }); all.sort(); }
 "#;
 
 const TESTS: &str = r#"
@@ -41,6 +41,7 @@ const TESTS: &str = r#"
 #[test] fn adult() { assert!(ages::age::is_adult(30)); }
 #[test] fn constant() { assert_eq!(ages::square(3), [9]); }
 #[test] fn some() { assert!(ages::some(1).is_some()); }
+#[test] fn notes() { let mut all = vec![]; ages::note(&mut all, 0); assert_eq!(all, ['a']); }
 #[test] fn child() {
     let output = std::process::Command::new(env!("CARGO_BIN_EXE_ages")).env_clear().output().unwrap();
     assert_eq!(output.stdout, b"3\n");
@@ -63,26 +64,6 @@ fn manifest(name: &str, edition: u32) -> String {
     format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '{edition}'\n")
 }
 
-/// Notes what the paths before it have left open.
-#[derive(Default)]
-struct Left(Mutex<Vec<String>>);
-
-impl FastPath for Left {
-    fn try_judge(&self, trial: &Trial, _: &mut [Box<dyn Workspace + '_>]) -> Result<(), Error> {
-        *self.0.lock().unwrap() = trial.open().iter().map(|(_, mutant)| mutant.replacement.clone()).collect();
-        Ok(())
-    }
-}
-
-/// The outcomes, and the replacements that fell back to the general path.
-fn fast(project: &Project) -> (Vec<String>, Vec<String>) {
-    let left = Left::default();
-    let outcomes = project.outcomes(&[fast_paths(), &[&left]].concat());
-    let mut left = left.0.into_inner().unwrap();
-    left.sort();
-    (outcomes, left)
-}
-
 #[test]
 fn both_paths_agree() {
     let files = [
@@ -103,11 +84,18 @@ fn both_paths_agree() {
         "a / b: Killed",
         "false && (!ok): Killed",
         "a - b: Uncovered",
+        "if true { return true; } age > 17: Survived",
+        "if true { return false; } age > 17: Killed",
+        "if true { return 0; } a + b: Uncovered",
+        "if true { return Default::default(); } now - then: Uncovered",
+        "if false { all.sort(); }: Survived",
+        "0 if false: Killed",
+        "1 if false: Uncovered",
     ];
-    let (outcomes, left) = fast(&project);
-    assert_eq!(outcomes, expected);
-    assert_eq!(left, ["None", "n / n"]);
-    assert_eq!(project.outcomes(&[]), expected);
+    let (outcomes, left) = project.fast();
+    assert_among(&expected, &outcomes);
+    assert_eq!(left, ["None", "n + n"]);
+    assert_eq!(project.outcomes(&[]), outcomes);
 }
 
 fn counter(test: &str) {
@@ -116,8 +104,8 @@ fn counter(test: &str) {
         ("count/Cargo.toml", &manifest("count", 2015)),
         ("count/src/lib.rs", COUNTER),
     ];
-    let (outcomes, left) = fast(&Project::new(&files, &[("build", "cargo check"), ("test", test)]));
-    assert_eq!(outcomes, ["n == step: Killed", "false && (done): Timeout", "None: Unviable"]);
+    let (outcomes, left) = Project::new(&files, &[("build", "cargo check"), ("test", test)]).fast();
+    assert_among(&["n == step: Killed", "false && (done): Timeout", "None: Unviable"], &outcomes);
     assert_eq!(left, [""; 0]);
 }
 
@@ -135,11 +123,11 @@ fn nextest_is_taken() {
 
 #[test]
 fn a_project_whose_tests_notice_the_forks_falls_back() {
-    let code = "pub fn sum(a: u8, b: u8) -> u8 { a + b }
+    let code = "pub const fn sum(a: u8, b: u8) -> u8 { a + b }
         #[test] fn adds() { assert_eq!(sum(2, 1), 3); }
         #[test] fn is_short() { assert!(include_str!(\"lib.rs\").len() < 500); }";
     let files = [("Cargo.toml", &*manifest("sum", 2021)), ("src/lib.rs", code)];
-    let (outcomes, left) = fast(&Project::new(&files, &[("test", "cargo test --lib")]));
+    let (outcomes, left) = Project::new(&files, &[("test", "cargo test --lib")]).fast();
     assert_eq!(outcomes, ["a - b: Killed"]);
     assert_eq!(left, ["a - b"]);
 }

@@ -16,39 +16,43 @@ const runFile = exported.default ?? exported;
 const hasPassed = (/** @type {any} */ result) => result.numFailingTests === 0 && !result.testExecError;
 
 /**
- * Skips the tests after one that fails, and keeps each run from adding its handlers to those of the last.
+ * Call it before the file's first run. From then on, the tests after one that fails are skipped.
  * @param {any} environment
  * @param {any} runtime
  * @returns {() => void} What readies the next run.
  */
 function takeOver(environment, runtime) {
+  const usual = environment.handleTestEvent?.bind(environment);
   /** @type {unknown} */
   let failed;
-  const bail = (/** @type {any} */ { name, test }) => {
+  let state = {};
+  environment.handleTestEvent = (/** @type {any} */ event, /** @type {object} */ current) => {
+    const { name, test } = event;
+    state = current;
     if (name === "test_done" && test.errors.length > 0) failed = test;
     if (name === "run_start" || (name === "test_retry" && test === failed)) failed = undefined;
     if (name === "test_start" && failed) test.mode = "skip";
+    return usual?.(event, current);
   };
-  runtime.enterTestCode?.();
-  const { resetState } = runtime.requireInternalModule(circus);
-  const handlers = environment.global[Symbol.for("EVENT_HANDLERS")] ?? [];
-  const count = handlers.push(bail);
-  // Before Jest 30, the handlers are private to this module.
-  const old = join(dirname(circus), "state.js");
-  if (existsSync(old)) {
-    const state = runtime.requireInternalModule(old);
-    state.addEventHandler(bail);
-    state.addEventHandler = () => {};
-  }
-  environment.handleTestEvent = undefined;
+  /** @type {number | undefined} */
+  let count;
   return () => {
-    handlers.length = count;
     runtime.enterTestCode?.();
+    // Each run would add its handlers to those of the last. Before Jest 30, they are private to `state.js`.
+    environment.handleTestEvent = undefined;
+    const [handlers, old] = [environment.global[Symbol.for("EVENT_HANDLERS")] ?? [], join(dirname(circus), "state.js")];
+    count ??= handlers.length;
+    handlers.length = count;
+    if (existsSync(old)) runtime.requireInternalModule(old).addEventHandler = () => {};
+
     environment.fakeTimers?.useRealTimers();
     environment.fakeTimersModern?.useRealTimers();
     runtime.restoreAllMocks();
     runtime.resetModules();
+    // In Jest 30 this is another copy of the module than the one that runs the tests, with a state of its own.
+    const { getState, resetState } = runtime.requireInternalModule(circus);
     resetState();
+    Object.assign(state, getState());
   };
 }
 
@@ -83,13 +87,11 @@ async function compile(config) {
 module.exports = async (globalConfig, config, environment, runtime, path) => {
   if (GATECREW_MODE === "compile") return compile(config);
   const run = () => runFile(globalConfig, config, environment, runtime, path);
+  const ready = takeOver(environment, runtime);
   begin();
   const result = await run();
   const project = [config.displayName?.name, relative(GATECREW_ROOT, config.testEnvironment)].join(" ");
-  /** @type {(() => void) | undefined} */
-  let ready;
   await serve({ path: relative(GATECREW_ROOT, path), project }, hasPassed(result), async () => {
-    ready ??= takeOver(environment, runtime);
     ready();
     return hasPassed(await run());
   });

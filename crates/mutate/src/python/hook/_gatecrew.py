@@ -10,7 +10,6 @@ Requests come on stdin and replies go to stdout, as a line of JSON each.
 
 from __future__ import annotations
 
-import __future__
 import ast
 import contextlib
 import functools
@@ -151,7 +150,7 @@ def _swap(path: str, text: str) -> None:
     first = max(start for start in starts if start <= line)
     end = min((start for start in starts if start > line), default=len(before) + 1)
     part = "\n" * (first - 1) + "\n".join(after[first - 1 : end - 1 + len(after) - len(before)]) + "\n"
-    flags = module.co_flags & __future__.annotations.compiler_flag
+    flags = module.co_flags & annotations.compiler_flag
     new = compile(part, functions[0].__code__.co_filename, "exec", flags, dont_inherit=True)
     changed = dict(
         _differences([old for old in _inner(module) if first <= old.co_firstlineno < end], _inner(new))

@@ -89,5 +89,5 @@ def _passes(test: Callable[[], bool]) -> bool:
         return test()
     except (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest):
         return True
-    except BaseException:
+    except BaseException:  # noqa: BLE001 - whatever a test raises fails it
         return False
