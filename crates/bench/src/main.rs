@@ -35,6 +35,9 @@ struct Args {
     /// Take the other mutation testers' times and findings from the last run on the same commit
     #[arg(long)]
     reuse: bool,
+    /// A line on which a peer's surviving mutants change nothing, so that they are no gap. Repeat it for more
+    #[arg(long, value_name = "FILE:LINE")]
+    equivalent: Vec<String>,
     /// Time this gatecrew, instead of building one
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
@@ -53,6 +56,7 @@ struct Bench {
     /// Where the other mutation testers' findings are kept.
     findings: PathBuf,
     reuse: bool,
+    equivalent: Vec<String>,
 }
 
 fn main() -> Result<()> {
@@ -65,6 +69,7 @@ fn main() -> Result<()> {
         mutate: args.mutate.iter().map(|path| path.canonicalize()).collect::<std::io::Result<_>>()?,
         findings: source.join("target/peers/findings"),
         reuse: args.reuse,
+        equivalent: args.equivalent,
         projects: args.project.iter().map(|folder| folder.canonicalize()).collect::<std::io::Result<_>>()?,
     };
     println!("{}", table::HEADER);

@@ -38,7 +38,7 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
             rate("with its packages installed", &mutate(&project, &path)?);
         }
 
-        let (ours, gaps) = (gaps(&project, &ours)?, gaps(&project, &theirs)?);
+        let (ours, gaps) = (gaps(&project, &ours, &[])?, gaps(&project, &theirs, &bench.equivalent)?);
         for (file, line, function) in gaps.difference(&ours) {
             eprintln!("{name}: only {} finds a gap in `{function}`, at {file}:{line}", theirs.tool);
         }
@@ -107,9 +107,12 @@ fn rate(findings: &Findings) -> Figure {
 }
 
 /// The functions that have a mutant which no test noticed.
-fn gaps(project: &Project, findings: &Findings) -> Result<BTreeSet<Gap>> {
+fn gaps(project: &Project, findings: &Findings, equivalent: &[String]) -> Result<BTreeSet<Gap>> {
     let mut gaps = BTreeSet::new();
     for mutant in findings.mutants.iter().filter(|one| ["survived", "uncovered"].contains(&&*one.outcome)) {
+        if equivalent.contains(&format!("{}:{}", mutant.file, mutant.line)) {
+            continue;
+        }
         let source = Source::new(&mutant.file, fs::read_to_string(project.path("repo").join(&mutant.file))?);
         let function = source.and_then(|source| source.function_at(mutant.line));
         gaps.extend(function.map(|(line, name)| (mutant.file.clone(), line, name)));

@@ -10,7 +10,8 @@ mod schemata;
 mod server;
 mod survey;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -22,6 +23,7 @@ use self::schemata::fork;
 use self::server::{Ending, Reply, Request};
 use self::survey::Survey;
 use crate::general::{check_builds, run};
+use crate::trial::together;
 use crate::{Error, FastPath, Language, Mutant, Outcome, Source, Trial, Workspace, hook, locked};
 
 /// A mutant survives only once the last file has passed it. So they are taken in batches, each of which can be
@@ -41,7 +43,7 @@ impl FastPath for Repeating {
         });
         let runner = Runner::of(trial.options.suite, workspaces[0].root()).filter(|_| !mutants.is_empty());
         let Some(runner) = runner else { return Ok(()) };
-        let attempt = Attempt { trial, runner, texts: schemata::texts(&mutants) };
+        let attempt = Attempt { trial, runner, texts: schemata::texts(&mutants), forked: Mutex::default() };
         let judged = attempt.judge(workspaces, mutants);
         workspaces.iter_mut().try_for_each(|workspace| attempt.take_forks_out(workspace.as_mut())).and(judged)
     }
@@ -51,6 +53,8 @@ struct Attempt<'a> {
     trial: &'a Trial<'a>,
     runner: Runner,
     texts: Vec<(&'a Source, String)>,
+    /// The roots of the workspaces that have the forks.
+    forked: Mutex<HashSet<PathBuf>>,
 }
 
 impl Attempt<'_> {
@@ -75,11 +79,8 @@ impl Attempt<'_> {
 
         let share =
             (self.trial.options.budget / BATCHES).saturating_mul(workspaces.len().try_into().unwrap_or(1));
-        let (mut rest, mut has_forks) = (mutants.as_slice(), true);
+        let mut rest = mutants.as_slice();
         while !rest.is_empty() && self.trial.has_time() {
-            if !has_forks && !all(Trial::in_each(workspaces, |workspace| self.put_forks_in(workspace)))? {
-                break;
-            }
             let mut work = Duration::ZERO;
             let fitting = rest.iter().take(LARGEST_BATCH).take_while(|(number, _)| {
                 let reaching = survey.files.iter().filter(|file| file.hits.contains(&fork(*number)));
@@ -88,23 +89,25 @@ impl Attempt<'_> {
             });
             let batch;
             (batch, rest) = rest.split_at(fitting.count().max(1));
-            has_forks = self.judge_batch(workspaces, &survey, batch)?;
+            if !self.judge_batch(workspaces, &survey, batch)? {
+                break;
+            }
         }
         Ok(())
     }
 
-    /// Returns whether the forks are still in place.
+    /// False if the forks can't be put back.
     fn judge_batch(
         &self,
         workspaces: &mut [Box<dyn Workspace + '_>],
         survey: &Survey,
         batch: &[Numbered],
     ) -> Result<bool, Error> {
-        let (trial, builds) = (self.trial, &self.trial.options.suite.builds);
-        // Those that the compiler, or a build, has yet to see.
+        let (trial, builds, compiles) =
+            (self.trial, &self.trial.options.suite.builds, self.runner.may_compile());
+        // Those that the compiler, or a build, may yet refuse.
         let held = Mutex::new(HashMap::new());
-        let settle = |number, outcome| match self.runner.may_compile()
-            || (outcome == Outcome::Survived && !builds.is_empty())
+        let settle = |number, outcome| match compiles || (outcome == Outcome::Survived && !builds.is_empty())
         {
             true => drop(locked(&held).insert(number, outcome)),
             false => trial.record(number, outcome),
@@ -114,66 +117,67 @@ impl Attempt<'_> {
             batch.iter().map(|(number, _)| *number).partition(is_reached);
         unreached.into_iter().for_each(|number| settle(number, Outcome::Uncovered));
 
-        let (hunt, mut before) = (Hunt::new(trial, survey, &reached, &settle), usize::MAX);
-        while let (files, work @ 1..) = hunt.wanted()
-            && work < before
-            && trial.has_time()
-        {
-            before = work;
-            let crew = work.min(workspaces.len());
-            let ready = Trial::in_each(&mut workspaces[..crew], |workspace| {
-                Ok(hunt.pass(workspace, &self.runner, &files)? || self.put_forks_in(workspace)?)
-            });
-            if !all(ready)? {
-                break;
+        let hunt = Hunt::new(trial, survey, &reached, &settle);
+        let mut uncompiled = if compiles { batch.to_vec() } else { Vec::new() };
+        uncompiled.sort_by_key(|(_, mutant)| &mutant.source.path);
+        let uncompiled = Mutex::new(uncompiled);
+        // Starting a runner is slow, so half of the workspaces start with the compiler.
+        let ended = together(workspaces.iter_mut().enumerate(), |(index, workspace)| {
+            let workspace = workspace.as_mut();
+            let compiled =
+                if compiles && index % 2 == 0 { self.compile(workspace, &uncompiled)? } else { Vec::new() };
+            let mut before = usize::MAX;
+            while let (files, work @ 1..) = hunt.wanted()
+                && work < before
+                && trial.has_time()
+            {
+                before = work;
+                if !self.put_forks_in(workspace)? {
+                    return Ok((compiled, false));
+                }
+                if !hunt.pass(workspace, &self.runner, &files)? {
+                    self.take_forks_out(workspace)?;
+                }
             }
-        }
+            Ok((compiled, true))
+        });
+        let (compiled, ready): (Vec<_>, Vec<_>) = ended.into_iter().collect::<Result<_, Error>>()?;
         hunt.survivors().into_iter().for_each(|number| settle(number, Outcome::Survived));
 
-        let held = std::mem::take(&mut *locked(&held));
-        let mut held: Vec<_> = batch
-            .iter()
-            .filter_map(|&(number, mutant)| Some((number, mutant, *held.get(&number)?)))
-            .collect();
-        if held.is_empty() {
-            return Ok(true);
-        }
-        held.sort_by_key(|(_, mutant, _)| &mutant.source.path);
-        let held = Mutex::new(held);
-        let checked = Trial::in_each(workspaces, |workspace| {
-            self.take_forks_out(workspace)?;
-            let mut compiled =
-                if self.runner.may_compile() { self.compile(workspace, &held)? } else { Vec::new() };
-            let mut next =
-                || compiled.pop().or_else(|| locked(&held).pop().filter(|_| !self.runner.may_compile()));
-            while let Some((number, mutant, outcome)) = next() {
-                let is_last_word = outcome != Outcome::Survived;
-                trial.record(
-                    number,
-                    if is_last_word { outcome } else { check_builds(trial, workspace, mutant, builds)? },
-                );
+        let (compiled, mut survivors): (HashMap<_, _>, _) =
+            (compiled.into_iter().flatten().collect(), Vec::new());
+        for &(number, mutant) in batch {
+            match (compiled.get(&number), locked(&held).get(&number)) {
+                (Some(false), _) => trial.record(number, Outcome::Unviable),
+                (None, _) if compiles => {}
+                (_, Some(Outcome::Survived)) if !builds.is_empty() => survivors.push((number, mutant)),
+                (_, outcome) => outcome.into_iter().for_each(|outcome| trial.record(number, *outcome)),
             }
-            Ok(false)
+        }
+        let survivors = Mutex::new(survivors);
+        let checked = Trial::in_each(workspaces, |workspace| {
+            std::iter::from_fn(|| locked(&survivors).pop()).try_for_each(|(number, mutant)| {
+                self.take_forks_out(workspace)?;
+                check_builds(trial, workspace, mutant, builds).map(|outcome| trial.record(number, outcome))
+            })
         });
-        all(checked)
+        checked.into_iter().collect::<Result<(), _>>().map(|()| !ready.contains(&false))
     }
 
-    /// Takes mutants from `held` for as long as Jest's transformer answers. Those that it refuses become unviable.
-    fn compile<'m>(
+    /// Takes mutants from `waiting` for as long as Jest's transformer answers, and says of each whether it compiles.
+    fn compile(
         &self,
         workspace: &mut dyn Workspace,
-        held: &Mutex<Vec<(usize, &'m Mutant, Outcome)>>,
-    ) -> Result<Vec<(usize, &'m Mutant, Outcome)>, Error> {
+        waiting: &Mutex<Vec<Numbered>>,
+    ) -> Result<Vec<(usize, bool)>, Error> {
+        self.take_forks_out(workspace)?;
         let command = server::command(workspace, &self.runner, "compile", &[], self.trial.options.longest);
         let (root, mut asked, mut compiled) = (workspace.root().to_owned(), None, Vec::new());
         hook::converse(workspace, &command, |reply: Option<Reply>| {
             let Some(reply) = reply else { return Flow::Continue };
-            let judged = |(number, mutant, outcome)| {
-                (number, mutant, if reply.ending == Ending::Passed { outcome } else { Outcome::Unviable })
-            };
-            compiled.extend(asked.take().map(judged));
-            asked = locked(held).pop();
-            asked.map_or(Flow::Abort, |(_, mutant, _)| {
+            compiled.extend(asked.take().map(|(number, _)| (number, reply.ending == Ending::Passed)));
+            asked = locked(waiting).pop();
+            asked.map_or(Flow::Abort, |(_, mutant)| {
                 hook::send(&Request::Compile { path: root.join(&mutant.source.path), text: mutant.text() })
             })
         })?;
@@ -182,7 +186,9 @@ impl Attempt<'_> {
 
     /// False if the project doesn't build with them. Tests may load what a build makes.
     fn put_forks_in(&self, workspace: &mut dyn Workspace) -> Result<bool, Error> {
-        workspace.restore()?;
+        if !locked(&self.forked).insert(workspace.root().to_owned()) {
+            return Ok(true);
+        }
         self.texts.iter().try_for_each(|(source, text)| workspace.write(&source.path, text))?;
         let options = self.trial.options;
         for build in options.suite.builds.iter().filter(|build| !self.runner.only_checks_types(build)) {
@@ -193,11 +199,12 @@ impl Attempt<'_> {
         Ok(true)
     }
 
+    /// This also undoes what the tests have done to tracked files.
     fn take_forks_out(&self, workspace: &mut dyn Workspace) -> Result<(), Error> {
+        if !locked(&self.forked).remove(workspace.root()) {
+            return Ok(());
+        }
+        workspace.restore()?;
         self.texts.iter().try_for_each(|(source, _)| workspace.write(&source.path, &source.text))
     }
-}
-
-fn all(answers: Vec<Result<bool, Error>>) -> Result<bool, Error> {
-    answers.into_iter().try_fold(true, |all, one| Ok(one? && all))
 }

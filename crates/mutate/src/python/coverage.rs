@@ -27,6 +27,8 @@ pub(super) struct Coverage {
     pub outside: HashSet<usize>,
     /// No mutated file is imported before pytest starts to collect the tests.
     pub is_late: bool,
+    /// The processor time from where a cold fork starts to the first test.
+    pub load: Duration,
 }
 
 impl<'a> Places<'a> {
@@ -76,6 +78,7 @@ impl Coverage {
             is_late: notes.lines().any(|line| line == "late"),
             ..Self::default()
         };
+        coverage.load = Duration::from_micros(rows("load\t").map(|(micros, _)| micros as u64).sum());
         let numbers: HashMap<&str, usize> =
             rows("ran\t").enumerate().map(|(number, (_, test))| (test, number)).collect();
         for (place, test) in rows("hit\t") {

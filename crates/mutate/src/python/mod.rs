@@ -12,7 +12,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use gatecrew_process::{Capture, Exit};
 
@@ -22,7 +22,8 @@ use crate::general::{PATIENCE, SLACK, check_types};
 use crate::litter::Inventory;
 use crate::{Error, FastPath, Language, Mutant, Outcome, Trial, Workspace, locked};
 
-/// Seconds of processor time that a warm test gets, beyond ten times the slowest one's usual, before it counts as hung.
+/// Seconds of processor time that a test gets, beyond ten times the slowest one's usual, before it counts as hung.
+/// Loading the tests gets them beyond [`PATIENCE`] times its usual.
 const SPIN: f64 = 0.1;
 /// How many earlier killers are tried before the other tests.
 const FAVOURITES: usize = 3;
@@ -55,6 +56,8 @@ struct Progress<'a> {
     kills: HashMap<(&'a str, Option<usize>, usize), u32>,
     /// Whether these tests, in this order, pass without a mutant. None stands for the whole suite.
     controls: HashMap<Vec<usize>, bool>,
+    /// The whole suite has come near its limits of processor time without a mutant, so it has none.
+    is_unlimited: bool,
 }
 
 /// What a server is doing.
@@ -176,14 +179,22 @@ impl<'a> Hunt<'a> {
 
     fn request(&self, step: &Step<'a>, root: &Path) -> Request<'a> {
         let (Step::Mutant(suspect, tests) | Step::Control(suspect, tests, _)) = step;
-        let usual = tests.iter().map(|test| self.coverage.tests[*test].1).max();
-        let cpu = usual.map_or(0.0, |usual| usual.as_secs_f64() * 10.0 + SPIN);
+        let time = |test: &usize| self.coverage.tests[*test].1;
+        let slowest =
+            tests.iter().map(time).max().or(self.coverage.tests.iter().map(|(_, time)| *time).max());
+        // With half the time, a control shows that the limits weren't merely tight.
+        let share = match step {
+            _ if self.progress().is_unlimited => 0.0,
+            Step::Mutant(..) => 1.0,
+            Step::Control(..) => 0.5,
+        };
+        let limit = |usual: Duration| (usual.as_secs_f64() + SPIN) * share;
         Request {
             path: root.join(&suspect.mutant.source.path),
             text: matches!(step, Step::Mutant(..)).then(|| suspect.mutant.text()),
             tests: tests.iter().map(|test| self.coverage.tests[*test].0.as_str()).collect(),
-            // With half the time, a control shows that the limit wasn't merely tight.
-            cpu: if matches!(step, Step::Control(..)) { cpu / 2.0 } else { cpu },
+            load: if tests.is_empty() { limit(self.coverage.load * PATIENCE) } else { 0.0 },
+            cpu: limit(slowest.unwrap_or_default() * 10),
             wall: self.wall,
         }
     }
@@ -203,6 +214,11 @@ impl<'a> Hunt<'a> {
                     *progress.kills.entry(suspect.killed_by(tests[last])).or_default() += 1;
                 }
                 (suspect, tests, if ending == Ending::Timeout { Outcome::Timeout } else { Outcome::Killed })
+            }
+            (Step::Control(suspect, ..), Ending::Timeout) if !warm && !progress.is_unlimited => {
+                progress.is_unlimited = true;
+                progress.waiting.push(suspect);
+                return None;
             }
             (Step::Control(suspect, tests, outcome), ending) => {
                 progress.controls.insert(tests.clone(), ending == Ending::Passed);

@@ -23,7 +23,8 @@ pub(super) struct Request<'a> {
     /// `None` runs the same tests without a mutant.
     pub text: Option<String>,
     pub tests: Vec<&'a str>,
-    /// Limits, in seconds. The first is for each test, and only of a warm run.
+    /// Limits, in seconds. The first two are of processor time, where 0 is none: until the first test, and for each.
+    pub load: f64,
     pub cpu: f64,
     pub wall: f64,
 }

@@ -21,6 +21,8 @@ const OUT_OF_TIME: i32 = 128 + 24;
 const QUICK: Duration = Duration::from_millis(250);
 /// A test program that is quicker than this costs a mutant little more than one of its tests would.
 const BRIEF: Duration = Duration::from_millis(25);
+/// How long one shell goes on taking mutants. Starting it in the sandbox takes longer than most tests.
+const SHARED: Duration = Duration::from_secs(1);
 /// What a panic says that the compiler can foresee.
 const FORESEEABLE: &str = "^attempt to |^index out of bounds";
 
@@ -66,7 +68,14 @@ impl Bench {
         }
     }
 
-    /// Runs a script that has the folder in `$d`, and gives `hear` each line that it prints.
+    /// A shell that has the folder in `$d`. It reads its script, which may be too long for an argument.
+    fn shell(&self, script: &str, deadline: Duration) -> Command {
+        let script =
+            format!("ulimit -c 0; {MEMORY_CAP}; d={}\n{script}", quoted(&self.folder.to_string_lossy()));
+        Command { script: "exec sh -s".into(), env: Vec::new(), deadline, stdin: Some(script.into_bytes()) }
+    }
+
+    /// Runs a script, and gives `hear` each line that it prints.
     fn run(
         &self,
         workspace: &mut dyn Workspace,
@@ -74,15 +83,7 @@ impl Bench {
         deadline: Duration,
         mut hear: impl FnMut(&str),
     ) -> Result<Exit, Error> {
-        let folder = quoted(&self.folder.to_string_lossy());
-        // A script may be too long for an argument.
-        let script = format!("{{ ulimit -c 0; {MEMORY_CAP}; d={folder}\n{script}\nexit; }} </dev/null\n");
-        let command = Command {
-            script: "exec sh -s".into(),
-            env: Vec::new(),
-            deadline,
-            stdin: Some(script.into_bytes()),
-        };
+        let command = self.shell(&format!("{{ {script}\nexit; }} </dev/null\n"), deadline);
         let mut lines = Lines::new(4 << 20);
         workspace.run(&command, &mut |stream: Stream, bytes: &[u8]| {
             if stream == Stream::Stdout {
@@ -226,13 +227,59 @@ impl Bench {
         Ok(passed)
     }
 
-    /// Runs the probes with the mutant until one fails, and says which. `None` if that proves nothing.
-    pub fn try_branch<'p>(
+    /// Tries mutants in one shell, each against its probes until one fails. `hear` is told which, and nothing if a run
+    /// proves nothing. False if there was no mutant left.
+    pub fn try_branches<'b, 'p>(
         &self,
         workspace: &mut dyn Workspace,
-        branch: &Branch,
-        probes: &[&'p Probe],
-    ) -> Result<Option<(Outcome, Option<&'p Probe>)>, Error> {
+        all: &[Probe],
+        mut next: impl FnMut() -> Option<(&'b Branch<'b>, Vec<&'p Probe>)>,
+        mut hear: impl FnMut(&'b Branch<'b>, Outcome, Option<&'p Probe>),
+    ) -> Result<bool, Error> {
+        let Some(first) = next() else { return Ok(false) };
+        // A process that one mutant leaves running could fail the next one's tests, which only a control shows.
+        let is_shared = all.iter().all(|probe| probe.wall < QUICK);
+        let usual: Duration = match is_shared {
+            true => all.iter().filter(|probe| probe.test.is_none()).map(|probe| probe.wall * 2).sum(),
+            false => first.1.iter().map(|probe| probe.wall).sum(),
+        };
+        let deadline = (usual * PATIENCE + 2 * SLACK + SHARED).min(self.longest);
+        let command = self.shell(&self.script(first.0, &first.1), deadline);
+        let (mut current, mut failure, mut lines, began) =
+            (Some(first), None, Lines::new(4096), Instant::now());
+        let exit = workspace.run(&command, &mut |stream: Stream, bytes: &[u8]| {
+            let mut ended = None;
+            if stream == Stream::Stdout {
+                lines.push(bytes, |line| match String::from_utf8_lossy(line.bytes).split_once(' ') {
+                    Some(("end", status)) => ended = Some(status == "0"),
+                    said => {
+                        failure = said
+                            .and_then(|(index, status)| index.parse::<usize>().ok().zip(status.parse().ok()))
+                    }
+                });
+            }
+            let Some((is_proven, (branch, probes))) = ended.and_then(|ended| Some((ended, current.take()?)))
+            else {
+                return Flow::Continue;
+            };
+            match failure.take() {
+                _ if !is_proven => return Flow::Finished,
+                Some((_, OUT_OF_TIME)) => hear(branch, Outcome::Timeout, None),
+                Some((index, _)) => hear(branch, Outcome::Killed, probes.get(index).copied()),
+                None => hear(branch, Outcome::Survived, None),
+            }
+            current = (is_shared && began.elapsed() < SHARED).then(&mut next).flatten();
+            let script = current.as_ref().map(|(branch, probes)| self.script(branch, probes));
+            script.map_or(Flow::Finished, |script| Flow::Send(script.into_bytes()))
+        })?;
+        if let (Exit::TimedOut, Some((branch, _))) = (exit, current) {
+            hear(branch, Outcome::Timeout, None);
+        }
+        Ok(true)
+    }
+
+    /// It prints the index and status of a probe that fails, and then `end`, with 0 if that can be trusted.
+    fn script(&self, branch: &Branch, probes: &[&Probe]) -> String {
         let output = if branch.is_constant { "\"$d/output\"" } else { "/dev/null" };
         let mut script = format!("echo {} >\"$d/switch\"\n", branch.switch());
         for (index, probe) in probes.iter().enumerate() {
@@ -252,18 +299,6 @@ impl Bench {
             }
             script += &format!("echo {index} $f; exit 0; fi\n");
         }
-        let usual: Duration = probes.iter().map(|probe| probe.wall).sum();
-        let mut failure = None;
-        let exit =
-            self.run(workspace, &script, (usual * PATIENCE + 2 * SLACK).min(self.longest), |line| {
-                let (index, status) = line.split_once(' ').unwrap_or_default();
-                failure = index.parse::<usize>().ok().zip(status.parse::<i32>().ok());
-            })?;
-        Ok(match (exit, failure) {
-            (Exit::TimedOut, _) | (Exit::Code(0), Some((_, OUT_OF_TIME))) => Some((Outcome::Timeout, None)),
-            (Exit::Code(0), Some((index, _))) => Some((Outcome::Killed, probes.get(index).copied())),
-            (Exit::Code(0), None) => Some((Outcome::Survived, None)),
-            _ => None,
-        })
+        format!("({script}) </dev/null; echo end $?\n")
     }
 }

@@ -28,7 +28,11 @@ const JOB: Duration = Duration::from_millis(20);
 pub(crate) struct Switching;
 
 /// How many mutants each test has killed, in each function of each file.
-type Kills<'a> = HashMap<(&'a str, Option<usize>), HashMap<String, u32>>;
+type Kills = HashMap<(String, Option<usize>), HashMap<String, u32>>;
+
+fn function(Branch { mutant, .. }: &Branch) -> (String, Option<usize>) {
+    (mutant.source.path.clone(), mutant.function.as_ref().map(|function| function.range.start))
+}
 
 impl FastPath for Switching {
     fn try_judge(&self, trial: &Trial, workspaces: &mut [Box<dyn Workspace + '_>]) -> Result<(), Error> {
@@ -73,20 +77,19 @@ impl FastPath for Switching {
         let (waiting, kills) = (Mutex::new(reached.into_iter()), Mutex::new(Kills::new()));
         let next = || locked(&waiting).next().filter(|_| trial.has_time());
         let ended = together(workspaces.iter_mut().zip(&crew), |(workspace, (bench, probes))| {
-            let inventory = Inventory::take(workspace.root());
-            while inventory.sweep()
-                && let Some(branch) = next()
-            {
-                let mutant = branch.mutant;
-                let function = (mutant.source.path.as_str(), mutant.function.as_ref().map(|f| f.range.start));
-                let line_up = line_up(branch, probes, locked(&kills).entry(function).or_default());
-                if let Some((outcome, killer)) = bench.try_branch(workspace.as_mut(), branch, &line_up)? {
-                    trial.record(branch.number, outcome);
-                    if let Some(test) = killer.and_then(|probe| probe.test.clone()) {
-                        *locked(&kills).entry(function).or_default().entry(test).or_default() += 1;
-                    }
+            let (inventory, mut intact) = (Inventory::take(workspace.root()), true);
+            let mut next = || {
+                intact &= inventory.sweep();
+                let branch = intact.then(next)??;
+                Some((branch, line_up(branch, probes, locked(&kills).entry(function(branch)).or_default())))
+            };
+            let hear = |branch: &Branch, outcome, killer: Option<&Probe>| {
+                trial.record(branch.number, outcome);
+                if let Some(test) = killer.and_then(|probe| probe.test.clone()) {
+                    *locked(&kills).entry(function(branch)).or_default().entry(test).or_default() += 1;
                 }
-            }
+            };
+            while bench.try_branches(workspace.as_mut(), probes, &mut next, hear)? {}
             Ok(())
         });
         ended.into_iter().collect()

@@ -32,8 +32,9 @@ _hits = os.open(os.environ["GATECREW_HITS"], os.O_WRONLY | os.O_APPEND | os.O_CR
 _seen: set[int] = set()
 _test = ""
 _began = 0.0
-# The seconds of processor time that each warm test gets.
-_allowed = 0.0
+# The seconds of processor time that each test gets, and those that had gone when a fork could have been made.
+_allowed = _spent = 0.0
+_has_begun = False
 # The protocol's two ends, and the pipe on which a child names the test that failed.
 _requests = _replies = _failures = -1
 # The functions that exist once the tests are collected, by the file that defines them.
@@ -66,7 +67,9 @@ def hit(place: int) -> None:
 
 def collecting() -> None:
     """Notes whether a mutated file is imported already. Each ends by reaching place 0."""
+    global _spent
     if mode == "cover" and 0 not in _seen:
+        _spent = time.process_time()
         _write(_hits, b"late\n")
     elif mode == "late":
         _serve()
@@ -77,7 +80,10 @@ def name_of(test: str) -> str:
 
 
 def begin(test: str) -> None:
-    global _test, _began
+    global _test, _began, _has_begun
+    if mode == "cover" and not _has_begun:
+        _write(_hits, f"load\t{round((time.process_time() - _spent) * 1e6)}\t\n".encode())
+    _has_begun = True
     _test, _began = name_of(test), _clock()
     _seen.clear()
     if _allowed:
@@ -90,6 +96,8 @@ def end() -> None:
         _write(_hits, f"ran\t{round((_clock() - _began) * 1e6)}\t{_test}\n".encode())
     _test = ""
     _seen.clear()
+    if _allowed:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def failed(test: str) -> None:
@@ -99,7 +107,6 @@ def failed(test: str) -> None:
 
 def serve_warm() -> list[str]:
     """Returns, in a child that holds the mutant, the names of the tests to run."""
-    global _allowed
     for thing in gc.get_objects():
         if type(thing) is FunctionType:
             _functions.setdefault(thing.__code__.co_filename, []).append(thing)
@@ -113,7 +120,6 @@ def serve_warm() -> list[str]:
         except (ValueError, SyntaxError):
             # Nothing has failed, so the mutant is tried again cold.
             finish()
-    _allowed = request["cpu"]
     signal.setitimer(signal.ITIMER_PROF, _allowed)
     tests: list[str] = request["tests"]
     return tests
@@ -174,7 +180,7 @@ def _differences(olds: list[CodeType], news: list[CodeType]) -> Iterator[tuple[C
 
 def _serve() -> Request:
     """Forks for each request, and returns only in the child."""
-    global _failures
+    global _failures, _allowed
     gc.freeze()
     _reply({"ending": "ready"})
     for line in os.fdopen(_requests, "rb", closefd=False):
@@ -188,6 +194,8 @@ def _serve() -> Request:
         child = os.fork()
         if child == 0:
             os.setpgid(0, 0)
+            _allowed = request["cpu"]
+            signal.setitimer(signal.ITIMER_PROF, request["load"])
             return request
         os.close(_failures)
         ending = _wait(child, request["wall"])
