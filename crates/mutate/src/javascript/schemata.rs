@@ -24,7 +24,7 @@ pub(super) fn fork(number: usize) -> usize {
 /// Each file, and its text with the forks.
 pub(super) fn texts<'a>(mutants: &[(usize, &'a Mutant)]) -> Vec<(&'a Source, String)> {
     // At one offset, values close before statements do. Then bodies, statements and wider values open, in that order.
-    let mut files: BTreeMap<&str, (&Source, Vec<(usize, usize, String)>)> = BTreeMap::new();
+    let mut files: BTreeMap<&str, (&Source, Vec<_>)> = BTreeMap::new();
     for &(number, mutant) in mutants {
         let (_, marks) = files.entry(&mutant.source.path).or_insert((&mutant.source, Vec::new()));
         let (start, end, is) =

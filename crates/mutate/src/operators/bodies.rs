@@ -45,10 +45,8 @@ impl Finder<'_> {
                 value.map(|value| [Some(self.text(value).to_owned()), self.other_result(value, &declared)]);
             let is_done =
                 value.is_some() || self.is_removable(Spot { node: only, parent: body, ..spot }, function);
-            results.retain(|result| {
-                !(is_done && ["", "undefined as any"].contains(&result.as_str()))
-                    && !same.iter().flatten().flatten().any(|same| same == result)
-            });
+            results.retain(|result| !same.iter().flatten().flatten().any(|same| same == result));
+            results.retain(|result| !(is_done && ["", "undefined as any"].contains(&result.as_str())));
         }
         let (start, line) = (first.start_byte(), self.text(first).lines().next().unwrap_or_default());
         for result in results {
