@@ -3,6 +3,7 @@
 mod browser;
 mod built_ins;
 mod effort;
+mod eval;
 mod home;
 mod hooks;
 mod limits;
