@@ -151,7 +151,7 @@ impl Mutant {
 
     /// The whole file with an abort at this mutant's place, in each way that might build, the best first.
     pub(crate) fn aborts(&self) -> Vec<String> {
-        use Operator::{Arm, Body, Boundary, Comparison, Forced, Guard, Logical, Proposed, Removal};
+        use Operator::{Arm, Boundary, Comparison, Forced, Guard, Logical, Proposed};
         let source = &self.source;
         if let Proposed { abort } = &self.operator {
             return vec![source.with(&self.place, abort)];
@@ -162,7 +162,8 @@ impl Mutant {
             .filter_map(|abort| {
                 let at = self.statement.start;
                 let text = match (abort.fits, &self.operator) {
-                    (Fits::Statement, Arm) | (Fits::Value, Body | Removal) => return None,
+                    (Fits::Statement, Arm) => return None,
+                    (Fits::Value, operator) if self.place.is_empty() && *operator != Arm => return None,
                     (Fits::Condition, _) if !is_condition => return None,
                     (Fits::Statement, _) => source.with(&(at..at), &source.before_statement(at, abort.code)),
                     (_, Arm) => source.with(&self.place, &format!(" if {}", abort.code.replace('@', "true"))),

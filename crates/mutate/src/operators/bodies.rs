@@ -1,4 +1,4 @@
-//! Replaces a function's body, by returning before its first statement.
+//! Replaces a function's body, by returning before its first statement, and flips its default truth values.
 
 use tree_sitter::Node;
 
@@ -27,6 +27,7 @@ impl Finder<'_> {
             return;
         }
 
+        self.flip_defaults(spot, first);
         let declared = self.declared(function.child_by_field_name(self.table.result_field));
         let mut results = self.results_for(&declared);
         if declared.is_empty() && !self.text(body).contains("return ") {
@@ -62,6 +63,27 @@ impl Finder<'_> {
                 start..start + line.len(),
                 replacement,
             );
+        }
+    }
+
+    fn flip_defaults(&mut self, spot: Spot, first: Node) {
+        for parameter in spot.node.child_by_field_name("parameters").map(children).unwrap_or_default() {
+            let only_logs = ["verbose", "debug", "quiet", "silent"]
+                .iter()
+                .any(|word| self.text(parameter).starts_with(word));
+            let value =
+                parameter.child_by_field_name("value").filter(|value| is(*value, "true false") && !only_logs);
+            let Some((value, other)) = value.and_then(|value| Some((value, self.other_literal(value)?)))
+            else {
+                continue;
+            };
+            // Python works out a default as it defines the function, but only a call can show it.
+            if let Some(mutant) = self.add(spot, Operator::Literal, value, other)
+                && is(parameter, "default_parameter typed_default_parameter")
+            {
+                (mutant.place, mutant.statement) =
+                    (first.start_byte()..first.start_byte(), first.byte_range());
+            }
         }
     }
 

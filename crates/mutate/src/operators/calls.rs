@@ -34,7 +34,12 @@ impl Finder<'_> {
         };
         let arguments = if is(list, "arguments argument_list") { children(list) } else { Vec::new() };
         for &argument in arguments.iter().filter(|_| !STRICT.is_match(callee)) {
-            if !is(argument, "keyword_argument") {
+            if is(argument, "list_splat dictionary_splat spread_element") {
+                let empty = if is(argument, "dictionary_splat") { "{}" } else { "[]" };
+                if let Some(spread) = children(argument).pop().filter(|_| spot.quiet == Quiet::No) {
+                    self.add(spot, Operator::Argument, spread, empty.into());
+                }
+            } else if !is(argument, "keyword_argument") {
                 self.change_argument(spot, argument);
             } else if self.quiet(Spot { node: argument, ..spot }) == Quiet::No {
                 argument

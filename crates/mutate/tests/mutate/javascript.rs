@@ -14,7 +14,7 @@ function note(all, name) {
   all.sort()
 }
 function spin(n) { while (n) { n-- } }
-async function later(a, b) { return a * b }
+async function later(a, b, now = true) { return now ? a * Number(...[b]) : NaN }
 function shout(a, b) { return a + b }
 globalThis.once ??= shout === spin
 function unused(a, b) { return a % b }
@@ -42,7 +42,7 @@ test("child", () => {
 "#;
 const LATER: &str = "test('later', async () => expect(await later(2, 3)).toBe(6))\n";
 
-const EXPECTED: [&str; 11] = [
+const EXPECTED: [&str; 13] = [
     "19: Survived",
     "age < LIMIT: Killed",
     "age > LIMIT: Survived",
@@ -51,7 +51,9 @@ const EXPECTED: [&str; 11] = [
     "name: Survived",
     ";: Survived",
     ";: Timeout",
-    "a / b: Killed",
+    "a / Number(...[b]): Killed",
+    "[]: Killed",
+    "false: Killed",
     "a - b: Killed",
     "a * b: Uncovered",
 ];

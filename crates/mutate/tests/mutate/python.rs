@@ -35,14 +35,14 @@ def shout(n):
     return n + 1
 
 
-def unused(n):
+def unused(n, lazy=True):
     return n < 3
 
 
-def note(all, name):
+def note(all, name, sort=False, **how):
     'Adds a name.'
     all.append(name.strip() + '!')
-    all.sort()
+    all.sort(reverse=sort, **how)
 ";
 
 const TESTS: &str = "\
@@ -104,6 +104,7 @@ fn both_paths_agree_under_either_runner() {
             &["None: Killed", "n / 4: Killed", "n <= least: Survived", "n - 1: Killed", "n <= 3: Uncovered"],
             &fast,
         );
+        assert_among(&["False: Uncovered", "True: Survived", "{}: Survived"], &fast);
         assert_among(&["pass: Killed", "pass: Survived", "name: Survived", "\"\": Killed"], &fast);
         assert_among(&["return\n    all.append(name.strip() + '!'): Killed"], &fast);
     }
