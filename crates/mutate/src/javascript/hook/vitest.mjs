@@ -43,9 +43,20 @@ export default class Runner extends Usual {
   /** @param {any[]} files */
   async onAfterRunFiles(files) {
     await super.onAfterRunFiles(files);
+    // A run of nothing sends the reporters the results that are still waiting, which the next run would swallow.
+    await startTests([], Object.assign(this.quiet(), { onTaskUpdate: this.onTaskUpdate }));
     const [{ filepath, projectName }] = files;
     const file = { path: relative(GATECREW_ROOT, filepath), project: projectName ?? "" };
     await serve(file, !files.some(hasFailed), () => this.runAgain(filepath));
+  }
+
+  /** Vitest has wrapped this runner's methods to tell its reporters, who are not to hear of mutants. */
+  quiet() {
+    const quiet = Object.create(this);
+    for (const name of [...Object.keys(this), "onBeforeCollect", "onAfterRunFiles"]) {
+      if (name.startsWith("on")) quiet[name] = Usual.prototype[name];
+    }
+    return quiet;
   }
 
   /** @param {string} path */
@@ -57,11 +68,7 @@ export default class Runner extends Usual {
     (this.moduleRunner ?? this.__vitest_executor).mocker?.reset?.();
     vi.resetModules();
 
-    // Vitest has wrapped this runner's methods to tell its reporters, who are not to hear of mutants.
-    const quiet = Object.create(this);
-    for (const name of [...Object.keys(this), "onBeforeCollect", "onAfterRunFiles"]) {
-      if (name.startsWith("on")) quiet[name] = Usual.prototype[name];
-    }
+    const quiet = this.quiet();
     const missing = [...hooks];
     quiet.importFile = (/** @type {unknown[]} */ ...args) => {
       for (const add of missing.splice(0)) add();
