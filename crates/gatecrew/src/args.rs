@@ -53,7 +53,7 @@ pub enum Command {
     Log(Log),
     /// Print a run's change, with the work in hand
     Diff(Diff),
-    /// Watch and steer runs in a browser. Prints the address, which holds a secret token
+    /// Start, review and steer runs in a browser. Prints the address, which holds a secret token
     Serve(crate::commands::serve::Args),
     /// Watch runs live, and steer them. In a pipe, print lines until the run stops
     Watch(crate::commands::watch::Args),
@@ -272,6 +272,12 @@ pub struct Answer {
     /// Go on without this check, finding or claim
     #[arg(long, group = "answer", value_name = "ID")]
     pub waive: Vec<String>,
+    /// With --text, where the rounds are used up: allow this many more [default: 1]
+    #[arg(long, value_name = "N", requires = "text", conflicts_with_all = ["approve", "reject", "waive"], value_parser = clap::value_parser!(u32).range(1..))]
+    pub rounds: Option<u32>,
+    /// With --approve: the plan as you have edited it, from a file or with `-` from stdin
+    #[arg(long, value_name = "FILE", requires = "approve", conflicts_with = "waive")]
+    pub document: Option<PathBuf>,
     /// Answer only if the question with this key, from `show --json`, is still open
     #[arg(long, value_name = "KEY")]
     pub question: Option<String>,

@@ -1,4 +1,4 @@
-//! Reads a task, a spec or an intent file that the user names.
+//! Reads a task, a spec, a plan or an intent file that the user names.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -10,7 +10,17 @@ use gatecrew_plan::Problem;
 const LONGEST_TASK: u64 = 8 << 20;
 
 pub fn read_task(file: &Path) -> Result<String, Problem> {
-    let problem = |why: &str| Problem::new(format!("the task in {} {why}", file.display()));
+    read("task", file)
+}
+
+/// A plan that the person has edited.
+pub fn read_document(file: &Path) -> Result<String, Problem> {
+    let empty = || Problem::new("the document is empty, so it has not been approved");
+    Some(read("document", file)?).filter(|text| !text.trim().is_empty()).ok_or_else(empty)
+}
+
+fn read(what: &str, file: &Path) -> Result<String, Problem> {
+    let problem = |why: &str| Problem::new(format!("the {what} in {} {why}", file.display()));
     let unreadable = |error: io::Error| problem(&format!("can't be read: {error}"));
     let source: Box<dyn Read> = if file == Path::new("-") {
         Box::new(io::stdin())

@@ -189,6 +189,22 @@ impl Journal {
         self.select(clause, params![run.number, repository, limit])
     }
 
+    /// Every run that is paused or live, however old, newest first. One that is over is among them too if its last
+    /// row doesn't say so.
+    pub fn unfinished(&self, repository: Option<&str>) -> Result<Vec<StoredRun>> {
+        let clause = r#"WHERE (?1 IS NULL OR repository = ?1) AND (
+            SELECT told NOT GLOB ?2 || '*' OR told GLOB ?2 || 'paused*'
+            FROM rows WHERE run = runs.number ORDER BY rows.number DESC LIMIT 1
+        ) ORDER BY number DESC"#;
+        self.select(clause, params![repository, r#"{"entry":{"event":{"stopped":{"status":""#])
+    }
+
+    /// A number that grows with each row of the run.
+    pub fn last_row(&self, run: &StoredRun) -> Result<i64> {
+        let mut query = self.0.prepare_cached("SELECT max(number) FROM rows WHERE run = ?").stored()?;
+        query.query_row([run.number], |row| row.get(0)).stored()
+    }
+
     /// A number that changes whenever another connection has written. Asking costs next to nothing.
     pub fn version(&self) -> Result<i64> {
         self.0.pragma_query_value(None, "data_version", |row| row.get(0)).stored()

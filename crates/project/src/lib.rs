@@ -23,14 +23,14 @@ pub use concerns::{
 };
 pub use dependencies::dependencies;
 pub use detect::{
-    Detected, OtherTests, Tree, detect, is_manifest, lockfiles_of, missing_programs, other_tests,
-    stops_at_a_failure,
+    Detected, OtherTests, Tree, detect, is_lockfile, is_manifest, lockfiles_of, missing_programs,
+    other_tests, stops_at_a_failure,
 };
 pub use failures::{FailureCollector, Failures, failures};
 pub use guides::{guides, has_tests, test_scripts};
 pub use imports::{Imported, imports, within_project};
 pub use outline::{Syntax, syntax};
-pub use paths::{is_instructions, is_own_code, is_test_path, path_to_judge};
+pub use paths::{is_generated, is_instructions, is_own_code, is_test_path, path_to_judge};
 pub use published::{Registry, published_as};
 pub use sources::{Question, REGISTRY_QUESTIONS, download_urls};
 pub use stack::{Stack, stack};

@@ -342,9 +342,8 @@ pub(crate) fn is_in_product(path: &str) -> bool {
         && !is_test_path(&format!("{folder}/_"))
 }
 
-/// Whether code in this file would be the project's own product: no test, no setting of a tool, and nothing
-/// vendored, built or generated.
-pub fn is_own_code(path: &str) -> bool {
+/// Whether the path says that the file is vendored, built or generated.
+pub fn is_generated(path: &str) -> bool {
     const FOLDERS: &[&str] = &[
         "node_modules",
         "vendor",
@@ -358,19 +357,28 @@ pub fn is_own_code(path: &str) -> bool {
         "dist",
         "generated",
         "__generated__",
-        "benches",
     ];
     const ENDINGS: &[&str] =
-        &[".min.js", ".d.ts", ".d.mts", ".d.cts", "_pb2.py", "_pb2_grpc.py", ".pb.go", "_generated.go"];
+        &[".min.js", ".min.css", ".js.map", ".css.map", "_pb2.py", "_pb2_grpc.py", ".pb.go", "_generated.go"];
+    let lower = path.to_ascii_lowercase();
+    let name = file_name(&lower);
+    name.contains(".generated.")
+        || ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || parent(&lower).split('/').any(|folder| FOLDERS.contains(&folder))
+}
+
+/// Whether code in this file would be the project's own product: no test, no setting of a tool, and nothing
+/// vendored, built or generated.
+pub fn is_own_code(path: &str) -> bool {
     let lower = path.to_ascii_lowercase();
     let name = file_name(&lower);
     let builds = matches!(name, "build.rs" | "setup.py") && !within(parent(&lower), "src");
     !(builds
         || is_test_path(path)
         || is_test_config(path)
-        || name.contains(".generated.")
-        || ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || parent(&lower).split('/').any(|folder| folder.starts_with('.') || FOLDERS.contains(&folder)))
+        || is_generated(path)
+        || [".d.ts", ".d.mts", ".d.cts"].iter().any(|ending| name.ends_with(ending))
+        || parent(&lower).split('/').any(|folder| folder.starts_with('.') || folder == "benches"))
 }
 
 pub(crate) fn is_requirements(path: &str) -> bool {

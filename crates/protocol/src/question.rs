@@ -70,6 +70,9 @@ pub struct Answer {
     pub waive: Vec<String>,
     /// With an approval: the document as the person has edited it.
     pub document: Option<Blob>,
+    /// With words, for a question that offers more rounds: how many. Words alone allow one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rounds: Option<u32>,
     /// Which task's question this is for, where several are waiting.
     pub task: Option<String>,
     /// It is for none but these. A run that is going may have asked others since the person looked.
@@ -107,6 +110,7 @@ impl Question {
         match answer.decision {
             _ if !answer.may_be_for(self) || (answer.task.is_some() && answer.task != self.task) => false,
             _ if answer.document.is_some() && !self.options.edit => false,
+            _ if answer.rounds.is_some() && !self.options.rounds => false,
             Some(Decision::Reject) => true,
             _ if !answer.waive.is_empty() => answer.waive.iter().any(|id| self.options.waives(id)),
             Some(Decision::Approve) => self.options.approve,

@@ -15,7 +15,7 @@ use gatecrew_plan::{Access, Problem};
 use gatecrew_protocol::{Decision, Limit, Question, Resume, RunKind, Status};
 use serde::{Deserialize, Serialize};
 
-use crate::Overview;
+use crate::{Overview, words};
 
 /// The most bytes in one comment. Linux passes no argument over 128 KiB.
 const LONGEST_TEXT: usize = 100_000;
@@ -25,11 +25,43 @@ const LONGEST_TEXT: usize = 100_000;
 #[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Action {
     Start(Start),
-    Answer { run: String, answer: Answer },
-    Resume { run: String, with: Resume },
-    Revise { run: String, points: Vec<String> },
-    Pause { run: String },
-    Cancel { run: String },
+    Answer {
+        run: String,
+        answer: Answer,
+    },
+    Resume {
+        run: String,
+        with: Resume,
+    },
+    Revise {
+        run: String,
+        points: Vec<String>,
+    },
+    Pause {
+        run: String,
+    },
+    Cancel {
+        run: String,
+    },
+    /// Starts the run's offer with this number, from 1.
+    Handoff {
+        run: String,
+        number: usize,
+    },
+    /// Brings the change into the run's own checkout. It is refused unless the branch is still at `commit`.
+    Apply {
+        run: String,
+        commit: String,
+    },
+    Update {
+        run: String,
+    },
+    /// Pushes and opens a pull request, on the same condition. With `follow`, its CI has to pass too.
+    Propose {
+        run: String,
+        commit: String,
+        follow: bool,
+    },
 }
 
 /// A view can't turn off the sandbox or approve questions in advance.
@@ -43,6 +75,7 @@ pub struct Start {
     /// The paths of files.
     pub attach: Vec<String>,
     pub backend: Option<String>,
+    pub candidates: Option<u32>,
     pub parallel: Option<u32>,
     pub max_calls: Option<u32>,
     pub max_usd: Option<f64>,
@@ -58,6 +91,10 @@ pub struct Answer {
     /// Alone, a comment. With a decision or a waiver, the reason.
     pub text: Option<String>,
     pub waive: Vec<String>,
+    /// With a comment, how many more rounds.
+    pub rounds: Option<u32>,
+    /// With an approval, the plan as the person has edited it.
+    pub document: Option<String>,
 }
 
 /// The actions that make sense for a run as it stands.
@@ -77,6 +114,11 @@ pub struct Offered {
     /// Taking over from an author, which needs a terminal.
     pub open: bool,
     pub cancel: bool,
+    pub apply: bool,
+    pub update: bool,
+    pub propose: bool,
+    /// What each of its offers starts.
+    pub handoffs: Vec<String>,
 }
 
 pub fn offered(record: &Record) -> Offered {
@@ -84,12 +126,18 @@ pub fn offered(record: &Record) -> Offered {
     let (paused, running) = (summary.status == Status::Paused, summary.status == Status::Running);
     let questions = if paused || running { summary.questions.clone() } else { Vec::new() };
     let options = || questions.iter().map(|question| &question.options);
+    let has_change = summary.head.tree != summary.base.tree;
+    let (passed, has_result) =
+        (summary.status == Status::Passed, has_change && !running && summary.start.kind.branch().is_some());
     Offered {
+        apply: has_result,
+        update: has_result && summary.status != Status::Cancelled && record.run.origin.branch.is_some(),
+        propose: has_result && passed && summary.pull_requests.is_empty(),
+        handoffs: summary.offers.iter().filter(|_| passed).map(words::offer).collect(),
         resume: summary.is_cut_short() || options().any(|options| options.retry),
         rounds: options().any(|options| options.rounds),
         limit: options().find_map(|options| options.limit),
-        revise: (running || summary.is_cut_short() || summary.head.tree != summary.base.tree)
-            && summary.start.kind != RunKind::Judge,
+        revise: (running || summary.is_cut_short() || has_change) && summary.start.kind != RunKind::Judge,
         pause: running,
         open: summary.calls.iter().any(|call| call.access == Access::Write),
         cancel: paused || running,
@@ -125,6 +173,11 @@ impl Actions {
         Ok(Self { home: home.clone(), program, folder: folder.to_owned() })
     }
 
+    /// The same, but new runs start in the repository that holds `folder`.
+    pub fn within(&self, folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), ..self.clone() }
+    }
+
     /// Returns once the run has taken the action, without waiting for the work. A refusal changes nothing.
     pub fn perform(&self, action: &Action) -> Result<Overview> {
         require_person()?;
@@ -132,15 +185,29 @@ impl Actions {
         let load = |id: &str| Record::load(&self.home, &journal, journal.find(None, Some(id))?);
         let (line, input) = match action {
             Action::Start(start) => (Line::start(start), start.task.as_str()),
-            Action::Answer { run, answer } => (Line::answer(&load(run)?, answer)?, ""),
+            Action::Answer { run, answer } => {
+                (Line::answer(&load(run)?, answer)?, answer.document.as_deref().unwrap_or_default())
+            }
             Action::Resume { run, with } => (Line::about("resume", &load(run)?).resume(with), ""),
             Action::Revise { run, points } => (Line::about("revise", &load(run)?).with("text", points), ""),
             Action::Pause { run } => (Line::about("pause", &load(run)?), ""),
             Action::Cancel { run } => (Line::about("cancel", &load(run)?), ""),
+            Action::Handoff { run, number } => (Line::about("handoff", &load(run)?).number(*number), ""),
+            Action::Apply { run, commit } => (Line::about("apply", still_at(&load(run)?, commit)?), ""),
+            Action::Update { run } => (Line::about("update", &load(run)?), ""),
+            Action::Propose { run, commit, follow } => {
+                let line = Line::about("resume", still_at(&load(run)?, commit)?);
+                (line.flag("pr", true).flag("follow", *follow), "")
+            }
         };
-        let stops = matches!(action, Action::Pause { .. } | Action::Cancel { .. });
-        let line = line.flag("detach", !stops).flag("json", true).checked()?;
-        let printed = self.request(&line, input)?;
+        let drives = !matches!(action, Action::Pause { .. } | Action::Cancel { .. } | Action::Apply { .. });
+        let line = line.flag("detach", drives).flag("json", true).checked()?;
+        let printed = match action {
+            Action::Handoff { run, .. } | Action::Apply { run, .. } => {
+                self.within(load(run)?.repository()?.root()).request(&line, input)?
+            }
+            _ => self.request(&line, input)?,
+        };
         Ok(Overview::of(&load(printed["run"].as_str().unwrap_or_default())?))
     }
 
@@ -158,8 +225,16 @@ impl Actions {
         }
         let said = String::from_utf8_lossy(&output.stderr);
         let ended = || Error::machine(format!("gatecrew ended with {}\n{}", output.status, said.trim()));
-        Err(serde_json::from_slice(&output.stdout).unwrap_or_else(|_| ended()))
+        let printed: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+        // `apply` prints its result even when it refuses.
+        Err(Error::deserialize(printed.get("refusal").unwrap_or(&printed)).unwrap_or_else(|_| ended()))
     }
+}
+
+/// What the person takes must be what they have read.
+fn still_at<'a>(record: &'a Record, commit: &str) -> Result<&'a Record, Problem> {
+    let moved = || Problem::new("the run's work has changed since you looked").hint("read it again");
+    (record.summary.head.commit == commit).then_some(record).ok_or_else(moved)
 }
 
 /// A command's arguments. Each value is joined to its option, so none can be read as an option itself.
@@ -173,6 +248,7 @@ impl Line {
             .with("set", start.set.iter().map(|(name, value)| format!("{name}={value}")))
             .with("base", &start.base)
             .with("attach", &start.attach)
+            .with("candidates", start.candidates)
             .resume(&Resume {
                 backend: start.backend.clone(),
                 parallel: start.parallel,
@@ -202,6 +278,8 @@ impl Line {
             .flag("reject", answer.decision == Some(Decision::Reject))
             .with("text", text)
             .with("waive", &answer.waive)
+            .with("rounds", answer.rounds)
+            .with("document", answer.document.as_ref().map(|_| "-"))
             .with("question", &answer.question)
             .with("task", asked.map_or(&answer.task, |question| &question.task)))
     }
@@ -216,6 +294,11 @@ impl Line {
 
     fn with(mut self, option: &str, values: impl IntoIterator<Item = impl Display>) -> Self {
         self.0.extend(values.into_iter().map(|value| format!("--{option}={value}")));
+        self
+    }
+
+    fn number(mut self, number: usize) -> Self {
+        self.0.push(number.to_string());
         self
     }
 

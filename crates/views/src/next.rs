@@ -4,7 +4,7 @@ use gatecrew_journal::{Record, Summary};
 use gatecrew_protocol::{Limit, Offer, Question, RunKind, Status};
 use serde::Serialize;
 
-use super::words::{one_line, quoted};
+use super::words::{self, one_line, quoted};
 
 /// The most questions whose answers are spelled out.
 const QUESTIONS: usize = 3;
@@ -120,11 +120,7 @@ impl Commands {
     fn hand_off(&mut self, id: &str, offers: &[Offer]) {
         for (index, offer) in offers.iter().enumerate() {
             let number = if offers.len() > 1 { format!(" {}", index + 1) } else { String::new() };
-            let does = match offer {
-                Offer::Workflow { name, .. } => format!("go on with the workflow {name}"),
-                Offer::Role { label, role, .. } => format!("{label} ({role})"),
-            };
-            self.add(format!("gatecrew handoff {id}{number}"), &does);
+            self.add(format!("gatecrew handoff {id}{number}"), &words::offer(offer));
         }
     }
 

@@ -1,7 +1,8 @@
 //! The report: what a busy person reads before merging. The verdict comes first, and what needs them next.
 
-use gatecrew_journal::{FindingState, Record, Summary};
+use gatecrew_journal::{CallRecord, FindingState, Record, Summary};
 use gatecrew_protocol::{Ending, Fate, Finding, Status};
+use gatecrew_report::Report;
 use gatecrew_workspace::Repository;
 
 use super::markdown::{LONGEST_LINE, block, code, list, table, text};
@@ -240,27 +241,27 @@ fn mutants(summary: &Summary) -> Vec<String> {
     blocks
 }
 
-/// Each reviewer's last word, and what none of them saw.
-fn review(summary: &Summary) -> Vec<String> {
-    let mut last: Vec<(&str, String)> = Vec::new();
+/// Each reviewer's last call that gave a verdict, the latest last.
+pub(crate) fn last_reviews(summary: &Summary) -> Vec<(&CallRecord, &Report)> {
+    let mut last: Vec<(&CallRecord, &Report)> = Vec::new();
     for call in &summary.calls {
-        let Some(Ending::Reported { report, .. }) = call.called.as_ref().map(|called| &called.ending) else {
-            continue;
-        };
-        if report.verdict.is_some() {
-            let omitted = report.omitted.as_ref().map(|omitted| format!(" Left out: {}", text(omitted)));
-            let said = format!(
-                "{} {}. {}{}",
-                text(&call.role),
-                words::ending(call),
-                text(&report.summary),
-                omitted.unwrap_or_default()
-            );
-            last.retain(|(role, _)| *role != call.role);
-            last.push((&call.role, said));
+        if let Some(Ending::Reported { report, .. }) = call.called.as_ref().map(|called| &called.ending)
+            && report.verdict.is_some()
+        {
+            last.retain(|(earlier, _)| earlier.role != call.role);
+            last.push((call, report));
         }
     }
-    let mut blocks = list(last.into_iter().map(|(_, said)| said));
+    last
+}
+
+/// Each reviewer's last word, and what none of them saw.
+fn review(summary: &Summary) -> Vec<String> {
+    let mut blocks = list(last_reviews(summary).into_iter().map(|(call, report)| {
+        let omitted = report.omitted.as_ref().map(|omitted| format!(" Left out: {}", text(omitted)));
+        let (role, said) = (text(&call.role), text(&report.summary));
+        format!("{role} {}. {said}{}", words::ending(call), omitted.unwrap_or_default())
+    }));
     if !summary.unreviewed.is_empty() {
         let files: Vec<String> = summary.unreviewed.iter().take(ROWS).map(|file| code(file)).collect();
         let all = count(summary.unreviewed.len(), "file");

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use gatecrew_journal::{CallRecord, Record, Summary};
-use gatecrew_protocol::{Ending, Finding, FoundChecks, Id, Ruling};
+use gatecrew_protocol::{Ending, Finding, FoundChecks, Id, Offer, Ruling};
 use gatecrew_report::{Status, Usage, Verdict, headline, is_control, shorten};
 
 /// `text` with no control codes but line ends and tabs, and nothing that reorders what a terminal shows.
@@ -114,6 +114,19 @@ pub fn found_checks(found: &FoundChecks) -> String {
 const OPEN: &str = "What you have changed with `gatecrew open` is not in the work yet, so `diff` and `apply` leave it out. \
                     If you have left, `gatecrew open` goes on with those files, and has them judged.";
 
+pub(crate) fn untested(summary: &Summary) -> Option<String> {
+    let files = Some(summary.untested.join(", ")).filter(|files| !files.is_empty())?;
+    Some(format!("No test runs {files}: none failed with that made unusable."))
+}
+
+/// What taking the offer does.
+pub(crate) fn offer(offer: &Offer) -> String {
+    match offer {
+        Offer::Workflow { name, .. } => format!("go on with the workflow {name}"),
+        Offer::Role { label, role, .. } => format!("{label} ({role})"),
+    }
+}
+
 /// All that the person should know of a run, and that decides nothing.
 pub fn notes(record: &Record) -> Vec<String> {
     let summary = &record.summary;
@@ -123,12 +136,9 @@ pub fn notes(record: &Record) -> Vec<String> {
     let ignored =
         ignored.map(|file| format!("{} is not in the commit: it is ignored by {}.", file.path, file.rule));
     let restarted = summary.was_restarted.then(|| RESTARTED.to_owned());
-    let untested = (!summary.untested.is_empty()).then(|| {
-        format!("No test runs {}: none failed with that made unusable.", summary.untested.join(", "))
-    });
     let found = summary.found_checks.iter().flatten().map(found_checks);
     open.into_iter()
-        .chain(untested)
+        .chain(untested(summary))
         .chain(thrown_away)
         .chain(ignored)
         .chain(found)

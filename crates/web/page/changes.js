@@ -1,118 +1,254 @@
-// The whole change, or one round's, with the findings at their lines.
+// A change to read: the whole, a task's or a round's, as a tree of files beside their lines.
 
-import { card, el, heading, panel, pill } from "./dom.js";
-import { findingView } from "./findings.js";
-import { part } from "./source.js";
-import { revisePanel } from "./steering.js";
+import { addressOf, here } from "./address.js";
+import { mayComment } from "./comments.js";
+import { button, el, fill, firstOf, heading, panel, pill } from "./dom.js";
+import { countsView, fileView, marksOf, viewedOf, whenInSight } from "./file.js";
+import { findingView } from "./remarks.js";
+import { embedded, load, messageOf } from "./source.js";
+import { recall, remember } from "./store.js";
+import { treeView } from "./tree.js";
 import { count, dotted } from "./words.js";
 
-/** A file without findings starts folded once this many lines are showing. */
-const UNFOLDED_LINES = 120;
 const RULINGS = { passed: "good", advised: "warn", rejected: "bad", waived: "warn" };
+/** How many files are drawn at a time, as the person scrolls. */
+const FILES_AT_ONCE = 40;
+/** How often the files that authors are writing are looked at. */
+const LIVE_MILLIS = 4000;
+const WIDE = matchMedia("(min-width: 1000px)");
 
-/** @param {FileDiff} file */
-function linesView(file) {
-  const rows = file.lines.map((line) => {
-    const [look, sign] = line.old === null ? ["added", "+"] : line.new === null ? ["removed", "−"] : ["", " "];
-    return [
-      line.after_gap && el("div", "gap", "⋯"),
-      el(
-        "div",
-        `line ${look}`,
-        el("i", {}, line.old),
-        el("i", {}, line.new),
-        el("i", {}, sign),
-        el("code", {}, line.text),
-      ),
-      line.findings.map(findingView),
-    ];
-  });
-  return el("div", "lines", file.findings.map(findingView), rows);
-}
+const changeAskedFor = () => here().query.get("change") ?? "diff";
 
-/** @param {Diff} diff */
-function diffView({ files, more_files, findings }) {
-  let showing = 0;
-  const views = files.map((file) => {
-    const found = file.lines.reduce((sum, line) => sum + line.findings.length, file.findings.length);
-    const summary = el(
-      "summary",
-      {},
-      el("code", {}, file.path),
-      el("span", "quiet", dotted(...file.notes)),
-      found > 0 && pill("warn", count(found, "finding")),
-      el("span", "counts", el("span", "good", `+${file.added}`), " ", el("span", "bad", `−${file.removed}`)),
-    );
-    const view = el("details", "file", summary);
-    view.addEventListener("toggle", () => view.append(linesView(file)), { once: true });
-    view.open = found > 0 || showing < UNFOLDED_LINES;
-    showing += file.lines.length;
-    return view;
-  });
+/** @param {Run} run */
+function choicesOf({ run, rounds, tasks, candidates }) {
+  /** @param {string} value @param {string} words */
+  const option = (value, words) => el("option", { value }, words);
+  /** @param {string} label @param {HTMLElement[]} options */
+  const group = (label, options) => options.length > 0 && el("optgroup", { label }, options);
+  const named = rounds
+    .map((round, index) => ({ ...round, index, name: dotted(round.task, `Round ${round.number}`) }))
+    .sort((a, b) => (a.task ?? "").localeCompare(b.task ?? ""));
+  const reviewed = recall(`reviewed ${run}`, -1);
   return [
-    findings.map(findingView),
-    views.length ? views : el("p", "quiet", "Nothing has changed."),
-    more_files > 0 && el("p", "quiet", `${count(more_files, "more file")}. gatecrew diff prints the whole change.`),
+    option("diff", "Whole change"),
+    !embedded && rounds[reviewed] && option(`since/${reviewed}`, "Since your last comments"),
+    !embedded &&
+      group(
+        "Tasks",
+        tasks.map(({ id }) => option(`task/${id}`, id)),
+      ),
+    group(
+      "Candidates",
+      candidates.flatMap(({ number, step }, index) => [
+        option(`candidate/${index}`, `Candidate ${number}`),
+        ...candidates.flatMap((other, at) =>
+          !embedded && at !== index && other.step === step
+            ? option(`candidate/${index}/${at}`, `From candidate ${other.number} to ${number}`)
+            : [],
+        ),
+      ]),
+    ),
+    group(
+      "As it was judged",
+      named.map(({ index, name, by, findings }) =>
+        option(`diff/${index}`, dotted(name, by, findings > 0 && count(findings, "finding"))),
+      ),
+    ),
+    group(
+      "One round's own edits",
+      named.flatMap(({ index, name, previous }) => (previous ? option(`fix/${index}`, `${name} alone`) : [])),
+    ),
   ];
 }
 
-/** @param {Round[]} rounds */
-function choicesOf(rounds) {
-  const options = rounds.map(({ task, number, by, findings }, index) => {
-    const words = dotted(task, `Round ${number}`, by ?? "as reviewed", findings > 0 && count(findings, "finding"));
-    return el("option", { value: String(index) }, words);
-  });
-  const order = (/** @type {HTMLOptionElement} */ option) => rounds[Number(option.value)]?.task ?? "";
-  return [el("option", { value: "" }, "Whole change"), options.sort((a, b) => order(a).localeCompare(order(b)))];
-}
-
-/** @returns {Panel} */
+/** @returns {Panel & {show(): void}} */
 export function changesPanel() {
   /** @type {Run | undefined} */
   let current;
+  /** @type {Change | undefined} */
+  let listed;
+  /** @type {ChangedFile[]} */
+  let files = [];
+  /** Each file's view, kept while nothing about it changes. @type {Map<string, ReturnType<typeof fileView>>} */
+  let views = new Map();
+  let [name, stamp, loadedAt, drawn, most, isLoading, isPlaceDue] = ["", "", 0, "", FILES_AT_ONCE, false, false];
+
   const select = el("select", { "aria-label": "Which change to show" });
-  const alone = el("input", { type: "checkbox" });
-  const aloneLabel = el("label", "tick", alone, "since the round before");
-  /** @param {Run} run */
-  const roundOf = (run) => (select.value ? run.rounds[Number(select.value)] : undefined);
+  const split = el("input", { type: "checkbox" });
+  split.checked = recall("split", false);
+  const filter = el("input", { type: "search", placeholder: "Filter files", "aria-label": "Filter files" });
+  const [totals, tree, above, list] = [el("span", "totals"), el("div", "tree"), el("div"), el("div", "files")];
+  const side = el("details", "side", el("summary", {}, "Files"), filter, el("nav", { "aria-label": "Files" }, tree));
+  side.open = WIDE.matches;
+  WIDE.addEventListener("change", () => {
+    side.open = WIDE.matches;
+    drawFiles();
+  });
   const choices = panel(
     select,
-    (run) => run.rounds.map((round) => round.findings),
-    (_, run) => choicesOf(run.rounds),
+    (run) => [
+      run.rounds.map((round) => round.findings),
+      run.tasks.length,
+      run.candidates.length,
+      recall(`reviewed ${run.run}`, -1),
+    ],
+    (_, run) => choicesOf(run),
   );
+  const roundOf = (/** @type {Run} */ run) => run.rounds[Number(/^(?:diff|fix)\/(\d+)$/.exec(name)?.[1])];
   const rulings = panel(
     el("p", "rulings"),
     (run) => roundOf(run)?.rulings ?? [],
     (all) => all.map(([gate, ruling]) => pill(RULINGS[ruling], `${gate}: ${ruling}`)),
   );
-  const diff = panel(
-    el("div"),
-    (run) => {
-      const round = roundOf(run);
-      if (!round) return { name: "diff", stamp: [run.commit, run.findings] };
-      return { name: `${alone.checked && round.previous ? "fix" : "diff"}/${select.value}`, stamp: round.findings };
-    },
-    ({ name }, run) => part(run.run, name, diffView),
-  );
-  const revise = revisePanel();
-  const element = card(
-    "changes",
-    heading("Changes", aloneLabel, select),
+  const head = heading("Changes", el("label", "tick wide-only", split, "Side by side"), select);
+  head.firstChild?.after(totals);
+  const element = el(
+    "section",
+    { id: "changes" },
+    head,
     rulings.element,
-    diff.element,
-    revise.element,
+    el("div", "change", side, el("div", {}, above, list)),
   );
 
-  /** @param {Run} run */
-  const update = (run) => {
-    current = run;
-    element.hidden = run.commit === run.base && run.rounds.length + run.findings.length === 0;
-    const picked = select.value;
-    choices.update(run);
-    select.value = picked;
-    aloneLabel.hidden = !roundOf(run)?.previous;
-    for (const one of [rulings, diff, revise]) one.update(run);
+  /** @param {ChangedFile} file */
+  const claimsOf = (file) => file.claims.flatMap((index) => listed?.claims[index] ?? []);
+
+  const drawTree = () => {
+    if (!current || !listed) return;
+    const [viewed, all] = [new Set(viewedOf(current.run)), listed.files];
+    const sum = (/** @type {"added" | "removed"} */ which) => all.reduce((total, file) => total + file[which], 0);
+    const ticked = all.filter((file) => viewed.has(file.key)).length;
+    fill(
+      totals,
+      count(all.filter((file) => !file.notes.includes("unchanged")).length, "file"),
+      countsView({ added: sum("added"), removed: sum("removed") }),
+      ticked > 0 && el("span", {}, `${ticked} viewed`),
+      listed.is_ahead && pill("live", "with work in hand"),
+    );
+    fill(
+      tree,
+      treeView(files, (file) => marksOf(file, claimsOf(file)), viewed),
+    );
   };
-  for (const control of [select, alone]) control.addEventListener("change", () => current && update(current));
-  return { element, update };
+
+  const drawFiles = () => {
+    const [run, isSplit, kept] = [current, split.checked && WIDE.matches, views];
+    if (!run || !listed) return;
+    views = new Map(
+      files.slice(0, most).map((file) => {
+        const key = JSON.stringify([name, isSplit, mayComment(run), { ...file, claims: claimsOf(file) }]);
+        return [key, kept.get(key) ?? fileView(run, name, file, claimsOf(file), { isSplit, onViewed: drawTree })];
+      }),
+    );
+    // Those that stay are not moved, so the page keeps its place and the person their cursor.
+    const wanted = [...views.values()].map((view) => /** @type {Element} */ (view.element));
+    const stays = new Set(wanted);
+    for (const old of [...list.children]) if (!stays.has(old)) old.remove();
+    wanted.forEach((one, index) => {
+      if (list.children[index] !== one) list.insertBefore(one, list.children[index] ?? null);
+    });
+    if (files.length > most) {
+      const drawMore = () => {
+        most += FILES_AT_ONCE;
+        drawFiles();
+      };
+      const more = button(count(files.length - most, "more file"), drawMore);
+      whenInSight(more, drawMore);
+      list.append(more);
+    }
+    if (!files.length) list.append(el("p", "quiet", listed.files.length ? "No file matches." : "Nothing has changed."));
+  };
+
+  const draw = () => {
+    const words = filter.value.trim().toLowerCase();
+    files = listed?.files.filter(({ path }) => path.toLowerCase().includes(words)) ?? [];
+    drawTree();
+    drawFiles();
+  };
+
+  const goToPlace = () => {
+    const [path, line] = ["file", "line"].map((key) => here().query.get(key));
+    if (!listed || !isPlaceDue) return;
+    isPlaceDue = false;
+    if (!path) return;
+    const isIt = (/** @type {ChangedFile} */ file) => file.path === path || file.renamed_from === path;
+    if (!files.some(isIt)) {
+      filter.value = "";
+      draw();
+    }
+    const index = files.findIndex(isIt);
+    most = Math.max(most, index + FILES_AT_ONCE / 4);
+    drawFiles();
+    if (index < 0) element.scrollIntoView();
+    [...views.values()][index]?.reveal(Number(line));
+  };
+
+  const refresh = async () => {
+    if (!current || isLoading || element.parentElement?.hidden) return;
+    const run = current;
+    const wanted = changeAskedFor();
+    const now = JSON.stringify([
+      wanted,
+      run.status,
+      run.commit,
+      run.open,
+      run.claims,
+      run.mutants,
+      run.rounds.length,
+      run.candidates,
+      run.untested,
+      run.unreviewed,
+      mayComment(run),
+    ]);
+    if (now === stamp && (run.status !== "running" || embedded || Date.now() - loadedAt < LIVE_MILLIS))
+      return goToPlace();
+    isLoading = true;
+    const loaded = await load(run.run, wanted).catch(messageOf);
+    [isLoading, stamp, loadedAt] = [false, now, Date.now()];
+    if (typeof loaded === "string" && !embedded) stamp = "";
+    // What is being read stays while the server can't be reached.
+    if (typeof loaded === "string" && wanted === name && listed) return;
+    if (wanted !== name) most = FILES_AT_ONCE;
+    name = wanted;
+    rulings.update(run);
+    const shown = JSON.stringify([name, loaded, mayComment(run)]);
+    if (typeof loaded === "string") {
+      [listed, files, drawn] = [undefined, [], ""];
+      for (const one of [tree, list, totals]) fill(one);
+      fill(above, el("p", "quiet", loaded));
+      element.hidden = false;
+      return;
+    }
+    if (shown !== drawn) {
+      [listed, drawn] = [/** @type {Change} */ (loaded), shown];
+      // Those of the whole change are above already.
+      fill(above, name !== "diff" && firstOf(listed.findings, 8, findingView));
+      element.hidden = name === "diff" && listed.files.length + run.rounds.length === 0;
+      draw();
+    }
+    await refresh();
+  };
+
+  select.addEventListener("change", () => {
+    location.hash = addressOf(here().id, "", { change: select.value === "diff" ? null : select.value });
+  });
+  split.addEventListener("change", () => {
+    remember("split", split.checked);
+    drawFiles();
+  });
+  filter.addEventListener("input", draw);
+  element.hidden = true;
+  return {
+    element,
+    update(run) {
+      current = run;
+      choices.update(run);
+      if (select.value !== changeAskedFor()) select.value = changeAskedFor();
+      refresh();
+    },
+    show() {
+      isPlaceDue = true;
+      refresh();
+    },
+  };
 }

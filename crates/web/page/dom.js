@@ -35,6 +35,7 @@ export function fill(parent, ...children) {
     if (old instanceof HTMLDetailsElement && element instanceof HTMLDetailsElement) element.open = old.open;
     if (old && old === focused) element.focus({ preventScroll: true });
   }
+  if (focused instanceof HTMLElement && parent.contains(focused)) focused.focus({ preventScroll: true });
 }
 
 /**
@@ -68,22 +69,41 @@ export const heading = (title, ...aside) => el("header", {}, el("h2", {}, title)
 /** @param {string} tone @param {Child[]} words */
 export const pill = (tone, ...words) => el("span", `pill ${tone}`, words);
 
-/** @param {string} label @param {() => void} act */
+/** @param {string} label @param {() => unknown} act */
 export function button(label, act, style = "") {
-  const element = el("button", { type: "button", class: style, "data-key": `button ${label}` }, label);
-  element.addEventListener("click", act);
+  const element = el("button", { type: "button", class: style }, label);
+  element.addEventListener("click", () => element.closest('[aria-disabled="true"]') || act());
   return element;
 }
 
-/** @param {string} title @param {Child[]} children */
-export function fold(title, ...children) {
-  // A count in the title may change without making it another fold.
-  const key = title.replace(/\d+/g, "");
-  return el("details", { "data-key": key }, el("summary", { "data-key": `summary ${key}` }, title), children);
+/** A link that leaves the page. Any but a web address stays text. @param {string} address @param {Child} words */
+export function outLink(address, words) {
+  const isWeb = URL.canParse(address) && ["http:", "https:"].includes(new URL(address).protocol);
+  return isWeb ? el("a", { href: address, rel: "noreferrer", target: "_blank" }, words) : el("span", {}, words);
 }
 
-/** The first few items, and the rest behind a fold. @param {HTMLElement[]} items @param {number} few */
-export function firstOf(items, few) {
-  if (items.length <= few + 2) return items;
-  return [items.slice(0, few), fold(`${items.length - few} more`, items.slice(few))];
+/** @param {string} label @param {HTMLElement} control */
+export const field = (label, control) => el("label", "field", el("span", {}, label), control);
+
+/** Its content is drawn when it is first unfolded. @param {string} title @param {() => Child} draw */
+export function fold(title, draw) {
+  // A count in the title may change without making it another fold.
+  const key = title.replace(/\d+/g, "");
+  const element = el("details", { "data-key": key }, el("summary", { "data-key": `summary ${key}` }, title));
+  element.addEventListener("toggle", () => append(element, draw()), { once: true });
+  return element;
 }
+
+/**
+ * The first few items, and the rest behind a fold.
+ * @template One
+ * @param {One[]} items @param {number} few @param {(one: One) => Child} draw
+ */
+export function firstOf(items, few, draw, what = "more") {
+  const views = (/** @type {One[]} */ some) => some.map((one) => draw(one));
+  if (items.length <= few + 2) return views(items);
+  return [views(items.slice(0, few)), fold(`${items.length - few} ${what}`, () => views(items.slice(few)))];
+}
+
+/** A row with a mark on its left. @param {Child} mark @param {Child[]} main */
+export const item = (mark, ...main) => el("div", "item", el("div", {}, mark), el("div", {}, main));

@@ -1,10 +1,13 @@
 // The lists that say whether the work is good, and what it cost.
 
-import { card, el, firstOf, fold, heading, panel, pill } from "./dom.js";
-import { findingView } from "./findings.js";
+import { addressOf } from "./address.js";
+import { card, el, firstOf, heading, item, outLink, panel, pill } from "./dom.js";
+import { claimView, findingView, mutantView, placeLink, UNNOTICED } from "./remarks.js";
+import { withCode } from "./texts.js";
+import { hueOf } from "./timeline.js";
+import { newTestView } from "./verdict.js";
 import { compact, count, dotted, duration, money } from "./words.js";
 
-const CLAIM_TONES = { met: "good", not_met: "bad", cannot_tell: "warn" };
 const TASK_TONES = {
   waiting: "plain",
   running: "live",
@@ -15,18 +18,18 @@ const TASK_TONES = {
   dropped: "plain",
 };
 
-/** @param {Child} mark @param {Child} main @param {Child} [below] */
-const item = (mark, main, below) =>
-  el("div", "item", el("div", {}, mark), el("div", {}, main, below && el("p", "quiet", below)));
-
 /**
  * A card with an item for each of a list, and none for an empty list.
  * @template One
- * @param {string} title @param {(run: Run) => One[]} pick @param {(one: One) => HTMLElement} draw
+ * @param {string} title @param {(run: Run) => One[]} pick @param {(one: One, run: Run) => HTMLElement} draw
  */
-function listPanel(title, pick, draw) {
+function listPanel(title, pick, draw, few = 8) {
   const id = title.toLowerCase().replaceAll(" ", "-");
-  return panel(card(id), pick, (all) => all.length > 0 && [heading(title, all.length), firstOf(all.map(draw), 8)]);
+  return panel(
+    card(id),
+    pick,
+    (all, run) => all.length > 0 && [heading(title, all.length), firstOf(all, few, (one) => draw(one, run))],
+  );
 }
 
 /** @param {Task} task */
@@ -36,64 +39,48 @@ export const tasksPanel = () =>
   listPanel(
     "Tasks",
     (run) => run.tasks.toSorted((a, b) => urgency(a) - urgency(b)),
-    ({ id, agent, title, state, after, blocked_by }) => {
+    ({ id, agent, title, state, after, blocked_by }, { run }) => {
       const word = state === "waiting" ? (blocked_by.length ? "blocked" : "ready") : state;
       const order = blocked_by.length
         ? `waits for ${blocked_by.join(", ")}`
         : after.length > 0 && `after ${after.join(", ")}`;
-      return item(pill(TASK_TONES[state], word), [
-        el("code", "id", id),
-        " ",
-        title,
-        " ",
-        el("span", "quiet", dotted(agent, order)),
-      ]);
+      const link = el("a", { class: "place", href: addressOf(run, "", { change: `task/${id}`, file: "/" }) }, id);
+      return item(pill(TASK_TONES[state], word), link, " ", title, el("p", "quiet", dotted(agent, order)));
     },
   );
 
-export const findingsPanel = () =>
-  panel(
-    card("findings"),
-    ({ findings, fixed }) => ({ open: findings.toSorted((a, b) => b.severity.localeCompare(a.severity)), fixed }),
-    ({ open, fixed }) =>
-      open.length + fixed.length > 0 && [
-        heading("Findings", `${open.length} open`),
-        firstOf(open.map(findingView), 8),
-        fixed.length > 0 && fold(`${fixed.length} fixed`, fixed.map(findingView)),
-      ],
+export const fixedPanel = () =>
+  listPanel(
+    "Fixed findings",
+    (run) => run.fixed,
+    (finding) => findingView(finding),
   );
 
 export const claimsPanel = () =>
   listPanel(
     "Claims",
     (run) => run.claims,
-    ({ id, text, by, result, evidence }) =>
-      item(pill(CLAIM_TONES[result], result.replace("_", " ")), text, dotted(id, evidence ? `${by}: ${evidence}` : by)),
+    (claim) => claimView(claim),
+    20,
   );
 
-/** Those that no test noticed, the worst first. @type {[Mutant["outcome"], string][]} */
-const UNNOTICED = [
-  ["survived", "bad"],
-  ["uncovered", "warn"],
-  ["equivalent", "plain"],
-];
-
-/** @param {Mutant} mutant @param {string} tone */
-function mutantView({ file, line, function: within, original, replacement, outcome, reason }, tone) {
-  const change = [el("code", "removed", original), " → ", el("code", "added", replacement)];
-  return item(pill(tone, outcome), change, dotted(`${file}:${line}`, within, reason ?? null));
-}
+export const newTestsPanel = () => listPanel("New tests", (run) => run.new_tests, newTestView);
 
 export const mutantsPanel = () =>
   panel(
     card("mutants"),
-    ({ mutants, unreached }) => ({ mutants, unreached }),
-    ({ mutants, unreached }) => {
-      const having = (/** @type {string} */ outcome) => mutants.filter((mutant) => mutant.outcome === outcome);
-      const tally = [...new Set(mutants.map((mutant) => mutant.outcome))].map((one) => `${having(one).length} ${one}`);
-      const views = UNNOTICED.flatMap(([outcome, tone]) => having(outcome).map((mutant) => mutantView(mutant, tone)));
-      const title = heading("Mutants", dotted(...tally, unreached > 0 && `${unreached} not reached`));
-      return mutants.length + unreached > 0 && [title, firstOf(views, 8)];
+    ({ mutants, unreached, unmutated }) => ({ mutants, unreached, unmutated }),
+    ({ mutants, unreached, unmutated }) => {
+      const having = Map.groupBy(mutants, (mutant) => /** @type {string} */ (mutant.outcome));
+      const tally = [...having].map(([outcome, some]) => `${some.length} ${outcome}`);
+      const unnoticed = Object.keys(UNNOTICED).flatMap((outcome) => having.get(outcome) ?? []);
+      return (
+        mutants.length + unreached + unmutated.length > 0 && [
+          heading("Mutants", dotted(...tally, unreached > 0 && `${unreached} not reached`)),
+          firstOf(unnoticed, 50, mutantView, "more mutants"),
+          firstOf(unmutated, 8, (file) => item(pill("plain", "unmutated"), placeLink(file)), "more files"),
+        ]
+      );
     },
   );
 
@@ -101,62 +88,24 @@ export const pullRequestsPanel = () =>
   listPanel(
     "Pull requests",
     (run) => run.pull_requests,
-    ({ number, url, branch }) => {
-      const link = /^https?:\/\//.test(url) ? { href: url, rel: "noreferrer", target: "_blank" } : "";
-      return el("div", "entry", el("a", link, `#${number}`), " ", el("code", {}, branch));
-    },
-  );
-
-export const checksPanel = () =>
-  listPanel(
-    "Checks",
-    (run) => run.checks,
-    ({ name, passed, command, red_on_base }) =>
-      item(
-        pill(passed ? "good" : "bad", passed ? "passed" : "red"),
-        [name, red_on_base && ", red on the base too"],
-        el("code", { class: "clipped", title: command }, command),
-      ),
-  );
-
-export const newTestsPanel = () =>
-  listPanel(
-    "New tests",
-    (run) => run.new_tests,
-    ({ name, file, fails_on_base, never_ran }) => {
-      const without = fails_on_base === null ? "not known" : fails_on_base ? "fails" : "passes too";
-      const said = never_ran ? "never ran" : `without the change: ${without}`;
-      return el(
-        "div",
-        "entry",
-        el("code", {}, name),
-        el("p", never_ran || fails_on_base === false ? "warn" : "quiet", `${file} · ${said}`),
-      );
-    },
-  );
-
-export const waivedPanel = () =>
-  listPanel(
-    "Waived",
-    (run) => run.waived,
-    ({ what, reason }) => item(pill("warn", "waived"), what, reason),
+    ({ number, url, branch }) => el("div", "entry", outLink(url, `#${number}`), " ", el("code", {}, branch)),
   );
 
 export const escalationsPanel = () =>
   listPanel(
     "Escalations",
     (run) => run.escalations,
-    ({ from, to, question }) => el("div", "entry", `${from} → ${to ?? "you"}`, el("p", "quiet detail", question)),
+    ({ from, to, question }) =>
+      el("div", "entry", `${from} → ${to ?? "you"}`, el("p", "quiet detail", withCode(question))),
   );
 
-/** @param {Run} run */
-const notesOf = ({ sandbox, unreviewed, notes }) => [
-  ...(sandbox ? [] : ["This run has no sandbox."]),
-  ...(unreviewed.length ? [`No reviewer saw the last change to: ${unreviewed.join(", ")}`] : []),
-  ...notes,
-];
-
-export const notesPanel = () => listPanel("Notes", notesOf, (note) => el("p", "entry detail", note));
+export const notesPanel = () =>
+  listPanel(
+    "Notes",
+    ({ notes, ignored }) => notes.filter((note) => !ignored.some(({ path }) => note.startsWith(`${path} `))),
+    (note) => el("p", "entry detail quiet", withCode(note)),
+    2,
+  );
 
 export const nextPanel = () =>
   panel(
@@ -172,12 +121,12 @@ export const costsPanel = () =>
   panel(
     card("cost"),
     (run) => run.costs,
-    (costs) => {
+    (costs, run) => {
       const priced = costs.some((cost) => cost.cost_usd !== null);
       const size = (/** @type {Run["costs"][0]} */ cost) => (priced ? (cost.cost_usd ?? 0) : cost.millis);
       const largest = Math.max(...costs.map(size)) || 1;
       const rows = costs.map((cost) => {
-        const meter = el("div", "meter");
+        const meter = el("div", `meter ${hueOf(run, cost.role)}`);
         meter.style.width = `${(100 * size(cost)) / largest}%`;
         const used = dotted(
           count(cost.calls, "call"),

@@ -1,7 +1,7 @@
 // The workflow, from top to bottom: boxes for work, capsules for gates, and a dashed way back for a rejection.
 
 import { card, el, heading, panel } from "./dom.js";
-import { count, dotted } from "./words.js";
+import { dotted } from "./words.js";
 
 /** A sign and a word for each state, so that colour is never the only cue. @type {Record<StepState, string[]>} */
 const SIGNS = {
@@ -26,11 +26,8 @@ function nodeView(shape, state, label, note) {
 /** @param {StepNode[]} steps @returns {HTMLElement} */
 function flowView(steps) {
   const items = steps.map(({ label, when, state, done, loops, inner, gates }) => {
-    const work = nodeView("work", state, label, dotted(when && `if ${when}`, done > 1 && `done ${done} times`));
-    const judges = gates.map((gate) => {
-      const note = gate.rejections ? `sent back ${count(gate.rejections, "time")}` : gate.rounds;
-      return nodeView("gate", gate.state, gate.label, note ?? "");
-    });
+    const work = nodeView("work", state, label, dotted(when && `only if ${when}`, done > 1 && `done ${done} times`));
+    const judges = gates.map((gate) => nodeView("gate", gate.state, gate.label, gate.note ?? ""));
     return el("li", loops ? "loops" : "", inner.length ? el("div", "group", work, flowView(inner)) : work, judges);
   });
   return el("ol", "flow", items);

@@ -1,21 +1,29 @@
 // The list of runs, those that need a person first.
 
-import { card, el, fill, heading } from "./dom.js";
+import { addressOf, here } from "./address.js";
+import { button, card, el, fill, heading, pill } from "./dom.js";
 import { statusPill } from "./run.js";
 import { count, dotted, duration, moment, money } from "./words.js";
 
-/** @param {ListEntry} run @param {boolean} withProject */
-function glanceView(run, withProject) {
+/** How many more runs are listed at a time. */
+export const RUNS_AT_ONCE = 100;
+
+/** A live run needs the person too, if one of its tasks has a question. @param {ListEntry} run */
+export const needsYou = ({ status, asks }) => status === "paused" || (status === "running" && asks.length > 0);
+
+/** @param {ListEntry} run */
+function glanceView(run) {
   return el(
     "a",
-    { class: "glance", href: `#${encodeURIComponent(run.run)}`, "data-key": run.run },
+    { class: "glance", href: addressOf(run.run), "data-key": run.run },
     el("div", {}, statusPill(run.status)),
     el(
       "div",
       {},
       el("strong", {}, run.title || run.workflow),
+      run.waived > 0 && [" ", pill("warn", `${run.waived} waived`)],
       run.note && el("p", "clipped", run.note),
-      el("p", "quiet", dotted(withProject && run.project, run.workflow, moment(run.updated))),
+      el("p", "quiet", dotted(run.project.name, run.workflow, moment(run.updated))),
     ),
     el(
       "div",
@@ -29,40 +37,76 @@ function glanceView(run, withProject) {
 
 /** @param {ListEntry[]} runs */
 function groupsView(runs) {
-  const withProject = new Set(runs.map((run) => run.project)).size > 1;
-  /** @param {string} id @param {string} title @param {Status[]} statuses */
-  const group = (id, title, statuses) => {
-    const members = runs.filter((run) => statuses.includes(run.status));
-    return (
-      members.length > 0 &&
-      card(
-        id,
-        heading(title, members.length),
-        members.map((run) => glanceView(run, withProject)),
-      )
-    );
-  };
-  if (!runs.length)
-    return card("none", heading("No runs yet"), el("code", "command", 'gatecrew run "add a --quiet flag"'));
-  return [
-    group("needs", "Needs you", ["paused"]),
-    group("live", "Running", ["running"]),
-    group("over", "Finished", ["passed", "failed", "cancelled"]),
-  ];
+  const groups = Map.groupBy(runs, (run) => (needsYou(run) ? "needs" : run.status === "running" ? "live" : "over"));
+  const titles = { needs: "Needs you", live: "Running", over: "Finished" };
+  return [...groups].map(([id, members]) => card(id, heading(titles[id], members.length), members.map(glanceView)));
 }
 
-export function listPage() {
-  const groups = el("div", "column");
+/** @param {() => void} showOlder */
+export function listPage(showOlder) {
+  /** @type {RunList} */
+  let list = { runs: [], has_older: false };
   let shown = "";
+  const search = el("input", {
+    type: "search",
+    placeholder: "Filter runs",
+    "aria-label": "Filter runs",
+  });
+  const statuses = ["paused", "running", "passed", "failed", "cancelled"].map((word) => el("option", {}, word));
+  const status = el("select", { "aria-label": "Status" }, el("option", { value: "" }, "Any status"), statuses);
+  const [groups, older] = [el("div", "column"), el("p", "older quiet")];
+
+  const draw = () => {
+    const words = search.value.toLowerCase().split(/\s+/);
+    const matches = (/** @type {ListEntry} */ run) => {
+      const known = [run.run, run.title, run.project.name, run.workflow, run.branch, run.note].join(" ").toLowerCase();
+      return words.every((word) => known.includes(word)) && [run.status, ""].includes(status.value);
+    };
+    const runs = list.runs.filter(matches);
+    const now = JSON.stringify([runs, list.runs.length, list.has_older]);
+    if (now === shown) return;
+    shown = now;
+    const first = el(
+      "p",
+      {},
+      el("a", { href: "#new" }, "Start one"),
+      ", or in a terminal: ",
+      el("code", "command", 'gatecrew run "add a --quiet flag"'),
+    );
+    const none = list.runs.length ? card("none", "No run matches.") : card("none", heading("No runs yet"), first);
+    fill(groups, runs.length ? groupsView(runs) : none);
+    fill(
+      older,
+      list.has_older && [
+        "Older runs that are over are left out. ",
+        button(`Add ${RUNS_AT_ONCE} older runs`, showOlder),
+      ],
+    );
+  };
+  for (const control of [search, status]) {
+    control.addEventListener("input", () => {
+      history.replaceState(null, "", addressOf("", "", { filter: search.value, status: status.value }));
+      draw();
+    });
+  }
   return {
-    element: el("div", "list", el("div", "top", el("h1", {}, "Runs")), groups),
-    /** @param {ListEntry[]} runs */
-    update(runs) {
-      const waiting = runs.filter((run) => run.status === "paused").length;
+    element: el(
+      "div",
+      "list",
+      el("div", "top", el("h1", {}, "Runs"), el("div", "filters", search, status)),
+      groups,
+      older,
+    ),
+    show() {
+      [search.value, status.value] = [here().query.get("filter") ?? "", here().query.get("status") ?? ""];
+      draw();
+    },
+    /** @param {RunList} latest */
+    update(latest) {
+      list = latest;
+      const waiting = list.runs.filter(needsYou).length;
       document.title = `${waiting ? `(${waiting}) ` : ""}Runs – gatecrew`;
-      const now = JSON.stringify(runs);
-      if (now !== shown) fill(groups, groupsView(runs));
-      shown = now;
+      draw();
     },
   };
 }

@@ -3,12 +3,34 @@
 type Status = "running" | "paused" | "passed" | "failed" | "cancelled";
 type Child = Node | string | number | false | null | undefined | Child[];
 
+type Piece = [text: string, looks: string];
+type Prose = (string | { tag: keyof HTMLElementTagNameMap; line?: number; value?: string; children: Prose })[];
+
+interface Address {
+  id: string;
+  tab: string;
+  query: URLSearchParams;
+}
+
+interface Project {
+  name: string;
+  root: string;
+}
+
+interface RunList {
+  runs: ListEntry[];
+  has_older: boolean;
+}
+
 interface ListEntry {
   run: string;
   title: string;
-  project: string;
+  project: Project;
   workflow: string;
+  branch: string | null;
   status: Status;
+  asks: string[];
+  waived: number;
   note: string;
   updated: number;
   millis: number;
@@ -20,11 +42,13 @@ interface Run {
   version: string;
   run: string;
   title: string;
+  project: Project;
   workflow: string;
   status: Status;
   reason: string | null;
   interrupted: boolean;
   branch: string;
+  from: string | null;
   base: string;
   commit: string;
   started: string;
@@ -32,18 +56,25 @@ interface Run {
   calls: number;
   cost_usd: number | null;
   tokens: number | null;
-  checks: { name: string; passed: boolean; command: string; red_on_base: boolean }[];
-  findings: Finding[];
+  needs: { why: string; questions: Question[] };
+  said: Said;
+  documents: RunDocument[];
+  open: Finding[];
   fixed: Finding[];
-  claims: { id: string; text: string; by: string; result: "met" | "not_met" | "cannot_tell"; evidence: string }[];
+  claims: Claim[];
   waived: { id: string; what: string; reason: string }[];
   tasks: Task[];
-  new_tests: { file: string; name: string; fails_on_base: boolean | null; never_ran: boolean }[];
+  candidates: Candidate[];
+  new_tests: NewTest[];
   escalations: { from: string; to: string | null; question: string }[];
+  history: { role: string }[];
   mutants: Mutant[];
   unreached: number;
+  unmutated: string[];
   pull_requests: { number: number; url: string; branch: string }[];
   unreviewed: string[];
+  untested: string[];
+  ignored: { path: string; rule: string }[];
   notes: string[];
   next: { command: string; does: string }[];
   offered: Offered;
@@ -51,6 +82,104 @@ interface Run {
   graph: StepNode[];
   rounds: Round[];
   costs: { role: string; calls: number; millis: number; tokens: number | null; cost_usd: number | null }[];
+}
+
+interface Said {
+  accounts: [who: string, said: Prose][];
+  last_message: [role: string, blob: string] | null;
+  reviews: {
+    role: string;
+    approves: boolean;
+    is_stale: boolean;
+    said: Prose;
+    omitted: string | null;
+    message: string | null;
+  }[];
+  disputes: { finding: Finding; is_open: boolean; by: string; why: Prose }[];
+  candidates: [said: Prose, failures: string[]][];
+  checks: Check[];
+  kept: KeptFile[];
+  attached: KeptFile[];
+  mutation_skipped: string[];
+}
+
+interface Candidate {
+  number: number;
+  step: string;
+  role: string;
+  played_by: string;
+  standing: "working" | "left" | "out" | "chosen";
+  reason: string | null;
+  passed: number;
+  failed: number;
+  cost_usd: number | null;
+}
+
+interface Check {
+  name: string;
+  command: string;
+  passed: boolean;
+  red_on_base: boolean;
+  tests: string | null;
+  telling: string[];
+  log: string | null;
+}
+
+interface KeptFile {
+  name: string;
+  by: string | null;
+  blob: string;
+}
+
+interface Kept {
+  picture?: string;
+  lines?: LogLine[];
+  bytes?: number;
+}
+
+interface LogLine {
+  pieces: Piece[];
+  tells: boolean;
+}
+
+interface RunDocument {
+  name: string;
+  task: string | null;
+  versions: { blob: string; by: string | null; is_approved: boolean }[];
+}
+
+interface DocumentText {
+  prose: Prose;
+  source: string;
+}
+
+interface NewTest {
+  file: string;
+  name: string;
+  fails_on_base: boolean | null;
+  never_ran: boolean;
+}
+
+interface Claim {
+  id: string;
+  text: string;
+  state: "not_met" | "cannot_tell" | "open" | "waived" | "met" | "outdated";
+  edited: string[];
+  answers: { by: string; result: "met" | "not_met" | "cannot_tell"; evidence: string }[];
+}
+
+/** A comment of the person's that has yet to be sent. */
+interface Note {
+  id: string;
+  text: string;
+  /** `null` for a plan. */
+  path: string | null;
+  /** The version of the file or the plan that its lines are of. */
+  anchor: string;
+  /** Its first and its last line. A removed line has a negative number. */
+  first: number;
+  line: number;
+  quote: string;
 }
 
 interface Mutant {
@@ -80,26 +209,43 @@ interface Finding {
   file: string | null;
   line: number | null;
   title: string;
-  detail: string;
+  prose: Prose;
+  is_late: boolean;
+  output: string;
+  telling: string[];
+  log: string | null;
 }
 
 interface Offered {
-  questions: Question[];
-  resume: boolean;
-  rounds: boolean;
-  limit: "calls" | "usd" | null;
   revise: boolean;
   pause: boolean;
   cancel: boolean;
+  apply: boolean;
+  update: boolean;
+  propose: boolean;
+  handoffs: string[];
 }
 
 interface Question {
   key: string;
   text: string;
+  prose: Prose | null;
+  wants_words: boolean;
+  candidates: number[];
   document: string | null;
   disagreements: Finding[];
+  claims: { id: string }[];
   task: string | null;
-  options: { approve: boolean; text: boolean; waive: string[]; drop: string | null };
+  options: {
+    approve: boolean;
+    text: boolean;
+    edit: boolean;
+    rounds: boolean;
+    retry: boolean;
+    waive: string[];
+    drop: string | null;
+    limit: "calls" | "usd" | null;
+  };
 }
 
 interface Span {
@@ -114,7 +260,8 @@ interface Span {
   said: string;
   facts: string[];
   cost_usd: number | null;
-  texts: [name: string, blob: string][];
+  message: string | null;
+  logs: [name: string, passed: boolean, blob: string][];
 }
 
 type StepState =
@@ -127,7 +274,7 @@ interface StepNode {
   done: number;
   loops: boolean;
   inner: StepNode[];
-  gates: { label: string; state: StepState; rounds: string | null; rejections: number }[];
+  gates: { label: string; state: StepState; note: string | null }[];
 }
 
 interface Round {
@@ -140,19 +287,41 @@ interface Round {
   findings: number;
 }
 
-interface Diff {
-  files: FileDiff[];
-  more_files: number;
+interface Change {
+  files: ChangedFile[];
   findings: Finding[];
+  claims: Claim[];
+  is_ahead: boolean;
 }
 
-interface FileDiff {
+interface ChangedFile {
+  key: string;
   path: string;
+  renamed_from: string | null;
+  old: string | null;
+  new: string | null;
   notes: string[];
   added: number;
   removed: number;
-  lines: { old: number | null; new: number | null; text: string; after_gap: boolean; findings: Finding[] }[];
+  is_generated: boolean;
+  is_test: boolean;
+  is_untested: boolean;
+  is_unreviewed: boolean;
   findings: Finding[];
+  claims: number[];
+  mutants: Mutant[];
+}
+
+interface FileText {
+  lines: Line[];
+  notes: string[];
+  pictures: (string | null)[];
+}
+
+interface Line {
+  old: number | null;
+  new: number | null;
+  pieces: Piece[];
 }
 
 /** A part of the page that keeps what the person has typed, opened or scrolled to as the run moves on. */

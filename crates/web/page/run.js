@@ -1,68 +1,91 @@
-// The page of one run: how it stands and what it needs first, then the evidence.
+// The page of one run: how it stands and what can be done with it, and then its tabs.
 
+import { addressOf, here } from "./address.js";
+import { candidatesPanel } from "./candidates.js";
 import { changesPanel } from "./changes.js";
+import { commentBar } from "./comments.js";
+import { documentsPanel } from "./documents.js";
 import { card, el, fill, firstOf, heading, panel, pill } from "./dom.js";
 import {
-  checksPanel,
   claimsPanel,
   costsPanel,
   escalationsPanel,
-  findingsPanel,
+  fixedPanel,
   mutantsPanel,
   newTestsPanel,
   nextPanel,
   notesPanel,
   pullRequestsPanel,
   tasksPanel,
-  waivedPanel,
 } from "./evidence.js";
 import { graphPanel } from "./graph.js";
-import { embedded, foldedText } from "./source.js";
-import { cancelPanel, needsPanel } from "./steering.js";
+import { needsPanel } from "./needs.js";
+import { embedded, load } from "./source.js";
+import { steeringPanel } from "./steering.js";
 import { timelinePanel } from "./timeline.js";
-import { compact, dotted, duration, moment, money, nameOf } from "./words.js";
+import { checksPanel, doubtsPanel, keptPanel, reviewsPanel, summaryPanel } from "./verdict.js";
+import { compact, count, dotted, duration, moment, money, nameOf } from "./words.js";
 
 const STATUS_TONES = { running: "live", paused: "warn", passed: "good", failed: "bad", cancelled: "plain" };
+/** How often the branch that the run started from is looked at. */
+const STANDING_MILLIS = 10_000;
 
 /** @param {Status} status */
 export const statusPill = (status) => pill(STATUS_TONES[status], status);
 
 /** @param {Run} run @param {number} now */
-function figuresView(run, now) {
-  /** @param {string} name @param {string | number} value */
-  const figure = (name, value, tone = "") => el("div", {}, el("dt", {}, name), el("dd", tone, value));
-  /** @template One @param {string} name @param {One[]} all @param {(one: One) => boolean} isGood */
-  const tally = (name, all, isGood, short = "bad") =>
-    all.length > 0 && figure(name, `${all.filter(isGood).length} of ${all.length}`, all.every(isGood) ? "" : short);
-  return [
-    figure("Time", duration(now)),
-    figure("Cost", money(run.cost_usd), run.cost_usd === null ? "unknown" : ""),
-    figure("Calls", run.calls),
-    run.tokens !== null && figure("Tokens", compact(run.tokens)),
-    tally("Tasks merged", run.tasks, (task) => task.state === "merged", ""),
-    tally("Checks passed", run.checks, (check) => check.passed),
-    tally("Claims met", run.claims, (claim) => claim.result === "met"),
-    figure("Open findings", run.findings.length, run.findings.length ? "warn" : ""),
-    run.waived.length > 0 && figure("Waived", run.waived.length, "warn"),
-  ];
-}
+const spentWords = (run, now) =>
+  dotted(
+    duration(now),
+    count(run.calls, "call"),
+    run.tokens !== null && `${compact(run.tokens)} tokens`,
+    run.cost_usd === null ? "cost unknown" : money(run.cost_usd),
+  );
 
 /** @param {Run} run @param {number} now */
 function nowView({ timeline }, now) {
   const busy = timeline.spans.filter((span) => span.end === null);
-  const rows = busy.map((span) =>
+  const row = (/** @type {Span} */ span) =>
     el(
       "p",
       "busy",
       el("strong", {}, nameOf(span)),
       el("span", "clipped", span.note || "working"),
       el("span", "quiet", duration(now - span.start)),
-    ),
-  );
-  return [heading("Now"), rows.length ? firstOf(rows, 6) : el("p", "quiet", "Between steps.")];
+    );
+  return [heading("Now"), busy.length ? firstOf(busy, 6, row) : el("p", "quiet", "Between steps.")];
 }
 
-/** @returns {Panel & {tick(): void}} */
+/** Says whether the branch that the run started from has moved, or has the work already. @returns {Panel} */
+function standingPanel() {
+  const element = el("span");
+  let [asked, askedAt] = ["", 0];
+  return {
+    element,
+    async update({ run, commit, from, offered }) {
+      element.hidden = !offered.apply || Boolean(embedded);
+      if (element.hidden || (asked === commit && Date.now() - askedAt < STANDING_MILLIS)) return;
+      [asked, askedAt] = [commit, Date.now()];
+      const { behind, is_merged } = await load(run, "standing").catch(() => ({ behind: 0, is_merged: false }));
+      const moved =
+        behind > 0 &&
+        pill("warn behind", `${from} has ${behind >= 100 ? "many newer commits" : count(behind, "newer commit")}`);
+      fill(element, is_merged ? pill("good", `merged into ${from}`) : moved);
+    },
+  };
+}
+
+/** @param {(Panel | HTMLElement)[]} wide @param {Panel[]} narrow */
+function columns(wide, narrow) {
+  const column = (/** @type {typeof wide} */ all) =>
+    el(
+      "div",
+      "column",
+      all.map((one) => ("update" in one ? one.element : one)),
+    );
+  return el("div", narrow.length ? "columns" : "", column(wide), column(narrow));
+}
+
 export function runPage() {
   /** @type {Run | undefined} */
   let current;
@@ -72,15 +95,23 @@ export function runPage() {
 
   const title = panel(
     el("div", { class: "title", role: "status" }),
-    (run) => run.status,
-    (status, run) => [statusPill(status), el("h1", {}, run.title || run.workflow)],
-  );
-  const about = panel(
-    el("div", "about"),
-    (run) => run.run,
+    (run) => [run.status, run.waived.length],
     (_, run) => [
-      el("p", "quiet", dotted(run.workflow, run.branch, moment(run.started))),
-      run.title && foldedText("Request", run.run, "request"),
+      el("h1", {}, run.title || run.workflow),
+      statusPill(run.status),
+      run.waived.length > 0 && pill("warn", `${run.waived.length} waived`),
+    ],
+  );
+  const [spent, standing] = [el("span"), standingPanel()];
+  const about = panel(
+    el("p", "about quiet facts"),
+    (run) => run.run,
+    (_, { project, branch, from, workflow, started }) => [
+      el("strong", { title: project.root }, project.name),
+      branch && el("span", {}, el("code", {}, branch), from && [" from ", el("code", {}, from)]),
+      el("span", {}, dotted(workflow, moment(started))),
+      spent,
+      standing.element,
     ],
   );
   const outcome = panel(
@@ -89,59 +120,97 @@ export function runPage() {
     (reason, run) =>
       reason && [heading(run.status === "failed" ? "Why it failed" : "Why it ended"), el("p", "asked", reason)],
   );
-  const [figures, now, timeline, cancel] = [el("dl", "figures"), card("now"), timelinePanel(clock), cancelPanel()];
-  const first = [needsPanel(), outcome];
-  const wide = [
-    timeline,
-    tasksPanel(),
-    waivedPanel(),
-    findingsPanel(),
-    changesPanel(),
-    claimsPanel(),
-    mutantsPanel(),
-    escalationsPanel(),
-  ];
-  const narrow = [
-    pullRequestsPanel(),
-    graphPanel(),
-    checksPanel(),
-    costsPanel(),
-    newTestsPanel(),
-    notesPanel(),
-    nextPanel(),
-  ];
-  /** @param {Panel[]} panels */
-  const elements = (panels) => panels.map((one) => one.element);
+  const [now, timeline, changes] = [card("now"), timelinePanel(clock), changesPanel()];
+  const [steering, pending] = [steeringPanel(), commentBar()];
 
-  const showClock = () => {
+  /**
+   * @param {string} id @param {string} label @param {(run: Run) => unknown} isThere
+   * @param {Panel[]} wide @param {Panel[]} narrow @param {Panel[]} below
+   */
+  const tab = (id, label, isThere, wide, narrow = [], below = []) => {
+    const top = columns(id ? wide : [...wide.slice(0, 1), now, ...wide.slice(1)], narrow);
+    const element = el(
+      "div",
+      "tab",
+      top,
+      below.map((one) => one.element),
+    );
+    return { id, isThere, element, panels: [...wide, ...narrow, ...below], link: el("a", {}, label) };
+  };
+  const tabs = [
+    tab(
+      "",
+      "Review",
+      () => true,
+      [needsPanel(), outcome, summaryPanel(), doubtsPanel()],
+      [pullRequestsPanel(), checksPanel(), keptPanel(), reviewsPanel(), tasksPanel(), notesPanel()],
+      [changes],
+    ),
+    tab("candidates", "Candidates", (run) => run.candidates.length, [candidatesPanel()]),
+    tab("documents", "Documents", (run) => run.documents.length, [documentsPanel()]),
+    tab(
+      "evidence",
+      "Evidence",
+      (run) =>
+        [run.claims, run.mutants, run.fixed, run.new_tests, run.unmutated].some((all) => all.length) || run.unreached,
+      [claimsPanel(), mutantsPanel(), fixedPanel()],
+      [newTestsPanel()],
+    ),
+    tab("activity", "Activity", () => true, [timeline, costsPanel(), escalationsPanel(), nextPanel()], [graphPanel()]),
+  ];
+  const toChanges = el("a", "end", "Changes ↓");
+  const shownTab = () => tabs.find(({ id, isThere }) => id === here().tab && current && isThere(current)) ?? tabs[0];
+
+  const tick = () => {
     if (!current) return;
-    fill(figures, figuresView(current, clock()));
+    spent.textContent = spentWords(current, clock());
     now.hidden = current.status !== "running";
     fill(now, !now.hidden && nowView(current, clock()));
+    if (isLive()) timeline.tick();
+    standing.update(current);
+    if (shownTab() === tabs[0]) changes.update(current);
+  };
+  /** Only the tab that is showing is kept up with the run. */
+  const draw = () => {
+    if (!current) return;
+    const shown = shownTab();
+    for (const one of tabs) {
+      one.link.href = addressOf(current.run, one.id);
+      one.link.hidden = !one.isThere(current);
+      one.link.ariaCurrent = one === shown ? "page" : null;
+      one.element.hidden = one !== shown;
+    }
+    toChanges.href = addressOf(current.run, "", { file: "/" });
+    toChanges.hidden = current.commit === current.base;
+    tabs[0]?.link.classList.toggle("wanted", current.status === "paused" || current.needs.questions.length > 0);
+    for (const one of [title, about, steering, pending, ...(shown?.panels ?? [])]) one.update(current);
+    tick();
   };
   return {
     element: el(
       "div",
       {},
-      el("div", "top", el("div", {}, title.element, about.element), cancel.element),
-      figures,
+      el("div", "top", el("div", {}, title.element, about.element), steering.element),
       el(
-        "div",
-        "columns",
-        el("div", "column", elements(first), now, elements(wide)),
-        el("div", "column", elements(narrow)),
+        "nav",
+        { class: "tabs", "aria-label": "This run" },
+        tabs.map(({ link }) => link),
+        toChanges,
       ),
+      tabs.map(({ element }) => element),
+      pending.element,
     ),
+    /** @param {Run} run */
     update(run) {
       [current, receivedAt] = [run, Date.now()];
-      document.title = `${run.status === "paused" ? "Needs you" : run.status}: ${run.title || run.workflow} – gatecrew`;
-      for (const one of [title, about, cancel, ...first, ...wide, ...narrow]) one.update(run);
-      showClock();
+      const state = run.status === "paused" || run.needs.questions.length ? "Needs you" : run.status;
+      document.title = `${state}: ${run.title || run.workflow} – ${run.project.name} – gatecrew`;
+      draw();
     },
-    tick() {
-      if (!isLive()) return;
-      showClock();
-      timeline.tick();
+    tick,
+    show() {
+      draw();
+      changes.show();
     },
   };
 }

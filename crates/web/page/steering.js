@@ -1,164 +1,97 @@
-// What the run needs from the person, and the actions that it offers.
+// What can be done with a run as a whole.
 
-import { button, el, firstOf, fold, heading, panel } from "./dom.js";
-import { findingView } from "./findings.js";
-import { embedded, messageOf, perform, textPart } from "./source.js";
-import { count } from "./words.js";
+import { addressOf } from "./address.js";
+import { mayComment, reviewDialog, unsent } from "./comments.js";
+import { act, actionRow } from "./controls.js";
+import { confirmed } from "./dialogs.js";
+import { button, el, outLink, panel } from "./dom.js";
+import { embedded } from "./source.js";
+import { capital, count } from "./words.js";
 
-/** What has been typed for each question, which outlasts drawing it again. @type {Map<string, string>} */
-const drafts = new Map();
+/** What the person should know before they take the work. @param {Run} run */
+const warningsOf = ({ run, status, waived }) =>
+  [
+    status !== "passed" &&
+      `This run has not passed: it is ${status}. Its work is unverified, and only what its branch holds is taken.`,
+    waived.length > 0 && `It went on without ${count(waived.length, "thing")}, listed as waived.`,
+    unsent(run).length > 0 && `You have ${count(unsent(run).length, "comment")} that the author has not seen.`,
+  ].map((words) => words && el("p", "warn", words));
 
-/**
- * Controls that are off while their action is under way, and that show its refusal.
- * @param {(send: (action: object) => void) => Child} controls
- */
-function actionForm(controls) {
-  if (embedded) return null;
-  const refusal = el("p", { class: "refusal", role: "alert" });
-  /** @param {object} action */
-  const send = async (action) => {
-    const focused = document.activeElement;
-    form.disabled = true;
-    refusal.textContent = await perform(action).then(() => "", messageOf);
-    form.disabled = false;
-    if (focused instanceof HTMLElement) focused.focus();
+/** @param {Run} shown @param {(work: () => unknown) => () => void} busy */
+function steeringButtons(shown, busy) {
+  const { run, commit, offered, project, from, status } = shown;
+  const apply = async () => {
+    const words = el(
+      "p",
+      {},
+      "The change is written to ",
+      el("code", {}, project.root),
+      ". Nothing is staged or committed.",
+    );
+    const isSure = await confirmed("Apply to your working tree?", [words, warningsOf(shown)], "Apply the change");
+    return isSure && act({ action: "apply", run, commit }, "Your working tree has the change.");
   };
-  const form = el("fieldset", {}, controls(send), refusal);
-  return form;
-}
-
-/** @param {string} key @param {string} label */
-function draft(key, label) {
-  const box = el("textarea", { rows: "2", placeholder: label, "aria-label": label, "data-key": key });
-  box.value = drafts.get(key) ?? "";
-  box.addEventListener("input", () => drafts.set(key, box.value));
-  return box;
-}
-
-/** @param {Run} run @param {Question} question @param {(action: object) => void} send */
-function answerControls(run, { key, options }, send) {
-  const text = draft(`${run.run} ${key}`, options.text ? "Your comment, answer or reason" : "Your reason (optional)");
-  /** @param {object} answer */
-  const say = (answer) =>
-    send({ action: "answer", run: run.run, answer: { question: key, text: text.value, ...answer } });
-  const boxes = options.waive.map((id) => el("input", { type: "checkbox", value: id }));
-  if (boxes.length === 1) for (const box of boxes) box.checked = true;
-  const ticked = () => boxes.filter((box) => box.checked).map((box) => box.value);
-  /** @param {string} id */
-  const about = (id) =>
-    run.findings.find((one) => one.id === id)?.title ?? run.claims.find((one) => one.id === id)?.text;
-  // With nothing ticked, a reason alone would be taken for a comment.
-  const waive = () => (ticked().length ? say({ waive: ticked() }) : boxes[0]?.focus());
-  return [
-    boxes.map((box) => el("label", "tick", box, el("code", {}, box.value), about(box.value))),
-    text,
-    el(
-      "div",
-      "buttons",
-      options.approve && button("Approve", () => say({ decision: "approve" }), "primary"),
-      options.text &&
-        button("Send comment", () => (text.value.trim() ? say({}) : text.focus()), options.approve ? "" : "primary"),
-      boxes.length > 0 && button("Waive ticked", waive),
-      options.drop &&
-        button(
-          "Drop task",
-          () => confirm("Go on without this task and those after it?") && say({ waive: [options.drop] }),
-        ),
-      button("Reject", () => confirm("End the whole run as failed?") && say({ decision: "reject" }), "danger"),
-    ),
-  ];
-}
-
-/** @param {Run} run @param {Question} question */
-function questionView(run, question) {
-  return el(
-    "div",
-    "question",
-    question.task && el("p", "quiet", "Task ", el("code", {}, question.task)),
-    el("p", "asked", question.text),
-    question.document && textPart(run.run, `text/${question.document}`),
-    question.disagreements.map(findingView),
-    actionForm((send) => answerControls(run, question, send)),
-  );
-}
-
-/** @param {Run} run @param {(action: object) => void} send */
-function resumeControls({ run, offered, calls, cost_usd }, send) {
-  /** @param {object} change */
-  const resume = (change) => send({ action: "resume", run, with: change });
-  /** @param {string} label @param {string} name @param {number} value */
-  const withNumber = (label, name, value) => {
-    const step = name === "usd" ? "0.01" : "1";
-    const input = el("input", { type: "number", min: step, step, required: "", value: String(value) });
-    const go = () => input.reportValidity() && resume({ [name]: input.valueAsNumber });
-    return el("div", "buttons", el("label", {}, label, " ", input), button("Resume", go));
-  };
-  return [
-    offered.resume &&
+  const propose = async () => {
+    const follow = el("input", { type: "checkbox" });
+    const body = [
       el(
-        "div",
-        "buttons",
-        button("Resume", () => resume({}), offered.questions.length ? "" : "primary"),
+        "p",
+        {},
+        "This pushes ",
+        el("code", {}, shown.branch),
+        ". If its target has moved, that is merged in and the gates run again.",
       ),
-    offered.rounds && withNumber("More rounds", "rounds", 2),
-    offered.limit === "calls" && withNumber("Calls in all", "calls", calls + 20),
-    offered.limit === "usd" && withNumber("Dollars in all", "usd", Math.ceil((cost_usd ?? 0) * 2) || 1),
+      warningsOf(shown),
+      el("label", "tick", follow, "Wait for its CI, and have the author mend what fails"),
+    ];
+    const isSure = await confirmed("Open a pull request?", body, "Push and open it");
+    return isSure && act({ action: "propose", run, commit, follow: follow.checked }, "It is on its way.");
+  };
+  const update = () => act({ action: "update", run }, `${from} is being merged in.`);
+  const cancel = async () =>
+    (await confirmed("End this run?", "Its branch keeps the work so far.", "End the run", "danger")) &&
+    act({ action: "cancel", run }, "Cancelled.");
+  /** @param {number} number */
+  const handOff = async (number) => {
+    const next = await act({ action: "handoff", run, number }, "The next run has started.");
+    if (next) location.hash = addressOf(next.run);
+    return next;
+  };
+  const main = offered.handoffs.length ? "" : "primary";
+  return [
+    mayComment(shown) &&
+      offered.revise &&
+      button(status === "running" ? "Message the author" : "Request changes…", () => reviewDialog(shown)),
+    offered.pause &&
+      button(
+        "Pause",
+        busy(() => act({ action: "pause", run }, "Paused.")),
+      ),
+    offered.update && button(`Update from ${from}`, busy(update), "update"),
+    offered.propose && button("Open a pull request", busy(propose)),
+    shown.pull_requests.slice(0, 1).map(({ number, url }) => outLink(url, `Pull request #${number}`)),
+    offered.apply && button("Apply", busy(apply), status === "passed" ? main : ""),
+    offered.handoffs.map((words, index) =>
+      button(
+        capital(words),
+        busy(() => handOff(index + 1)),
+        index ? "" : "primary",
+      ),
+    ),
+    offered.cancel && button("Cancel run", busy(cancel)),
   ];
 }
 
-export const needsPanel = () =>
-  panel(
-    el("section", { class: "card needs", id: "needs" }),
-    (run) => (run.status === "paused" || run.offered.questions.length > 0) && [run.reason, run.offered],
-    (needs, run) => {
-      const { questions, resume, rounds, limit } = run.offered;
-      const told = questions.some((question) => run.reason?.includes(question.text));
-      return (
-        needs && [
-          heading("Needs you", questions.length > 1 && count(questions.length, "question")),
-          run.reason &&
-            (!told || run.interrupted) &&
-            el("p", "asked", told ? run.reason?.split("\n\n")[0] : run.reason),
-          firstOf(
-            questions.map((question) => questionView(run, question)),
-            3,
-          ),
-          (resume || rounds || limit) && actionForm((send) => resumeControls(run, send)),
-        ]
-      );
+export function steeringPanel() {
+  /** @type {Run | undefined} */
+  let current;
+  return panel(
+    el("div", "steering"),
+    (run) => {
+      // A dialog that opens later speaks of the run as it is then.
+      current = Object.assign(current ?? {}, run);
+      return [run.status, run.commit, { ...run.offered, questions: null }, run.pull_requests];
     },
+    () => !embedded && actionRow((busy) => current && steeringButtons(current, busy)),
   );
-
-export const cancelPanel = () =>
-  panel(
-    el("div", "cancel"),
-    (run) => [run.offered.cancel, run.offered.pause],
-    ([mayCancel, mayPause], { run }) =>
-      mayCancel &&
-      actionForm((send) => {
-        const sure = () => confirm("End this run? Its branch keeps the work so far.");
-        return el(
-          "div",
-          "buttons",
-          mayPause && button("Pause", () => send({ action: "pause", run })),
-          button("Cancel run", () => sure() && send({ action: "cancel", run })),
-        );
-      }),
-  );
-
-export const revisePanel = () =>
-  panel(
-    el("div", "revise"),
-    (run) => run.offered.revise && !embedded,
-    (offered, { run, version }) =>
-      offered &&
-      fold(
-        "Ask for changes",
-        actionForm((send) => {
-          const text = draft(`${run} ${version}`, "What should change? A reviewer has to confirm it.");
-          const revise = () =>
-            text.value.trim() ? send({ action: "revise", run, points: [text.value] }) : text.focus();
-          return [text, el("div", "buttons", button("Revise", revise))];
-        }),
-      ),
-  );
+}

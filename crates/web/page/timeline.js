@@ -3,7 +3,7 @@
 // Bars are placed by CSS from `--start`, `--end` and `--total`, so a live run's clock moves them with one variable.
 
 import { button, card, el, fill, heading, panel } from "./dom.js";
-import { foldedText } from "./source.js";
+import { logButton, messageButton, tellingView } from "./texts.js";
 import { dotted, duration, money, nameOf } from "./words.js";
 
 const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400].map((s) => s * 1000);
@@ -11,6 +11,19 @@ const TICK_PIXELS = 80;
 /** A narrower bar has no room for words. */
 const LABEL_PIXELS = 44;
 const MOST_ZOOM = 64;
+const HUES = 9;
+
+/** The class that gives a role its colour. Roles get them in the order of their first calls. @param {Run} run @param {string} role */
+export function hueOf({ history }, role) {
+  const roles = new Set(history.map((call) => call.role));
+  return `hue-${[...roles].indexOf(role) % HUES}`;
+}
+
+/** @param {Run} run @returns {(span: Span) => string} */
+function colours(run) {
+  const hues = new Map(run.costs.map(({ role }) => [role, hueOf(run, role)]));
+  return ({ kind, label }) => ((kind === "work" || kind === "review") && hues.get(label)) || kind;
+}
 
 /** @param {HTMLElement} element @param {number} start @param {number | null} end */
 function placed(element, start, end) {
@@ -46,12 +59,13 @@ function stretches({ spans, critical }, now) {
     });
 }
 
-/** @param {Run["timeline"]} timeline @param {number} now */
-function sharesView(timeline, now) {
+/** @param {Run} run @param {number} now */
+function sharesView(run, now) {
+  const [{ timeline }, colour] = [run, colours(run)];
   /** @type {Map<string, {kind: string, millis: number}>} */
   const shares = new Map();
   for (const { span, millis } of stretches(timeline, now)) {
-    shares.set(span.label, { kind: span.kind, millis: millis + (shares.get(span.label)?.millis ?? 0) });
+    shares.set(span.label, { kind: colour(span), millis: millis + (shares.get(span.label)?.millis ?? 0) });
   }
   const largest = [...shares].filter(([, { millis }]) => millis >= now / 100).sort((a, b) => b[1].millis - a[1].millis);
   return [
@@ -77,8 +91,13 @@ function inspectorView(span, run) {
         ...span.facts,
       ),
     ),
-    span.said && el(span.kind === "check" ? "pre" : "p", span.kind === "check" ? "text" : "detail", span.said),
-    span.texts.map(([name, blob]) => foldedText(name, run.run, `text/${blob}`)),
+    span.said && (span.logs.length ? tellingView([span.said]) : el("p", "detail", span.said)),
+    el(
+      "p",
+      "facts",
+      span.message && messageButton(run.run, span.label, span.message),
+      span.logs.map(([name, passed, blob]) => logButton(run.run, name, blob, !passed)),
+    ),
   ];
 }
 
@@ -97,12 +116,12 @@ export function timelinePanel(clock) {
     (span, run) => span && inspectorView(span, run),
   );
 
-  /** @param {Span} span @param {boolean} critical @param {boolean} live */
-  const bar = (span, critical, live) => {
+  /** @param {Span} span @param {boolean} critical @param {boolean} live @param {string} colour */
+  const bar = (span, critical, live, colour) => {
     const state = span.mark ?? (live ? "live" : "unfinished");
     const words = dotted(nameOf(span), span.end !== null && span.note, critical && "on the critical path");
     const attributes = { type: "button", tabindex: "-1", title: words, "aria-label": words, "data-key": span.key };
-    const look = `bar ${span.kind} is-${state}${critical ? " critical" : ""}`;
+    const look = `bar ${colour} is-${state}${critical ? " critical" : ""}`;
     const label = span.task ? span.label : span.end !== null && span.note;
     const fits = width * ((span.end ?? clock()) - span.start) >= LABEL_PIXELS * clock();
     return placed(el("button", { ...attributes, class: look }, fits && el("span", {}, label)), span.start, span.end);
@@ -117,10 +136,11 @@ export function timelinePanel(clock) {
       timeline.pauses,
       timeline.spans.map((span) => span.end),
     ],
-    (_, { timeline, status }) => {
+    (_, run) => {
+      const [{ timeline, status }, colour] = [run, colours(run)];
       const path = stretches(timeline, timeline.now);
       const critical = new Set(path.map(({ span }) => span));
-      const pieces = path.map(({ span, start }) => placed(el("span", `piece ${span.kind}`), start, span.end));
+      const pieces = path.map(({ span, start }) => placed(el("span", `piece ${colour(span)}`), start, span.end));
       const pauses = timeline.pauses.map(({ at, millis }) =>
         placed(el("span", { class: "pause", title: `Paused for ${duration(millis)}` }), at, at),
       );
@@ -131,7 +151,7 @@ export function timelinePanel(clock) {
             el(
               "div",
               "track",
-              row.map((span) => bar(span, critical.has(span), status === "running")),
+              row.map((span) => bar(span, critical.has(span), status === "running", colour(span))),
             ),
           );
           return el(
@@ -199,7 +219,7 @@ export function timelinePanel(clock) {
       axis,
       times.map((at) => placed(el("span", "time", at ? duration(at).replace(/ 00.|\.0/, "") : "0"), at, at)),
     );
-    fill(shares, sharesView(current.timeline, now));
+    fill(shares, sharesView(current, now));
   };
   /** @param {number} factor */
   const zoomBy = (factor) => {

@@ -14,7 +14,7 @@ export function duration(millis) {
 export const money = (usd) => (usd === null ? "unknown" : `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`);
 
 /** @param {number} number @param {string} noun */
-export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** @param {number} number */
 export const compact = (number) => number.toLocaleString("en", { notation: "compact" });
@@ -22,8 +22,11 @@ export const compact = (number) => number.toLocaleString("en", { notation: "comp
 /** @param {number | string} time */
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
-/** Those that are there, with dots between. @param {(string | number | false | null)[]} words */
+/** Those that are there, with dots between. @param {(string | number | false | null | undefined)[]} words */
 export const dotted = (...words) => words.filter(Boolean).join(" · ");
 
 /** @param {Span} span */
 export const nameOf = (span) => (span.task ? `${span.task}/${span.label}` : span.label);
+
+/** @param {string} words */
+export const capital = (words) => words.charAt(0).toUpperCase() + words.slice(1);

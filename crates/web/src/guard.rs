@@ -4,7 +4,7 @@
 //! those to every port of 127.0.0.1, where an agent may be listening.
 
 use constant_time_eq::constant_time_eq;
-use tiny_http::Request;
+use hyper::HeaderMap;
 
 /// It has no `Debug`, so that the token can't slip into a message.
 pub(crate) struct Guard {
@@ -18,10 +18,9 @@ impl Guard {
     }
 
     /// `Host` stops a site that points its own name at loopback, and `Origin` a page on another port.
-    pub fn admits(&self, request: &Request, token: &str) -> bool {
+    pub fn admits(&self, headers: &HeaderMap, token: &str) -> bool {
         let values = |name: &'static str| {
-            let named = request.headers().iter().filter(move |header| header.field.equiv(name));
-            named.map(|header| header.value.as_str()).collect::<Vec<_>>()
+            headers.get_all(name).iter().map(|value| value.to_str().unwrap_or_default()).collect::<Vec<_>>()
         };
         let [host] = values("Host")[..] else { return false };
         let (name, port) = host.rsplit_once(':').unwrap_or((host, "80"));

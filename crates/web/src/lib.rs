@@ -5,9 +5,12 @@
 
 mod document;
 mod guard;
+mod reply;
+mod routes;
 mod runs;
 mod secret;
 mod server;
+mod upload;
 
 pub use document::single_file;
 pub use server::Server;

@@ -10,6 +10,7 @@ mod checkout;
 mod clean;
 mod clean_pass;
 mod commit;
+mod comparison;
 mod confine;
 mod coprocess;
 mod copy;
@@ -53,6 +54,7 @@ mod workspace;
 
 pub use apply::Applied;
 pub use commit::{Committed, Merged, Replacement};
+pub use comparison::ComparedFile;
 pub use disk::{remove as remove_all, size as size_of_all};
 pub use error::{Error, Result};
 pub use exchange::Exchange;

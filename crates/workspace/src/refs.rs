@@ -71,6 +71,11 @@ impl Repository {
         Ok(self.branch(name)?.map(|(tip, _)| tip))
     }
 
+    /// The same, but `name` may also be a remote's branch, such as `origin/main`.
+    pub fn own_or_remote_tip(&self, name: &str) -> Result<Option<String>> {
+        self.branch_tip(name)?.map_or_else(|| self.find(&format!("refs/remotes/{name}")), |tip| Ok(Some(tip)))
+    }
+
     /// Moves a branch from `from` to `to`. Safe to repeat, and a deleted branch is made again.
     pub fn move_branch(&self, name: &str, from: &str, to: &str) -> Result<BranchMove> {
         let full = format!("refs/heads/{}", well_formed(name)?);

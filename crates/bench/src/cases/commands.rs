@@ -5,7 +5,7 @@ use crate::project::Project;
 use crate::table::Row;
 use crate::{Bench, Result};
 
-const EDIT_ALL: &str = "steps:\n  - run: for file in src/*/*/*; do echo Edited. >>$file; done\n";
+pub(super) const EDIT_ALL: &str = "steps:\n  - run: for file in src/*/*/*; do echo Edited. >>$file; done\n";
 const BRANCH: &str = "gatecrew/edit";
 
 pub fn rows(bench: &Bench) -> Result<Vec<Row>> {

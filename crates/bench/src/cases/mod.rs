@@ -6,6 +6,7 @@ mod fan;
 mod history;
 mod large;
 mod mutants;
+mod page;
 mod projects;
 mod prompts;
 mod roles;
@@ -31,6 +32,7 @@ pub const ALL: &[(&str, Case)] = &[
     ("commands", commands::rows),
     ("views", views::rows),
     ("mutants", mutants::rows),
+    ("page", page::rows),
     ("rust-mutants", rust_mutants::rows),
     // Last, because the disk stays busy for a while after it.
     ("large", large::rows),

@@ -231,6 +231,15 @@ impl Panel {
         case.document.is_none() && !self.review.advisory && self.review.hides.is_none()
     }
 
+    /// Where a document is all that a run makes, its reviewers answer for the person's feedback on it.
+    fn answers_for_feedback(&self, lane: &Lane, case: &Case<'_>) -> bool {
+        let steps = lane.run.plan().workflow.all_steps();
+        let only_reads =
+            steps.iter().flat_map(|step| step.agents()).all(|agent| agent.access == Access::Read);
+        let is_free = !self.review.advisory && self.review.hides.is_none();
+        case.document.is_some() && is_free && only_reads && !lane.work.has_changed()
+    }
+
     async fn matter(&self, lane: &Lane, case: &Case<'_>) -> Flow<Matter> {
         let own = self.own_claims(lane, case);
         let is_asked = |claim: &&Claim| !lane.run.ledger().is_waived(&claim.id.clone().into());
@@ -240,6 +249,8 @@ impl Panel {
             claims.extend(
                 untested::claim(lane, false).await?.filter(|it| !lane.run.ledger().is_claim_waived(it)),
             );
+        } else if self.answers_for_feedback(lane, case) {
+            claims.extend(lane.change_claims(&[]).await);
         }
         Ok(Matter { judged: Judged::of(lane, case.step, case.document.as_ref()), claims, own })
     }

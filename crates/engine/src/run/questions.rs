@@ -44,6 +44,8 @@ pub(crate) enum Reply {
     Waived(Vec<Id>),
     Resumed {
         rounds: Option<u32>,
+        /// Words for the author, which come only with rounds.
+        hint: Option<String>,
     },
 }
 
@@ -96,6 +98,9 @@ impl Ask {
             Some(Decision::Approve) => {
                 Reply::Approved { note: answer.text.clone(), document: answer.document.clone() }
             }
+            None if answer.rounds.is_some() => {
+                Reply::Resumed { rounds: answer.rounds, hint: answer.text.clone() }
+            }
             None => Reply::Words(answer.text.clone().unwrap_or_default()),
         };
         (Settled::Reply(reply), waivers)
@@ -143,7 +148,7 @@ impl Questions {
         match self.given.remove(index).action {
             Action::Answer(answer) => Some(ask.settle(&answer)),
             Action::Resume(resume) => {
-                Some((Settled::Reply(Reply::Resumed { rounds: resume.rounds }), Vec::new()))
+                Some((Settled::Reply(Reply::Resumed { rounds: resume.rounds, hint: None }), Vec::new()))
             }
             _ => None,
         }
@@ -170,7 +175,7 @@ impl Questions {
 
     pub fn resume(&mut self, rounds: Option<u32>) {
         self.settle(|ask| {
-            ask.question.takes_resume(rounds).then_some(Settled::Reply(Reply::Resumed { rounds }))
+            ask.question.takes_resume(rounds).then_some(Settled::Reply(Reply::Resumed { rounds, hint: None }))
         });
     }
 

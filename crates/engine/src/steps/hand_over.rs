@@ -147,10 +147,13 @@ async fn follow_ci(lane: &mut Lane, repairs: &mut u32) -> Flow<()> {
                 lane.run.forge().owes_ci = false;
                 return propose(lane).await;
             }
-            Reply::Resumed { rounds: Some(more) } => *repairs = REPAIRS.saturating_sub(more),
+            Reply::Resumed { rounds: Some(more), hint } => {
+                hint.into_iter().for_each(|words| lane.run.course().redirect(Redirect::Feedback(words)));
+                *repairs = REPAIRS.saturating_sub(more);
+            }
             Reply::Words(words) => lane.run.course().redirect(Redirect::Feedback(words)),
             // The person may have had the jobs run again.
-            Reply::Resumed { rounds: None } | Reply::Approved { .. } => return Err(Redirected),
+            Reply::Resumed { rounds: None, .. } | Reply::Approved { .. } => return Err(Redirected),
         }
     }
     *repairs += 1;

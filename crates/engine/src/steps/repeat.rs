@@ -98,8 +98,11 @@ impl Loop {
             let options = Options { text: true, rounds: true, ..Options::default() };
             let ask = Ask::new(text.trim_end(), options).waiving([(Id::Until(place.clone()), what)]);
             match lane.ask(place, ask).await? {
-                Reply::Resumed { rounds: None } => {}
-                Reply::Resumed { rounds: Some(more) } => self.allow(more),
+                Reply::Resumed { rounds: None, .. } => {}
+                Reply::Resumed { rounds: Some(more), hint } => {
+                    hint.into_iter().for_each(|words| lane.comment(None, words));
+                    self.allow(more);
+                }
                 Reply::Words(words) => {
                     lane.comment(None, words);
                     self.allow(1);

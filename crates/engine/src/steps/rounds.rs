@@ -287,12 +287,15 @@ impl Counted {
         let ask =
             Ask::new(text, options).waiving(waivable.map(|it| (it.id.clone(), it.remark.title.clone())));
         let more = match lane.ask(&self.gate.place, ask).await? {
-            Reply::Resumed { rounds: Some(more) } => more,
+            Reply::Resumed { rounds: Some(more), hint } => {
+                hint.into_iter().for_each(|words| lane.comment(None, words));
+                more
+            }
             Reply::Words(words) => {
                 lane.comment(None, words);
                 1
             }
-            Reply::Resumed { rounds: None } => {
+            Reply::Resumed { rounds: None, .. } => {
                 doubt_red_checks(lane);
                 return Ok(false);
             }

@@ -50,8 +50,10 @@ pub fn apply(args: &Which) -> Result<Exit> {
         ),
     };
     let list: String = paths.iter().map(|path| format!("\n  {}", line(path))).collect();
-    if let Some((why, hint)) = &refusal {
-        terminal::error(&Error::usage(format!("nothing was applied: {why}:{list}")).hint(hint));
+    let refusal =
+        refusal.map(|(why, hint)| Error::usage(format!("nothing was applied: {why}:{list}")).hint(hint));
+    if let Some(refusal) = &refusal {
+        terminal::error(refusal);
     } else if summary.status != Status::Passed {
         aside(&format!(
             "warning: this run has not passed (it is {}), so its work is unverified.",
@@ -60,7 +62,9 @@ pub fn apply(args: &Which) -> Result<Exit> {
     }
     if args.output.json {
         let files: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-        say_json(&json!({"run": id, "status": summary.status, "applied": refusal.is_none(), "files": files}));
+        say_json(
+            &json!({"run": id, "status": summary.status, "applied": refusal.is_none(), "files": files, "refusal": refusal}),
+        );
     } else if refusal.is_none() {
         say(match paths.len() {
             0 if summary.base.tree == summary.head.tree => {

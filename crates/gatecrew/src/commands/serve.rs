@@ -25,11 +25,13 @@ pub struct Args {
 }
 
 pub fn serve(args: &Args) -> Result<Exit> {
-    let repository = repository().ok().filter(|_| !args.all).map(|repository| repository.id().to_owned());
-    let server = Server::bind(&Home::from_env()?, repository, args.port.unwrap_or(0))?;
+    let here = repository().ok();
+    let listed = here.as_ref().filter(|_| !args.all).map(|here| here.id().to_owned());
+    let checkout = here.map(|here| here.root().to_owned());
+    let server = Server::bind(&Home::from_env()?, checkout.as_deref(), listed, args.port.unwrap_or(0))?;
     terminal::say(server.url());
     terminal::aside(
-        "Open that address. Keep it to yourself: it can steer your runs. Ctrl-C stops the page, not the runs.",
+        "Open that address. Keep it to yourself: it can start and steer your runs. Ctrl-C stops the page, not the runs.",
     );
     Err(server.serve())
 }

@@ -16,6 +16,7 @@ use crate::args::{Answer, Drive, Id, Resume, Which, words};
 use crate::exit::Exit;
 use crate::notifier::notify;
 use crate::session::Session;
+use crate::task_file::read_document;
 use crate::terminal::{self, Narrator};
 
 #[derive(clap::Args)]
@@ -53,7 +54,9 @@ pub fn answer(args: Answer) -> Result<Exit> {
     let decision = [(args.approve, Decision::Approve), (args.reject, Decision::Reject)]
         .into_iter()
         .find(|(given, _)| *given);
+    let document = args.document.as_deref().map(read_document).transpose()?;
     let answer = protocol::Answer {
+        rounds: args.rounds,
         decision: decision.map(|(_, decision)| decision),
         waive: args.waive,
         task: args.task,
@@ -70,6 +73,7 @@ pub fn answer(args: Answer) -> Result<Exit> {
         }
         Ok(Action::Answer(protocol::Answer {
             questions: Some(meant),
+            document: document.map(|text| record.put(&redact(&text))).transpose()?,
             text: args.text.as_deref().map(redact),
             ..answer
         }))
@@ -114,8 +118,7 @@ pub fn update(args: Update) -> Result<Exit> {
         let (commit, from) = match (args.from, &record.run.origin.branch) {
             (Some(from), _) => (repository.resolve(&from)?, from),
             (None, Some(branch)) => {
-                let remote = || repository.find(&format!("refs/remotes/{branch}")).transpose();
-                let tip = repository.branch_tip(branch).transpose().or_else(remote).transpose()?;
+                let tip = repository.own_or_remote_tip(branch)?;
                 let gone = || refuse(format!("the run started from the branch {branch}, which is gone"));
                 (tip.ok_or_else(gone)?, branch.clone())
             }

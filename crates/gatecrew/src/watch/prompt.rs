@@ -146,7 +146,7 @@ impl Prompt {
         let text = (!typed.is_empty()).then(|| typed.to_owned());
         let question = self.question.as_ref().map(|question| question.key.to_string());
         let answer = |decision, text| {
-            let answer = Answer { question, decision, text, waive: self.waive.clone(), task: None };
+            let answer = Answer { question, decision, text, waive: self.waive.clone(), ..Answer::default() };
             Action::Answer { run: run.clone(), answer }
         };
         let resume = |with| Action::Resume { run: run.clone(), with };

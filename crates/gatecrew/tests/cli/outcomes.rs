@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::live::HOLD;
 use crate::world::{TASK, TEST, World, assert_has, report, text};
 
-const NUMBER: &str = r#"k=$(sed -n 's/.*"candidate":\([0-9]*\).*/\1/p' $GATECREW_BRIEF)"#;
+pub const NUMBER: &str = r#"k=$(sed -n 's/.*"candidate":\([0-9]*\).*/\1/p' $GATECREW_BRIEF)"#;
 /// Picks the candidate whose diff has the word `best`.
 const PICKS: &str = r#"for id in a b c; do
   grep -qs best "$(sed -n "s/.*\"id\":\"$id\",\"diff\":\"\([^\"]*\)\".*/\1/p" $GATECREW_BRIEF)" && report "\"choice\": \"$id\""

@@ -99,9 +99,17 @@ fn every_request_needs_the_token_and_our_own_host_and_origin() {
     );
 
     let cancel = json!({"action": "cancel", "run": id}).to_string();
-    for line in
-        ["GET /?", "GET /runs?", "GET /run?id=2", "GET /part?id=2&name=diff", "POST /action?", "GET /x?"]
-    {
+    for line in [
+        "GET /?",
+        "GET /runs?",
+        "GET /run?id=2",
+        "GET /part?id=2&name=diff",
+        "GET /projects?",
+        "GET /workflows?",
+        "POST /action?",
+        "POST /start?",
+        "GET /x?",
+    ] {
         for wrong in
             ["", "&token=", &format!("&token={}", &token[1..]), &format!("&token={}", "0".repeat(32))]
         {
@@ -127,7 +135,7 @@ fn an_answer_goes_to_the_question_that_was_shown_and_the_token_goes_nowhere() {
     let id = world.run(&["run", TASK, "-w", "gated"], "paused")["run"].clone();
     world.run(&["run", "Later"], "passed");
     let served = Served::start(&world);
-    assert_eq!(column(&served.get("/runs?"), "status"), ["paused", "passed"]);
+    assert_eq!(column(&served.get("/runs?")["runs"], "status"), ["paused", "passed"]);
     let path = format!("/run?id={}", text(&id));
     let before = served.get(&path);
     let since = format!("{path}&seen={}", text(&before["version"]));
@@ -159,7 +167,10 @@ fn bad_requests_are_refused_with_the_reason() {
     let served = Served::start(&world);
     let comment = |text: String| json!({"action": "answer", "run": id, "answer": {"text": text}});
     for (action, why) in [
-        (json!({"action": "start", "task": "x"}), "starts no runs"),
+        (json!({"action": "start", "task": "x"}), "at /start"),
+        (json!({"action": "apply", "run": id, "commit": "0"}), "since you looked"),
+        (json!({"action": "propose", "run": id, "commit": "0", "follow": false}), "since you looked"),
+        (json!({"action": "handoff", "run": id, "number": 1}), "has not passed"),
         (json!({"action": "cancel", "run": "--help"}), "no run's id"),
         (json!({"action": "resume", "run": id, "with": {"backend": "--no-sandbox"}}), "backend"),
         (json!([]), "not an action"),
@@ -169,8 +180,24 @@ fn bad_requests_are_refused_with_the_reason() {
     ] {
         assert_has(text(&served.act(&action).1["error"]), why);
     }
-    for name in ["text/../../journal.sqlite", "text/lock", "diff/9", "fix/--all", ""] {
+    for name in
+        ["log/../../journal.sqlite", "kept/lock", "document/lock", "diff/9", "fix/--all", "task/x", ""]
+    {
         assert_eq!(served.ask(&format!("GET /part?id=2&name={name}"), "").0, 404, "{name}");
+    }
+    let upload = |start: Value, name: &str, base64: &str| json!({"start": start, "files": [{"name": name, "base64": base64}]});
+    let (here, task) = (world.repo.display().to_string(), json!({"task": "x"}));
+    for (project, upload, why) in [
+        ("/", upload(task.clone(), "a", ""), "no such repository"),
+        (&here, upload(task.clone(), "../a", ""), "not a file's name"),
+        (&here, upload(task, "a", "?"), "not Base64"),
+        (&here, upload(json!({"task": "x", "attach": ["add.sh"]}), "a", ""), "by their content"),
+        (&here, upload(json!({"task": "x", "workflow": "none"}), "a", ""), "none"),
+    ] {
+        assert_has(
+            text(&served.ask(&format!("POST /start?project={project}"), &upload.to_string()).1["error"]),
+            why,
+        );
     }
     let taken = world.plain(&["serve", "--port", served.host.rsplit(':').next().unwrap()]);
     assert!(taken.code == 2 && taken.err.contains("can't be used"), "{taken:?}");
@@ -190,14 +217,12 @@ fn each_round_has_its_own_diff_and_findings() {
     let counts: Vec<_> = (0..3).map(|round| &run["rounds"][round]["findings"]).collect();
     assert_eq!(counts, [1, 1, 0]);
     let file = &served.get("/part?id=2&name=diff/1")["files"][0];
-    assert_eq!(
-        (text(&file["path"]), text(&file["lines"][0]["findings"][0]["title"])),
-        ("double.sh", "Wrong")
-    );
-    assert_eq!(
-        column(&served.get("/part?id=2&name=fix/2")["files"][0]["lines"], "text")[1..],
-        ["# 2", "# 3"]
-    );
+    assert_eq!((text(&file["path"]), text(&file["findings"][0]["title"])), ("double.sh", "Wrong"));
+    let key = served.get("/part?id=2&name=fix/2")["files"][0]["key"].clone();
+    // A new server has listed nothing yet.
+    let lines = &Served::start(&world).get(&format!("/part?id=2&name=fix/2%23{}", text(&key)))["lines"];
+    let pieces = json!([["# ", "comment"], ["3", "comment changed"]]);
+    assert_eq!(lines[2], json!({"old": null, "new": 2, "pieces": pieces}));
     assert_eq!(column(&run["graph"][0]["gates"], "state"), ["passed", "passed"]);
     assert_eq!((&run["costs"][0]["cost_usd"], &run["costs"][1]["cost_usd"]), (&json!(0.75), &Value::Null));
 }
@@ -246,10 +271,82 @@ fn a_single_file_holds_the_run_as_data_even_without_its_checkout() {
     let html = world.plain(&["show", "--html", text(&id)]).out;
     assert_eq!((html.matches("<script").count(), html.matches("</script").count()), (2, 2));
     assert_has(&html, "connect-src 'none'");
-    assert_has(&html, "echo $(($1 * 2))");
+    assert_has(&html, r##"["# ","comment"]"##);
     assert_eq!(world.plain(&["show", "--html", "missing/run.html"]).code, 2);
 
     fs::remove_dir_all(world.repo.join(".git")).unwrap();
     assert_eq!(world.plain(&["show", text(&id), "--html", "run.html"]).code, 0);
     assert_has(&fs::read_to_string(world.repo.join("run.html")).unwrap(), "Notes from reviewer");
+}
+
+#[test]
+fn a_paused_run_is_listed_however_many_are_newer() {
+    let world = World::new();
+    world.workflow("gated", GATED);
+    world.run(&["run", "Over"], "passed");
+    world.run(&["run", "Waiting", "-w", "gated"], "paused");
+    world.run(&["run", "Newer"], "passed");
+    let served = Served::start(&world);
+    let list = served.get("/runs?latest=1");
+    assert_eq!(
+        (column(&list["runs"], "title"), &list["has_older"]),
+        (vec!["Waiting", "Newer"], &json!(true))
+    );
+    world.run(&["answer", text(&list["runs"][0]["run"]), "--reject"], "failed");
+    assert_eq!(column(&served.get("/runs?latest=1")["runs"], "title"), ["Newer"]);
+}
+
+#[test]
+fn a_claim_on_an_edit_follows_the_file() {
+    let world = World::new();
+    world.commit("test_add.py", "def test_add():\n    assert add(2, 3) == 5\n");
+    world.role("coder", "good; printf 'def test_add():\\n    assert %s\\n' $n >test_add.py; report");
+    world.role("reviewer", "if [ $n = 1 ]; then revise Gutted; else approve; fi");
+    let served = Served::start(&world);
+    let states = || json!(column(&served.get("/run?id=2")["claims"], "state"));
+    world.run(&["run", TASK, "--max-calls", "1"], "paused");
+    assert_eq!(states(), json!(["open"]));
+    world.run(&["resume", "--max-calls", "9"], "passed");
+    let change = served.get("/part?id=2&name=diff");
+    let claim = &change["claims"][change["files"][0]["claims"][0].as_u64().unwrap() as usize];
+    assert_eq!((&claim["edited"], &claim["state"]), (&json!(["test_add.py"]), &json!("met")));
+    assert_eq!(states().as_array().unwrap().last().unwrap(), "outdated");
+}
+
+#[test]
+fn a_reason_that_goes_beyond_the_question_is_kept_apart() {
+    let world = World::new();
+    world.workflow(
+        "asks",
+        "steps: [ask: Start?, { agent: coder, prompt: '{{ task }}', gates: [ask: Ship?] }]",
+    );
+    world.run(&["run", TASK, "-w", "asks"], "paused");
+    let served = Served::start(&world);
+    assert_eq!(served.get("/run?id=2")["needs"]["why"], "");
+    world.git(&["checkout", "-q", "gatecrew/add-double-sh"]);
+    world.run(&["answer", "--approve"], "paused");
+    let needs = &served.get("/run?id=2")["needs"];
+    assert_eq!(column(&needs["questions"], "text"), ["Ship?"]);
+    assert!(text(&needs["why"]).contains("checked out") && !text(&needs["why"]).contains("Ship?"), "{needs}");
+}
+
+#[test]
+fn an_edited_plan_and_a_hint_are_taken_only_where_they_fit() {
+    let world = World::new();
+    world.workflow("gated", GATED);
+    let id = world.run(&["run", TASK, "-w", "gated"], "paused")["run"].clone();
+    let served = Served::start(&world);
+    for (answer, why) in [
+        (json!({"decision": "approve", "document": " "}), "document is empty"),
+        (json!({"decision": "approve", "document": "A plan."}), "from here you can run"),
+        (json!({"text": "Hint.", "document": "A plan."}), "--approve"),
+        (json!({"text": "Hint.", "rounds": 2}), "from here you can run"),
+        (json!({"text": "Hint.", "rounds": 0}), "--rounds"),
+    ] {
+        assert_has(
+            text(&served.act(&json!({"action": "answer", "run": id, "answer": answer})).1["error"]),
+            why,
+        );
+    }
+    assert_eq!(world.run(&["show"], "paused")["reason"], "Start?");
 }

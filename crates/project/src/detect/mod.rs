@@ -255,7 +255,7 @@ pub fn is_manifest(path: &str) -> bool {
     })
 }
 
-pub(crate) fn is_lockfile(path: &str) -> bool {
+pub fn is_lockfile(path: &str) -> bool {
     let mut manifests = ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.manifests);
     manifests.any(|(_, locks)| locks.contains(&file_name(path)))
 }

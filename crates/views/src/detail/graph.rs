@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use gatecrew_journal::{Content, Row, Summary};
-use gatecrew_plan::{Action, Checks, Gate, Judge, Step};
+use gatecrew_plan::{Action, Checks, Gate, Judge, Repeat, Step};
 use gatecrew_protocol::{Entry, Event, Job, Place, Ruling, Segment, Status};
 use serde::Serialize;
 
+use super::condition::in_words;
 use super::timeline::Timeline;
 
 /// The step that the engine adds to every workflow.
@@ -49,8 +50,8 @@ pub(super) struct Node {
 struct GateNode {
     label: String,
     state: State,
-    rounds: Option<String>,
-    rejections: u32,
+    /// How often it has sent the work back, or until it has ruled how often it may.
+    note: Option<String>,
 }
 
 /// A step's id, and the index of one of its gates.
@@ -163,16 +164,27 @@ impl<'a> Marks<'a> {
         let gates = step.gates.iter().enumerate().map(|(index, gate)| {
             let (state, rejections) = self.at(&step.id, Some(index));
             let state = if state == State::Passed && self.lets_red_by(gate) { State::Waived } else { state };
-            GateNode {
-                label: gate.label(),
-                state: settle(state, over),
-                rounds: gate.rounds_label(),
-                rejections,
-            }
+            let state = settle(state, over);
+            let note = match (rejections, state) {
+                (1, _) => Some("sent back once".into()),
+                (2.., _) => Some(format!("sent back {rejections} times")),
+                (0, State::Passed) => gate.rounds_label().map(|_| "first time".into()),
+                (0, State::Waiting | State::Running) => {
+                    gate.rounds_label().map(|most| format!("allows {most}"))
+                }
+                (0, _) => None,
+            };
+            GateNode { label: gate.label(), state, note }
         });
+        let label = match &step.action {
+            Action::Repeat(Repeat { until: Some(until), .. }) => {
+                step.label().replace(&until.text, &in_words(until))
+            }
+            _ => step.label(),
+        };
         Node {
-            label: step.label(),
-            when: step.when.as_ref().map(|when| when.text.clone()),
+            label,
+            when: step.when.as_ref().map(in_words),
             state,
             done,
             loops: matches!(step.action, Action::Repeat(_)) || (step.has_author() && !step.gates.is_empty()),

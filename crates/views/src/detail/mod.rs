@@ -1,27 +1,40 @@
 //! Everything that a page shows of one run. Each row of the journal is read once, however often it is asked for.
 
-mod diff;
+mod change;
+mod claims;
+mod condition;
+mod documents;
+mod evidence;
+mod findings;
 mod graph;
+mod needs;
 mod part;
 mod rounds;
+mod text;
 mod timeline;
 
 use std::collections::BTreeMap;
 
 use gatecrew_error::Result;
 use gatecrew_journal::{FindingState, Home, Journal, Record, Row, StoredRun, Summary};
-use gatecrew_protocol::{Claim, Finding, Status};
-use gatecrew_report::ClaimResult;
+use gatecrew_protocol::Status;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use self::claims::{Claims, ShownClaim};
+use self::documents::{Document, Documents};
+use self::evidence::Evidence;
+use self::findings::ShownFinding;
 use self::graph::{Node, Visits};
+use self::needs::{Escalations, Needs};
 use self::rounds::{Round, Rounds};
 use self::timeline::{Chart, Timeline};
 use super::overview::Overview;
-use super::words::{one_line, tokens};
+use super::words::{self, one_line, tokens};
+use crate::Project;
 use crate::actions::{Offered, offered};
 
+pub use self::change::{Context, Listings};
 pub use self::part::Part;
 
 pub struct Detail {
@@ -35,6 +48,9 @@ struct Folds {
     timeline: Timeline,
     rounds: Rounds,
     visits: Visits,
+    claims: Claims,
+    documents: Documents,
+    escalations: Escalations,
 }
 
 #[derive(Serialize)]
@@ -42,24 +58,34 @@ pub struct DetailView<'a> {
     version: String,
     #[serde(flatten)]
     overview: Overview,
+    project: Project,
+    /// The branch that it started from.
+    from: Option<&'a str>,
     offered: Offered,
+    needs: Needs,
+    said: Evidence<'a>,
+    documents: &'a [Document],
     timeline: Chart<'a>,
     graph: Vec<Node>,
     rounds: &'a [Round],
-    #[serde(serialize_with = "crate::plain::serialize")]
-    fixed: Vec<Finding>,
-    claims: Vec<Answered<'a>>,
+    open: Vec<ShownFinding<'a>>,
+    fixed: Vec<ShownFinding<'a>>,
+    claims: Vec<ShownClaim>,
     costs: Vec<RoleCost<'a>>,
 }
 
 /// A run's line in a list.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct ListEntry {
     run: String,
     title: String,
-    project: String,
+    pub project: Project,
     workflow: String,
+    branch: Option<String>,
     pub status: Status,
+    /// The keys of its open questions, which a live run may have too.
+    pub asks: Vec<String>,
+    waived: usize,
     /// What it needs, what it is doing, or why it failed.
     note: String,
     /// Unix milliseconds.
@@ -67,15 +93,6 @@ pub struct ListEntry {
     millis: i64,
     calls: usize,
     cost_usd: Option<f64>,
-}
-
-#[derive(Serialize)]
-struct Answered<'a> {
-    #[serde(flatten)]
-    claim: &'a Claim,
-    by: &'a str,
-    result: ClaimResult,
-    evidence: &'a str,
 }
 
 #[derive(Serialize)]
@@ -93,6 +110,9 @@ impl Folds {
         self.timeline.take(&record.summary, row);
         self.rounds.take(&record.summary, row);
         self.visits.take(row);
+        self.claims.take(row);
+        self.documents.take(&record.summary, row);
+        self.escalations.take(row);
         Ok(())
     }
 }
@@ -114,24 +134,28 @@ impl Detail {
     }
 
     pub fn view(&self) -> DetailView<'_> {
-        let (summary, Folds { timeline, rounds, visits, .. }) = (&self.record.summary, &self.folds);
-        let claims = summary.claims.iter().map(|record| Answered {
-            claim: &record.claim,
-            by: &record.by,
-            result: record.result,
-            evidence: &record.evidence,
-        });
-        let mut claims: Vec<Answered> = claims.collect();
-        claims.sort_by_key(|claim| claim.result == ClaimResult::Met);
+        let (Record { summary, run, .. }, Folds { timeline, rounds, visits, .. }) =
+            (&self.record, &self.folds);
+        let (mut overview, offered) = (Overview::of(&self.record), offered(&self.record));
+        // The page has a place of its own for that.
+        let untested = words::untested(summary);
+        overview.notes.retain(|note| Some(note) != untested.as_ref());
+        let findings = |state| summary.findings_that_are(state).map(ShownFinding::of).collect();
         DetailView {
             version: self.version(),
-            overview: Overview::of(&self.record),
-            offered: offered(&self.record),
+            overview,
+            project: Project::at(&run.origin.root),
+            from: run.origin.branch.as_deref(),
+            needs: self.folds.escalations.needs(summary, &offered.questions),
+            offered,
+            said: Evidence::of(summary),
+            documents: &self.folds.documents.all,
             timeline: timeline.chart(summary),
             graph: visits.graph(summary, timeline),
             rounds: &rounds.all,
-            fixed: summary.findings_that_are(FindingState::Fixed).cloned().collect(),
-            claims,
+            open: findings(FindingState::Open),
+            fixed: findings(FindingState::Fixed),
+            claims: self.folds.claims.shown(summary),
             costs: costs(summary, timeline),
         }
     }
@@ -139,11 +163,15 @@ impl Detail {
     pub fn list_entry(&self) -> ListEntry {
         let Record { summary, run, .. } = &self.record;
         let busy = || self.folds.timeline.unfinished().map(|span| span.name()).collect::<Vec<_>>().join(", ");
-        let note = if summary.status == Status::Running { Some(busy()) } else { summary.reason.clone() };
+        let asked = || summary.questions.first().map_or_else(busy, |question| question.text.clone());
+        let note = if summary.status == Status::Running { Some(asked()) } else { summary.reason.clone() };
         ListEntry {
             run: run.id.clone(),
             title: summary.title(),
-            project: run.origin.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            project: Project::at(&run.origin.root),
+            branch: summary.start.kind.branch().map(str::to_owned),
+            asks: summary.questions.iter().map(|question| question.key.to_string()).collect(),
+            waived: summary.waived().len(),
             workflow: summary.start.plan.workflow.name.clone(),
             status: summary.status,
             note: one_line(&note.unwrap_or_default(), 200),

@@ -1,9 +1,12 @@
 //! Each version of the work, with what its gates said about that version.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use gatecrew_journal::{Content, Row, Summary};
-use gatecrew_protocol::{Effect, Entry, Event, Finding, Input, Key, Outcome, Place, Snapshot, Subject, Tree};
+use gatecrew_protocol::{
+    Effect, Entry, Event, Finding, Id, Input, Key, Outcome, Place, Ruling, Snapshot, Source, Standing,
+    Subject, Tree,
+};
 use serde::Serialize;
 
 use crate::words;
@@ -19,6 +22,10 @@ pub(super) struct Rounds {
     writers: HashMap<Key, (Snapshot, String)>,
     /// The open findings of each scope. One that stays open is raised only once.
     open: BTreeMap<Place, Vec<Finding>>,
+    /// For each lane that has candidates at work, the base of its change.
+    contested: HashMap<Place, String>,
+    /// The checks that have been red on each tree.
+    red: HashSet<(Tree, String)>,
 }
 
 #[derive(Serialize)]
@@ -32,6 +39,8 @@ pub(super) struct Round {
     /// The version before, unless that is the base.
     pub previous: Option<String>,
     pub commit: String,
+    #[serde(skip)]
+    tree: Tree,
     rulings: Vec<(String, &'static str)>,
     #[serde(rename = "findings", serialize_with = "length")]
     pub raised: Vec<Finding>,
@@ -52,6 +61,20 @@ impl Rounds {
     pub fn take(&mut self, summary: &Summary, row: &Row) {
         let Content::Entry(entry) = &row.content else { return };
         match entry {
+            // A candidate is a version of the work only once it is chosen.
+            Entry::Requested { key, effect: Effect::Call(call) }
+                if call.does_the_work() && !call.is_an_authors() =>
+            {
+                self.contested.insert(key.place.lane(), call.base.clone());
+            }
+            Entry::Event(Event::Candidate(candidate)) => {
+                if let Standing::Chosen { tree, .. } = &candidate.standing
+                    && let Some(base) = self.contested.remove(&candidate.place.lane())
+                {
+                    let at = Snapshot { commit: candidate.at.commit.clone(), tree: tree.clone() };
+                    self.add(&candidate.place.clone().into(), &base, &at).by = Some(candidate.role.clone());
+                }
+            }
             Entry::Requested { key, effect: Effect::Call(call) } => {
                 match &call.subject {
                     Some(Subject::Change { .. }) if self.find(key, &call.start).is_none() => {
@@ -75,6 +98,10 @@ impl Rounds {
                     round.previous = Some(start.commit).filter(|previous| *previous != base);
                 }
             }
+            Entry::Input(Input::Finished { outcome: Outcome::Checked(checked), .. }) => {
+                let red = checked.results().iter().filter(|result| !result.passed);
+                self.red.extend(red.map(|result| (result.tree.clone(), result.name.clone())));
+            }
             Entry::Event(event) => self.note(event),
             _ => {}
         }
@@ -92,10 +119,28 @@ impl Rounds {
             Event::Fixed { scope, id } => {
                 self.open.entry(scope.clone()).or_default().retain(|known| known.id != *id);
             }
+            Event::Waived(waiver) => {
+                self.open
+                    .iter_mut()
+                    .for_each(|(scope, open)| open.retain(|it| !waiver.closes(scope, &it.id)));
+            }
             Event::Ruled { gate, name, ruling } => {
                 let Some(round) = judged(gate).map(|index| &mut self.all[index]) else { return };
                 let scopes = self.open.range(gate.clone()..).take_while(|(scope, _)| scope.is_within(gate));
                 scopes.flat_map(|(_, findings)| findings).for_each(|finding| round.attach(finding));
+                if let Ruling::Rejected { .. } = ruling {
+                    // What checks and the engine's rules find is the lane's, and lies within no gate.
+                    let (lane, tree) = (gate.lane(), round.tree.clone());
+                    let stands = |finding: &&Finding| match &finding.id {
+                        Id::Check(name) => self.red.contains(&(tree.clone(), name.clone())),
+                        _ => finding.source == Source::Engine,
+                    };
+                    let scopes =
+                        self.open.range(lane.clone()..).take_while(|(scope, _)| scope.is_within(&lane));
+                    let own =
+                        scopes.filter(|(scope, _)| scope.lane() == lane).flat_map(|(_, findings)| findings);
+                    own.filter(stands).for_each(|finding| round.attach(finding));
+                }
                 round.rulings.retain(|(known, _)| known != name);
                 round.rulings.push((name.clone(), words::ruling(ruling)));
             }
@@ -122,6 +167,7 @@ impl Rounds {
             base: base.to_owned(),
             previous: None,
             commit: at.commit.clone(),
+            tree: at.tree.clone(),
             rulings: Vec::new(),
             raised: Vec::new(),
         });

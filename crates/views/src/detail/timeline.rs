@@ -13,6 +13,7 @@ use gatecrew_report::{Verdict, shorten};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::evidence::telling;
 use crate::words::{ending, one_line};
 
 /// The most characters of a summary that come with the timeline. The whole message is a part of its own.
@@ -67,8 +68,10 @@ pub(super) struct Span {
     /// Backend, model, round and attempt.
     facts: Vec<String>,
     cost_usd: Option<f64>,
-    /// Its message or logs, each with a name.
-    texts: Vec<(String, Blob)>,
+    /// An agent's whole message.
+    message: Option<Blob>,
+    /// Each command's name, whether it passed, and its output.
+    logs: Vec<(String, bool, Blob)>,
     #[serde(skip)]
     cause: Option<usize>,
 }
@@ -100,9 +103,9 @@ impl Span {
             None => (Some(Mark::Good), "passed".into()),
             Some(_) => (Some(Mark::Bad), format!("red: {}", names.join(", "))),
         };
-        self.said = red.first().map(|result| shorten(&result.excerpt, SAID)).unwrap_or_default();
-        let logs = results.iter().filter_map(|one| Some((format!("Log of {}", one.name), one.log.clone()?)));
-        self.texts = logs.collect();
+        self.said = red.iter().flat_map(|result| telling(result)).collect::<Vec<_>>().join("\n");
+        self.logs =
+            results.iter().filter_map(|one| Some((one.name.clone(), one.passed, one.log.clone()?))).collect();
     }
 
     fn finish(&mut self, summary: &Summary, outcome: &Outcome) {
@@ -113,7 +116,7 @@ impl Span {
                     summary.call(&self.key).map(|call| one_line(&ending(call), SAID)).unwrap_or_default();
                 self.facts.extend(called.model.clone());
                 self.cost_usd = called.usage.cost_usd;
-                self.texts.extend(called.message.clone().map(|message| ("Whole message".into(), message)));
+                self.message.clone_from(&called.message);
                 self.mark = Some(match &called.ending {
                     Ending::Reported { report, .. } => {
                         self.said = shorten(&report.summary, SAID);
@@ -173,8 +176,10 @@ impl Timeline {
         let (kind, label) = match effect {
             Effect::Call(call) if call.subject.is_some() => (Kind::Review, call.role.as_str()),
             Effect::Call(call) => (Kind::Work, call.role.as_str()),
-            Effect::RunChecks(_) => (Kind::Check, "checks"),
-            Effect::Probe(_) => (Kind::Check, "new tests"),
+            Effect::RunChecks(run) => (Kind::Check, if run.is_clean { "clean checks" } else { "checks" }),
+            Effect::Probe(_) | Effect::Prove(_) => (Kind::Check, "new tests"),
+            Effect::Spoil(_) => (Kind::Check, "untested code"),
+            Effect::AwaitCi(_) => (Kind::Other, "CI"),
             Effect::Shell(_) => (Kind::Other, "command"),
             Effect::Wait(_) => (Kind::Other, "waiting"),
             Effect::Mutate(_) => (Kind::Check, "mutation"),
@@ -189,6 +194,7 @@ impl Timeline {
         match effect {
             Effect::Call(call) => {
                 span.facts = vec![format!("round {}", call.round), call.backend.clone()];
+                span.facts.extend(call.candidate.map(|number| format!("candidate {number}")));
                 span.facts.extend((call.attempt > 1).then(|| format!("attempt {}", call.attempt)));
             }
             Effect::Wait(wait) => span.note.clone_from(&wait.why),
@@ -229,7 +235,8 @@ impl Timeline {
             said: String::new(),
             facts: Vec::new(),
             cost_usd: None,
-            texts: Vec::new(),
+            message: None,
+            logs: Vec::new(),
             cause: self.cause,
         });
         &mut self.spans[index]
@@ -250,8 +257,14 @@ impl Timeline {
         Some(span.end? - span.start)
     }
 
-    pub fn texts(&self) -> impl DoubleEndedIterator<Item = &Blob> {
-        self.spans.iter().flat_map(|span| &span.texts).map(|(_, blob)| blob)
+    /// The latest first.
+    pub fn messages(&self) -> impl Iterator<Item = &Blob> {
+        self.spans.iter().rev().flat_map(|span| &span.message)
+    }
+
+    /// The latest first.
+    pub fn logs(&self) -> impl Iterator<Item = &Blob> {
+        self.spans.iter().rev().flat_map(|span| &span.logs).map(|(.., blob)| blob)
     }
 
     /// While the run is live, the path leads to what it has been waiting for the longest.

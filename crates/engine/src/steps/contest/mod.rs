@@ -129,7 +129,8 @@ impl Contest {
                 lane.comment(None, words);
                 self.refused = None;
             }
-            Reply::Resumed { rounds: Some(more) } => {
+            Reply::Resumed { rounds: Some(more), hint } => {
+                hint.into_iter().for_each(|words| lane.comment(None, words));
                 let red = || self.entrants.iter().filter(|it| it.is_red);
                 let used = red().map(|it| it.author.round - 1).max().unwrap_or_default();
                 self.rounds = used.saturating_add(more);
@@ -138,7 +139,7 @@ impl Contest {
                     entrant.author.climb_for_round(lane.run.plan());
                 }
             }
-            Reply::Resumed { rounds: None } | Reply::Approved { .. } | Reply::Waived(_) => {}
+            Reply::Resumed { rounds: None, .. } | Reply::Approved { .. } | Reply::Waived(_) => {}
         }
         Ok(None)
     }

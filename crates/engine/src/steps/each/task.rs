@@ -160,7 +160,10 @@ async fn ask_for_redos(lane: &mut Lane, moved: &Moved, done: u32, is_fixable: bo
     };
     let options = Options { text: is_fixable, rounds: is_fixable, ..Options::default() };
     match lane.ask(&lane.place(Job::Merge), Ask::new(text, options)).await {
-        Ok(Reply::Resumed { rounds }) => rounds.unwrap_or(0),
+        Ok(Reply::Resumed { rounds, hint }) => {
+            hint.into_iter().for_each(|words| lane.comment(None, words));
+            rounds.unwrap_or(0)
+        }
         Ok(Reply::Words(words)) => {
             lane.comment(None, words);
             1

@@ -116,7 +116,7 @@ impl Tool for AnswerRun {
             Choice::Waive => (None, Some(format!("{} (relayed by an agent)", said.ok_or_else(unsaid)?))),
         };
         let question = Some(self.question);
-        let answer = Answer { question, decision, text, waive: self.waive, task: None };
+        let answer = Answer { question, decision, text, waive: self.waive, ..Answer::default() };
         perform(&Action::Answer { run: self.run, answer })
     }
 }
