@@ -91,3 +91,11 @@ export const documentsPanel = () =>
     (run) => [run.documents, mayComment(run)],
     (_, run) => run.documents.map((one) => versionsView(run, one)),
   );
+
+/** The last document of a run that is over and has changed nothing. It is what the run was for. */
+export const resultPanel = () =>
+  panel(
+    el("div", { id: "result" }),
+    (run) => ["passed", "failed"].includes(run.status) && run.commit === run.base && (run.documents.at(-1) ?? null),
+    (last, run) => last && versionsView(run, last),
+  );

@@ -4,7 +4,7 @@ import { addressOf, here } from "./address.js";
 import { candidatesPanel } from "./candidates.js";
 import { changesPanel } from "./changes.js";
 import { commentBar } from "./comments.js";
-import { documentsPanel } from "./documents.js";
+import { documentsPanel, resultPanel } from "./documents.js";
 import { card, el, fill, firstOf, heading, panel, pill } from "./dom.js";
 import {
   claimsPanel,
@@ -142,7 +142,7 @@ export function runPage() {
       "",
       "Review",
       () => true,
-      [needsPanel(), outcome, summaryPanel(), doubtsPanel()],
+      [needsPanel(), outcome, summaryPanel(), doubtsPanel(), resultPanel()],
       [pullRequestsPanel(), checksPanel(), keptPanel(), reviewsPanel(), tasksPanel(), notesPanel()],
       [changes],
     ),

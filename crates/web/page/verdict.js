@@ -78,14 +78,12 @@ function doubtsOf(run) {
 
 /** @param {NewTest} test */
 export function newTestView({ name, file, fails_on_base, never_ran }) {
-  const [tone, word] = never_ran
-    ? ["warn", "never ran"]
-    : fails_on_base === null
-      ? ["plain", "not known"]
-      : fails_on_base
-        ? ["good", "fails"]
-        : ["warn", "passes"];
-  const why = never_ran ? "No check runs it." : fails_on_base !== null && `It ${word} without the change.`;
+  const outcomes = {
+    true: ["good", "proves it", "It fails without the change."],
+    false: ["warn", "no proof", "It passes without the change too."],
+    null: ["plain", "not known", "The runner doesn't say how it does without the change."],
+  };
+  const [tone = "", word, why] = never_ran ? ["warn", "never ran", "No check runs it."] : outcomes[`${fails_on_base}`];
   return item(pill(tone, word), el("code", {}, name), el("p", "quiet facts", placeLink(file), why));
 }
 

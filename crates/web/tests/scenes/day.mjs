@@ -37,6 +37,7 @@ export async function play({ page, hand, sees, uses, presses, follows, types, ta
   await page.waitForFunction(() => document.activeElement.matches(".editor"));
   await page.keyboard.insertText("By hand. ");
   await presses("Approve as edited");
+  await sees("#result", "By hand.");
   await presses("Go on with the workflow built");
 
   await sees("#now", "coder");
