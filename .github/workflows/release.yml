@@ -12,9 +12,8 @@ jobs:
     strategy:
       matrix:
         include:
-          # The oldest runners, so that the binaries need the oldest C library.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { os: macos-15, target: aarch64-apple-darwin }
           - { os: macos-15-intel, target: x86_64-apple-darwin }
     runs-on: ${{ matrix.os }}
@@ -26,7 +25,15 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
-      - run: cargo install --locked --path crates/gatecrew --root "$RUNNER_TEMP/installed"
+      - if: runner.os == 'macOS'
+        run: cargo install --locked --path crates/gatecrew --root "$RUNNER_TEMP/installed"
+      - if: runner.os == 'Linux'
+        name: Build on an older system, so that glibc 2.35 is enough to run it
+        run: |
+          docker run --rm --user "$(id -u):$(id -g)" -v "$PWD:/source" -v "$RUNNER_TEMP:/out" -w /source \
+            rust:1.95-bookworm cargo install --locked --path crates/gatecrew --root /out/installed
+          newest=$({ echo GLIBC_2.35; objdump -T "$RUNNER_TEMP/installed/bin/gatecrew" | grep -o 'GLIBC_[0-9.]*'; } | sort -V | tail -n 1)
+          test "$newest" = GLIBC_2.35
       - name: Check the version, and run the demo outside the checkout
         working-directory: ${{ runner.temp }}
         run: |

@@ -6,9 +6,11 @@ use clap::{Parser, Subcommand};
 use gatecrew_plan::Overrides;
 use gatecrew_views::FoundRun;
 
+pub const DEFAULT_WORKFLOW: &str = "build";
+
 /// Runs a team of coding agents on a git repository, and returns a branch with evidence that it is good.
 #[derive(Parser)]
-#[command(name = "gatecrew", version, max_term_width = 110, after_help = "New here? Try `gatecrew demo`.")]
+#[command(name = "gatecrew", version, max_term_width = 110)]
 pub struct Args {
     /// Print an error as JSON on stdout. It is how the views hear of a refusal
     #[arg(long, hide = true)]
@@ -87,7 +89,7 @@ pub enum Command {
     Gc(Gc),
     /// Do calls and checks for the runs of a cluster, with this folder's config
     Worker(crate::commands::worker::Worker),
-    /// List the roles: the project's, yours, those of plugins and the built-ins
+    /// List the roles, team by team: the built-ins, those of plugins, yours and the project's
     Agents(crate::commands::agents::Agents),
     /// List the workflows, or print, draw or copy one
     Workflows(crate::commands::workflows::Workflows),
@@ -120,7 +122,7 @@ pub struct Output {
 
 #[derive(clap::Args)]
 pub struct Id {
-    /// A run's id, or the start of it [default: this repository's latest run]
+    /// A run's number, its id or the start of its id [default: this repository's latest run]
     pub run: Option<String>,
 }
 
@@ -140,7 +142,7 @@ pub struct Run {
     #[arg(short, long, value_name = "FILE", conflicts_with = "task")]
     pub file: Option<PathBuf>,
     /// The workflow, by name or path
-    #[arg(short, long, default_value = "build")]
+    #[arg(short, long, default_value = DEFAULT_WORKFLOW)]
     pub workflow: String,
     #[command(flatten)]
     pub start: Start,

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod detach;
 mod exit;
+mod help;
 mod notifier;
 mod person;
 mod session;
@@ -45,7 +46,9 @@ fn run(wants_json: bool) -> Result<u8> {
         Err(error) if wants_json => {
             return Err(Error::usage(error.to_string().trim_start_matches("error: ")));
         }
-        matches => matches.unwrap_or_else(|error| error.exit()),
+        // It may be a call for help.
+        Err(_) => help::command().get_matches(),
+        Ok(matches) => matches,
     };
     let args = args::Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     #[cfg(feature = "cluster")]

@@ -71,7 +71,8 @@ pub struct Origin {
 /// A run, without its entries.
 #[derive(Clone, Debug)]
 pub struct StoredRun {
-    number: i64,
+    /// It counts the runs of all repositories, and is short to type.
+    pub number: i64,
     pub id: String,
     pub origin: Origin,
 }
@@ -210,7 +211,7 @@ impl Journal {
         self.0.pragma_query_value(None, "data_version", |row| row.get(0)).stored()
     }
 
-    /// The run with this id or unique prefix, or else the repository's latest. Its own runs are tried first.
+    /// The run with this number, id or unique prefix, or else the repository's latest. Its own runs are tried first.
     pub fn find(&self, repository: Option<&str>, prefix: Option<&str>) -> Result<StoredRun> {
         let Some(prefix) = prefix else {
             let none = Problem::new("this repository has no runs yet")
@@ -219,6 +220,15 @@ impl Journal {
         };
         if let Some(exact) = self.named(prefix)? {
             return Ok(exact);
+        }
+        if let Ok(number) = prefix.parse::<i64>() {
+            let none = Problem::new(format!("no run has the number {number}")).hint("`gatecrew runs` lists them");
+            match self.select("WHERE number = ?", [number])?.pop() {
+                Some(run) => return Ok(run),
+                // An id starts with its year, and a slip in a run's number must not pass for part of that.
+                None if number < 1000 => return Err(none.into()),
+                None => {}
+            }
         }
         let end = format!("{prefix}{}", char::MAX);
         let within = "WHERE id BETWEEN ?1 AND ?2 AND (?3 IS NULL OR repository = ?3) LIMIT 6";

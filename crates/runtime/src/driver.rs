@@ -19,7 +19,7 @@ use gatecrew_protocol::{
     Action, Called, Effect, Entry, Event, Input, Key, Outcome, RunKind, Snapshot, Start, Status, Stop,
     TaskState,
 };
-use gatecrew_views::{Trail, next_commands};
+use gatecrew_views::{Trail, short_commands};
 use gatecrew_workspace::Repository;
 use jiff::Timestamp;
 
@@ -240,7 +240,7 @@ impl Driver {
         let mut record = self.record.clone();
         record.summary.abandon(String::new());
         let ways: Vec<String> =
-            next_commands(&record).into_iter().map(|next| format!("  {}", next.command)).collect();
+            short_commands(&record).into_iter().map(|next| format!("  {}", next.command)).collect();
         Error::usage(refusal).hint(format!("from here you can run:\n{}", ways.join("\n")))
     }
 

@@ -28,7 +28,7 @@ pub use in_hand::{InHand, task_named};
 pub use label::{Label, Mark};
 pub use lookup::{FoundRun, journal_of, latest_runs};
 pub use markdown::inert;
-pub use next::{Next, next_commands};
+pub use next::{Next, next_commands, short_commands};
 pub use overview::Overview;
 pub use plain::Plain;
 pub use progress::{Progress, TaskOverview, TaskStatus};

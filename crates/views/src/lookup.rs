@@ -35,7 +35,7 @@ pub fn latest_runs(all: bool, limit: u32) -> Result<Vec<Overview>> {
 }
 
 impl FoundRun {
-    /// By the start of its id, or else the latest of the repository that the user is in. With an id, it needn't be a
+    /// By its number or the start of its id, or else the latest of the repository that the user is in. With an id, it needn't be a
     /// run of that repository, nor need they be in one.
     pub fn by(id: Option<&str>) -> Result<Self> {
         let repository = if id.is_some() { here().ok() } else { Some(here()?) };

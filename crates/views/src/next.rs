@@ -18,8 +18,18 @@ pub struct Next {
 #[derive(Default)]
 struct Commands(Vec<Next>);
 
+/// They name the run by its id, for texts that are kept or that a program reads.
 pub fn next_commands(record: &Record) -> Vec<Next> {
-    let (summary, id, mut commands) = (&record.summary, quoted(&record.run.id), Commands::default());
+    naming(quoted(&record.run.id).into(), record)
+}
+
+/// They name the run by its number, for a person to type.
+pub fn short_commands(record: &Record) -> Vec<Next> {
+    naming(record.run.number.to_string(), record)
+}
+
+fn naming(id: String, record: &Record) -> Vec<Next> {
+    let (summary, mut commands) = (&record.summary, Commands::default());
     match summary.status {
         Status::Running => {
             commands.answer_all(&id, summary);

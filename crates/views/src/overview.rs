@@ -15,6 +15,7 @@ use super::words::{notes, tokens};
 #[derive(Clone, Debug, Serialize)]
 pub struct Overview {
     pub run: String,
+    pub number: i64,
     pub workflow: String,
     pub status: Status,
     pub reason: Option<String>,
@@ -105,6 +106,7 @@ impl Overview {
         });
         Self {
             run: record.run.id.clone(),
+            number: record.run.number,
             workflow: summary.start.plan.workflow.name.clone(),
             status: summary.status,
             reason: summary.reason.clone(),

@@ -1,5 +1,5 @@
 //! Where ladders and candidates pay: the real engine, with made-up agents whose rates and prices are stated in
-//! docs/cost.md. That page's table is the result. It says nothing of real models.
+//! docs/reference/cost.md. That page's table is the result. It says nothing of real models.
 
 use gatecrew_plan::Settings;
 use gatecrew_protocol::{Call, Effect, Input, Offered, Status};
@@ -107,5 +107,5 @@ fn the_docs_table_is_what_the_simulation_gives() {
         format!("| {} |{cells}\n", SETUPS[setup].0)
     };
     let table: String = (0..SETUPS.len()).map(row).collect();
-    assert!(include_str!("../../../../docs/cost.md").contains(&table), "docs/cost.md should have:\n{table}");
+    assert!(include_str!("../../../../docs/reference/cost.md").contains(&table), "docs/reference/cost.md should have:\n{table}");
 }

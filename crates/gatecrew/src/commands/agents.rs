@@ -8,9 +8,9 @@ use gatecrew_runtime::Project;
 use gatecrew_views::words::printable;
 use serde_json::json;
 
-use crate::args::Output;
+use crate::args::{DEFAULT_WORKFLOW, Output};
 use crate::exit::Exit;
-use crate::terminal::{columns, say, say_json, warning};
+use crate::terminal::{columns, columns_under_headings, say, say_json, warning};
 
 #[derive(clap::Args)]
 pub struct Agents {
@@ -43,16 +43,22 @@ fn list(catalog: &Catalog, json: bool) {
         let describe = |role: &Role| {
             let Role { name, path, description, model, tools, access, .. } = role;
             json!({"name": name, "path": path, "description": description, "model": model, "tools": tools,
-                   "access": access, "origin": origin(role)})
+                   "access": access, "origin": origin(role), "team": catalog.team(name)})
         };
         return say_json(&catalog.roles().map(describe).collect::<Vec<_>>());
     }
-    let mut roles: Vec<&Role> = catalog.roles().collect();
     // The user's own come last, where a long list leaves them in view.
-    roles.sort_by_key(|role| (role.path.is_some(), catalog.origin(&role.name) == Some(&Origin::Project)));
-    columns(roles.into_iter().map(|role| {
+    let heading = |role: &Role| match (catalog.origin(&role.name), catalog.team(&role.name)) {
+        (_, Some(team)) => (usize::from(team != DEFAULT_WORKFLOW), format!("Built in, the {team} team")),
+        (Some(Origin::Plugin(plugin)), _) => (2, format!("From the plugin {plugin}")),
+        (Some(Origin::User), _) => (3, "Yours".to_owned()),
+        _ => (4, "This project's".to_owned()),
+    };
+    let mut roles: Vec<_> = catalog.roles().map(|role| (heading(role), role)).collect();
+    roles.sort_by(|(one, _), (other, _)| one.cmp(other));
+    columns_under_headings(roles.into_iter().map(|((_, heading), role)| {
         let access = if role.access == Access::Read { "reads" } else { "writes" };
-        [role.name.clone(), access.into(), origin(role), role.description.clone()]
+        (heading, [role.name.clone(), access.into(), role.description.clone()])
     }));
 }
 

@@ -5,6 +5,7 @@ use clap_complete::Shell;
 
 use crate::args::Args;
 use crate::exit::Exit;
+use crate::help;
 use crate::terminal::say;
 
 #[derive(clap::Args)]
@@ -45,12 +46,14 @@ pub fn reference() -> Exit {
     let mut gatecrew = Args::command().disable_help_subcommand(true);
     gatecrew.build();
     say("# Commands\n\n<!-- Generated from the help text by `GATECREW_BLESS=1 cargo test generated`. -->\n");
-    say("`gatecrew COMMAND --help` prints the same. Commands work from any subfolder.\n");
-    say("| command | does |\n|---|---|");
-    for command in shown(&gatecrew) {
-        say(format!("| [`{0}`](#gatecrew-{0}) | {1} |", command.get_name(), cell(command.get_about())));
+    say("`gatecrew COMMAND --help` prints the same. Commands work from any subfolder.");
+    for (heading, commands) in help::groups(&gatecrew) {
+        say(format!("\n| {heading} | |\n|---|---|"));
+        for command in commands {
+            say(format!("| [`{0}`](#gatecrew-{0}) | {1} |", command.get_name(), cell(command.get_about())));
+        }
     }
-    shown(&gatecrew).for_each(section);
+    help::groups(&gatecrew).flat_map(|(_, commands)| commands).for_each(section);
     Exit::Done
 }
 

@@ -18,7 +18,7 @@ use gatecrew_protocol::Status;
 use gatecrew_views::words::printable;
 use serde::Serialize;
 
-pub use columns::columns;
+pub use columns::{columns, columns_under_headings};
 pub use narrator::Narrator;
 pub use preview::preview;
 pub use result::{result, summary};

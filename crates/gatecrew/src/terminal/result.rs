@@ -3,7 +3,7 @@
 use gatecrew_journal::Record;
 use gatecrew_protocol::{Ending, Finding, Status};
 use gatecrew_views::words::{count, duration, finding, money, one_line};
-use gatecrew_views::{Next, Overview, Progress, TaskStatus};
+use gatecrew_views::{Next, Overview, Progress, TaskStatus, short_commands};
 
 use super::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, folded, paint, say, say_json, style_of};
 use crate::args::Output;
@@ -110,7 +110,7 @@ fn lines(record: &Record) -> Vec<String> {
     field(&mut lines, "notes", run.notes.iter().map(|note| paint(WARN, &one_line(note, 500))));
     field(&mut lines, "spent", [spent.join(", ")]);
     field(&mut lines, "trail", [paint(PLAIN, &run.trail.display().to_string())]);
-    field(&mut lines, "next", next(&run.next));
+    field(&mut lines, "next", next(&short_commands(record)));
     lines
 }
 

@@ -11,12 +11,14 @@ pub fn list(runs: &[Overview]) {
         narrate("No runs yet. Start one with: gatecrew run \"TASK\"");
     }
     let width = runs.iter().map(|run| run.run.chars().count()).max().unwrap_or(0);
+    let digits = runs.iter().map(|run| run.number.to_string().len()).max().unwrap_or(0);
     for run in runs {
         let status = paint(style_of(run.status), &format!("{:9}", run.status));
         let cost = run.cost_usd.map(|usd| money(Some(usd))).unwrap_or_default();
         let (calls, time) = (count(run.calls, "call"), duration((run.seconds * 1000.0) as i64));
         say(format!(
-            "{:width$}  {status} {calls:>9} {time:>7} {cost:>7}  {}",
+            "{:<digits$}  {:width$}  {status} {calls:>9} {time:>7} {cost:>7}  {}",
+            run.number,
             run.run,
             one_line(&run.title, 60)
         ));

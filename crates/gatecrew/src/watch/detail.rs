@@ -7,7 +7,7 @@ use gatecrew_journal::{CallRecord, Record, Summary};
 use gatecrew_protocol::{Blob, Finding, Question, Status};
 use gatecrew_views::outline::{Kind, Outline};
 use gatecrew_views::words::{count, duration, money, notes, tokens};
-use gatecrew_views::{InHand, Label, Spent, next_commands};
+use gatecrew_views::{InHand, Label, Spent, short_commands};
 use ratatui::style::Style;
 
 use super::style::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, sign};
@@ -32,7 +32,7 @@ pub fn overview(record: &Record, outline: &Outline, now: i64) -> Page {
     page.section("Notes", notes(record).into_iter().map(|note| (WARN, note)));
     page.section("Spent", spent(summary));
     if summary.status != Status::Running && summary.questions.is_empty() {
-        page.section("Next", next_commands(record).into_iter().map(|next| (PLAIN, next.command)));
+        page.section("Next", short_commands(record).into_iter().map(|next| (PLAIN, next.command)));
     }
     if !summary.start.plan.task.is_empty() {
         page.heading("Request");

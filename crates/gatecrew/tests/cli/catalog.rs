@@ -22,9 +22,15 @@ fn agents_are_listed_as_their_files_wrote_them() {
     assert_eq!(
         *entry(&json_of(&world, &["agents"], 0), "name", "Picky"),
         json!({"name": "Picky", "path": ".claude/agents/a.md", "description": "Looks", "model": null,
-               "tools": ["Read", "Grep"], "access": "read", "origin": "project"})
+               "tools": ["Read", "Grep"], "access": "read", "origin": "project", "team": null})
     );
-    assert_has(&world.plain(&["agents"]).err, "broken.md");
+    let listed = world.plain(&["agents"]);
+    assert_has(&listed.err, "broken.md");
+    let teams: Vec<Vec<&str>> = listed.out.split("\n\n").map(|team| team.lines().collect()).collect();
+    assert_eq!(teams[0][0], "Built in, the build team");
+    assert!(teams[0].iter().any(|line| line.starts_with("  coder ")), "{}", listed.out);
+    assert_eq!(teams.last().unwrap()[0], "This project's");
+    assert!(teams.last().unwrap().iter().any(|line| line.starts_with("  Picky ")), "{}", listed.out);
 }
 
 #[test]

@@ -5,10 +5,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use crate::world::World;
 
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+}
+
+/// The Markdown files at the top, and those of the manual.
+pub fn pages() -> Vec<PathBuf> {
+    let files = WalkDir::new(root()).max_depth(1).into_iter().chain(WalkDir::new(root().join("docs")));
+    files.map(|file| file.unwrap().into_path()).filter(|path| path.extension() == Some("md".as_ref())).collect()
 }
 
 fn printed(world: &World, args: &[&str]) -> String {
@@ -29,7 +37,7 @@ pub fn assert_current(path: &Path, text: &str) {
 
 #[test]
 fn the_command_reference_is_current() {
-    assert_current(&root().join("docs/commands.md"), &printed(&World::new(), &["reference"]));
+    assert_current(&root().join("docs/reference/commands.md"), &printed(&World::new(), &["reference"]));
 }
 
 #[test]
@@ -43,9 +51,7 @@ fn the_schemas_are_current() {
 #[test]
 fn the_diagrams_are_current() {
     let world = World::new();
-    let files = ["", "docs"].into_iter().flat_map(|folder| fs::read_dir(root().join(folder)).unwrap());
-    for page in files.map(|file| file.unwrap().path()).filter(|path| path.extension() == Some("md".as_ref()))
-    {
+    for page in pages() {
         let draw = |words: &str| {
             let args: Vec<_> =
                 ["workflows", "--diagram"].into_iter().chain(words.split_whitespace()).collect();

@@ -11,7 +11,7 @@ fn runs_are_found_by_prefix_and_from_any_folder() {
     assert_eq!(world.run(&["show"], "passed"), second);
     let id = text(&first["run"]);
     assert_eq!(world.run(&["show", &id[..id.len() - 2]], "passed"), first);
-    assert_has(&world.plain(&["show", "2"]).err, "several runs");
+    assert_has(&world.plain(&["show", &id[..4]]).err, "several runs");
     assert_eq!(world.plain(&["show", "%"]).code, 2);
 
     let listed = finish(
@@ -51,4 +51,18 @@ fn the_log_tells_the_run_again() {
     let rows = world.plain(&["log", "--json"]).out;
     let last: Value = serde_json::from_str(rows.lines().last().unwrap()).unwrap();
     assert_eq!(last["told"]["entry"]["event"]["stopped"]["status"], "passed");
+}
+
+#[test]
+fn the_closing_commands_name_the_run_by_a_number_that_stays_its_own() {
+    let world = World::new();
+    let first = world.plain(&["run", TASK]);
+    assert_has(&first.out, "gatecrew apply 1 ");
+    let wrong = world.plain(&["cancel", "2"]);
+    assert_eq!(wrong.code, 2);
+    assert_has(&wrong.err, "no run has the number 2");
+    let second = world.run(&["run", "Add another"], "passed");
+    assert_eq!(second["number"], 2);
+    assert_eq!(world.run(&["show", "1"], "passed")["title"], TASK);
+    assert!(world.plain(&["runs"]).out.starts_with(&format!("2  {}", text(&second["run"]))));
 }

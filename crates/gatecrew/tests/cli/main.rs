@@ -27,6 +27,7 @@ mod limits;
 mod links;
 mod live;
 mod looking;
+mod manual;
 mod mcp;
 mod mishaps;
 mod mutation;

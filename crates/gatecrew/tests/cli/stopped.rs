@@ -53,10 +53,10 @@ fn an_interrupted_run_with_a_question_offers_resume_in_every_view() {
             (vec!["stopped", "stuck"], resume.as_str())
         );
         assert_has(text(&run["reason"]), "Which zebra?");
-        for args in [&["show"][..], &["show", "--report"]] {
+        for (args, resume) in [(&["show"][..], "gatecrew resume 1 "), (&["show", "--report"], &resume)] {
             let said = world.plain(args).out;
             assert!(
-                said.contains(&resume) && said.contains("stopped") && !said.contains("running"),
+                said.contains(resume) && said.contains("stopped") && !said.contains("running"),
                 "{said}"
             );
         }

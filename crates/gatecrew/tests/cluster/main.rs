@@ -1,5 +1,6 @@
 //! Runs on a real Temporal server, with workers in network namespaces. `.ci/cluster` runs these, as root.
 
+mod confinement;
 mod faults;
 mod network;
 mod rig;

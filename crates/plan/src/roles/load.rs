@@ -12,6 +12,7 @@ use super::values::{list, text};
 use super::{Catalog, Entry, Origin, folders, meaning};
 use crate::{Places, Problem};
 
+/// It has a folder for each team.
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/roles");
 
 /// How many of the project's files a run reads whole for its warnings. Of the rest it sees the start.
@@ -40,8 +41,8 @@ impl Catalog {
             }
             loader.catalog.passed_over.append(&mut problems);
         }
-        let built_ins =
-            BUILT_IN.files().filter(|file| file.path().extension().is_some_and(|end| end == "md"));
+        let built_ins = BUILT_IN.dirs().flat_map(Dir::files);
+        let built_ins = built_ins.filter(|file| file.path().extension().is_some_and(|end| end == "md"));
         let built_ins =
             built_ins.map(|file| Definition::new(file.path().into(), Form::BuiltIn(file.contents())));
         loader.add_all(built_ins.collect(), &Origin::BuiltIn);

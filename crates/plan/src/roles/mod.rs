@@ -183,6 +183,12 @@ impl Catalog {
         self.find(name).ok().map(|entry| &entry.origin)
     }
 
+    /// The team that a built-in belongs to, which is named after the workflow that it was made for.
+    pub fn team(&self, name: &str) -> Option<&str> {
+        let entry = self.find(name).ok().filter(|entry| entry.origin == Origin::BuiltIn)?;
+        entry.definition.as_ref()?.path.parent()?.to_str()
+    }
+
     pub(crate) fn names(&self) -> Vec<&str> {
         self.winners.keys().map(String::as_str).collect()
     }

@@ -284,10 +284,10 @@ fn runaway_yaml_is_refused() {
 #[test]
 fn the_manuals_examples_are_valid() {
     let example = |page: &'static str, fence| page.split(fence).nth(1).unwrap().split("```").next().unwrap();
-    let workflows = include_str!("../../../../docs/workflow-files.md");
-    let agents = include_str!("../../../../docs/agent-files.md");
+    let workflows = include_str!("../../../../docs/reference/workflow-files.md");
+    let agents = include_str!("../../../../docs/reference/agent-files.md");
     let project = Project::new()
-        .with(CONFIG, example(include_str!("../../../../docs/config.md"), "```toml"))
+        .with(CONFIG, example(include_str!("../../../../docs/reference/config.md"), "```toml"))
         .with("repo/.gatecrew/agents/security.md", example(agents, "```markdown"))
         .with(FLOW, example(workflows, "```yaml"));
     assert_eq!(project.plan("flow").unwrap().roles["security"].access, Access::Read);

@@ -40,6 +40,8 @@ pub struct StartRun {
     /// The paths of files that the user wants the agents to have, such as a screenshot or a log.
     #[serde(default)]
     attach: Vec<String>,
+    /// How many authors try the change apart, from 2 to 8. Each costs as much as one. Give it only if the user asks.
+    candidates: Option<u32>,
     /// The most agent calls. Give it only if the user names a limit.
     max_calls: Option<u32>,
     /// The most US dollars. Give it only if the user names a limit.
@@ -52,13 +54,14 @@ impl Tool for StartRun {
     const REACH: Reach = Reach::Spends;
 
     fn call(self, _: &dyn Fn() -> bool) -> Result<String> {
-        let Self { task, workflow, inputs: set, base, attach, max_calls, max_usd } = self;
+        let Self { task, workflow, inputs: set, base, attach, candidates, max_calls, max_usd } = self;
         perform(&Action::Start(Start {
             task,
             workflow,
             set,
             base,
             attach,
+            candidates,
             max_calls,
             max_usd,
             ..Start::default()

@@ -1,5 +1,5 @@
 //! Each program is started by hand in a checkout that has everything, and then by gatecrew. All that reached the
-//! model the first time must reach it the second. The table in docs/backends.md is the result.
+//! model the first time must reach it the second. The table in docs/reference/backends.md is the result.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -135,7 +135,7 @@ fn compare(program: Program) {
     assert!(!in_a_run.contains("count-by-asks"));
 
     static PAGE: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let (_turn, page) = (PAGE.lock(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/backends.md"));
+    let (_turn, page) = (PAGE.lock(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/reference/backends.md"));
     let mut text = fs::read_to_string(&page).unwrap();
     for (thing, mark) in THINGS {
         let line = text.lines().find(|line| line.starts_with(&format!("| {thing} |"))).expect(thing);
