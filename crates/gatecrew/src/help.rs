@@ -8,8 +8,14 @@ use crate::args::Args;
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Every day", &["run", "show", "diff", "answer", "revise", "apply", "runs", "serve"]),
     ("Get started", &["demo", "doctor", "init", "trust"]),
-    ("Follow and steer a run", &["watch", "log", "pause", "resume", "open", "try", "update", "handoff", "cancel"]),
-    ("Start other kinds of work", &["heal", "review", "verify", "mutate", "agent", "sprint", "dev", "refine"]),
+    (
+        "Follow and steer a run",
+        &["watch", "log", "pause", "resume", "open", "try", "update", "handoff", "cancel"],
+    ),
+    (
+        "Start other kinds of work",
+        &["heal", "review", "verify", "mutate", "agent", "sprint", "dev", "refine"],
+    ),
     ("Make it your own", &["workflows", "agents", "lint", "stats", "eval"]),
     ("Look after it, and connect it", &["gc", "mcp", "worker", "schema", "completions"]),
 ];
@@ -27,7 +33,8 @@ pub fn command() -> Command {
     let width = GROUPS.iter().flat_map(|(_, names)| *names).map(|name| name.len()).max().unwrap_or(0);
     for (heading, commands) in groups(&gatecrew) {
         let rows = commands.into_iter().map(|command| {
-            Command::new(&*format!("{:width$}", command.get_name()).leak()).about(command.get_about().cloned().unwrap_or_default())
+            Command::new(&*format!("{:width$}", command.get_name()).leak())
+                .about(command.get_about().cloned().unwrap_or_default())
         });
         let group = Command::new("").max_term_width(110).disable_help_subcommand(true).subcommands(rows);
         let rows = group.help_template("{subcommands}").render_help();

@@ -222,7 +222,8 @@ impl Journal {
             return Ok(exact);
         }
         if let Ok(number) = prefix.parse::<i64>() {
-            let none = Problem::new(format!("no run has the number {number}")).hint("`gatecrew runs` lists them");
+            let none =
+                Problem::new(format!("no run has the number {number}")).hint("`gatecrew runs` lists them");
             match self.select("WHERE number = ?", [number])?.pop() {
                 Some(run) => return Ok(run),
                 // An id starts with its year, and a slip in a run's number must not pass for part of that.

@@ -377,7 +377,7 @@ pub fn is_own_code(path: &str) -> bool {
         || is_test_path(path)
         || is_test_config(path)
         || is_generated(path)
-        || [".d.ts", ".d.mts", ".d.cts"].iter().any(|ending| name.ends_with(ending))
+        || [".d.ts", ".d.mts", ".d.cts", ".pyi"].iter().any(|ending| name.ends_with(ending))
         || parent(&lower).split('/').any(|folder| folder.starts_with('.') || folder == "benches"))
 }
 

@@ -107,5 +107,8 @@ fn the_docs_table_is_what_the_simulation_gives() {
         format!("| {} |{cells}\n", SETUPS[setup].0)
     };
     let table: String = (0..SETUPS.len()).map(row).collect();
-    assert!(include_str!("../../../../docs/reference/cost.md").contains(&table), "docs/reference/cost.md should have:\n{table}");
+    assert!(
+        include_str!("../../../../docs/reference/cost.md").contains(&table),
+        "docs/reference/cost.md should have:\n{table}"
+    );
 }

@@ -17,7 +17,8 @@ pub fn columns<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) {
 /// Each row comes with its heading, which is printed where it changes.
 pub fn columns_under_headings<const N: usize>(rows: impl IntoIterator<Item = (String, [String; N])>) {
     let tidy = |cell: String| one_line(&cell, LONGEST_CELL);
-    let (headings, rows): (Vec<_>, Vec<_>) = rows.into_iter().map(|(it, row)| (tidy(it), row.map(tidy))).unzip();
+    let (headings, rows): (Vec<_>, Vec<_>) =
+        rows.into_iter().map(|(it, row)| (tidy(it), row.map(tidy))).unzip();
     let width = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0);
     let widths: [usize; N] = std::array::from_fn(|column| width(column).min(WIDEST));
     let room = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());

@@ -16,7 +16,10 @@ pub fn root() -> PathBuf {
 /// The Markdown files at the top, and those of the manual.
 pub fn pages() -> Vec<PathBuf> {
     let files = WalkDir::new(root()).max_depth(1).into_iter().chain(WalkDir::new(root().join("docs")));
-    files.map(|file| file.unwrap().into_path()).filter(|path| path.extension() == Some("md".as_ref())).collect()
+    files
+        .map(|file| file.unwrap().into_path())
+        .filter(|path| path.extension() == Some("md".as_ref()))
+        .collect()
 }
 
 fn printed(world: &World, args: &[&str]) -> String {

@@ -15,7 +15,11 @@ const ADDRESS: &str = "https://github.com/withoutboats/heck";
 
 /// The text of each fenced block of this language.
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    page.split("```").skip(1).step_by(2).filter_map(|it| it.strip_prefix(language)?.strip_prefix('\n')).collect()
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|it| it.strip_prefix(language)?.strip_prefix('\n'))
+        .collect()
 }
 
 /// The shown lines are among those printed, in order. `…` stands for any text.
@@ -40,8 +44,11 @@ fn source_of_heck() -> PathBuf {
 /// A user whose own config names the scripted agents, and who has gatecrew and Cargo on their PATH.
 fn newcomer() -> World {
     let mut world = World::new();
-    let folders = [env!("CARGO_BIN_EXE_gatecrew"), env!("CARGO")].map(|it| Path::new(it).parent().unwrap().display());
-    world.env.push(("PATH".into(), format!("{}:{}:{}", folders[0], folders[1], std::env::var("PATH").unwrap())));
+    let folders =
+        [env!("CARGO_BIN_EXE_gatecrew"), env!("CARGO")].map(|it| Path::new(it).parent().unwrap().display());
+    world
+        .env
+        .push(("PATH".into(), format!("{}:{}:{}", folders[0], folders[1], std::env::var("PATH").unwrap())));
     let settings = "mkdir -p ~/.config/gatecrew && sed '/^.checks/,$d' .gatecrew/config.toml >~/.config/gatecrew/config.toml
         git config --global user.name Test && git config --global user.email test@example.com";
     assert_eq!(finish(world.command("sh", &["-ec", settings]).spawn().unwrap()).code, 0);
@@ -57,7 +64,10 @@ fn the_tutorials_commands_print_what_it_shows() {
         git init -q && git add -A && git commit -qm Published && git config --global \"url.$PWD.insteadOf\" {ADDRESS}"
     );
     let source = source_of_heck();
-    assert_eq!(finish(world.command("sh", &["-ec", &publish, source.to_str().unwrap()]).spawn().unwrap()).code, 0);
+    assert_eq!(
+        finish(world.command("sh", &["-ec", &publish, source.to_str().unwrap()]).spawn().unwrap()).code,
+        0
+    );
     world.repo = world.root.join("home");
 
     let page = fs::read_to_string(root().join("docs/tutorial.md")).unwrap();
@@ -74,7 +84,8 @@ fn the_tutorials_commands_print_what_it_shows() {
             server.kill().and_then(|()| server.wait()).unwrap();
             assert_shown(shown, &address);
         } else {
-            let done = finish(world.command("sh", &["-c", &format!("exec 2>&1; {command}")]).spawn().unwrap());
+            let done =
+                finish(world.command("sh", &["-c", &format!("exec 2>&1; {command}")]).spawn().unwrap());
             let pauses = shown.clone().any(|line| line.starts_with("paused"));
             assert_eq!(done.code, if pauses { 3 } else { 0 }, "{command}: {}", done.out);
             assert_shown(shown, &done.out);
@@ -95,7 +106,8 @@ fn the_readmes_run_is_the_demos() {
 
 #[test]
 fn the_guides_role_and_workflow_run() {
-    let (world, page) = (World::new(), fs::read_to_string(root().join("docs/guides/write-your-own.md")).unwrap());
+    let (world, page) =
+        (World::new(), fs::read_to_string(root().join("docs/guides/write-your-own.md")).unwrap());
     world.write(".gatecrew/agents/security.md", blocks(&page, "markdown")[0]);
     world.workflow("secure", blocks(&page, "yaml")[0]);
     world.run(&["run", "-w", "secure", "add a login form"], "passed");
@@ -104,7 +116,8 @@ fn the_guides_role_and_workflow_run() {
 
 #[test]
 fn every_link_leads_to_a_page_and_a_heading_and_every_page_is_linked() {
-    let prose = |page: &Path| -> String { fs::read_to_string(page).unwrap().split("```").step_by(2).collect() };
+    let prose =
+        |page: &Path| -> String { fs::read_to_string(page).unwrap().split("```").step_by(2).collect() };
     let anchor = |heading: &str| -> String {
         let kept = heading.trim_start_matches('#').trim().replace(' ', "-").to_lowercase();
         kept.chars().filter(|it| it.is_alphanumeric() || "-_".contains(*it)).collect()
@@ -112,7 +125,9 @@ fn every_link_leads_to_a_page_and_a_heading_and_every_page_is_linked() {
     let (mut linked, mut broken) = (HashSet::new(), Vec::new());
     for page in pages() {
         let text = prose(&page);
-        for link in text.split("](").skip(1).filter_map(|it| it.split(')').next()).filter(|it| !it.contains("://")) {
+        for link in
+            text.split("](").skip(1).filter_map(|it| it.split(')').next()).filter(|it| !it.contains("://"))
+        {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
             let has_heading =

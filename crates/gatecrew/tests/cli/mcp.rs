@@ -149,3 +149,13 @@ fn no_tool_opens_the_sandbox_accepts_a_config_or_works_inside_a_run() {
     client.close();
     assert!(world.calls("").is_empty());
 }
+
+#[test]
+fn a_run_can_be_started_with_candidates() {
+    let world = World::new();
+    let mut client = Client::connect(&world);
+    client.json("start_run", json!({"task": TASK, "candidates": 2}));
+    assert_eq!(client.stop()["status"], "passed");
+    client.close();
+    assert_eq!(world.calls("coder").len(), 2);
+}

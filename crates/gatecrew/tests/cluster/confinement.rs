@@ -4,7 +4,8 @@ use crate::network::HUB;
 use crate::rig::Cluster;
 use crate::world::{TASK, assert_has, report, text};
 
-const ASKS_THE_APP: &str = r#"python3 -c \'import os, socket; socket.create_connection(("127.0.0.1", os.environ["APP_PORT"]))\'"#;
+const ASKS_THE_APP: &str =
+    r#"python3 -c \'import os, socket; socket.create_connection(("127.0.0.1", os.environ["APP_PORT"]))\'"#;
 
 #[test]
 fn services_run_on_the_workers_and_only_the_projects_hosts_are_reached() {

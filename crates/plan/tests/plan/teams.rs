@@ -58,8 +58,10 @@ fn mistakes_in_them_name_their_line() {
 
 #[test]
 fn every_example_of_the_guides_compiles() {
-    let pages =
-        [include_str!("../../../../docs/reference/workflow-files.md"), include_str!("../../../../docs/reference/tasks.md")];
+    let pages = [
+        include_str!("../../../../docs/reference/workflow-files.md"),
+        include_str!("../../../../docs/reference/tasks.md"),
+    ];
     for example in pages.iter().flat_map(|page| page.split("```yaml").skip(1)) {
         let example = example.split("```").next().unwrap();
         let project = Project::new().with("repo/.gatecrew/agents/security.md", "---\nname: security\n---");

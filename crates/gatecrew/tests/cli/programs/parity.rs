@@ -135,7 +135,8 @@ fn compare(program: Program) {
     assert!(!in_a_run.contains("count-by-asks"));
 
     static PAGE: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let (_turn, page) = (PAGE.lock(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/reference/backends.md"));
+    let (_turn, page) =
+        (PAGE.lock(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/reference/backends.md"));
     let mut text = fs::read_to_string(&page).unwrap();
     for (thing, mark) in THINGS {
         let line = text.lines().find(|line| line.starts_with(&format!("| {thing} |"))).expect(thing);
