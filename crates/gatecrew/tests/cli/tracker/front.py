@@ -12,7 +12,10 @@ listener = socket.create_server(("127.0.0.1", 0))
 
 
 def relay(client):
-    with client.makefile("rb") as request, socket.create_connection(("127.0.0.1", int(sys.argv[1]))) as service:
+    with (
+        client.makefile("rb") as request,
+        socket.create_connection(("127.0.0.1", int(sys.argv[1]))) as service,
+    ):
         length = 0
         while (line := request.readline()).strip():
             service.sendall(line)
@@ -25,7 +28,10 @@ def relay(client):
 
 def serve():
     while True:
-        with contextlib.suppress(OSError), context.wrap_socket(listener.accept()[0], server_side=True) as client:
+        with (
+            contextlib.suppress(OSError),
+            context.wrap_socket(listener.accept()[0], server_side=True) as client,
+        ):
             relay(client)
 
 
