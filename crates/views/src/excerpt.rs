@@ -42,7 +42,8 @@ fn alarms(lines: &[&str]) -> Vec<(usize, bool)> {
         // Rust and Go give the cause on the line after the alarm.
         let heads_a_cause =
             |line: &&str| ["panicked at", "--- FAIL"].iter().any(|alarm| line.contains(alarm));
-        let is_sure = SURE_STARTS.iter().any(|start| line.starts_with(start))
+        let places_a_warning = line.starts_with("--> ") && lines[at.saturating_sub(1)].starts_with("warning");
+        let is_sure = SURE_STARTS.iter().any(|start| line.starts_with(start) && !places_a_warning)
             || line.contains("Error: ")
             || lines[at.saturating_sub(1)..=at].iter().any(heads_a_cause);
         let lower = line.to_lowercase();
@@ -61,6 +62,12 @@ mod tests {
                       def test_a():\nE   assert 1 == 2\nFAILED t.py::test_a";
         assert_eq!(telling_lines(pytest), ["E   assert 1 == 2", "FAILED t.py::test_a"]);
         assert_eq!(telling_lines("a\nb\nc\nd\ne\nf"), ["b", "c", "d", "e", "f"]);
+    }
+
+    #[test]
+    fn a_warnings_place_is_no_failure() {
+        let rustc = "warning: unused\n --> a.rs:1:1\nerror: no such name\n --> b.rs:2:2";
+        assert_eq!(telling_lines(rustc), ["error: no such name", "--> b.rs:2:2"]);
     }
 
     #[test]

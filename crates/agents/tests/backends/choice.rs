@@ -8,7 +8,7 @@ use crate::{Scratch, scripted};
 #[test]
 fn a_backend_serves_its_vendors_models() {
     for (model, serving) in [
-        ("inherit", &["claude", "codex", "gemini", "opencode", "copilot", "mine"][..]),
+        ("inherit", &["claude", "codex", "gemini", "opencode", "copilot"][..]),
         ("Sonnet", &["claude"]),
         ("anthropic/claude-opus-4-1", &["claude", "opencode"]),
         ("gpt-5.5", &["codex", "copilot"]),
@@ -19,8 +19,9 @@ fn a_backend_serves_its_vendors_models() {
         ("flash", &["gemini"]),
         ("--help/me", &[]),
     ] {
-        let backends = Backend::known().chain([Backend::named("mine", &[])]);
-        let found = backends.filter(|backend| backend.serves(model)).map(|backend| backend.name().to_owned());
+        assert!(Backend::named("mine", &[]).serves(model), "a command is told of any model");
+        let found =
+            Backend::known().filter(|backend| backend.serves(model)).map(|backend| backend.name().to_owned());
         assert_eq!(found.collect::<Vec<_>>(), serving, "{model}");
     }
 }

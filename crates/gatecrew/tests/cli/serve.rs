@@ -102,8 +102,8 @@ fn every_request_needs_the_token_and_our_own_host_and_origin() {
     for line in [
         "GET /?",
         "GET /runs?",
-        "GET /run?id=2",
-        "GET /part?id=2&name=diff",
+        "GET /run?id=1",
+        "GET /part?id=1&name=diff",
         "GET /projects?",
         "GET /workflows?",
         "POST /action?",
@@ -183,7 +183,7 @@ fn bad_requests_are_refused_with_the_reason() {
     for name in
         ["log/../../journal.sqlite", "kept/lock", "document/lock", "diff/9", "fix/--all", "task/x", ""]
     {
-        assert_eq!(served.ask(&format!("GET /part?id=2&name={name}"), "").0, 404, "{name}");
+        assert_eq!(served.ask(&format!("GET /part?id=1&name={name}"), "").0, 404, "{name}");
     }
     let upload = |start: Value, name: &str, base64: &str| json!({"start": start, "files": [{"name": name, "base64": base64}]});
     let (here, task) = (world.repo.display().to_string(), json!({"task": "x"}));
@@ -213,14 +213,14 @@ fn each_round_has_its_own_diff_and_findings() {
     world.role("reviewer", "if [ $n = 1 ]; then revise Wrong; else approve; fi");
     world.run(&["run", TASK], "passed");
     let served = Served::start(&world);
-    let run = served.get("/run?id=2");
+    let run = served.get("/run?id=1");
     let counts: Vec<_> = (0..3).map(|round| &run["rounds"][round]["findings"]).collect();
     assert_eq!(counts, [1, 1, 0]);
-    let file = &served.get("/part?id=2&name=diff/1")["files"][0];
+    let file = &served.get("/part?id=1&name=diff/1")["files"][0];
     assert_eq!((text(&file["path"]), text(&file["findings"][0]["title"])), ("double.sh", "Wrong"));
-    let key = served.get("/part?id=2&name=fix/2")["files"][0]["key"].clone();
+    let key = served.get("/part?id=1&name=fix/2")["files"][0]["key"].clone();
     // A new server has listed nothing yet.
-    let lines = &Served::start(&world).get(&format!("/part?id=2&name=fix/2%23{}", text(&key)))["lines"];
+    let lines = &Served::start(&world).get(&format!("/part?id=1&name=fix/2%23{}", text(&key)))["lines"];
     let pieces = json!([["# ", "comment"], ["3", "comment changed"]]);
     assert_eq!(lines[2], json!({"old": null, "new": 2, "pieces": pieces}));
     assert_eq!(column(&run["graph"][0]["gates"], "state"), ["passed", "passed"]);
@@ -239,14 +239,14 @@ fn the_critical_path_goes_through_what_was_waited_for() {
     world.role("coder", "while [ $task = slow ] && [ ! -e $SPY/go ]; do sleep 0.05; done; good; report");
     let (served, engine) =
         (Served::start(&world), world.gatecrew(&["run", TASK, "-w", "fan"]).spawn().unwrap());
-    while served.ask("GET /run?id=2", "").1["tasks"][0]["state"] != "merged" {
+    while served.ask("GET /run?id=1", "").1["tasks"][0]["state"] != "merged" {
         std::thread::sleep(std::time::Duration::from_millis(50));
     }
     fs::write(world.spy.join("go"), "").unwrap();
     assert_eq!(finish(engine).code, 0);
 
-    let run = served.get("/run?id=2");
-    assert_eq!(run, Served::start(&world).get("/run?id=2"), "reading on gives what reading afresh does");
+    let run = served.get("/run?id=1");
+    assert_eq!(run, Served::start(&world).get("/run?id=1"), "reading on gives what reading afresh does");
     let path = run["timeline"]["critical"].as_array().unwrap().iter();
     let path = path.map(|index| &run["timeline"]["spans"][index.as_u64().unwrap() as usize]);
     let path: Vec<_> = path
@@ -303,11 +303,11 @@ fn a_claim_on_an_edit_follows_the_file() {
     world.role("coder", "good; printf 'def test_add():\\n    assert %s\\n' $n >test_add.py; report");
     world.role("reviewer", "if [ $n = 1 ]; then revise Gutted; else approve; fi");
     let served = Served::start(&world);
-    let states = || json!(column(&served.get("/run?id=2")["claims"], "state"));
+    let states = || json!(column(&served.get("/run?id=1")["claims"], "state"));
     world.run(&["run", TASK, "--max-calls", "1"], "paused");
     assert_eq!(states(), json!(["open"]));
     world.run(&["resume", "--max-calls", "9"], "passed");
-    let change = served.get("/part?id=2&name=diff");
+    let change = served.get("/part?id=1&name=diff");
     let claim = &change["claims"][change["files"][0]["claims"][0].as_u64().unwrap() as usize];
     assert_eq!((&claim["edited"], &claim["state"]), (&json!(["test_add.py"]), &json!("met")));
     assert_eq!(states().as_array().unwrap().last().unwrap(), "outdated");
@@ -322,10 +322,10 @@ fn a_reason_that_goes_beyond_the_question_is_kept_apart() {
     );
     world.run(&["run", TASK, "-w", "asks"], "paused");
     let served = Served::start(&world);
-    assert_eq!(served.get("/run?id=2")["needs"]["why"], "");
+    assert_eq!(served.get("/run?id=1")["needs"]["why"], "");
     world.git(&["checkout", "-q", "gatecrew/add-double-sh"]);
     world.run(&["answer", "--approve"], "paused");
-    let needs = &served.get("/run?id=2")["needs"];
+    let needs = &served.get("/run?id=1")["needs"];
     assert_eq!(column(&needs["questions"], "text"), ["Ship?"]);
     assert!(text(&needs["why"]).contains("checked out") && !text(&needs["why"]).contains("Ship?"), "{needs}");
 }
