@@ -5,14 +5,14 @@ use crate::rig::Cluster;
 use crate::world::{TASK, assert_has, report, text};
 
 const ASKS_THE_APP: &str =
-    r#"python3 -c \'import os, socket; socket.create_connection(("127.0.0.1", os.environ["APP_PORT"]))\'"#;
+    r#"python3 -c 'import os, socket; socket.create_connection(("127.0.0.1", os.environ["APP_PORT"]))'"#;
 
 #[test]
 fn services_run_on_the_workers_and_only_the_projects_hosts_are_reached() {
     // Nobody has this address on the tests' own bridge, so only the sandbox can be the one to name it.
     let stranger = "192.0.2.99";
     let tables = format!(
-        "test = \'\'\'{ASKS_THE_APP} && git ls-remote git://{HUB}/exchange.git >/dev/null\'\'\'
+        "test = '''{ASKS_THE_APP} && git ls-remote git://{HUB}/exchange.git >/dev/null'''
         [services.app]
         run = 'exec python3 -m http.server -b 127.0.0.1 $PORT'"
     );
