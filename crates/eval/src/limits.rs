@@ -28,7 +28,7 @@ impl Spent {
         let called = || summary.calls.iter().filter_map(|call| call.called.as_ref());
         Self {
             calls: summary.calls.len() as u32,
-            usd: called().filter_map(|called| called.usage.cost_usd).fold(0.0, |sum, usd| sum + usd),
+            usd: summary.known_cost(),
             is_unpriced: called()
                 .any(|it| matches!(it.ending, Ending::Reported { .. }) && it.usage.cost_usd.is_none()),
         }

@@ -194,10 +194,10 @@ impl Journal {
     /// row doesn't say so.
     pub fn unfinished(&self, repository: Option<&str>) -> Result<Vec<StoredRun>> {
         let clause = r#"WHERE (?1 IS NULL OR repository = ?1) AND (
-            SELECT told NOT GLOB ?2 || '*' OR told GLOB ?2 || 'paused*'
+            SELECT coalesce(told ->> '$.entry.event.stopped.status', 'paused') = 'paused'
             FROM rows WHERE run = runs.number ORDER BY rows.number DESC LIMIT 1
         ) ORDER BY number DESC"#;
-        self.select(clause, params![repository, r#"{"entry":{"event":{"stopped":{"status":""#])
+        self.select(clause, [repository])
     }
 
     /// A number that grows with each row of the run.

@@ -530,6 +530,12 @@ impl Summary {
         self.waivers.iter().cloned().chain(gates).collect()
     }
 
+    /// What the calls that have said so have cost.
+    pub fn known_cost(&self) -> f64 {
+        let costs = self.calls.iter().filter_map(|call| call.called.as_ref()?.usage.cost_usd);
+        costs.fold(0.0, |sum, usd| sum + usd)
+    }
+
     /// A figure is unknown if any call that ran to its report left it unknown.
     pub fn usage(&self) -> Usage {
         Self::usage_of(self.calls.iter())

@@ -48,5 +48,5 @@ pub(crate) fn send(request: &impl Serialize) -> Flow {
 
 /// A word for the shell.
 pub(crate) fn quoted(word: &str) -> String {
-    format!("'{}'", word.replace('\'', r"'\''"))
+    shlex::try_quote(word).unwrap_or_default().into_owned()
 }

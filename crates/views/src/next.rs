@@ -103,11 +103,9 @@ impl Commands {
             self.add(format!("gatecrew resume {id} --rounds 2"), "allow more rounds");
         }
         if let Some(limit) = options.limit {
-            let spent: f64 =
-                summary.calls.iter().filter_map(|call| call.called.as_ref()?.usage.cost_usd).sum();
             let flag = match limit {
                 Limit::Calls => format!("--max-calls {}", summary.calls.len() + 20),
-                Limit::Usd => format!("--max-usd {}", (spent * 2.0).ceil().max(1.0)),
+                Limit::Usd => format!("--max-usd {}", (summary.known_cost() * 2.0).ceil().max(1.0)),
             };
             self.add(format!("gatecrew resume {id} {flag}"), "raise the limit");
         }

@@ -61,6 +61,12 @@ impl Workspace {
         self.begin_command("setup", false)
     }
 
+    /// Setup is about to start from what it installed elsewhere.
+    pub(crate) fn note_borrowed_setup(&mut self) -> Result<()> {
+        (self.state.history.has_old_setup, self.state.history.is_pure) = (true, false);
+        self.slot.write_state(&self.state)
+    }
+
     /// Looks at what cleaning has left. With `goes_on`, the same checks have come back to the same commit.
     pub(crate) fn take_stock(&mut self, goes_on: bool) -> Result<()> {
         if goes_on {
@@ -95,6 +101,7 @@ impl Workspace {
         (self.state.history, self.state.had_setup, self.setup) = (History::default(), true, Setup::default());
         self.set_note(None)?;
         self.setup.write(&self.slot)?;
+        self.return_packages()?;
         let caches = self.reset(Keep::Shared)?;
         self.keep_trusted_crates(caches.iter().map(|cache| self.path.join(cache)))?;
         self.drop_stale_copies(|_| None)?;

@@ -59,8 +59,11 @@ impl Running {
 
     /// Sends a request and returns the first line of the answer.
     pub fn ask(&mut self, request: &[u8]) -> io::Result<String> {
-        self.child.stdin.as_mut().expect("stdin is piped").write_all(request)?;
-        self.line()
+        self.tell(request).and_then(|()| self.line())
+    }
+
+    pub fn tell(&mut self, requests: &[u8]) -> io::Result<()> {
+        self.child.stdin.as_mut().expect("stdin is piped").write_all(requests)
     }
 
     pub fn line(&mut self) -> io::Result<String> {

@@ -79,16 +79,20 @@ pub fn remove(path: &Path) -> Result<u64> {
 
 /// The bytes that `path` takes up, as far as they can be seen. A file with several names counts a share for each.
 pub fn size(path: &Path) -> u64 {
-    let (mut bytes, mut pending) =
-        (0, Vec::from_iter(path.symlink_metadata().map(|meta| (path.to_owned(), meta))));
-    while let Some((path, meta)) = pending.pop() {
-        bytes += meta.blocks() * 512 / if meta.is_dir() { 1 } else { meta.nlink().max(1) };
+    sizes(path).sum()
+}
+
+/// The same, entry by entry.
+pub(crate) fn sizes(path: &Path) -> impl Iterator<Item = u64> + use<> {
+    let mut pending = Vec::from_iter(path.symlink_metadata().map(|meta| (path.to_owned(), meta)));
+    std::iter::from_fn(move || {
+        let (path, meta) = pending.pop()?;
         if meta.is_dir() {
             let entries = fs::read_dir(&path).into_iter().flatten().flatten();
             pending.extend(entries.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?))));
         }
-    }
-    bytes
+        Some(meta.blocks() * 512 / if meta.is_dir() { 1 } else { meta.nlink().max(1) })
+    })
 }
 
 /// Makes `path` a real, usable folder, whatever is there now.
@@ -128,6 +132,10 @@ pub(crate) fn clear(path: &Path, folders: &[&str]) -> Result<()> {
 
 /// Writes a file so that a crash leaves the old contents or the new.
 pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+    // Some file systems wait for the disk when one file takes the place of another.
+    if fs::read(path).is_ok_and(|old| old == contents) {
+        return Ok(());
+    }
     let draft = path.with_extension("new");
     fs::write(&draft, contents).and_then(|()| fs::rename(&draft, path)).at(path)
 }

@@ -1,11 +1,12 @@
-//! Lets an agent's workspace start from what the user has installed and built, so that nobody waits for that again.
-//! Checks never do.
+//! Lets a workspace start from what has been installed and built elsewhere, so that nobody waits for that again. An
+//! agent's starts from the user's checkout, and one for checks from the base's setup.
 //!
 //! No job reaches the checkout's files. It gets copies, or sees a frozen copy: a folder of hard links to them, which
 //! nothing writes to.
 
 mod crates;
 mod packages;
+mod shared;
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
@@ -14,18 +15,19 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::shared::SharedPackages;
 use crate::error::{At, Result};
 use crate::repository::stable_hash;
 use crate::slot::Lock;
 use crate::{Workspace, disk};
 
-/// The folder, beside the workspaces, that holds the frozen copies.
+/// The folder, beside the workspaces, that holds the frozen copies and the shared packages.
 pub(crate) const FROZEN: &str = "frozen";
 
 /// Paths from some folder, each folder before what it holds.
 type Listing = Vec<(PathBuf, Metadata)>;
 
-/// What a workspace has from the checkout.
+/// What a workspace has from elsewhere.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Borrowed {
     /// The folders of installed packages.
@@ -51,14 +53,14 @@ impl Workspace {
     /// Makes it, unless another workspace has. Name it in the state first, or it may be removed as unused.
     fn freeze(&self, from: &Path, listing: &Listing, frozen: &Path) -> Result<()> {
         self.slot.write_state(&self.state)?;
-        let _turn = Lock::wait(&self.slot.folder.with_file_name("freezing"))?;
+        let _turn = Lock::wait(&self.slot.freezing_lock())?;
         if frozen.exists() {
             return Ok(());
         }
         let draft = frozen.with_extension("new");
         disk::remove(&draft)?;
         fs::create_dir_all(&draft).at(&draft)?;
-        reproduce(listing, (from, &draft), |original, link, meta| {
+        reproduce(listing, (from, &draft), (from, &draft), |original, link, meta| {
             fs::hard_link(original, link).or_else(|_| copy(original, link, meta))
         })?;
         fs::rename(&draft, frozen).at(frozen)
@@ -89,10 +91,11 @@ fn list(
     Ok(())
 }
 
-/// Makes the listed folders and links of `from` in `to`, and has `file` make each file.
+/// Makes the listed folders and links of `from` in `to`, and has `file` make each file. A link into `old` leads into `new`.
 fn reproduce<'a>(
     listing: impl IntoIterator<Item = &'a (PathBuf, Metadata)>,
     (from, to): (&Path, &Path),
+    (old, new): (&Path, &Path),
     file: impl Fn(&Path, &Path, &Metadata) -> std::io::Result<()>,
 ) -> Result<()> {
     let mut folders = Vec::new();
@@ -103,7 +106,7 @@ fn reproduce<'a>(
             folders.push((made, meta));
         } else if meta.is_symlink() {
             let target = original.read_link().at(&original)?;
-            symlink(target.strip_prefix(from).map_or(target.clone(), |it| to.join(it)), &made).at(&made)?;
+            symlink(target.strip_prefix(old).map_or(target.clone(), |it| new.join(it)), &made).at(&made)?;
         } else if meta.is_file() {
             file(&original, &made, meta).at(&made)?;
         }

@@ -93,14 +93,29 @@ impl Workspace {
         disk::remove(&folder).map(|_| noted)
     }
 
+    /// Empty if they aren't known.
+    pub(crate) fn inputs(&self) -> Result<Stamps> {
+        Stamps::read(&self.slot, RECORD)
+    }
+
+    pub(crate) fn add_inputs(&self, Stamps(more): Stamps) -> Result<()> {
+        let Stamps(mut inputs) = self.inputs()?;
+        if !inputs.is_empty() {
+            inputs.extend(more.into_iter().filter(|(_, mark)| *mark == USED));
+        }
+        Stamps(inputs).write(&self.slot, RECORD)
+    }
+
     /// Whether setup might make something else at the leased commit than it did when it last ran.
     pub(crate) fn inputs_changed(&self) -> Result<bool> {
-        let Some(then) = self.state.setup_commit.as_ref().filter(|then| **then != self.state.commit) else {
-            return Ok(false);
-        };
+        let then = self.state.setup_commit.as_ref().filter(|then| **then != self.state.commit);
+        then.map_or(Ok(false), |then| Ok(self.would_differ(then, &self.inputs()?)))
+    }
+
+    /// The same for a setup that had these `inputs` at the commit `then`.
+    pub(crate) fn would_differ(&self, then: &str, Stamps(inputs): &Stamps) -> bool {
         // That commit may have been pruned.
-        let Ok(changes) = self.repository.changes(then, &self.state.commit) else { return Ok(true) };
-        let Stamps(inputs) = Stamps::read(&self.slot, RECORD)?;
+        let Ok(changes) = self.repository.changes(then, &self.state.commit) else { return true };
         // Asking whether a path exists leaves no trace. What tools ask for by name is folders and settings.
         let may_be_looked_for = |path: &Path| {
             let is_old = |folder: &Path| inputs.contains_key(folder) && self.path.join(folder).is_dir();
@@ -114,6 +129,6 @@ impl Workspace {
                 || self.state.purpose == Purpose::Check && old_mode != new_mode && may_be_looked_for(&path)
                 || folder.is_none_or(|mark| *mark == USED && old_mode != new_mode)
         };
-        Ok(changes.iter().any(matters))
+        changes.iter().any(matters)
     }
 }

@@ -16,6 +16,11 @@ impl Workspace {
         Stamps(self.layer_stamps()?).write(&self.slot, RECORD)
     }
 
+    /// The tools' folders that setup has written to.
+    pub(crate) fn layers_of_setup(&self) -> Result<Vec<PathBuf>> {
+        Ok(Stamps::read(&self.slot, RECORD)?.0.into_keys().collect())
+    }
+
     /// Removes all that jobs have written to `/tmp` and the cache folder.
     pub(crate) fn clear_layers(&self) -> Result<()> {
         let all = [self.slot.records().join(RECORD), self.layers.kept(), self.layers.passing()];

@@ -58,6 +58,7 @@ pub use comparison::ComparedFile;
 pub use disk::{remove as remove_all, size as size_of_all};
 pub use error::{Error, Result};
 pub use exchange::Exchange;
+pub use head_start::SharedPackages;
 pub use ignored::IgnoredFile;
 pub use junk::{LeftOut, Why};
 pub use pool::{Pool, Usage};

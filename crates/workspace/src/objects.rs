@@ -13,6 +13,9 @@ use crate::error::{At, Error, Result};
 use crate::git::{self, Git, id};
 use crate::{Change, Mode};
 
+/// So many requests fit in any pipe, so sending them never waits for an answer to be read.
+const AT_ONCE: usize = 48;
+
 #[derive(Debug)]
 pub(crate) struct Objects {
     git_dir: PathBuf,
@@ -66,6 +69,28 @@ impl Objects {
         self.contents(&header.id)
     }
 
+    /// The same for blobs by their ids. Git is asked about many at a time, which saves waiting for each answer.
+    pub fn blobs(&self, ids: &[&str], limit: u64) -> Result<Vec<Option<Vec<u8>>>> {
+        let mut all = Vec::new();
+        for ids in ids.chunks(AT_ONCE) {
+            all.extend(self.talk(|git| {
+                let ask_all = |git: &mut Running, command: &str, ids: &mut dyn Iterator<Item = &str>| {
+                    git.tell(ids.flat_map(|id| [command, " ", id, "\0"]).collect::<String>().as_bytes())
+                };
+                ask_all(git, "info", &mut ids.iter().copied())?;
+                let fits = |header: &Header| header.kind == "blob" && header.size <= limit;
+                let headers = ids.iter().map(|_| git.line().map(|line| header(&line).filter(fits)));
+                let headers: Vec<_> = headers.collect::<io::Result<_>>()?;
+                ask_all(git, "contents", &mut headers.iter().flatten().map(|header| header.id.as_str()))?;
+                let read = |_| git.line().and_then(|line| header(&line).map(|it| body(git, &it)).transpose());
+                let read: Vec<_> = headers.iter().flatten().map(read).collect::<io::Result<_>>()?;
+                let mut read = read.into_iter();
+                Ok(Vec::from_iter(headers.iter().map(|header| header.as_ref().and_then(|_| read.next()?))))
+            })?);
+        }
+        Ok(all)
+    }
+
     /// What differs between two trees, in git's order. Only folders that differ are read.
     pub fn changes(&self, old: &str, new: &str) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
@@ -94,12 +119,7 @@ impl Objects {
     }
 
     pub fn contents(&self, object: &str) -> Result<Option<Vec<u8>>> {
-        self.talk(|git| {
-            let Some(header) = ask(git, "contents", object.as_bytes())? else { return Ok(None) };
-            let mut contents = vec![0; header.size as usize];
-            git.answers().read_exact(&mut contents)?;
-            git.line().map(|_| Some(contents))
-        })
+        self.talk(|git| ask(git, "contents", object.as_bytes())?.map(|header| body(git, &header)).transpose())
     }
 
     fn talk<T>(&self, talk: impl FnOnce(&mut Running) -> io::Result<T>) -> Result<T> {
@@ -118,15 +138,26 @@ fn ask(git: &mut Running, command: &str, name: &[u8]) -> io::Result<Option<Heade
         return Ok(None);
     }
     let answer = git.ask(&[command.as_bytes(), b" ", name, b"\0"].concat())?;
-    let ([object, kind, size], _) = git::fields(answer.as_bytes());
-    if let (Ok(_), Ok(size)) = (id(&object), size.parse()) {
-        return Ok(Some(Header { id: object, kind, size }));
+    if let Some(header) = header(&answer) {
+        return Ok(Some(header));
     }
     // The answer repeats a missing name, line breaks included.
     if answer.as_bytes().starts_with(name.split(|&byte| byte == b'\n').next().unwrap_or_default()) {
         name.iter().filter(|&&byte| byte == b'\n').try_for_each(|_| git.line().map(drop))?;
     }
     Ok(None)
+}
+
+fn header(answer: &str) -> Option<Header> {
+    let ([object, kind, size], _) = git::fields(answer.as_bytes());
+    id(&object).ok()?;
+    Some(Header { id: object, kind, size: size.parse().ok()? })
+}
+
+fn body(git: &mut Running, header: &Header) -> io::Result<Vec<u8>> {
+    let mut contents = vec![0; header.size as usize];
+    git.answers().read_exact(&mut contents)?;
+    git.line().map(|_| contents)
 }
 
 /// The entries that two trees don't share. A folder's name ends in a slash, which is how git sorts it.

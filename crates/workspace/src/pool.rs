@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use gatecrew_process::Stop;
@@ -25,6 +25,7 @@ use crate::{Purpose, Repository, Snapshot, Workspace, disk, job_folder, neighbou
 /// How many idle workspaces are kept for one repository and purpose.
 const MOST_IDLE: usize = 8;
 const POLL: Duration = Duration::from_millis(20);
+const LONGEST_POLL: Duration = Duration::from_millis(250);
 
 /// The workspaces of one repository. Clones share what they hold.
 #[derive(Clone, Debug)]
@@ -38,7 +39,6 @@ pub struct Pool {
     holds: Arc<Mutex<HashMap<String, (Instant, Lock)>>>,
     /// The slots that checks have been given in turn.
     checking: Arc<Mutex<HashSet<u32>>>,
-    are_checks_large: Arc<OnceLock<bool>>,
 }
 
 /// A slot that nobody else can take.
@@ -63,7 +63,6 @@ impl Pool {
             is_manifest: |_| true,
             holds: Arc::default(),
             checking: Arc::default(),
-            are_checks_large: Arc::default(),
         })
     }
 
@@ -115,7 +114,7 @@ impl Pool {
             let wish =
                 Wish { purpose: Purpose::Check, commit, holder, is_clean, waited: Some(began.elapsed()) };
             match self.lease_as_wished(&wish)? {
-                None if stop.sleep(POLL) => {}
+                None if stop.sleep((began.elapsed() / 20).clamp(POLL, LONGEST_POLL)) => {}
                 leased => return Ok(leased),
             }
         }

@@ -86,7 +86,7 @@ impl Repository {
 
     /// The contents of blobs, in order. `None` for one that is missing or over `limit` bytes.
     pub fn read_blobs(&self, blobs: &[impl AsRef<str>], limit: u64) -> Result<Vec<Option<Vec<u8>>>> {
-        blobs.iter().map(|blob| self.0.objects.blob(id(blob.as_ref())?.as_bytes(), limit)).collect()
+        self.0.objects.blobs(&blobs.iter().map(|blob| id(blob.as_ref())).collect::<Result<Vec<_>>>()?, limit)
     }
 
     /// The contents of files at a commit, in order. `None` for one that is missing or over `limit` bytes.

@@ -17,8 +17,11 @@ pub(crate) struct Stamps(pub HashMap<PathBuf, i64>);
 
 impl Stamps {
     pub fn read(slot: &Slot, record: &str) -> Result<Self> {
-        let path = slot.records().join(record);
-        let bytes = disk::found(fs::read(&path), &path)?.unwrap_or_default();
+        Self::read_from(&slot.records().join(record))
+    }
+
+    pub fn read_from(path: &Path) -> Result<Self> {
+        let bytes = disk::found(fs::read(path), path)?.unwrap_or_default();
         let entry = |record| {
             let ([time], path) = git::fields(record);
             Some((git::path(path), time.parse().ok()?))
@@ -27,9 +30,13 @@ impl Stamps {
     }
 
     pub fn write(&self, slot: &Slot, record: &str) -> Result<()> {
+        self.write_to(&slot.records().join(record))
+    }
+
+    pub fn write_to(&self, file: &Path) -> Result<()> {
         let mut bytes = Vec::new();
         self.0.iter().for_each(|(path, time)| git::push_record(&mut bytes, &format!("{time} "), path));
-        disk::replace(&slot.records().join(record), &bytes)
+        disk::replace(file, &bytes)
     }
 }
 
@@ -44,6 +51,10 @@ impl Setup {
 
     pub fn write(&self, slot: &Slot) -> Result<()> {
         self.0.write(slot, "setup")
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.0.keys()
     }
 
     pub fn made(&self, path: &Path) -> bool {
@@ -88,6 +99,7 @@ impl Workspace {
         self.set_note(None)?;
         self.discard_made(false)?;
         if self.state.purpose == Purpose::Check {
+            self.return_packages()?;
             self.note_new_setup()?;
         }
         self.is_setting_up = true;

@@ -21,6 +21,8 @@ use crate::repository::stable_hash;
 /// How long to wait for another process to finish with a slot.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
+pub(crate) const FREEZING: &str = "freezing";
+
 const LONGEST_STATE_FILE: u64 = 16 << 10;
 
 /// What a workspace is for. Purposes never share one.
@@ -206,6 +208,11 @@ impl Slot {
     /// Locked, shared, by a live run that expects to come back.
     pub fn hold_lock(&self) -> PathBuf {
         self.folder.join("hold")
+    }
+
+    /// Locked while frozen copies are made or removed. The whole pool has one.
+    pub fn freezing_lock(&self) -> PathBuf {
+        self.folder.with_file_name(FREEZING)
     }
 
     /// Waits for any git that a killed engine left running here, and returns the lock that ours will hold.

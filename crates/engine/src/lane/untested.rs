@@ -11,6 +11,11 @@ use crate::run::Flow;
 use crate::run::executor::Background;
 use crate::run::ledger::About;
 
+/// A guess at how many changes there are to each one with untested files, which costs another call unless it is waited for.
+const CHANGES_PER_CLAIM: u64 = 10;
+/// Checks that take fewer milliseconds are waited for, however short the calls are.
+const INSTANT: u64 = 2_000;
+
 /// What the checks have said of the head. Empty if the work has broken one, since then nothing more can be seen.
 fn unspoiled(lane: &Lane) -> Vec<Unspoiled> {
     let known = lane.run.checks().known(&lane.head().tree);
@@ -34,7 +39,8 @@ async fn start(lane: &Lane) -> Option<(Background<Spoiled>, bool)> {
         return None;
     }
     let names: Vec<String> = before.iter().map(|it| it.check.clone()).collect();
-    let is_quick = before.iter().map(|it| it.millis).sum::<u64>() < QUICK;
+    let worth_waiting = (lane.run.spending().longest_call_millis() / CHANGES_PER_CLAIM).clamp(INSTANT, QUICK);
+    let is_quick = before.iter().map(|it| it.millis).sum::<u64>() < worth_waiting;
     let asked = ((lane.base().tree.clone(), lane.head().tree.clone()), names);
     let known = lane.run.inspections().spoils.get(&asked).cloned();
     let work = known.unwrap_or_else(|| {

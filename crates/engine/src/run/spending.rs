@@ -24,6 +24,8 @@ pub(crate) struct Spending {
     /// A backend that finished a call without saying what it cost.
     unpriced: Option<String>,
     quotas: HashMap<String, Quota>,
+    /// In seconds.
+    longest_call: i64,
 }
 
 struct Quota {
@@ -39,6 +41,7 @@ struct Quota {
 pub(crate) struct Permit {
     pub backend: String,
     pub budget_usd: Option<f64>,
+    given_at: i64,
 }
 
 /// Why a call can't start.
@@ -64,6 +67,7 @@ impl Spending {
             usd,
             unpriced: None,
             quotas: HashMap::new(),
+            longest_call: 0,
         };
         past.person.resumes().iter().for_each(|resume| spending.resume(resume));
         spending
@@ -98,6 +102,10 @@ impl Spending {
     /// What has been spent, and the limit.
     pub fn money(&self) -> (f64, f64) {
         (self.usd, self.limits.usd.unwrap_or_default())
+    }
+
+    pub fn longest_call_millis(&self) -> u64 {
+        self.longest_call.unsigned_abs().saturating_mul(1000)
     }
 
     pub fn parallel(&self) -> usize {
@@ -156,7 +164,7 @@ impl Spending {
         }
         match self.refused.get(backend) {
             Some(why) => Err(Hindrance::Refused(why.clone())),
-            None => Ok(Permit { backend: backend.clone(), budget_usd }),
+            None => Ok(Permit { backend: backend.clone(), budget_usd, given_at: now }),
         }
     }
 
@@ -164,6 +172,7 @@ impl Spending {
     pub fn spend(&mut self, permit: Permit, called: Option<&Called>, now: i64) {
         self.calling -= 1;
         let Some(called) = called else { return };
+        self.longest_call = self.longest_call.max(now - permit.given_at);
         self.usd += called.usage.cost_usd.unwrap_or_default();
         match &called.ending {
             Ending::Quota { resets_at, message } => {

@@ -13,12 +13,12 @@ echo "$1 $(cat node_modules/dep/index.js 2>/dev/null || echo nothing)" >>"$SPY/i
 "#;
 
 #[track_caller]
-fn shell(world: &World, script: &str) {
+pub fn shell(world: &World, script: &str) {
     let done = finish(world.command("sh", &["-ec", script]).spawn().unwrap());
     assert_eq!(done.code, 0, "{}", done.err);
 }
 
-fn spied(world: &World, name: &str) -> Vec<String> {
+pub fn spied(world: &World, name: &str) -> Vec<String> {
     fs::read_to_string(world.spy.join(name)).unwrap().lines().map(Into::into).collect()
 }
 
@@ -46,7 +46,11 @@ fn agents_start_from_the_users_packages_and_what_they_change_reaches_nobody() {
         let run = world.run(&["run", TASK], "passed");
         assert_eq!(spied(&world, "seen"), ["users", "users", "patched", "users"]);
         assert!(spied(&world, "checked").iter().all(|line| line == "fetched"));
-        assert!(spied(&world, "installs").iter().all(|line| line == "ci nothing" || line == "install users"));
+        assert!(
+            spied(&world, "installs")
+                .iter()
+                .all(|line| ["ci nothing", "install users", "install fetched"].contains(&&**line))
+        );
         assert_eq!(fs::read_to_string(world.repo.join("node_modules/dep/index.js")).unwrap(), "users\n");
         assert!(!world.files(&run).iter().any(|file| file.contains("node_modules")));
     }

@@ -48,6 +48,7 @@ mod secrets;
 mod serve;
 mod services;
 mod setup;
+mod shared_packages;
 mod slash;
 mod soak;
 mod sprint;

@@ -165,3 +165,22 @@ fn what_an_agent_keeps_as_evidence_is_in_the_trail_without_links_or_secrets() {
         assert!(!world.files(&run).contains(&"console.log".into()));
     }
 }
+
+#[test]
+fn a_reviewers_services_start_while_the_work_is_checked() {
+    let world = World::new();
+    let (server, client) = (world.place("spy/server", SERVER), world.place("spy/client", CLIENT));
+    // The check ends only once a second service, which is not the author's, has seen the work.
+    let check = "[ ! -e double.sh ] || until [ $(wc -l <$SPY/starts) -ge 2 ]; do sleep 0.05; done";
+    let run =
+        format!("! grep -qs true-work double.sh || echo $GATECREW_SLOT >>$SPY/starts; exec perl {server}");
+    world.configure(&format!("[checks]\nwait = '{check}'\n[services.my-web]\nrun = '{run}'"));
+    world.place("spy/starts", "");
+    world.role("coder", "good true-work; echo Done.");
+    world.role(
+        "reviewer",
+        &format!("perl {client} && [ $(grep -cx $GATECREW_SLOT $SPY/starts) = 1 ] && approve"),
+    );
+    world.run(&["run", TASK], "passed");
+    world.nothing_is_left();
+}

@@ -75,7 +75,13 @@ impl Mounts {
         }
         for (slot, (path, &access)) in places.iter().enumerate() {
             if let Some(layers) = layers.filter(|_| access == Access::Scratch && !path.starts_with("/dev")) {
-                plan.add(path, Action::Layer(slot, Overlay::new(path, layers, rules)?));
+                let upper = Overlay::upper(path, layers, rules)?;
+                // An overlay takes a millisecond, and most tools' folders are empty.
+                if [*path, &upper].iter().all(|it| it.read_dir().is_ok_and(|mut all| all.next().is_none())) {
+                    plan.add(upper, Action::Save(slot));
+                } else {
+                    plan.add(path, Action::Layer(slot, Overlay::stacking(&upper, path, layers)?));
+                }
             }
         }
         // A mount on top of the root would not be seen, so a writable root is left unsealed instead.

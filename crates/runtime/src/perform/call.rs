@@ -46,13 +46,15 @@ impl Performer {
         let (whole, shown) = (call, self.shown(call)?);
         let (call, commit) = (&shown.call, &shown.commit);
         agents::warm_up();
-        let mut lease = self.lease_for_call(context, &shown)?;
         // Agent files that are written as commit gates look for the change there.
         let wants_it_staged =
             |role: &Role| ["diff --cached", "diff --staged"].iter().any(|it| role.instructions.contains(it));
-        if matches!(call.subject, Some(Subject::Change { .. }))
-            && self.plan.role(&call.role).is_some_and(wants_it_staged)
-        {
+        let is_staged = matches!(call.subject, Some(Subject::Change { .. }))
+            && self.plan.role(&call.role).is_some_and(wants_it_staged);
+        let is_plain_reader = !writes && !is_staged && call.blindfold.is_none();
+        let ready = self.lease_ready_reader(context, commit).filter(|_| is_plain_reader);
+        let mut lease = ready.map_or_else(|| self.lease_for_call(context, &shown), Ok)?;
+        if is_staged {
             lease.workspace.show_as_staged(&call.base)?;
         }
         let mut prompt = Prompt::new(self, &context.key, call);

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use gatecrew_error::Result;
-use gatecrew_plan::Check;
+use gatecrew_plan::{Access, Check};
 use gatecrew_protocol::{CheckResult, Checked, Outcome, RunChecks};
 
 use super::lease::{Ended, Lease, Setup};
@@ -27,6 +27,9 @@ impl Performer {
         }
         let lease = self.lease_for_checks(context, &request.at.commit, request.is_clean)?;
         let Some(mut lease) = lease else { return Ok(Outcome::Interrupted) };
+        if request.is_clean {
+            lease.sharing = self.sharing_in_clean_pass(request)?;
+        }
         let ran = self.run_in(&mut lease, request.setup.as_deref(), &request.checks)?;
         let workspace = &lease.workspace;
         let lacks_earlier = !request.after.iter().all(|check| workspace.has_run(check));
@@ -39,6 +42,8 @@ impl Performer {
             Ran::SetupFailed(result) => Checked::SetupFailed(Box::new(marked(*result))),
             Ran::Interrupted => return Ok(Outcome::Interrupted),
         };
+        // Without the note, a clean pass only takes longer.
+        let _ = lease.note_passes(checked.results());
         if request.at.commit == self.base {
             let is_left_out = |it: &&CheckResult| !it.passed && self.plan.detection.is_tentative(&it.name);
             for CheckResult { name, command, .. } in checked.results().iter().filter(is_left_out) {
@@ -51,7 +56,13 @@ impl Performer {
         if self.is_all_the_users(request) {
             lease.services = Services::default();
             let trusted = lease.workspace.trust_packages(&self.package_store()).map_err(Into::into);
-            if let Err(error) = trusted.and_then(|()| self.remember(request, &checked)) {
+            let setup = request
+                .setup
+                .as_deref()
+                .filter(|_| matches!(checked, Checked::Ran(_)) && self.has_role_with(Access::Write));
+            let kept = trusted.and_then(|()| self.remember(request, &checked));
+            if let Err(error) = kept.and_then(|()| setup.map_or(Ok(()), |setup| lease.share_packages(setup)))
+            {
                 context.note(format!(
                     "The base's packages and results couldn't be kept for later checks: {error}"
                 ));

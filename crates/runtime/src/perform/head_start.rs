@@ -1,11 +1,11 @@
-//! Decides what an agent's workspace takes from the user's checkout, and what is built there while the agent thinks.
+//! Decides what a workspace takes from the user's checkout or the base's setup, and what is built there while the agent thinks.
 
 use std::path::{Path, PathBuf};
 
 use gatecrew_error::Result;
 use gatecrew_process::{Capture, Deadlines, Exit, Mechanism, Service};
 use gatecrew_project::{build_ahead, installs_into, is_manifest};
-use gatecrew_workspace::Purpose;
+use gatecrew_workspace::{Purpose, SharedPackages, Workspace};
 
 use super::lease::{Lease, shell_job};
 use super::{EffectContext, Performer};
@@ -18,7 +18,7 @@ impl Performer {
     }
 
     /// Whether packages can be shown through an overlay, which only one job may have at a time.
-    fn may_stack(&self) -> bool {
+    pub(super) fn may_stack(&self) -> bool {
         self.sandbox.mechanism() == Some(Mechanism::Namespaces)
             && self.plan.settings.services.is_empty()
             && self.build_command().is_none()
@@ -57,15 +57,28 @@ impl Lease<'_> {
         Ok(())
     }
 
-    /// Gives `setup` the user's packages to start from, and says whether there are any. Without them it only takes longer.
-    pub(super) fn borrow_packages(&mut self, setup: &str) -> Result<bool> {
+    /// Gives `setup` the `shared` packages to start from, or an agent's the user's, and says whether there are any. Without
+    /// them it only takes longer.
+    pub(super) fn borrow_packages(&mut self, setup: &str, shared: Option<&SharedPackages>) -> Result<bool> {
+        if let Some(shared) = shared {
+            return self.borrow_by(|workspace, stacks| workspace.take_shared_packages(shared, stacks));
+        }
         if !self.may_borrow() {
             return Ok(false);
         }
         let folders = self.performer.package_folders(setup, self.workspace.commit())?;
         let store = self.variable("pnpm_config_store_dir")?;
-        for stacks in [true, false].into_iter().filter(|stacks| !stacks || self.performer.may_stack()) {
-            match self.workspace.borrow_packages(&folders, stacks, store.as_deref()) {
+        self.borrow_by(|workspace, stacks| workspace.borrow_packages(&folders, stacks, store.as_deref()))
+    }
+
+    /// Tries `borrow` with an overlay, and then without.
+    fn borrow_by(
+        &mut self,
+        borrow: impl Fn(&mut Workspace, bool) -> gatecrew_workspace::Result<bool>,
+    ) -> Result<bool> {
+        let may_stack = self.performer.may_stack();
+        for stacks in [true, false].into_iter().filter(|stacks| !stacks || may_stack) {
+            match borrow(&mut self.workspace, stacks) {
                 Ok(has_any) if !self.workspace.is_stacked() || self.can_start_jobs() => return Ok(has_any),
                 // The disk holds no overlay, or the user is installing just now.
                 _ => self.workspace.return_packages()?,

@@ -15,6 +15,7 @@ use super::output::Shown;
 use super::overflow::Overflow;
 use super::reports::Reports;
 use super::services::Services;
+use super::shared_packages::Sharing;
 use super::{EffectContext, Performer, Sandbox, Teardown};
 
 /// How much of a command's standard output a later step can be given.
@@ -36,6 +37,7 @@ pub(super) struct Lease<'a> {
     pub reports: Option<Reports>,
     /// How long a check may take, if that is less than the run's limit.
     pub patience: Option<Duration>,
+    pub sharing: Sharing,
 }
 
 /// A command that ran to its end.
@@ -78,7 +80,7 @@ impl Performer {
         if is_clean {
             return self.made_clean(context, workspace);
         }
-        self.furnish(context, workspace).map(Some)
+        Ok(Some(Lease { sharing: Sharing::Any, ..self.furnish(context, workspace)? }))
     }
 
     /// A clean one at once, for whoever holds another and would wait for ever.
@@ -124,16 +126,12 @@ impl Performer {
         for service in &self.plan.settings.services {
             workspace.name_port(&service.variable())?;
         }
-        Ok(Lease {
-            performer: self,
-            context,
-            services: Services::default(),
-            workspace,
-            writable: Vec::new(),
-            copied,
-            reports: None,
-            patience: None,
-        })
+        Ok(Lease::new(self, context, workspace, copied))
+    }
+
+    /// What the result of `setup` at `commit` is known to depend on.
+    pub(super) fn fingerprint(&self, setup: &str, commit: &str) -> Result<String> {
+        Ok(self.manifests.fingerprint(&self.repository, setup, commit)? + &self.sandbox.setting())
     }
 
     fn tear_down(&self, context: &EffectContext, workspace: &mut Workspace) -> Result<bool> {
@@ -142,17 +140,42 @@ impl Performer {
     }
 }
 
-impl Lease<'_> {
+impl<'a> Lease<'a> {
+    pub fn new(
+        performer: &'a Performer,
+        context: &'a EffectContext,
+        workspace: Workspace,
+        copied: Vec<PathBuf>,
+    ) -> Self {
+        Self {
+            performer,
+            context,
+            services: Services::default(),
+            workspace,
+            writable: Vec::new(),
+            copied,
+            reports: None,
+            patience: None,
+            sharing: Sharing::None,
+        }
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.context.stop.is_fired()
+    }
+
     /// Runs `setup` if need be, and starts the services.
     pub fn set_up(&mut self, setup: Option<&str>) -> Result<Setup> {
         let installed = self.install(setup)?;
         self.start_services(installed)
     }
 
-    /// Starts them if the workspace has been `installed` well.
+    /// Starts them if the workspace has been `installed` well, unless they are running.
     pub fn start_services(&mut self, installed: Setup) -> Result<Setup> {
         let Self { performer, context, services, workspace, .. } = self;
-        if !matches!(installed, Setup::Ready) || performer.plan.settings.services.is_empty() {
+        if !matches!(installed, Setup::Ready)
+            || services.ports().len() == performer.plan.settings.services.len()
+        {
             return Ok(installed);
         }
         workspace.starting_services(|workspace| services.start(performer, context, workspace))?
@@ -173,11 +196,7 @@ impl Lease<'_> {
     }
 
     fn install_with(&mut self, setup: &str) -> Result<Setup> {
-        let fingerprint = self.performer.manifests.fingerprint(
-            &self.performer.repository,
-            setup,
-            self.workspace.commit(),
-        )? + &self.performer.sandbox.setting();
+        let fingerprint = self.performer.fingerprint(setup, self.workspace.commit())?;
         if self.workspace.note() == Some(&fingerprint) {
             return Ok(Setup::Ready);
         }
@@ -224,14 +243,20 @@ impl Lease<'_> {
             return Ok(None);
         }
         self.workspace.begin_setup()?;
-        let has_packages = may_borrow && self.borrow_packages(setup)?;
+        let shared = if may_borrow { self.shared_packages(setup)? } else { None };
+        let has_packages = may_borrow && self.borrow_packages(setup, shared.as_ref())?;
         let (others, script) =
             (self.writable.len(), if has_packages { keeping_packages(setup) } else { setup.into() });
         self.writable.extend(self.workspace.copied_neighbours()?);
         let ended = self.run("setup", setup, &["-c", &script]);
         self.writable.truncate(others);
         self.workspace.mark_setup()?;
-        ended
+        match (ended?, shared.filter(|_| has_packages)) {
+            (Some(ended), Some(shared)) if ended.result.passed && !self.workspace.completes(&shared)? => {
+                self.run_setup(setup, false)
+            }
+            (ended, _) => Ok(ended),
+        }
     }
 
     /// Runs `sh` with `args`, showing it as `command`. `None` if the run was stopped meanwhile.

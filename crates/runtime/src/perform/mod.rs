@@ -32,6 +32,7 @@ mod sandbox;
 mod seen;
 mod servers;
 mod services;
+mod shared_packages;
 mod shell;
 mod shown;
 mod spoil;
@@ -58,8 +59,9 @@ use gatecrew_error::{Error, Kind, Result};
 use gatecrew_journal::{Blobs, Content, Home, Origin, Record, flat, ref_for};
 use gatecrew_plan::Plan;
 use gatecrew_process::{Mechanism, Stop};
+use gatecrew_project::Imported;
 use gatecrew_protocol::{Called, Effect, Entry, Input, Key, Outcome, RunKind, Wait, Waited};
-use gatecrew_workspace::{Pool, Repository};
+use gatecrew_workspace::{Pool, Repository, SharedPackages};
 use jiff::Timestamp;
 
 use self::sandbox::Sandbox;
@@ -153,6 +155,14 @@ pub(crate) struct Performer {
     manifests: manifests::Manifests,
     /// The withheld variables that the base's code names.
     named_on_base: OnceLock<withheld::Wanted>,
+    /// The files that the base's and the user's instructions lead to.
+    imported: OnceLock<Imported>,
+    /// What setup installed on the base, with that setup's fingerprint.
+    shared_packages: OnceLock<(String, SharedPackages)>,
+    /// A tree, a base, and the commit that a reviewer is shown for them.
+    last_under_review: Mutex<[String; 3]>,
+    /// A reader's workspace whose services are running already.
+    ready_reader: Mutex<Option<warm::ReadyReader>>,
     /// A workspace has been set up ahead of need.
     warmed: AtomicBool,
     /// Held for the one reader whose tests are being built while it thinks.
@@ -192,6 +202,10 @@ impl Performer {
             belongings: OnceLock::new(),
             manifests: Default::default(),
             named_on_base: OnceLock::new(),
+            imported: OnceLock::new(),
+            shared_packages: OnceLock::new(),
+            last_under_review: Mutex::default(),
+            ready_reader: Mutex::default(),
             warmed: AtomicBool::new(false),
             building_reader: Mutex::default(),
             _caches: home.use_caches()?,
@@ -228,7 +242,9 @@ impl Performer {
         Ok(match effect {
             Effect::Call(call) => self.call(context, call)?.into(),
             Effect::Shell(shell) => self.shell(context, shell)?,
-            Effect::RunChecks(checks) => self.run_checks(context, checks)?,
+            Effect::RunChecks(checks) => {
+                self.while_readying_reader(context, checks, || self.run_checks(context, checks))?
+            }
             Effect::Compare(compare) => self.compare(compare)?.into(),
             Effect::Recall(recall) => self.recall(recall)?.into(),
             Effect::Probe(probe) => self.probe(context, probe)?,
@@ -282,6 +298,7 @@ impl Performer {
     /// Removes the workspaces that only this run's parallel work needed, and says whether any that has packages or build
     /// output is left. The run must be over.
     pub fn shed_workspaces(&self) -> Result<bool> {
+        drop(self.take_ready_reader());
         self.pool.release_beyond(0);
         let (sandbox, settings) = (&self.sandbox, &self.plan.settings);
         let teardown = Teardown { sandbox, settings, run: &self.run, stop: &Stop::new() };

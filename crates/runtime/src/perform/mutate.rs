@@ -17,6 +17,7 @@ use gatecrew_workspace::{Mode, Purpose, Workspace};
 
 use super::lease::{Setup, shell_job};
 use super::services::Services;
+use super::shared_packages::Sharing;
 use super::{EffectContext, Performer};
 
 /// A larger file is not written by hand.
@@ -202,6 +203,7 @@ impl mutate::Workspaces for MutantWorkspaces<'_> {
         let context = EffectContext::new(key, None, stop.clone(), context.sender.clone());
         let mut lease =
             performer.lease(&context, Purpose::Check, &request.at.commit, "mutants").map_err(broken)?;
+        lease.sharing = Sharing::Any;
         match lease.set_up(request.setup.as_deref()).map_err(broken)? {
             Setup::Ready => Ok(Box::new(MutantWorkspace {
                 performer,

@@ -29,10 +29,11 @@ pub(crate) struct Sandbox {
     pub(super) users: Env,
     /// The commit that the run started from.
     base: Option<String>,
-    /// These three are worked out when the first job needs them.
+    /// These four are worked out when the first job needs them.
     variables: OnceLock<Variables>,
     hosts: OnceLock<Arc<Hosts>>,
     file_names: OnceLock<HashSet<OsString>>,
+    agents_caches: OnceLock<Caches>,
 }
 
 impl Sandbox {
@@ -61,6 +62,7 @@ impl Sandbox {
             variables: OnceLock::new(),
             hosts: OnceLock::new(),
             file_names: OnceLock::new(),
+            agents_caches: OnceLock::new(),
         }
     }
 
@@ -235,6 +237,11 @@ impl Sandbox {
             files.iter().filter_map(|file| file.path.file_name().map(OsStr::to_owned)).collect()
         };
         let has_file = |name: &str| self.file_names.get_or_init(list).contains(OsStr::new(name));
-        policy::caches(&user, self.scrubbed(), &own, mechanism, &has_file)
+        let find = || policy::caches(&user, self.scrubbed(), &own, mechanism, &has_file);
+        if workspace.purpose() == Purpose::Check {
+            find()
+        } else {
+            self.agents_caches.get_or_init(find).clone()
+        }
     }
 }

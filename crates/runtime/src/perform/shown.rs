@@ -5,6 +5,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::PoisonError;
 
 use gatecrew_error::{At, Result};
 use gatecrew_project::{Imported, is_instructions, path_to_judge};
@@ -54,17 +55,24 @@ impl Performer {
             is_instructions(path_to_judge(&path.to_string_lossy(), &self.plan.workflow.include))
                 || belongings.names(path)
         };
-        let files = self.repository.files(&self.base)?;
+        let imported = match self.imported.get() {
+            Some(imported) => imported,
+            None => self.find_imported(is_named).map(|found| self.imported.get_or_init(|| found))?,
+        };
+        Ok(move |path: &Path| is_named(path) || imported.contains(path) || belongings.runs(path))
+    }
+
+    fn find_imported(&self, is_named: impl Fn(&Path) -> bool) -> Result<Imported> {
+        let (belongings, files) = (self.belongings()?, self.repository.files(&self.base)?);
         let files = files.into_iter().map(|file| (file.path, file.mode == Mode::Symlink));
         let files = files.chain(belongings.ignored().map(|path| (path.clone(), false))).collect();
-        let imported = Imported::find(&files, is_named, |path| {
+        Ok(Imported::find(&files, is_named, |path| {
             if let Some(text) = belongings.ignored_text(path) {
                 return Ok(text);
             }
             let read = self.repository.read_files(&self.base, &[path], LARGEST);
             read.map(|mut all| String::from_utf8_lossy(&all.pop().flatten().unwrap_or_default()).into_owned())
-        })?;
-        Ok(move |path: &Path| is_named(path) || imported.contains(path) || belongings.runs(path))
+        })?)
     }
 
     /// What two commits differ by in instructions, if the call is a judge's.
@@ -90,11 +98,21 @@ impl Performer {
         };
         // A reviewer doesn't get the author's commit messages either.
         let commit = if matches!(call.subject, Some(Subject::Change { .. })) || !restored.is_empty() {
-            self.repository.commit_unsigned(&tree, &[&call.base], "The change under review")?
+            self.commit_under_review(&tree, &call.base)?
         } else {
             call.start.commit.clone()
         };
         Ok(Shown { call, commit, has_base_instructions: !restored.is_empty() })
+    }
+
+    /// One commit with all of a change. Asked twice in a row, it is the same.
+    pub(super) fn commit_under_review(&self, tree: &str, base: &str) -> Result<String> {
+        let mut last = self.last_under_review.lock().unwrap_or_else(PoisonError::into_inner);
+        if last[..2] != [tree, base] {
+            let commit = self.repository.commit_unsigned(tree, &[base], "The change under review")?;
+            *last = [tree.to_owned(), base.to_owned(), commit];
+        }
+        Ok(last[2].clone())
     }
 
     /// Its base has no parent, and neither commit has anyone's message.

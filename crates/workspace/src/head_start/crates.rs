@@ -49,9 +49,11 @@ impl Workspace {
         // It is no work of an author's, even where git doesn't ignore it.
         self.state.inherited.extend(ours.strip_prefix(&self.path).map(Into::into));
         self.slot.write_state(&self.state)?;
-        reproduce(&listing, (users, ours), |original, made, meta| match is_linked(original, meta) {
-            true => symlink(frozen.join(inside(original)), made),
-            false => copy(original, made, meta),
+        reproduce(&listing, (users, ours), (users, ours), |original, made, meta| {
+            match is_linked(original, meta) {
+                true => symlink(frozen.join(inside(original)), made),
+                false => copy(original, made, meta),
+            }
         })
     }
 }

@@ -1,10 +1,12 @@
-//! The user's `node_modules` and virtual environments, on top of which setup then has little left to do.
+//! Installed packages that a workspace starts from: `node_modules` and virtual environments, on top of which setup then
+//! has little left to do.
 
 use std::collections::HashSet;
-use std::fs::{self, Metadata};
+use std::fs::{self, File, Metadata};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::{Listing, copy, keep_time, list, reproduce};
+use super::{Listing, copy, list, reproduce};
 use crate::builds::is_installed;
 use crate::error::Result;
 use crate::junk::name;
@@ -14,6 +16,58 @@ use crate::{Workspace, disk};
 const HIDDEN_PACKAGES: [&str; 6] = [".bin", ".bun", ".deno", ".pnpm", ".prisma", ".store"];
 /// A larger file is no script or note that names its own place.
 const LARGEST_MOVED: u64 = 256 << 10;
+
+/// Packages that were installed somewhere else.
+pub(super) struct Elsewhere<'a> {
+    /// What holds the `folders` now.
+    pub root: &'a Path,
+    pub folders: &'a [PathBuf],
+    /// Paths in the first of these have to lead into the second.
+    pub moves: (&'a Path, &'a Path),
+    /// Files that are known to hold such a path.
+    pub naming: &'a HashSet<PathBuf>,
+    pub pnpm_store: Option<&'a Path>,
+}
+
+impl Elsewhere<'_> {
+    fn may_name_place(&self, path: &Path, meta: &Metadata) -> bool {
+        let (parent, name) = (path.parent().unwrap_or(path), name(path));
+        let is_top = |folder: &Path| self.folders.iter().any(|it| it == folder);
+        let is_note = name.ends_with(".pth") || name.starts_with('_') && name.contains("editable");
+        let is_script =
+            parent.ends_with(".bin") || parent.ends_with("bin") && parent.parent().is_some_and(is_top);
+        !meta.is_dir() && meta.len() <= LARGEST_MOVED && (is_note || is_script || is_top(parent))
+            || self.naming.contains(path)
+    }
+
+    /// Copies into `workspace` all that is `copied`, and of what an overlay shows as `stacked`, the files that differ there.
+    pub fn lay(&self, workspace: &Path, stacked: &Listing, copied: &Listing) -> Result<()> {
+        let (from, to) = self.moves;
+        let leads_there = |path: &Path| self.root.join(path).read_link().is_ok_and(|it| it.starts_with(from));
+        let moved = stacked
+            .iter()
+            .filter(|(path, meta)| self.may_name_place(path, meta) || meta.is_symlink() && leads_there(path));
+        let moved = moved.map(|(path, _)| path).chain(self.folders);
+        let on_the_way: HashSet<&Path> = moved.flat_map(|path| path.ancestors()).collect();
+        self.folders.iter().try_for_each(|folder| disk::remove(&workspace.join(folder)).map(drop))?;
+        let here = stacked.iter().filter(|(path, _)| on_the_way.contains(path.as_path())).chain(copied);
+        reproduce(here, (self.root, workspace), self.moves, |original, made, meta| {
+            copy(original, made, meta)?;
+            let is_text = self.may_name_place(original.strip_prefix(self.root).unwrap_or(original), meta);
+            let Some(text) = is_text.then(|| fs::read_to_string(made).ok()).flatten() else { return Ok(()) };
+            let mut new = moved_text(&text, from, to);
+            if let Some(store) = self.pnpm_store.filter(|_| made.ends_with(".modules.yaml")) {
+                new = with_store(&new, store).unwrap_or(new);
+            }
+            if new == text {
+                return Ok(());
+            }
+            fs::write(made, new)?;
+            // With its old time and size, Python would go on using the bytecode that has the old path.
+            File::open(made)?.set_modified(meta.modified()? - Duration::from_secs(1))
+        })
+    }
+}
 
 impl Workspace {
     /// Gives the workspace those of the checkout's `folders` that hold installed packages, unless it has some already,
@@ -39,52 +93,25 @@ impl Workspace {
                 && is_installed(&users)
                 && self.is_plain_way(&self.path.join(folder))
         };
-        let folders: Vec<&PathBuf> = folders.iter().filter(is_on_offer).collect();
-        let (mut own, mut stacked) = (Listing::new(), Listing::new());
+        let folders: Vec<PathBuf> = folders.iter().filter(is_on_offer).cloned().collect();
+        let (mut copied, mut stacked) = (Listing::new(), Listing::new());
         for folder in &folders {
             // An overlay can't rename a folder that both of its layers have, such as one package of several.
-            let is_above = |other: &&PathBuf| {
+            let is_above = |other: &PathBuf| {
                 other.parent() != folder.parent() && folder.starts_with(other.with_file_name(""))
             };
-            let listing = if stacks && !folders.iter().any(is_above) { &mut stacked } else { &mut own };
+            let listing = if stacks && !folders.iter().any(is_above) { &mut stacked } else { &mut copied };
             list(&checkout, folder, is_of_packages, listing)?;
         }
-        let borrowed = folders.iter().map(|folder| folder.as_os_str().to_owned()).collect();
-        self.state.borrowed.packages = borrowed;
+        self.state.borrowed.packages = folders.iter().map(Into::into).collect();
         self.state.borrowed.beneath = (!stacked.is_empty()).then(|| self.frozen_path(&checkout, &stacked));
         match &self.state.borrowed.beneath {
             Some(frozen) => self.freeze(&checkout, &stacked, frozen)?,
             None => self.slot.write_state(&self.state)?,
         }
-
-        let may_name_place = |path: &Path, meta: &Metadata| {
-            let (parent, name) = (path.parent().unwrap_or(path), name(path));
-            let is_note = name.ends_with(".pth") || name.starts_with('_') && name.contains("editable");
-            let is_script = parent.ends_with(".bin")
-                || parent.ends_with("bin") && folders.iter().any(|it| parent.parent() == Some(it));
-            !meta.is_dir()
-                && meta.len() <= LARGEST_MOVED
-                && (is_note || is_script || folders.iter().any(|it| parent == *it))
-        };
-        let leads_to_checkout =
-            |path: &Path| checkout.join(path).read_link().is_ok_and(|to| to.starts_with(&checkout));
-        let moved = stacked.iter().filter(|(path, meta)| {
-            may_name_place(path, meta) || meta.is_symlink() && leads_to_checkout(path)
-        });
-        let moved = moved.map(|(path, _)| path).chain(folders.iter().copied());
-        let on_the_way: HashSet<&Path> = moved.flat_map(|path| path.ancestors()).collect();
-        folders.iter().try_for_each(|folder| disk::remove(&self.path.join(folder)).map(drop))?;
-        let here = stacked.iter().filter(|(path, _)| on_the_way.contains(path.as_path())).chain(&own);
-        reproduce(here, (&checkout, &self.path), |original, made, meta| {
-            copy(original, made, meta)?;
-            let is_text = may_name_place(original.strip_prefix(&checkout).unwrap_or(original), meta);
-            let Some(text) = is_text.then(|| fs::read_to_string(made).ok()).flatten() else { return Ok(()) };
-            let mut new = moved_text(&text, &checkout, &self.path);
-            if let Some(store) = pnpm_store.filter(|_| made.ends_with(".modules.yaml")) {
-                new = with_store(&new, store).unwrap_or(new);
-            }
-            if new == text { Ok(()) } else { fs::write(made, new).and_then(|()| keep_time(made, meta)) }
-        })?;
+        let (moves, naming) = ((&*checkout, &*self.path), &HashSet::new());
+        Elsewhere { root: &checkout, folders: &folders, moves, naming, pnpm_store }
+            .lay(&self.path, &stacked, &copied)?;
         Ok(!folders.is_empty())
     }
 

@@ -81,11 +81,12 @@ impl Pool {
 
     fn is_worth_waiting(&self, waited: Duration) -> Result<bool> {
         let all = self.states(Purpose::Check)?;
-        Ok(match all.iter().filter_map(|(_, state)| state.start_cost).max() {
-            Some(cost) => waited < cost || (waited < LONGEST_WAIT && self.has_enough_large(&all)?),
+        let is_sooner = match all.iter().filter_map(|(_, state)| state.start_cost).max() {
+            Some(cost) => waited < cost,
             // A second cold build would end after the first.
             None => all.iter().any(|(slot, state)| slot.has_build_output(state)),
-        })
+        };
+        Ok(is_sooner || waited < LONGEST_WAIT && self.has_enough_large(&all)?)
     }
 
     /// Test runners use several cores each, so more of them at once would take disk and save little time.
@@ -95,9 +96,10 @@ impl Pool {
             busy += usize::from(take(&Slot::new(&self.folder, &self.job_folder, number))?.is_none());
         }
         let is_large = |(slot, state): &(Slot, State)| {
-            slot.build_caches(state).iter().map(|cache| disk::size(cache)).sum::<u64>() > LARGE
+            let mut sizes = slot.build_caches(state).into_iter().flat_map(|cache| disk::sizes(&cache));
+            sizes.try_fold(LARGE, u64::checked_sub).is_none()
         };
-        Ok(busy >= Self::most_large() && *self.are_checks_large.get_or_init(|| all.iter().any(is_large)))
+        Ok(busy >= Self::most_large() && all.iter().any(is_large))
     }
 
     /// How many large workspaces the checks of one run use at once.

@@ -1,7 +1,6 @@
 //! Gives back the disk that workspaces take up between runs.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 use std::fs;
 use std::time::SystemTime;
 
@@ -9,7 +8,7 @@ use super::{Pool, Taken};
 use crate::builds::entries;
 use crate::error::Result;
 use crate::head_start::FROZEN;
-use crate::slot::{Lock, Slot, State};
+use crate::slot::{FREEZING, Lock, Slot, State};
 use crate::{Purpose, Workspace, disk};
 
 /// What one workspace takes up, whichever repository it belongs to.
@@ -93,7 +92,7 @@ impl Pool {
         Ok(true)
     }
 
-    /// The bytes that frozen copies of checkouts' build folders take up beyond the checkouts' own.
+    /// The bytes that frozen copies and shared packages take up beyond the checkouts' own.
     pub fn frozen_size(&self) -> u64 {
         disk::size(&self.job_folder.join(FROZEN))
     }
@@ -103,13 +102,14 @@ impl Pool {
         if !folder.exists() {
             return Ok(0);
         }
-        let (_turn, mut used) = (Lock::wait(&self.folder.join("freezing"))?, HashSet::new());
+        let (_turn, mut used) = (Lock::wait(&self.folder.join(FREEZING))?, Vec::new());
         for slot in self.slots()? {
             used.extend(
                 slot.state()?.into_iter().flat_map(|it| [it.borrowed.beneath, it.borrowed.crates]).flatten(),
             );
         }
-        let unused = entries(&folder)?.into_iter().filter(|(path, _)| !used.contains(path));
+        let unused =
+            entries(&folder)?.into_iter().filter(|(path, _)| !used.iter().any(|it| it.starts_with(path)));
         // After a crash, half of one must not pass for all of it.
         let remove = |(path, _): (std::path::PathBuf, _)| {
             let doomed = path.with_extension("old");
