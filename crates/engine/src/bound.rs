@@ -114,7 +114,9 @@ fn work(step: &Step) -> Count {
 fn gates(step: &Step) -> Count {
     let plans = matches!(&step.action, Action::Agent(agent) if agent.expects.contains(&Expect::Tasks));
     let rules = count(usize::from(writes(step)) + usize::from(plans));
-    let (mut looks, mut rejected, mut writers) = (count(0), rules * RULE * fix(step), count(0));
+    let returns =
+        step.fixes.filter(|_| step.gates.is_empty()).map_or(UNBOUNDED, Saturating).min(rules * RULE);
+    let (mut looks, mut rejected, mut writers) = (count(0), returns * fix(step), count(0));
     for gate in &step.gates {
         looks += judges(gate);
         let mut handlers = count(0);

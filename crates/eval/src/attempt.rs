@@ -13,11 +13,12 @@ use gatecrew_workspace::{Repository, Seal};
 use serde::{Deserialize, Serialize};
 
 use crate::bench::{Bench, Progress, Watcher, interrupted};
-use crate::hidden_tests;
 use crate::limits::{Limits, Spent};
 use crate::mining::Task;
+use crate::seal::Closing;
 use crate::setup::Setup;
 use crate::store::{Shelf, key};
+use crate::{hidden_tests, runner_settings};
 
 /// How many earlier commits an agent can look at.
 const DEPTH: usize = 100;
@@ -36,6 +37,9 @@ pub struct Outcome {
     pub failure: Option<String>,
     pub calls: u32,
     pub cost_usd: Option<f64>,
+    /// The calls that crashed or were cut short without saying what they had cost. The cost leaves them out.
+    #[serde(default)]
+    pub calls_without_cost: u32,
     pub seconds: f64,
 }
 
@@ -52,6 +56,8 @@ pub(crate) struct Attempt<'a> {
     bench: &'a Bench,
     pub task: &'a Task,
     pub setup: &'a Setup,
+    /// A run whose agent fails without doing anything is over, and not held.
+    counts_outages: bool,
     key: String,
 }
 
@@ -77,8 +83,14 @@ impl Outcome {
 }
 
 impl<'a> Attempt<'a> {
-    pub fn new(bench: &'a Bench, task: &'a Task, setup: &'a Setup, is_offline: bool) -> Result<Self> {
-        Ok(Self { bench, task, setup, key: key(&(&task.key, &setup.key, is_offline))? })
+    pub fn new(
+        bench: &'a Bench,
+        (task, setup): (&'a Task, &'a Setup),
+        closing: &Closing,
+        counts_outages: bool,
+    ) -> Result<Self> {
+        let key = format!("{}{}", setup.mark(), key(&(&task.key, &setup.key, closing))?);
+        Ok(Self { bench, task, setup, counts_outages, key })
     }
 
     pub fn outcome(&self) -> Result<Option<Outcome>> {
@@ -112,8 +124,9 @@ impl<'a> Attempt<'a> {
         // Only now that the run is on record as over may the tests get into its copy.
         watcher(Progress::Busy("the hidden tests".into()));
         let Task { commit, parent, plan, proof, .. } = self.task;
-        let patch = home.trail(&outcome.run).join("work.patch");
+        let patch = home.work_patch(&outcome.run);
         copy.write_patch(parent, &work, 3, &mut File::create(&patch).at(&patch)?)?;
+        let work = runner_settings::restore((&copy, &work), (repository, self.task))?;
         let at = hidden_tests::lay_over((&copy, &work), (repository, commit))?;
         let tested = self.bench.test((&copy, plan), (parent, &at), Some(proof.time))?;
         outcome.failure = proof.standard.is_met_by(&tested).err();
@@ -181,11 +194,16 @@ impl<'a> Attempt<'a> {
         }
         self.bench.go_on()?;
         let own = || {
-            format!(
-                "Run {} is paused: {}",
-                record.run.id,
-                record.summary.reason.as_deref().unwrap_or_default()
-            )
+            let reason = record.summary.reason.as_deref().unwrap_or_default();
+            match outage(&record.summary).filter(|_| !self.counts_outages) {
+                Some(error) => format!(
+                    "In run {}, an agent failed without doing anything, as in an outage: {}\n\
+                     If the setup is to blame, --count-outages has such runs judged as they stand.",
+                    record.run.id,
+                    one_line(error, 300)
+                ),
+                None => format!("Run {} is paused: {reason}", record.run.id),
+            }
         };
         Ok(Err(reached(Spent::of(&record.summary)).unwrap_or_else(own)))
     }
@@ -211,7 +229,11 @@ impl<'a> Attempt<'a> {
         let is_turned_away = BTreeMap::from_iter(ended)
             .values()
             .any(|last| matches!(last, Ending::Refused(_) | Ending::Quota { .. }));
-        summary.is_cut_short() || is_at_a_limit && !is_at_own_limit || is_turned_away || lacks_prices(summary)
+        summary.is_cut_short()
+            || is_at_a_limit && !is_at_own_limit
+            || is_turned_away
+            || lacks_prices(summary)
+            || !self.counts_outages && outage(summary).is_some()
     }
 
     fn keep(&self, record: &Record) -> Result<Ran> {
@@ -223,12 +245,32 @@ impl<'a> Attempt<'a> {
             reason: summary.reason.as_deref().map(|reason| one_line(reason, 300)),
             calls: spent.calls,
             cost_usd: summary.usage().cost_usd,
+            calls_without_cost: spent.calls_without_cost,
             seconds: summary.active_millis as f64 / 1000.0,
             ..Outcome::default()
         };
         let ran = Ran { outcome, work: summary.latest.clone(), spent };
         self.bench.store.put(Shelf::Runs, &self.key, &ran).map(|()| ran)
     }
+}
+
+/// The error, if the run waits to try an agent again whose last call failed with nothing to show: no message, no change and
+/// no tokens written. One that ran out of time at its work, or garbled its report, is the setup's own failure.
+fn outage(summary: &Summary) -> Option<&str> {
+    let asked = summary.questions.iter().filter(|it| it.options.retry).filter_map(|it| it.key.place.parent());
+    let askers = Vec::from_iter(asked);
+    let calls =
+        summary.calls.iter().filter(|call| askers.iter().any(|asker| call.key.place.is_within(asker)));
+    let last = calls.filter_map(|call| Some((call.key.place.parent()?.parent()?, call.called.as_ref()?)));
+    BTreeMap::from_iter(last).into_values().find_map(|called| {
+        let has_worked = called.message.is_some()
+            || called.work.as_ref().is_some_and(|work| work.snapshot.tree != called.tree)
+            || called.usage.output.is_some_and(|tokens| tokens > 0);
+        match &called.ending {
+            Ending::Failed(error) if !has_worked => Some(error.as_str()),
+            _ => None,
+        }
+    })
 }
 
 /// Whether the run asks to go on without its limit on money, since a backend reports no cost.

@@ -7,7 +7,7 @@ use gatecrew_journal::Home;
 use gatecrew_plan::{Overrides, Places};
 use gatecrew_process::Stop;
 use gatecrew_runtime::isolation;
-use gatecrew_views::words::{count, duration, money, short_id};
+use gatecrew_views::words::{count, duration, one_line, short_id};
 use gatecrew_workspace::Repository;
 use serde::Serialize;
 
@@ -19,6 +19,7 @@ use crate::report::Report;
 use crate::seal::Closing;
 use crate::setup::Setup;
 use crate::store::{Shelf, Store};
+use crate::table::cost;
 
 pub struct Request {
     /// How many tasks are wanted.
@@ -30,11 +31,14 @@ pub struct Request {
     pub overrides: Overrides,
     pub hide: Vec<PathBuf>,
     pub offline: bool,
+    /// Judge a run whose agent fails without doing anything, and don't pause.
+    pub counts_outages: bool,
 }
 
 pub struct Evaluation {
     bench: Bench,
     closing: Closing,
+    counts_outages: bool,
     head: String,
     last: usize,
     setups: Vec<Setup>,
@@ -49,6 +53,9 @@ pub struct Estimate {
     pub runs: usize,
     pub fewest_calls: u32,
     pub most_calls: u32,
+    /// What these setups have spent on these tasks before. It counts towards the limits.
+    pub spent_calls: u32,
+    pub spent_usd: f64,
     pub notes: Vec<String>,
 }
 
@@ -64,6 +71,8 @@ pub struct SetupEstimate {
     pub backends: Vec<String>,
     /// Those whose results are kept from before.
     pub done: usize,
+    /// Those whose results are to be forgotten.
+    pub forgotten: usize,
     pub runs: usize,
     pub fewest_calls: u32,
     pub most_calls: u32,
@@ -88,20 +97,23 @@ impl Evaluation {
             setups.push(Setup::new(&bench, name, &request.overrides, &head)?);
         }
         let closing = Closing::new(&bench, &request.hide, request.offline)?;
-        Ok(Self { bench, closing, head, last: request.last, setups, tasks: Vec::new() })
+        let (last, counts_outages) = (request.last, request.counts_outages);
+        Ok(Self { bench, closing, counts_outages, head, last, setups, tasks: Vec::new() })
     }
 
-    /// Forgets all the attempts of earlier evaluations of this repository, finished or not.
+    /// Forgets all that these setups have attempted in this repository, finished or not.
     pub fn forget_attempts(&self) -> Result<()> {
-        self.bench.store.clear(Shelf::Outcomes)?;
-        self.bench.discard("")?;
-        self.bench.store.clear(Shelf::Runs)
+        self.setups.iter().map(Setup::mark).try_for_each(|mark| {
+            self.bench.store.clear(Shelf::Outcomes, mark)?;
+            self.bench.discard(mark)?;
+            self.bench.store.clear(Shelf::Runs, mark)
+        })
     }
 
     /// With `is_fresh`, commits that have been tested before are tested again.
     pub fn find_tasks(&mut self, is_fresh: bool, watcher: Watcher) -> Result<()> {
         if is_fresh {
-            self.bench.store.clear(Shelf::Commits)?;
+            self.bench.store.clear(Shelf::Commits, "")?;
         }
         let seal = self.bench.seal(&self.closing, &self.head, &[])?;
         self.tasks = mining::find(&self.bench, &self.head, self.last, &seal, watcher)?;
@@ -112,9 +124,13 @@ impl Evaluation {
     pub fn estimate(&self, limits: Limits, is_fresh: bool) -> Result<Estimate> {
         let (attempts, mut setups) = (self.attempts()?, Vec::new());
         for setup in &self.setups {
-            let mut runs = 0;
+            let (mut runs, mut forgotten) = (0, 0);
             for attempt in attempts.iter().filter(|attempt| attempt.setup.key == setup.key) {
-                runs += usize::from(is_fresh || !attempt.has_run()?);
+                // What is to be forgotten may be damaged.
+                let has_run =
+                    attempt.has_run().or_else(|error| if is_fresh { Ok(true) } else { Err(error) })?;
+                runs += usize::from(is_fresh || !has_run);
+                forgotten += usize::from(is_fresh && has_run);
             }
             let mut backends: Vec<_> = setup.preview.roles.iter().map(|role| role.backend.clone()).collect();
             backends.sort();
@@ -122,10 +138,13 @@ impl Evaluation {
             let [fewest_calls, most_calls] = [setup.preview.fewest_calls, setup.preview.most_calls]
                 .map(|each| each.saturating_mul(runs as u32));
             let (name, done) = (setup.name.clone(), self.tasks.len() - runs);
-            setups.push(SetupEstimate { name, backends, done, runs, fewest_calls, most_calls });
+            setups.push(SetupEstimate { name, backends, done, forgotten, runs, fewest_calls, most_calls });
         }
+        let spent = attempts.iter().filter(|_| !is_fresh).map(Attempt::spent);
+        let spent = Spent::total(spent.collect::<Result<Vec<_>>>()?);
+        let left = limits.for_run(Limits::default(), spent).calls.unwrap_or(u32::MAX);
         let sum = |calls: fn(&SetupEstimate) -> u32| {
-            setups.iter().map(calls).fold(0, u32::saturating_add).min(limits.calls.unwrap_or(u32::MAX))
+            setups.iter().map(calls).fold(0, u32::saturating_add).min(left)
         };
         let few = (self.tasks.len() < self.last)
             .then(|| format!("The history has only {}.", count(self.tasks.len(), "task")));
@@ -144,6 +163,8 @@ impl Evaluation {
             runs: setups.iter().map(|setup| setup.runs).sum(),
             fewest_calls: sum(|setup| setup.fewest_calls),
             most_calls: sum(|setup| setup.most_calls),
+            spent_calls: spent.calls,
+            spent_usd: spent.usd,
             setups,
             notes,
         })
@@ -177,7 +198,7 @@ impl Evaluation {
     /// Task by task, so that a limit leaves pairs. The oldest is first: what an agent may leave is then never the future.
     fn attempts(&self) -> Result<Vec<Attempt<'_>>> {
         let pairs = self.tasks.iter().flat_map(|task| self.setups.iter().map(move |setup| (task, setup)));
-        pairs.map(|(task, setup)| Attempt::new(&self.bench, task, setup, self.closing.is_offline)).collect()
+        pairs.map(|pair| Attempt::new(&self.bench, pair, &self.closing, self.counts_outages)).collect()
     }
 
     /// Says why, if it had to stop.
@@ -211,6 +232,10 @@ impl Evaluation {
 
 fn told(outcome: &Outcome) -> String {
     let (calls, time) = (count(outcome.calls as usize, "call"), duration((outcome.seconds * 1000.0) as i64));
-    let cost = outcome.cost_usd.map(|usd| format!(", {}", money(Some(usd)))).unwrap_or_default();
-    format!("{}; run {} {}, {calls}, {time}{cost}", outcome.word(), outcome.run, outcome.status)
+    let cost = outcome
+        .cost_usd
+        .map(|usd| format!(", {}", cost(usd, outcome.calls_without_cost)))
+        .unwrap_or_default();
+    let why = outcome.reason.as_ref().map(|why| format!(": {}", one_line(why, 120))).unwrap_or_default();
+    format!("{}; run {} {}, {calls}, {time}{cost}{why}", outcome.word(), outcome.run, outcome.status)
 }

@@ -1,7 +1,7 @@
 //! The limits on a whole evaluation, and what they leave for one run.
 
 use gatecrew_journal::Summary;
-use gatecrew_protocol::Ending;
+use gatecrew_protocol::{Called, Ending};
 use gatecrew_views::words::money;
 use serde::{Deserialize, Serialize};
 
@@ -21,16 +21,23 @@ pub(crate) struct Spent {
     pub usd: f64,
     /// Some call gave its report, and no cost.
     pub is_unpriced: bool,
+    /// Those that crashed or were cut short, and gave no cost.
+    #[serde(default)]
+    pub calls_without_cost: u32,
 }
 
 impl Spent {
     pub fn of(summary: &Summary) -> Self {
         let called = || summary.calls.iter().filter_map(|call| call.called.as_ref());
+        let is_cut_off =
+            |it: &Called| matches!(it.ending, Ending::Failed(_) | Ending::Interrupted | Ending::OverBudget);
         Self {
             calls: summary.calls.len() as u32,
             usd: summary.known_cost(),
             is_unpriced: called()
                 .any(|it| matches!(it.ending, Ending::Reported { .. }) && it.usage.cost_usd.is_none()),
+            calls_without_cost: called().filter(|it| is_cut_off(it) && it.usage.cost_usd.is_none()).count()
+                as u32,
         }
     }
 
@@ -39,6 +46,7 @@ impl Spent {
             calls: sum.calls + more.calls,
             usd: sum.usd + more.usd,
             is_unpriced: sum.is_unpriced || more.is_unpriced,
+            calls_without_cost: sum.calls_without_cost + more.calls_without_cost,
         })
     }
 }

@@ -1,16 +1,19 @@
 //! An evaluation as one HTML file, which loads nothing and has no script.
 
-use gatecrew_views::words::{count, money, printable, short_id};
+use gatecrew_views::words::{count, printable, short_id};
 
 use crate::attempt::Outcome;
 use crate::drawing::{COLOURS, drawing};
 use crate::report::{Conclusion, Report, TaskReport};
-use crate::table::{HEADS, LEGEND, cells, time};
+use crate::table::{HEADS, LEGEND, cells, cost, time};
 
 pub fn page(report: &Report) -> String {
     let (project, style) = (escaped(&report.project), include_str!("page.css"));
     let (tasks, calls) = (count(report.judged(), "past commit"), count(report.calls as usize, "call"));
-    let cost = report.cost_usd.map(|usd| format!(" and {}", money(Some(usd)))).unwrap_or_default();
+    let cost = report
+        .cost_usd
+        .map(|usd| format!(" and {}", cost(usd, report.calls_without_cost)))
+        .unwrap_or_default();
     let paused = report
         .paused
         .iter()
@@ -73,7 +76,10 @@ fn figures(report: &Report) -> String {
 fn task_row(task: &TaskReport) -> String {
     let cell = |outcome: &Option<Outcome>| {
         let Some(outcome) = outcome else { return r#"<td class="aside">not yet</td>"#.to_owned() };
-        let cost = outcome.cost_usd.map(|usd| format!(", {}", money(Some(usd)))).unwrap_or_default();
+        let cost = outcome
+            .cost_usd
+            .map(|usd| format!(", {}", cost(usd, outcome.calls_without_cost)))
+            .unwrap_or_default();
         let run = format!(
             "Run {} {}. {}",
             outcome.run,

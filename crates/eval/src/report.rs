@@ -19,9 +19,10 @@ pub struct Report {
     pub setups: Vec<Figures>,
     pub comparisons: Vec<Comparison>,
     pub tasks: Vec<TaskReport>,
-    /// These two also have the attempts that don't count yet.
+    /// These three also have the attempts that don't count yet.
     pub calls: u32,
     pub cost_usd: Option<f64>,
+    pub calls_without_cost: u32,
 }
 
 #[derive(Serialize)]
@@ -44,6 +45,8 @@ pub struct Figures {
     pub not_passed: usize,
     pub calls: u32,
     pub cost_usd: Option<f64>,
+    /// The calls that crashed or were cut short, and that the costs leave out.
+    pub calls_without_cost: u32,
     pub seconds: f64,
     pub cost_per_solved_usd: Option<f64>,
     pub intervals: Intervals,
@@ -89,6 +92,9 @@ pub struct Conclusion {
 /// Of two costs or times, one is the higher only beyond this factor.
 const TIE: f64 = 1.05;
 
+/// As many as three setups make.
+const FEW_PAIRS: usize = 3;
+
 type Measure = fn(&Outcome) -> Option<f64>;
 
 impl Report {
@@ -116,6 +122,7 @@ impl Report {
             comparisons: compare(names, &columns),
             calls: spent.calls,
             cost_usd: (!spent.is_unpriced && spent.usd > 0.0).then_some(spent.usd),
+            calls_without_cost: spent.calls_without_cost,
             tasks,
         }
     }
@@ -126,9 +133,22 @@ impl Report {
     }
 
     pub fn conclusions(&self) -> Vec<Conclusion> {
-        let pairs = self.comparisons.iter().filter(|_| self.judged() > 0);
-        pairs.map(|pair| pair.conclusion(self.judged())).collect()
+        if self.judged() == 0 { Vec::new() } else { conclusions(&self.comparisons, self.judged()) }
     }
+}
+
+/// Where there are many pairs, those that show no difference of any kind share one.
+fn conclusions(pairs: &[Comparison], tasks: usize) -> Vec<Conclusion> {
+    let shown = pairs.iter().filter(|pair| pairs.len() <= FEW_PAIRS || pair.differs());
+    let mut all: Vec<_> = shown.map(|pair| pair.conclusion(tasks, pairs.len())).collect();
+    let which = match pairs.len() - all.len() {
+        0 => return all,
+        _ if all.is_empty() => "any two of the setups".into(),
+        rest => format!("the setups of {}", count(rest, "other pair")),
+    };
+    let headline = format!("On {}, the sample can't tell {which} apart.", count(tasks, "task"));
+    all.push(Conclusion { headline, points: Vec::new() });
+    all
 }
 
 impl Figures {
@@ -148,6 +168,7 @@ impl Figures {
             not_passed: count(|it| it.status != Status::Passed),
             calls: outcomes.iter().map(|it| it.calls).sum(),
             cost_usd,
+            calls_without_cost: outcomes.iter().map(|it| it.calls_without_cost).sum(),
             seconds: outcomes.iter().fold(0.0, |sum, it| sum + it.seconds),
             cost_per_solved_usd: cost_usd.filter(|_| solved > 0).map(|usd| usd / solved as f64),
             intervals: Intervals {
@@ -199,7 +220,17 @@ fn compare(names: &[&str], columns: &[Vec<&Outcome>]) -> Vec<Comparison> {
 }
 
 impl Comparison {
-    fn conclusion(&self, tasks: usize) -> Conclusion {
+    fn differs(&self) -> bool {
+        [&self.solved, &self.falsely_passed, &self.time]
+            .into_iter()
+            .chain(&self.cost)
+            .any(|split| split.differs)
+    }
+
+    /// It is one of so many `pairs`.
+    fn conclusion(&self, tasks: usize, pairs: usize) -> Conclusion {
+        let corrected = if pairs > 1 { format!(", corrected for {pairs} pairs") } else { String::new() };
+        let chance = |p: f64| chance(p) + &corrected;
         let (Self { first, second, solved, .. }, all) = (self, count(tasks, "task"));
         let ahead = |split: &Split| match split.first > split.second {
             true => (first, second, split.first, split.second),
@@ -247,16 +278,29 @@ mod tests {
         let outcome = |solved| Outcome { solved, cost_usd: Some(1.0), ..Outcome::default() };
         let all: Vec<Vec<_>> =
             solved.iter().map(|&most| (0..10).map(|at| outcome(at < most)).collect()).collect();
-        compare(&["a", "b", "c"][..solved.len()], &Vec::from_iter(all.iter().map(Vec::from_iter)))
+        compare(&["a", "b", "c", "d"][..solved.len()], &Vec::from_iter(all.iter().map(Vec::from_iter)))
     }
 
     #[test]
     fn a_lead_counts_only_if_chance_seldom_gives_it() {
-        let close = compared(&[2, 5])[0].conclusion(10);
+        let close = compared(&[2, 5])[0].conclusion(10, 1);
         assert_eq!(close.headline, "On 10 tasks, the sample can't tell a and b apart in what they solve.");
         assert_eq!(close.points, ["b solved 3 that a didn't, and missed 0 that it did (p = 0.250)."]);
-        assert_eq!(compared(&[8, 2])[0].conclusion(10).headline, "On 10 tasks, a solves more than b.");
+        assert_eq!(compared(&[8, 2])[0].conclusion(10, 1).headline, "On 10 tasks, a solves more than b.");
         // The same lead is no longer enough as one of three pairs.
         assert!(compared(&[8, 2, 5]).iter().all(|pair| !pair.solved.differs));
+    }
+
+    #[test]
+    fn many_pairs_that_show_nothing_share_a_line() {
+        let said = |solved: &[usize]| conclusions(&compared(solved), 10);
+        let headlines = |solved| Vec::from_iter(said(solved).into_iter().map(|it| it.headline));
+        assert_eq!(
+            headlines(&[1, 2, 3, 4]),
+            ["On 10 tasks, the sample can't tell any two of the setups apart."]
+        );
+        let rest = "On 10 tasks, the sample can't tell the setups of 5 other pairs apart.";
+        assert_eq!(headlines(&[0, 5, 5, 10]), ["On 10 tasks, d solves more than a.", rest]);
+        assert!(said(&[2, 0, 0])[0].points[0].ends_with("(p = 1.000, corrected for 3 pairs)."));
     }
 }

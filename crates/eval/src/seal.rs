@@ -1,17 +1,26 @@
 //! Decides what is closed to the jobs of an evaluation.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use gatecrew_error::{Error, Result};
 use gatecrew_workspace::Seal;
+use serde::{Serialize, Serializer};
 
 use crate::bench::Bench;
 use crate::published;
 
-/// What the user wants closed besides.
+/// What the user wants closed besides. Results that were got with something else closed don't count.
+#[derive(Serialize)]
 pub(crate) struct Closing {
-    hidden: Vec<PathBuf>,
-    pub is_offline: bool,
+    #[serde(serialize_with = "as_bytes")]
+    hidden: BTreeSet<PathBuf>,
+    is_offline: bool,
+}
+
+/// A path needn't be text.
+fn as_bytes<S: Serializer>(paths: &BTreeSet<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.iter().map(|path| path.as_os_str()))
 }
 
 impl Closing {
@@ -19,7 +28,7 @@ impl Closing {
         let real = |path: &PathBuf| {
             path.canonicalize().map_err(|error| Error::usage(format!("--hide {}: {error}", path.display())))
         };
-        let hidden = hide.iter().map(real).collect::<Result<Vec<_>>>()?;
+        let hidden = hide.iter().map(real).collect::<Result<BTreeSet<_>>>()?;
         let named = hidden.iter().map(PathBuf::as_path);
         if let Some(path) = named.chain([bench.repository.root()]).find(|path| bench.is_needed(path)) {
             let error = format!(

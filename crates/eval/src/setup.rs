@@ -71,6 +71,11 @@ impl Setup {
         Ok(Self { name, workflow, places, overrides, key, preview, copied })
     }
 
+    /// How the names of all its attempts start.
+    pub(crate) fn mark(&self) -> &str {
+        &self.key[..10]
+    }
+
     /// A run for `task` on the commit `base` of a sealed `copy`. Its config, workflow and roles are today's.
     pub(crate) fn prepare(
         &self,

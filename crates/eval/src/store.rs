@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use gatecrew_error::{At, Error, Result};
 use gatecrew_journal::write_whole;
-use gatecrew_workspace::remove_all;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -78,8 +77,13 @@ impl Store {
         write_whole(&self.file(shelf, key), &serde_json::to_vec(value)?)
     }
 
-    pub fn clear(&self, shelf: Shelf) -> Result<()> {
-        Ok(remove_all(&self.folder.join(shelf.name())).map(drop)?)
+    /// Removes those whose keys have this `start`.
+    pub fn clear(&self, shelf: Shelf, start: &str) -> Result<()> {
+        let entries = fs::read_dir(self.folder.join(shelf.name())).into_iter().flatten().flatten();
+        for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(start)) {
+            fs::remove_file(entry.path()).at(&entry.path())?;
+        }
+        Ok(())
     }
 
     fn file(&self, shelf: Shelf, key: &str) -> PathBuf {

@@ -19,16 +19,22 @@ pub fn cells(figures: &Figures) -> [(String, String); 7] {
     let share = |part: usize, interval| {
         (format!("{part}/{tasks} {}", percent(part as f64 / all)), range(Some(interval), percent))
     };
-    let each_solved = if *solved == 0 { "-".into() } else { money(figures.cost_per_solved_usd) };
+    let price = |usd: Option<f64>| usd.map_or(money(None), |usd| cost(usd, figures.calls_without_cost));
+    let each_solved = if *solved == 0 { "-".into() } else { price(figures.cost_per_solved_usd) };
     [
         (name.clone(), String::new()),
         share(*solved, intervals.solved),
         share(*falsely_passed, intervals.falsely_passed),
         (not_passed.to_string(), String::new()),
-        (money(cost_usd.map(|usd| usd / all)), range(intervals.cost_per_task_usd, dollars)),
+        (price(cost_usd.map(|usd| usd / all)), range(intervals.cost_per_task_usd, dollars)),
         (time(seconds / all), range(intervals.seconds_per_task, time)),
         (each_solved, range(intervals.cost_per_solved_usd, dollars)),
     ]
+}
+
+/// A sum that leaves out so many calls.
+pub fn cost(usd: f64, calls_without_cost: u32) -> String {
+    format!("{}{}", if calls_without_cost > 0 { "at least " } else { "" }, dollars(usd))
 }
 
 fn range(interval: Option<Interval>, show: fn(f64) -> String) -> String {

@@ -53,6 +53,11 @@ impl Home {
         self.0.join("runs").join(run)
     }
 
+    /// Where an evaluation keeps a run's change, since it removes the run's repository.
+    pub fn work_patch(&self, run: &str) -> PathBuf {
+        self.trail(run).join("work.patch")
+    }
+
     /// The trail's subfolder for prompts, raw streams and check logs.
     pub fn details(&self, run: &str) -> PathBuf {
         self.trail(run).join("details")

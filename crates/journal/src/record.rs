@@ -112,7 +112,20 @@ impl Record {
         self.trail().join(format!("{guard}{name}-{time}.md"))
     }
 
+    /// The file with its change, if an evaluation has left no more of it than that.
+    pub fn only_patch(&self) -> Option<PathBuf> {
+        Some(self.home.work_patch(&self.run.id))
+            .filter(|patch| !self.run.origin.root.exists() && patch.exists())
+    }
+
     pub fn repository(&self) -> Result<Repository> {
+        if let Some(patch) = self.only_patch() {
+            let error = format!(
+                "run {} was part of an evaluation, and its copy of the repository is gone",
+                self.run.id
+            );
+            return Err(Error::usage(error).hint(format!("its change is in {}", patch.display())));
+        }
         Ok(Repository::discover(&self.run.origin.root)?)
     }
 

@@ -46,6 +46,8 @@ pub struct Summary {
     /// The tasks that have merged, in order.
     pub landed: Vec<Place>,
     pub findings: Vec<FindingRecord>,
+    /// Waived findings as reviewers have put them since.
+    pub repeats: Vec<Finding>,
     pub claims: Vec<ClaimRecord>,
     pub questions: Vec<Question>,
     pub red_on_base: Vec<String>,
@@ -204,6 +206,7 @@ impl Summary {
             task_index: HashMap::new(),
             task_ids: HashMap::new(),
             findings: Vec::new(),
+            repeats: Vec::new(),
             claims: Vec::new(),
             questions: Vec::new(),
             red_on_base: Vec::new(),
@@ -346,6 +349,11 @@ impl Summary {
                 if !self.waivers.contains(&waiver) {
                     self.waivers.push(waiver);
                 }
+            }
+            Event::Repeated(finding) => {
+                let words = |it: &Finding| (it.id.clone(), it.remark.title.clone(), it.remark.detail.clone());
+                self.repeats.retain(|known| words(known) != words(&finding));
+                self.repeats.push(finding);
             }
             Event::Checked { tree, results, red_on_base } => {
                 if tree != self.checked.0 {

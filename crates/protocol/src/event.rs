@@ -50,6 +50,8 @@ pub enum Event {
         evidence: String,
     },
     Waived(Waiver),
+    /// A finding in new words, which the waiver of its id covers.
+    Repeated(Finding),
     /// Results for a tree of the run's branch.
     Checked {
         tree: Tree,

@@ -175,6 +175,13 @@ impl Place {
             .find_map(|segment| if let Segment::Step(id) = segment { Some(&**id) } else { None })
     }
 
+    /// The number of the candidate that it lies in.
+    pub fn candidate(&self) -> Option<u32> {
+        self.0
+            .iter()
+            .find_map(|segment| if let Segment::Candidate(number) = segment { Some(*number) } else { None })
+    }
+
     /// Whether it is about the base, whose checks run beside the workflow.
     pub fn is_on_base(&self) -> bool {
         self.0.contains(&Segment::Job(Job::Base))

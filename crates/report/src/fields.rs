@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::json::Json;
 use crate::testing::is_no;
 use crate::words::{Word, fold};
-use crate::{Break, ClaimAnswer, ReadError, Report, ReportedFinding, Severity, Task, shorten};
+use crate::{Break, ClaimAnswer, ReadError, Report, ReportedFinding, Severity, Task, lines, shorten};
 
 const KEYS: [&str; 14] = [
     "status",
@@ -91,7 +91,7 @@ pub(crate) fn report(json: &Json) -> Result<Option<Report>, ReadError> {
 
 fn finding(field: &Field) -> Result<ReportedFinding, ReadError> {
     if let Json::Scalar(title) = field.value {
-        return Ok(ReportedFinding { title: title.clone(), ..ReportedFinding::default() });
+        return Ok(ReportedFinding { title: title.clone(), is_ungraded: true, ..ReportedFinding::default() });
     }
     let detail = field.prose("detail")?;
     let detail = if detail.is_empty() { field.prose("description")? } else { detail };
@@ -99,16 +99,20 @@ fn finding(field: &Field) -> Result<ReportedFinding, ReadError> {
         .get("title")?
         .text()?
         .unwrap_or_else(|| shorten(detail.lines().next().unwrap_or_default(), 120));
-    // A range such as "12-14" stands for its first line.
-    let line = field.get("line")?.text().ok().flatten();
-    let line = line.and_then(|text| text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+    let ends =
+        ["end_line", "line_end", "endline"].into_iter().filter_map(|key| field.get(key).ok()?.text().ok()?);
+    let first = field.get("line")?.text().ok().flatten();
+    let range = first.map(|first| ends.fold(first, |all, end| format!("{all}-{end}")));
+    let (line, span) = lines::named(&range.unwrap_or_default());
+    let severity = field.get("severity")?.word::<Severity>().ok().flatten();
     Ok(ReportedFinding {
-        // A severity that can't be read takes the default, which blocks.
-        severity: field.get("severity")?.word::<Severity>().ok().flatten().unwrap_or_default(),
+        severity: severity.unwrap_or_default(),
+        is_ungraded: severity.is_none(),
         confidence: field.get("confidence")?.text()?.map(|text| text.to_lowercase()),
         kind: field.get("kind")?.word().ok().flatten(),
         file: field.get("file")?.text()?,
         line,
+        span,
         title,
         detail,
         is_on_seen_lines: false,

@@ -8,6 +8,7 @@ mod find;
 mod form;
 mod json;
 mod keyword;
+mod lines;
 mod markdown;
 mod read;
 mod remarks;

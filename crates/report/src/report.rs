@@ -72,10 +72,16 @@ pub enum Verdict {
 #[serde(default)]
 pub struct ReportedFinding {
     pub severity: Severity,
+    /// No severity could be read, so it has the default.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_ungraded: bool,
     pub confidence: Option<String>,
     pub kind: Option<Kind>,
     pub file: Option<String>,
     pub line: Option<u32>,
+    /// The lowest and the highest line, where it names more than one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub span: Option<(u32, u32)>,
     pub title: String,
     pub detail: String,
     /// Its place hasn't changed since this reviewer last saw it. No agent can say so.
@@ -95,6 +101,13 @@ pub enum Severity {
     S3,
     S4,
     S5,
+}
+
+impl ReportedFinding {
+    /// What it counts as wherever a lesser one is let by. Only a severity that was read is below S4.
+    pub fn gravity(&self) -> Severity {
+        if self.is_ungraded { Severity::S4 } else { self.severity }
+    }
 }
 
 impl Severity {

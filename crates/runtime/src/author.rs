@@ -4,6 +4,7 @@ use gatecrew_error::Result;
 use gatecrew_journal::{Content, Journal, Record, TaskRecord};
 use gatecrew_plan::{Access, Problem};
 use gatecrew_protocol::{Call, Candidate, Effect, Entry, Input, Snapshot, Standing, TaskState};
+use gatecrew_views::candidates::unchosen_note;
 use gatecrew_views::task_named;
 
 /// The author's last call, as it would start from the latest files of the lane that it works for now.
@@ -38,8 +39,13 @@ pub(crate) fn author(record: &Record, journal: &Journal, task: Option<&str>) -> 
         Ok(())
     })?;
     let none = || {
-        Problem::new("no author has worked on the files, so there is no workspace to open")
-            .hint(format!("to be heard, use `gatecrew revise {id} --text \"...\"` or `gatecrew answer {id}`"))
+        let unchosen = unchosen_note(record).map(|note| format!("there is no workspace to open. {note}"));
+        Problem::new(
+            unchosen
+                .as_deref()
+                .unwrap_or("no author has worked on the files, so there is no workspace to open"),
+        )
+        .hint(format!("to be heard, use `gatecrew revise {id} --text \"...\"` or `gatecrew answer {id}`"))
     };
     let ((_, call), repository) = (last.ok_or_else(none)?, record.repository()?);
     let commit = match summary.task_at(&call.participant).and_then(TaskRecord::unmerged) {

@@ -72,9 +72,10 @@ struct Busy {
     quiet: bool,
 }
 
-/// `name`, after the task that `place` lies in.
+/// `name`, after the task that `place` lies in and before its candidate.
 fn within(place: &Place, name: &str) -> String {
-    place.task_id().map_or_else(|| name.to_owned(), |task| format!("{task}/{name}"))
+    let name = words::numbered(name, place.candidate());
+    place.task_id().map(|task| format!("{task}/{name}")).unwrap_or(name)
 }
 
 impl Narration {
@@ -191,8 +192,8 @@ impl Narration {
                 };
                 let cost =
                     called.usage.cost_usd.map(|usd| format!(" ({})", money(Some(usd)))).unwrap_or_default();
-                let who =
-                    call.task.as_ref().map_or(call.role.clone(), |task| format!("{task}/{}", call.role));
+                let who = words::caller(call);
+                let who = call.task.as_ref().map(|task| format!("{task}/{who}")).unwrap_or(who);
                 if routine || tone == Tone::Warning {
                     self.line(&who, tone, &format!("{}{said}{cost}", words::ending(call)));
                 }
@@ -279,7 +280,7 @@ impl Narration {
             ),
             Event::Candidate(candidate) => {
                 if let (standing, Some(why)) = crate::candidates::standing(candidate) {
-                    let who = within(&candidate.place, &format!("{} #{}", candidate.role, candidate.number));
+                    let who = within(&candidate.place, &candidate.role);
                     self.line(
                         &who,
                         if standing == "out" { Tone::Warning } else { Tone::Good },
@@ -341,6 +342,7 @@ impl Narration {
             Event::Waived(waiver) => {
                 self.line("waived", Tone::Warning, &format!("{}: {}", waiver.what, waiver.reason))
             }
+            Event::Repeated(finding) => self.line("waived", Tone::Warning, &words::repeat(finding)),
             Event::Stopped(stop) if self.audience == Audience::Reading => {
                 self.line(
                     "run",

@@ -30,6 +30,11 @@ pub fn short_commands(record: &Record) -> Vec<Next> {
 
 fn naming(id: String, record: &Record) -> Vec<Next> {
     let (summary, mut commands) = (&record.summary, Commands::default());
+    if let Some(patch) = record.only_patch() {
+        commands.add(format!("cat {}", quoted(&patch.to_string_lossy())), "read the change");
+        commands.add(format!("gatecrew show {id} --report"), "read the report");
+        return commands.0;
+    }
     match summary.status {
         Status::Running => {
             commands.answer_all(&id, summary);
@@ -69,6 +74,9 @@ fn naming(id: String, record: &Record) -> Vec<Next> {
         } else {
             commands.add(format!("gatecrew revise {id} --text \"...\""), "ask for changes");
         }
+    }
+    if summary.status != Status::Running {
+        crate::candidates::unchosen(record).for_each(|(command, does)| commands.add(command, &does));
     }
     if commands.0.is_empty() {
         commands.add(format!("gatecrew log {id}"), "see what happened");

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::next::{Next, next_commands};
 use super::progress::Progress;
-use super::words::{notes, tokens};
+use super::words::{notes, repeat, tokens};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Overview {
@@ -146,7 +146,7 @@ impl Overview {
             mutants: mutated.mutants,
             unreached: mutated.unreached,
             unmutated: mutated.unmutated,
-            notes: notes(record),
+            notes: summary.repeats.iter().map(repeat).chain(notes(record)).collect(),
             ignored: summary.ignored.clone(),
             untested: summary.untested.clone(),
             discarded: summary.discarded.clone(),

@@ -82,6 +82,8 @@ pub struct Escalation {
 pub struct Turn {
     pub role: String,
     pub task: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub candidate: Option<u32>,
     pub result: String,
 }
 
@@ -118,7 +120,12 @@ impl Progress {
             gates: gates.collect(),
             escalations: escalations.map(|(from, to, question)| Escalation { from, to, question }).collect(),
             history: history
-                .map(|call| Turn { role: call.role.clone(), task: call.task.clone(), result: ending(call) })
+                .map(|call| Turn {
+                    role: call.role.clone(),
+                    task: call.task.clone(),
+                    candidate: call.key.place.candidate(),
+                    result: ending(call),
+                })
                 .collect(),
         }
     }

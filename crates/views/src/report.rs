@@ -128,12 +128,13 @@ fn kept_files(record: &Record) -> Vec<String> {
 }
 
 fn waived(summary: &Summary) -> Vec<String> {
-    list(
-        summary
-            .waived()
-            .iter()
-            .map(|w| format!("**{}** {}: {}", text(&w.id.to_string()), text(&w.what), text(&w.reason))),
-    )
+    let waivers = summary.waived().into_iter();
+    let mut blocks = list(
+        waivers.map(|w| format!("**{}** {}: {}", text(&w.id.to_string()), text(&w.what), text(&w.reason))),
+    );
+    let repeat = |again: &Finding| format!("Found again, and taken for the waived {}", open_finding(again));
+    blocks.extend(summary.repeats.iter().map(repeat));
+    blocks
 }
 
 fn changes(summary: &Summary, repository: &Repository) -> Vec<String> {
@@ -319,7 +320,7 @@ fn calls(summary: &Summary) -> Vec<String> {
         let task = call.task.as_ref().map(|task| format!(" for {task}")).unwrap_or_default();
         let figure = |tokens: Option<u64>| tokens.map_or("?".into(), |tokens| tokens.to_string());
         vec![
-            text(&format!("{} v{}{task}", call.role, call.version)),
+            text(&format!("{} v{}{task}", words::caller(call), call.version)),
             text(&words::played_by(summary, call)),
             text(&one_line(&words::ending(call), 80)),
             call.ended_at.map(|ended| duration(ended - call.started_at)).unwrap_or_default(),

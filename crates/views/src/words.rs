@@ -87,6 +87,20 @@ pub fn finding(finding: &Finding) -> String {
     format!("{} {} {}{place}", finding.id, finding.remark.severity, finding.remark.title)
 }
 
+/// A waived finding in the words in which it has come back.
+pub(crate) fn repeat(finding: &Finding) -> String {
+    format!("Taken for the waived {}: {finding}", finding.id)
+}
+
+/// A call's role, with the number of the candidate that it makes: `coder #2`.
+pub(crate) fn caller(call: &CallRecord) -> String {
+    numbered(&call.role, call.key.place.candidate())
+}
+
+pub fn numbered(name: &str, candidate: Option<u32>) -> String {
+    candidate.map_or_else(|| name.to_owned(), |number| format!("{name} #{number}"))
+}
+
 /// The run's task in one line, or else its workflow's name.
 pub fn title(summary: &Summary) -> String {
     let title = summary.title();

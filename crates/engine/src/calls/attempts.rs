@@ -10,6 +10,12 @@ use crate::owed::missing;
 use crate::run::{Flow, Run};
 
 pub(crate) const ATTEMPTS: u32 = 3;
+const LOST: &str = "The backend lost its conversation.";
+
+/// What is said of `who` when its attempts are used up.
+pub(crate) fn no_report(who: &str, error: &str) -> String {
+    format!("{who} gave no usable report in {ATTEMPTS} attempts. The last: {error}")
+}
 
 pub(crate) struct Reported {
     pub report: Report,
@@ -69,12 +75,18 @@ impl Attempts {
         self.setback = Some(Ending::Failed(error));
     }
 
+    /// The last error, once every attempt is used. To go on from there is to ask the person.
+    pub fn used_up(&self) -> Option<&str> {
+        match self.setback.as_ref().filter(|_| self.call.attempt == ATTEMPTS)? {
+            Ending::Failed(error) => Some(error),
+            Ending::ConversationLost if self.call.conversation.is_none() => Some(LOST),
+            _ => None,
+        }
+    }
+
     /// Whether an optional role has used its attempts. If so, that is listed as waived.
     pub fn is_skipped(&self, run: &Run) -> bool {
-        let call = &self.call;
-        let Some(Ending::Failed(error)) =
-            self.setback.as_ref().filter(|_| self.is_optional && call.attempt == ATTEMPTS)
-        else {
+        let (call, Some(error)) = (&self.call, self.used_up().filter(|_| self.is_optional)) else {
             return false;
         };
         let reason = format!("It is optional, and was skipped after {ATTEMPTS} attempts. The last: {error}");
@@ -120,9 +132,7 @@ impl Attempts {
         let call = &mut self.call;
         match setback {
             Ending::ConversationLost if call.conversation.take().is_some() => {}
-            Ending::ConversationLost => {
-                self.use_attempt(run, "The backend lost its conversation.".into()).await?
-            }
+            Ending::ConversationLost => self.use_attempt(run, LOST.into()).await?,
             Ending::Failed(error) => self.use_attempt(run, error).await?,
             Ending::OverBudget => {
                 call.interrupted = true;
@@ -136,7 +146,7 @@ impl Attempts {
 
     async fn use_attempt(&mut self, run: &Run, error: String) -> Flow<()> {
         let call = &mut self.call;
-        let text = format!("{} gave no usable report in {ATTEMPTS} attempts. The last: {error}", call.role);
+        let text = no_report(&call.role, &error);
         call.last_error = Some(error);
         let next = call.attempt % ATTEMPTS + 1;
         if mem::replace(&mut call.attempt, next) == ATTEMPTS {

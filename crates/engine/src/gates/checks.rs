@@ -305,10 +305,9 @@ pub(crate) fn failure(id: Id, what: &str, result: &CheckResult, on_base: Option<
         confidence: Some("high".into()),
         kind: Some(Kind::Bug),
         file: result.files.first().cloned(),
-        line: None,
         title: format!("{what} fails{as_before}{}", named_failures(result)),
         detail,
-        is_on_seen_lines: false,
+        ..ReportedFinding::default()
     };
     let also = result.files.iter().skip(1).cloned().collect();
     Finding { also, log: result.log.clone(), ..Finding::new(id, Source::Check, remark) }

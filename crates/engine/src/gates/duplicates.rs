@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 
 use gatecrew_protocol::{Finding, Source};
 
+use crate::words::terms;
+
 /// Reviewers often name a function's first line, or the line next to the fault.
 const NEAR: u32 = 5;
 
@@ -40,17 +42,44 @@ fn is_same(one: &Finding, its: &BTreeSet<String>, other: &Finding, words: &BTree
     one.remark.file == other.remark.file && near && all > 0 && shared >= needed
 }
 
-/// Whether `new` says what `old` did, with a few words more or fewer, and is no graver. One word in the place of
-/// another may name another fault.
+/// Whether `new` is no graver than `old`, and its title says nothing that `old`'s didn't. It may leave out a few words,
+/// though none that turn the sense. A word that is added, moved or put in another's place may name another fault.
 pub(super) fn is_reworded(old: &Finding, new: &Finding) -> bool {
-    let (before, now) = (words(&old.remark.title), words(&new.remark.title));
-    let (shared, all) = (before.intersection(&now).count(), before.union(&now).count());
+    const TURNING: [&str; 12] = [
+        "not", "no", "non", "never", "none", "nothing", "neither", "nor", "without", "unless", "except",
+        "only",
+    ];
+    let (before, now) = (sense(&old.remark.title), sense(&new.remark.title));
+    let is_turning =
+        |word: &&String| TURNING.contains(&word.as_str()) || !word.contains(char::is_alphanumeric);
+    let turns = |words: &[String]| words.iter().filter(is_turning).count();
     let distance = old.remark.line.zip(new.remark.line).map(|(old, new)| old.abs_diff(new));
+    let mut rest = before.iter();
     old.remark.file == new.remark.file
-        && new.remark.severity <= old.remark.severity
+        && new.remark.gravity() <= old.remark.gravity()
         && distance.is_none_or(|distance| distance <= NEAR)
-        && shared == before.len().min(now.len()).max(1)
-        && shared >= (all * 3).div_ceil(5)
+        && now.len() >= (before.len() * 3).div_ceil(5).max(1)
+        && now.iter().all(|word| rest.any(|known| known == word))
+        && turns(&now) == turns(&before)
+}
+
+/// The words and signs that carry a title's meaning, in their order.
+fn sense(title: &str) -> Vec<String> {
+    const FILLER: [&str; 20] = [
+        "a", "an", "the", "is", "are", "was", "were", "be", "been", "get", "gets", "do", "does", "it", "its",
+        "that", "which", "if", "when", "whenever",
+    ];
+    // These stand for each other, but not for nothing: "is on" is not what is left of "is off".
+    const LINKS: [&str; 6] = ["in", "on", "at", "of", "for", "with"];
+    let spelled =
+        title.to_lowercase().replace('’', "'").replace("can't", "cannot").replace("cannot", "can not");
+    let meant = |word: &str| match word {
+        _ if word == "s" || FILLER.contains(&word) => None,
+        _ if LINKS.contains(&word) => Some(LINKS[0].to_owned()),
+        _ if word.ends_with("ss") => Some(word.to_owned()),
+        _ => Some(word.strip_suffix('s').unwrap_or(word).to_owned()),
+    };
+    terms(&spelled.replace("n't", " not")).filter_map(meant).collect()
 }
 
 fn words(title: &str) -> BTreeSet<String> {

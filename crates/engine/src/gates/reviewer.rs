@@ -125,6 +125,22 @@ impl Reviewer {
         (self.said, self.round) = (Some(Output::of(&self.role, report, document)), self.round + 1);
     }
 
+    /// Gives a waived finding's id to one that only rewords it. One that is open stays itself, and two in one review are
+    /// two things.
+    fn recognise_waived(&self, ledger: &Ledger, findings: &mut [Finding]) {
+        for index in 0..findings.len() {
+            let new = &findings[index];
+            if ledger.is_waived(&new.id) || ledger.open(&self.place).iter().any(|open| open.id == new.id) {
+                continue;
+            }
+            let is_it =
+                |old: &&Finding| is_reworded(old, new) && findings.iter().all(|other| other.id != old.id);
+            if let Some(id) = ledger.waived_findings().find(is_it).map(|old| old.id.clone()) {
+                findings[index].id = id;
+            }
+        }
+    }
+
     fn weigh(&self, ledger: &mut Ledger, call: &Call, report: &Report, document: &Blob) -> Opinion {
         let (mut opinion, source) = (Opinion::default(), Source::Role(self.role.clone()));
         // Words alone have no title that says what is wrong, so only the same words are the same finding.
@@ -132,12 +148,15 @@ impl Reviewer {
         let mark = if report.in_words { all_words() } else { String::new() };
         // Words alone list nothing, so there is no telling what is new in them, or after them.
         let lists = !report.in_words && self.said.as_ref().is_some_and(|said| !said.report.in_words);
-        for finding in ledger.findings(&self.place, &source, report.findings.clone(), &mark) {
-            let waived = ledger.waived_findings().find(|old| !report.in_words && is_reworded(old, &finding));
-            let finding = Finding { id: waived.map_or(finding.id.clone(), |old| old.id.clone()), ..finding };
+        let mut findings = ledger.findings(&self.place, &source, report.findings.clone(), &mark);
+        if !report.in_words {
+            self.recognise_waived(ledger, &mut findings);
+        }
+        for finding in findings {
+            ledger.tell_if_repeated(&finding);
             let is_new =
                 self.demanded.iter().all(|old| old.id != finding.id) && !ledger.is_waived(&finding.id);
-            if lists && is_new && finding.remark.is_on_seen_lines && finding.remark.severity < Severity::S4 {
+            if lists && is_new && finding.remark.is_on_seen_lines && finding.remark.gravity() < Severity::S4 {
                 opinion.late.push(finding);
                 continue;
             }
@@ -163,10 +182,14 @@ impl Reviewer {
                     opinion.unconfirmed.extend(earlier.map(|it| (claim.clone(), it.clone())))
                 }
                 ClaimResult::NotMet => {
-                    let still = earlier.map(|earlier| upheld(earlier, evidence));
+                    // If it has listed the finding again, those are its latest words.
+                    let listed =
+                        opinion.findings.iter().position(|it| earlier.is_some_and(|old| old.id == it.id));
+                    let again = listed.map(|index| opinion.findings.remove(index));
+                    let still = again.as_ref().or(earlier).map(|finding| upheld(finding, evidence));
                     let finding = still.unwrap_or_else(|| unmet(claim, evidence, source.clone()));
                     opinion.blockers.push(finding.id.clone());
-                    opinion.findings.push(finding);
+                    opinion.findings.insert(listed.unwrap_or(opinion.findings.len()), finding);
                 }
             }
         }

@@ -29,7 +29,7 @@ pub(crate) struct Author {
     pub called_in: u32,
     /// The number of the candidate that its work is, or began as.
     pub candidate: Option<u32>,
-    /// Why the rung below gave up, until this one has been told.
+    /// Why the rung below gave up, or its own attempts ran out, until its next call has been told.
     pub given_up: Option<String>,
     pub conversation: Option<Conversation>,
     /// Its step checks code, and its role can't write any.

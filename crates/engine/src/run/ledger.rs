@@ -11,6 +11,7 @@ use gatecrew_report::{ClaimResult, ReportedFinding, Severity};
 
 use crate::past::Past;
 use crate::run::outbox::Outbox;
+use crate::words::terms;
 
 /// How many lines a finding may move between two reviews and still be the one that was waived.
 const NEAR: u32 = 20;
@@ -84,7 +85,7 @@ pub(crate) struct Raised {
 
 impl Identity {
     fn of(scope: &Place, remark: &ReportedFinding, mark: String) -> Self {
-        let words = remark.title.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
+        let words = String::from_iter(terms(&remark.title.to_lowercase())).replace('_', "");
         Self { scope: scope.clone(), file: remark.file.clone(), words, mark }
     }
 }
@@ -113,7 +114,7 @@ impl Ledger {
             if let Id::Finding(id) = &finding.id {
                 ledger.taken.insert(id.0.clone());
                 ledger.findings.insert(Identity::of(scope, &finding.remark, String::new()), id.clone());
-                ledger.forms.insert(finding.id.clone(), (finding.remark.severity, finding.remark.line));
+                ledger.forms.insert(finding.id.clone(), (finding.remark.gravity(), finding.remark.line));
             }
             if *is_open {
                 ledger.open.entry(scope.clone()).or_default().push(finding.clone());
@@ -158,13 +159,13 @@ impl Ledger {
         let id = id.or_insert_with(|| FindingId(free_name('f', &mut self.last_numbers.0, &self.taken)));
         let id = Id::Finding(id.clone());
         // A waiver was for the fault as grave as it then was, and not for one so named elsewhere in the file.
-        let (worst, line) = self.forms.entry(id.clone()).or_insert((remark.severity, remark.line));
-        if remark.severity > *worst
+        let (worst, line) = self.forms.entry(id.clone()).or_insert((remark.gravity(), remark.line));
+        if remark.gravity() > *worst
             || line.zip(remark.line).is_some_and(|(old, new)| old.abs_diff(new) > NEAR)
         {
             self.waived.remove(&id);
         }
-        (*worst, *line) = (remark.severity.max(*worst), remark.line);
+        (*worst, *line) = (remark.gravity().max(*worst), remark.line);
         Finding::new(id, source, remark)
     }
 
@@ -253,6 +254,17 @@ impl Ledger {
             matches!(it.id, Id::Finding(_)) && it.log.is_none() && !it.source.roles().is_empty()
         };
         self.closed.iter().filter(is_listed).filter(|finding| self.is_waived(&finding.id))
+    }
+
+    /// Tells of a finding that a waiver covers, unless the person has been shown all of its words.
+    pub fn tell_if_repeated(&self, finding: &Finding) {
+        let ReportedFinding { title, detail, .. } = &finding.remark;
+        let has_said_it = |old: &Finding| {
+            old.id == finding.id && old.remark.title == *title && old.remark.detail.contains(detail)
+        };
+        if self.is_waived(&finding.id) && !self.closed.iter().any(has_said_it) {
+            self.outbox.emit(Event::Repeated(finding.clone()));
+        }
     }
 
     pub fn is_claim_waived(&self, claim: &Claim) -> bool {

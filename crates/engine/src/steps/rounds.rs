@@ -20,7 +20,7 @@ use crate::words::bullets;
 #[derive(Default)]
 pub(super) struct Gates {
     all: Vec<Counted>,
-    /// How many rejections the declared ones may send back between them.
+    /// How many rejections the declared ones may send back between them. Where there are none, it is for the rules.
     fixes: Option<u32>,
     /// With no author, all of them are heard before the run fails.
     hear_all: bool,
@@ -134,9 +134,11 @@ impl Gates {
 
     /// The fixes that the step has had, if this rejection would be one more than it allows.
     fn spent_fixes(&self, index: usize, judged: &Judged, spare_rounds: u32) -> Option<u32> {
-        let declared = || self.all.iter().filter(|counted| counted.gate.is_declared());
+        let has_own = self.iter().any(Gate::is_declared);
+        let counts = |counted: &&Counted| counted.gate.is_declared() || !has_own;
+        let declared = || self.all.iter().filter(counts);
         let added = declared().map(|counted| counted.granted).fold(spare_rounds, u32::saturating_add);
-        let own = Some(&self.all[index]).filter(|own| own.gate.is_declared())?;
+        let own = Some(&self.all[index]).filter(counts)?;
         let had = declared().map(Counted::rejections).sum::<u32>() - u32::from(own.rejected.contains(judged));
         (had >= self.fixes?.saturating_add(added)).then_some(had)
     }

@@ -148,6 +148,103 @@ fn a_question_that_all_raise_goes_the_usual_way_and_a_bad_choice_is_an_attempt()
     assert_eq!(run.call(3).attempt, 2);
 }
 
+fn crashes() -> [Turn; 3] {
+    [(); 3].map(|()| ends(Ending::Failed("It crashed.".into())))
+}
+
+#[test]
+fn one_whose_attempts_are_used_up_is_out_and_the_others_go_on() {
+    for ending in [Ending::Failed("It crashed.".into()), Ending::ConversationLost] {
+        let mut run = contest(2, &[]);
+        // To lose a conversation that it has uses no attempt.
+        for is_kept in [false, false, ending == Ending::ConversationLost, false] {
+            let is_first =
+                |effect: &Effect| matches!(effect, Effect::Call(call) if call.candidate == Some(1));
+            run.play_until([], |effect| matches!(effect, Effect::Call(_)));
+            let Some((key, Effect::Call(call))) = run.outstanding().into_iter().find(|it| is_first(&it.1))
+            else {
+                break;
+            };
+            let called = ends(ending.clone()).play(&call, &mut run.world);
+            let conversation = called.conversation.clone().filter(|_| is_kept);
+            run.feed(Input::Finished { key, outcome: Called { conversation, ..called }.into() });
+        }
+        assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
+        assert_eq!(run.summary.calls.len(), if ending == Ending::ConversationLost { 6 } else { 5 });
+        assert!(why_out(&run, 1).starts_with("It gave no usable report in 3 attempts. The last: "));
+        assert_eq!((run.branch(), run.waived()), (vec!["a"], vec![]));
+    }
+}
+
+#[test]
+fn when_none_is_left_a_resume_is_for_those_that_gave_no_report() {
+    let dead = || {
+        let mut run = contest(2, &[]);
+        assert_eq!(run.play([crashes(), crashes()].concat()), Paused);
+        run.assert_reason("No candidate has given a usable report");
+        run
+    };
+    let mut run = dead();
+    assert_eq!(run.then(resume(), [writes(&["a"]), writes(&["a"]), approves()]), Passed);
+    assert_eq!((run.call(6).last_error.as_deref(), &run.call(6).conversation), (Some("It crashed."), &None));
+    assert_eq!(dead().upgrade_then(comment("2"), [writes(&["a"]), approves()]), Passed);
+    assert_eq!(dead().then(comment("Try harder"), [crashes(), crashes()].concat()), Paused);
+
+    let mut run = contest(2, &[]);
+    assert_eq!(run.play([&crashes()[..], &[writes(&["bad-test"]), Turn::default()]].concat()), Paused);
+    assert_eq!((run.then(resume(), [writes(&["a"]), approves()]), run.branch()), (Passed, vec!["a"]));
+}
+
+#[test]
+fn an_optional_role_whose_candidates_all_fail_is_skipped() {
+    let steps = "{agent: coder}, {agent: tester, optional: true}";
+    let mut run = scene_with(steps, &[], |settings| settings.candidates = Some(2));
+    let status =
+        run.play_by(|role, _, _| if role == "coder" { writes(&["a"]) } else { crashes()[0].clone() });
+    assert_eq!((status, run.waived().len()), (Passed, 1));
+}
+
+#[test]
+fn when_the_selector_gives_no_report_the_person_chooses_or_has_it_try_again() {
+    let undecided = |last: &[Turn]| {
+        let mut run = contest(3, &[]);
+        assert_eq!(run.play([&crashes()[..], &[writes(&["a"]), writes(&["b"])], last].concat()), Paused);
+        run
+    };
+    let mut run = undecided(&crashes());
+    run.assert_reason("selector gave no usable report in 3 attempts");
+    assert_eq!((run.then(comment("3"), [approves()]), run.branch()), (Passed, vec!["b"]));
+    assert_eq!(undecided(&crashes()).then(resume(), [chooses("a"), approves()]), Passed);
+    assert!(!undecided(&[chooses("none")]).summary.questions[0].options.retry);
+}
+
+#[test]
+fn a_choice_is_read_in_the_forms_that_the_run_shows_and_one_that_names_nobody_costs_nothing() {
+    let refused = || {
+        let mut run = contest(2, &[]);
+        assert_eq!(played(&mut run, &[&["z"], &["y"]], ""), Paused);
+        run
+    };
+    for words in ["#2", "Candidate 2.", "candidate-2", "coder #2", "go on with 2"] {
+        let mut run = refused();
+        assert_eq!((run.then(comment(words), [approves()]), run.branch()), (Passed, vec!["y"]), "{words}");
+    }
+    for index in 0..2 {
+        let mut run = refused();
+        let offered = selection(&run).candidates[index].clone();
+        assert_eq!(run.then(comment(&offered.id.to_uppercase()), [approves()]), Passed);
+        assert_eq!(run.world.branch.tree, offered.at.tree);
+    }
+    let mut run = refused();
+    for words in ["3", "0", "-1", "c", "1, 2", "candidate 99999999999"] {
+        assert_eq!(run.then(comment(words), []), Paused);
+        run.assert_reason("names none of the candidates 1 to 2");
+    }
+    assert_eq!((run.summary.open_findings().count(), run.then(comment("1"), [approves()])), (0, Passed));
+    let turns = [writes(&["a"]), writes(&["b"]), chooses("a"), approves()];
+    assert_eq!(refused().then(comment("no 2"), turns), Passed);
+}
+
 #[test]
 fn they_are_spread_over_the_rungs() {
     let settings = gatecrew_plan::Settings { candidates: Some(3), ..settings() };

@@ -142,3 +142,14 @@ fn waiving_a_run_step_leaves_the_check_of_that_name_in_force() {
     assert_eq!(run.play([]), Paused);
     assert_eq!(run.then(waive("test/run"), [writes(&["bad-test"])]), Paused);
 }
+
+#[test]
+fn in_a_step_without_gates_the_limit_on_fixes_is_for_the_rules() {
+    let junk = || Turn { junk: true, ..writes(&["a"]) };
+    let mut run = scene("{agent: coder, fixes: 0}", &[]);
+    assert_eq!(run.play([junk()]), Paused);
+    assert_eq!(gatecrew_engine::CallBounds::of(&run.summary.start.plan).most, Some(3));
+    assert_eq!(run.then(rounds(1), [writes(&["b"])]), Passed);
+    let mut run = scene("{agent: coder, fixes: 0, gates: [{check: all}]}", &[]);
+    assert_eq!(run.play([junk(), writes(&["b"])]), Passed);
+}

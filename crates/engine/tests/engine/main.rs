@@ -16,6 +16,7 @@ mod panels;
 mod payoff;
 mod proofs;
 mod redirects;
+mod repeats;
 mod restarts;
 mod reviews;
 mod rig;

@@ -5,7 +5,8 @@ use std::path::Path;
 use gatecrew_error::{Error, Result};
 use gatecrew_plan::Problem;
 use gatecrew_protocol::Status;
-use gatecrew_views::words::{count, one_line, quoted};
+use gatecrew_views::candidates::unchosen_note;
+use gatecrew_views::words::{count, one_line, printable, quoted};
 use gatecrew_workspace::Applied;
 use serde_json::json;
 
@@ -68,7 +69,9 @@ pub fn apply(args: &Which) -> Result<Exit> {
     } else if refusal.is_none() {
         say(match paths.len() {
             0 if summary.base.tree == summary.head.tree => {
-                "Nothing to apply: the run has changed nothing.".into()
+                let note =
+                    unchosen_note(&record).map(|note| format!("Nothing to apply. {}", printable(&note)));
+                note.unwrap_or_else(|| "Nothing to apply: the run has changed nothing.".into())
             }
             0 => "Nothing to apply: the working tree has the change already.".into(),
             files => {

@@ -36,9 +36,12 @@ pub struct Args {
     /// Don't ask before spending
     #[arg(short, long)]
     yes: bool,
-    /// Forget this repository's earlier tasks and results, and pay for all of them again
+    /// Test the commits again, forget the earlier results of these setups, and pay for new ones
     #[arg(long)]
     fresh: bool,
+    /// Don't pause when an agent fails without doing anything; judge its run as it stands
+    #[arg(long)]
+    count_outages: bool,
     /// Hide this from agents too, such as another clone of the project
     #[arg(long, value_name = "PATH")]
     hide: Vec<PathBuf>,
@@ -93,6 +96,7 @@ fn evaluate(args: &Args, stop: &Stop, is_asking: &AtomicBool) -> Result<Exit> {
         },
         hide: args.hide.clone(),
         offline: args.offline,
+        counts_outages: args.count_outages,
     };
     let mut evaluation = Evaluation::new(Home::from_env()?, repository()?, &request, stop)?;
     narrate("Looking for commits whose tests fail before and pass after. No agent is called for that.");
@@ -123,7 +127,7 @@ fn evaluate(args: &Args, stop: &Stop, is_asking: &AtomicBool) -> Result<Exit> {
 
     let file = args.html.clone().unwrap_or_else(|| evaluation.page_file());
     let written = fs::write(&file, page(&report)).at(&file);
-    shown::report(&report, written.is_ok().then_some(&file), &args.output);
+    shown::report(&report, written.is_ok().then_some(&file), args.fresh, &args.output);
     written.map(|()| match report.paused {
         None => Exit::Done,
         Some(_) if stop.is_fired() => Exit::Interrupted,

@@ -7,6 +7,7 @@ use std::time::Duration;
 use gatecrew_error::Result;
 use gatecrew_journal::{Record, Row};
 use gatecrew_runtime::Observer;
+use gatecrew_views::candidates::unchosen_note;
 use gatecrew_views::{InHand, latest_runs, report};
 use serde_json::json;
 
@@ -55,6 +56,7 @@ pub fn diff(args: &Diff) -> Result<Exit> {
         None if args.branch => InHand::on_branch(&record)?,
         None => InHand::of_run(&record)?,
     };
+    unchosen_note(&record).iter().for_each(|note| terminal::aside(note));
     if args.stat && !args.which.output.json {
         terminal::stat(&repository.line_counts(base, head)?);
     } else if args.which.output.json || io::stdout().is_terminal() {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gatecrew_eval::{Estimate, HEADS, LEGEND, Limits, Progress, Report, cells};
+use gatecrew_eval::{Estimate, HEADS, LEGEND, Limits, Progress, Report, cells, cost};
 use gatecrew_views::words::{count, money, printable, short_id};
 use serde::Serialize;
 
@@ -51,10 +51,10 @@ fn bill(estimate: &Estimate, limits: Limits) -> impl Iterator<Item = String> {
         _ => format!("{}, {fewest} to {most} calls", count(runs, "run")),
     };
     let setups = estimate.setups.iter().map(move |setup| {
-        let kept = if setup.done == 0 {
-            String::new()
-        } else {
-            format!("; {} kept from before", count(setup.done, "result"))
+        let kept = match (setup.done, setup.forgotten) {
+            (0, 0) => String::new(),
+            (0, forgotten) => format!("; --fresh forgets {}", count(forgotten, "result")),
+            (done, _) => format!("; {} kept from before", count(done, "result")),
         };
         format!(
             "{} ({}): {}{kept}",
@@ -65,22 +65,41 @@ fn bill(estimate: &Estimate, limits: Limits) -> impl Iterator<Item = String> {
     });
     let ending = match limits.usd {
         _ if estimate.runs == 0 => "--fresh does it all again.".into(),
+        Some(usd) if estimate.spent_usd > 0.0 => {
+            format!(
+                "It stops at {}, counting the {} spent on these before.",
+                money(Some(usd)),
+                money(Some(estimate.spent_usd))
+            )
+        }
         Some(usd) => format!("It stops at {}.", money(Some(usd))),
         None => "There is no limit on money; --max-usd sets one.".into(),
     };
     let all = work(estimate.runs, estimate.fewest_calls, estimate.most_calls);
-    setups.chain([format!("In all, for {}: {all}. {ending}", count(estimate.tasks.len(), "task"))])
+    let counted = (limits.calls.is_some() && estimate.runs > 0 && estimate.spent_calls > 0).then(|| {
+        format!(
+            "--max-calls counts the {} made for these before.",
+            count(estimate.spent_calls as usize, "call")
+        )
+    });
+    setups
+        .chain([format!("In all, for {}: {all}. {ending}", count(estimate.tasks.len(), "task"))])
+        .chain(counted)
 }
 
-pub fn report(report: &Report, html: Option<&PathBuf>, output: &Output) {
+pub fn report(report: &Report, html: Option<&PathBuf>, was_fresh: bool, output: &Output) {
     #[derive(Serialize)]
     struct WithPage<'a> {
         #[serde(flatten)]
         report: &'a Report,
         html: Option<String>,
     }
+    let way_on = match was_fresh {
+        true => "To go on from here, run it again without --fresh.",
+        false => "The same command goes on from here.",
+    };
     if output.json {
-        report.paused.iter().for_each(|why| aside(why));
+        report.paused.iter().for_each(|why| aside(&format!("{why} {way_on}")));
         return say_json(&WithPage { report, html: html.map(|file| file.display().to_string()) });
     }
     let paragraph = |text: &str| folded(&printable(text), &console::Term::stdout(), 0);
@@ -100,12 +119,13 @@ pub fn report(report: &Report, html: Option<&PathBuf>, output: &Output) {
     }
     if let Some(why) = &report.paused {
         let (judged, all) = (report.judged(), count(report.tasks.len(), "task"));
-        let text = format!(
-            "Paused, with {judged} of {all} judged for every setup. {why} The same command goes on from here."
-        );
+        let text = format!("Paused, with {judged} of {all} judged for every setup. {why} {way_on}");
         say(format!("\n{}", paint(WARN, &paragraph(&text))));
     }
-    let cost = report.cost_usd.map(|usd| format!(" and {}", money(Some(usd)))).unwrap_or_default();
+    let cost = report
+        .cost_usd
+        .map(|usd| format!(" and {}", cost(usd, report.calls_without_cost)))
+        .unwrap_or_default();
     say(format!("\nIt has taken {}{cost}.", count(report.calls as usize, "call")));
     html.iter()
         .for_each(|file| say(format!("The drawing, and each task: {}", printable(&file.to_string_lossy()))));

@@ -2,7 +2,8 @@
 
 use gatecrew_journal::Record;
 use gatecrew_protocol::{Ending, Finding, Status};
-use gatecrew_views::words::{count, duration, finding, money, one_line};
+use gatecrew_views::candidates::CandidateOverview;
+use gatecrew_views::words::{count, duration, finding, money, numbered, one_line};
 use gatecrew_views::{Next, Overview, Progress, TaskStatus, short_commands};
 
 use super::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, folded, paint, say, say_json, style_of};
@@ -86,7 +87,7 @@ fn lines(record: &Record) -> Vec<String> {
     );
     field(&mut lines, "step", progress.steps.last().map(|step| one_line(step, 100)));
     field(&mut lines, "tasks", tasks(progress));
-    field(&mut lines, "candidates", some(run.candidates.iter().map(|it| one_line(&it.line(), 200))));
+    field(&mut lines, "candidates", some(run.candidates.iter().map(candidate)));
     field(&mut lines, "history", history(progress));
     let escalations = progress.escalations.iter().map(|raised| {
         let to = raised.to.as_deref().unwrap_or("you");
@@ -121,6 +122,14 @@ fn answer(record: &Record) -> Option<String> {
     let Ending::Reported { document, .. } = &last.called.as_ref()?.ending else { return None };
     let only_words = summary.status == Status::Passed && summary.head.tree == summary.base.tree;
     record.text(document).ok().filter(|text| only_words && !text.trim().is_empty())
+}
+
+/// How it stands, then what it has cost and the ref that keeps its files.
+fn candidate(candidate: &CandidateOverview) -> String {
+    let cost = candidate.cost_usd.map(|usd| money(Some(usd)));
+    let facts = Vec::from_iter(cost.into_iter().chain(candidate.saved.clone())).join(", ");
+    let facts = if facts.is_empty() { facts } else { format!(" {}", paint(DIM, &format!("({facts})"))) };
+    one_line(&candidate.line(), 200) + &facts
 }
 
 /// How many there are of each severity, the worst first.
@@ -163,9 +172,9 @@ fn rounds(progress: &Progress) -> Vec<String> {
 /// The latest calls. With tasks, their order says nothing.
 fn history(progress: &Progress) -> Option<String> {
     let skipped = progress.history.len().saturating_sub(LINES);
-    let turns = progress.history.iter().skip(skipped).map(|turn| match turn.result.as_str() {
-        "done" => one_line(&turn.role, 40),
-        result => format!("{} ({})", one_line(&turn.role, 40), one_line(result, 30)),
+    let turns = progress.history.iter().skip(skipped).map(|turn| {
+        let who = numbered(&one_line(&turn.role, 40), turn.candidate);
+        if turn.result == "done" { who } else { format!("{who} ({})", one_line(&turn.result, 30)) }
     });
     let turns: Vec<String> = (skipped > 0).then(|| "…".to_owned()).into_iter().chain(turns).collect();
     (progress.tasks.is_empty() && !turns.is_empty()).then(|| turns.join(" → "))

@@ -1,5 +1,6 @@
 //! `eval`, on a small Python project with a history.
 
+mod fairness;
 mod seal;
 
 use std::fs;
@@ -265,7 +266,7 @@ fn at_a_terminal_it_asks_before_spending() {
     let world = World::new().with_history();
     for (keys, code, calls) in [("\n", 1, 0), ("y\n", 0, 1)] {
         let mut terminal = Terminal::start(&world, &["eval", "--last", "1", "--compare", "solo"]);
-        assert_has(&terminal.reply("[y/N]", keys), "for 1 task: 1 run, 1 to ");
+        assert_has(&terminal.reply("[y/N]", keys), "for 1 task: 1 run, 1 to 3 calls");
         assert_eq!((terminal.code(), world.calls("").len()), (code, calls));
     }
 }

@@ -50,11 +50,20 @@ fn bad_efforts_rungs_and_counts_are_refused_before_any_call() {
 
 #[test]
 fn only_findings_on_lines_that_have_changed_since_the_last_review_can_block() {
-    for (file, line, calls) in
-        [("a.txt", 1, 4), ("a.txt", 2, 6), ("a.txt", 4, 6), ("./b.txt", 9, 4), ("gone.txt", 1, 6)]
-    {
+    for (file, line, calls) in [
+        ("a.txt", "1", 4),
+        ("a.txt", "2", 6),
+        ("a.txt", "3", 4),
+        ("a.txt", "4", 6),
+        ("a.txt", "1-3", 6),
+        ("a.txt", "6-7", 4),
+        ("a.txt", "7-8", 6),
+        ("a.txt", "0", 6),
+        ("./b.txt", "9", 4),
+        ("gone.txt", "1", 6),
+    ] {
         let world = World::new();
-        let edits = r"case $n in 1) seq 6 | tee b.txt >a.txt ;; 2) printf '1\nx\n3\n4\n6\n' >a.txt ;; *) echo >c.txt ;; esac";
+        let edits = r"case $n in 1) seq 8 | tee b.txt >a.txt ;; 2) printf '1\nx\n3\n4\n6\n7\n8\n' >a.txt ;; *) echo >c.txt ;; esac";
         world.role("coder", &format!("{edits}; report"));
         let finding = json!({"severity": "S3", "file": file, "line": line, "title": "Clumsy"});
         world.place("spy/finding", &finding.to_string());
@@ -67,6 +76,48 @@ fn only_findings_on_lines_that_have_changed_since_the_last_review_can_block() {
         let prompt = &world.calls("reviewer")[1].prompt;
         let news = prompt.split("# What has changed since your last review").nth(1).unwrap();
         assert!(!news.split("# The change to review").next().unwrap().contains("b.txt"));
+    }
+}
+
+#[test]
+fn a_finding_that_is_taken_for_a_waived_one_is_shown_in_its_new_words() {
+    let world = World::new();
+    world.workflow("w", "steps: [{ agent: coder, gates: [{ review: reviewer, rounds: 1 }] }]");
+    world.role("coder", "good $n; report");
+    world.role("reviewer", r#"revise "Slow when idle\", \"detail\": \"Reason $n.""#);
+    world.run(&["run", TASK, "-w", "w"], "paused");
+    world.run(&["answer", "--waive", "f1"], "passed");
+    let run = world.run(&["revise", "--text", "More"], "passed");
+    for shown in
+        [report(&run), run["notes"].to_string(), world.plain(&["show"]).out, world.plain(&["log"]).out]
+    {
+        assert_has(&shown, "Reason 2.");
+    }
+}
+
+#[test]
+fn before_a_choice_every_command_says_where_the_candidates_are() {
+    let world = World::new();
+    world.role("coder", &format!(r#"{NUMBER}; good mark-$k; report '"cost_usd": 1'"#));
+    let run = world.run(&["run", TASK, "--candidates", "3", "--max-calls", "2"], "paused");
+    let (saved, shown) = (text(&run["candidates"][1]["ref"]), world.plain(&["show"]).out);
+    for part in
+        [&format!("2 on scripted passes the checks ($1.00, {saved})"), "3 has not started", "coder #2"]
+    {
+        assert_has(&shown, part);
+    }
+    for part in ["coder #2 ", "checks #2 "] {
+        assert!(
+            world.plain(&["log"]).out.lines().any(|line| line.contains(part) && !line.contains("starts"))
+        );
+    }
+    assert_has(&report(&run), "2 v2");
+    for command in ["diff", "open", "cancel", "apply"] {
+        let done = world.plain(&[command]);
+        let said = done.out + &done.err;
+        let line = said.lines().find(|line| line.contains("# read candidate 2")).expect(&said);
+        let words: Vec<&str> = line.split_whitespace().skip_while(|word| *word != "diff").take(3).collect();
+        assert_has(&world.git(&words), "mark-2");
     }
 }
 

@@ -199,3 +199,31 @@ fn a_report_is_found_after_megabytes_of_noise() {
         Some(Verdict::Revise)
     );
 }
+
+#[test]
+fn a_finding_keeps_all_the_lines_that_it_names_and_whether_its_severity_was_read() {
+    let finding = |fields: &str| {
+        let json = format!(r#"{{"verdict": "revise", "findings": [{{"title": "T", {fields}}}]}}"#);
+        review(&fenced(&json)).unwrap().findings.remove(0)
+    };
+    for (fields, line, span) in [
+        (r#""line": 12"#, Some(12), None),
+        (r#""line": "12–14""#, Some(12), Some((12, 14))),
+        (r#""line": "40, 90 and 12""#, Some(40), Some((12, 90))),
+        (r#""line": "12-end""#, Some(12), Some((12, u32::MAX))),
+        (r#""line": 12, "endLine": 14"#, Some(12), Some((12, 14))),
+        (r#""line": 12, "end_line": 12, "span": [1, 2]"#, Some(12), None),
+        (r#""line": [12, 14]"#, None, None),
+        (r#""line": "-3""#, None, None),
+    ] {
+        assert_eq!((finding(fields).line, finding(fields).span), (line, span), "{fields}");
+    }
+    for (fields, gravity) in [
+        (r#""severity": "medium", "is_ungraded": true"#, Severity::S3),
+        (r#""severity": "P0", "is_ungraded": false"#, Severity::S4),
+        (r#""is_on_seen_lines": true"#, Severity::S4),
+    ] {
+        let read = finding(fields);
+        assert_eq!((read.severity, read.gravity(), read.is_on_seen_lines), (Severity::S3, gravity, false));
+    }
+}

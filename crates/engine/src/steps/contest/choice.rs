@@ -5,7 +5,7 @@ use gatecrew_plan::Access;
 use gatecrew_protocol::{Call, Candidate, Job, Offered, Probe, Segment, Trial, first_of};
 use gatecrew_report::Status;
 
-use crate::calls::attempts::Attempts;
+use crate::calls::attempts::{Attempts, no_report};
 use crate::calls::request;
 use crate::lane::Lane;
 use crate::lane::authors::Author;
@@ -37,16 +37,42 @@ pub(super) async fn trials(lane: &Lane, candidate: &Candidate, all: &[Candidate]
     join_all(others.map(trial)).await.into_iter().filter_map(Result::transpose).collect()
 }
 
-/// The number of the candidate that `selector` picks, if it picks one, and its reason.
-pub(super) async fn select(
-    lane: &Lane,
-    lead: &Author,
-    selector: &str,
-    left: &[Candidate],
-) -> Flow<(Option<u32>, String)> {
-    // The order of their contents says nothing of their authors.
+/// What came of asking the selector. Each has its reason.
+pub(super) enum Selected {
+    Number(u32, String),
+    Nobody(String),
+    /// It has used its attempts.
+    NoReport(String),
+}
+
+/// In the order of the letters by which the selector knows them. That of their contents says nothing of their authors.
+fn lettered(left: &[Candidate]) -> Vec<&Candidate> {
     let mut left = Vec::from_iter(left);
     left.sort_by_key(|candidate| &candidate.at.tree);
+    left
+}
+
+/// If the person's `words` do no more than name a candidate, as `2`, `coder #2` or the selector's `b` do: its number.
+/// That is 0 where they name none, or several.
+pub(super) fn named(words: &str, role: &str, left: &[Candidate]) -> Option<u32> {
+    const LEADS: [&str; 12] =
+        ["candidate", "number", "choose", "pick", "take", "use", "go", "on", "with", "the", "please", "i"];
+    let spaced = words.to_lowercase().replace("candidate-", " ");
+    let words = spaced
+        .split_whitespace()
+        .map(|word| word.trim_matches(['#', '.', ',', ':', '!', '(', ')', '"', '`']));
+    let rest: Vec<&str> =
+        words.filter(|word| !LEADS.contains(word) && !word.eq_ignore_ascii_case(role)).collect();
+    if rest.iter().any(|word| word.chars().filter(|c| c.is_alphabetic()).count() > 1) {
+        return None;
+    }
+    let [name] = rest[..] else { return Some(0) };
+    let by_letter = lettered(left).into_iter().zip('a'..).find(|(_, letter)| name.chars().eq([*letter]));
+    Some(by_letter.map_or(name.parse().unwrap_or(0), |(candidate, _)| candidate.number))
+}
+
+pub(super) async fn select(lane: &Lane, lead: &Author, selector: &str, left: &[Candidate]) -> Flow<Selected> {
+    let left = lettered(left);
     let id = |number: u32| {
         String::from_iter(left.iter().zip('a'..).find(|it| it.0.number == number).map(|it| it.1))
     };
@@ -76,7 +102,15 @@ pub(super) async fn select(
         candidates: left.iter().map(offer).collect(),
         ..request::call(lane, &lead.place.join(Segment::Role(selector.to_owned())), selector)
     };
-    let report = Attempts::new(call, false).report(&lane.run).await?.map(|it| it.report).unwrap_or_default();
+    let mut attempts = Attempts::new(call, false);
+    let report = loop {
+        if let Some(error) = attempts.used_up() {
+            return Ok(Selected::NoReport(no_report(selector, error)));
+        }
+        if let Some(reported) = attempts.next(&lane.run, left[0].start.clone()).await?.reported {
+            break reported.report;
+        }
+    };
     let choice = report.choice.filter(|_| report.status == Status::Done);
     let chosen = left.iter().map(|it| it.number).find(|number| choice == Some(id(*number)));
     let key: Vec<String> =
@@ -86,5 +120,8 @@ pub(super) async fn select(
     } else {
         format!(": {} ({})", report.summary, key.join(", "))
     };
-    Ok((chosen, format!("{selector} chose {}{words}", if chosen.is_some() { "it" } else { "none" })))
+    Ok(match chosen {
+        Some(number) => Selected::Number(number, format!("{selector} chose it{words}")),
+        None => Selected::Nobody(format!("{selector} chose none{words}")),
+    })
 }

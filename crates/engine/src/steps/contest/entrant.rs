@@ -1,9 +1,9 @@
 //! One author's try at a step's work, apart from the others: its turns, and the checks between them.
 
 use gatecrew_protocol::{Candidate, CheckResult, Event, Finding, Id, Job, Segment, Standing, Work};
-use gatecrew_report::{Status, headline};
+use gatecrew_report::{Status, headline, shorten};
 
-use crate::calls::attempts::Reported;
+use crate::calls::attempts::{Reported, no_report};
 use crate::calls::author::{attempts, mend_setup};
 use crate::calls::enlisting::author;
 use crate::gates::checks::{failure, named_failures};
@@ -76,6 +76,11 @@ impl Entrant {
         self.said.as_ref().is_some_and(|said| said.report.status == Status::Done)
     }
 
+    /// It is out because its attempts were used up.
+    pub fn has_failed(&self) -> bool {
+        self.said.is_none() && matches!(self.candidate.standing, Standing::Out(_))
+    }
+
     /// Gives it another turn, in which it hears the person.
     pub fn send_back(&mut self) {
         (self.said, self.candidate.standing, self.is_red) = (None, Standing::Working, false);
@@ -91,9 +96,13 @@ impl Entrant {
             if self.said.is_none() {
                 self.stand(lane, Standing::Working);
                 self.said = self.turn(lane).await?;
+                self.heard = lane.answers.all().len();
             }
             let standing = match &self.said {
-                None => Standing::Out("It gave no usable report.".into()),
+                None => {
+                    let error = self.author.given_up.as_deref().unwrap_or_default();
+                    Standing::Out(no_report("It", &shorten(error, 300)))
+                }
                 Some(said) if self.author.climb_past(lane.run.plan(), &said.report) => {
                     self.said = None;
                     continue;
@@ -130,11 +139,12 @@ impl Entrant {
         Ok(())
     }
 
+    /// `None` if it has used its attempts.
     async fn turn(&mut self, lane: &Lane) -> Flow<Option<Reported>> {
         let findings = [lane.feedback(), self.findings.clone()].concat();
         let mut attempts = attempts(lane, &self.author, &findings).await;
         self.author.note_call();
-        while !attempts.is_skipped(&lane.run) {
+        while attempts.used_up().is_none() {
             let tried = attempts.next(&lane.run, self.candidate.at.clone()).await?;
             self.author.conversation = attempts.conversation().cloned();
             self.author.was_interrupted = attempts.was_interrupted();
@@ -147,10 +157,11 @@ impl Entrant {
             }
             if let Some(reported) = tried.reported {
                 self.author.round += u32::from(reported.report.status == Status::Done);
-                self.heard = lane.answers.all().len();
                 return Ok(Some(reported));
             }
         }
+        // A conversation that failed every time may itself be the cause.
+        (self.author.given_up, self.author.conversation) = (attempts.used_up().map(Into::into), None);
         Ok(None)
     }
 

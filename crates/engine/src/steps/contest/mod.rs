@@ -8,6 +8,7 @@ mod entrant;
 use futures::future::join_all;
 use gatecrew_protocol::{Candidate, Job, Merge, Merged, Options, Snapshot, Standing, Work};
 
+use self::choice::Selected;
 use self::entrant::Entrant;
 use crate::lane::Lane;
 use crate::lane::authors::{Author, AuthorId, Change};
@@ -82,13 +83,20 @@ impl Contest {
         let (left, index) = (self.left(), |number: u32| number as usize - 1);
         let files: Vec<Snapshot> = left.iter().map(|it| it.at.clone()).collect();
         let selector = match (&left[..], &lane.run.plan().selector, &self.refused) {
+            // An optional role's first goes on alone, and is skipped if it fails again.
+            ([], ..)
+                if self.entrants.iter().all(Entrant::has_failed)
+                    && !lane.authors[self.lead].agent.optional =>
+            {
+                return Ok(Err("No candidate has given a usable report".into()));
+            }
             ([], ..) if self.entrants.iter().any(|it| it.has_finished() && it.has_changed()) => {
                 return Ok(Err("No candidate has passed the checks".into()));
             }
             // What the first has raised, or its word that nothing needs changing, goes the usual way.
             ([], ..) => {
                 let first = self.entrants.iter().position(|it| it.said.is_some()).unwrap_or_default();
-                return Ok(Ok((first, "No candidate has made a change, so it goes on alone.".into())));
+                return Ok(Ok((first, "No candidate has finished a change, so it goes on alone.".into())));
             }
             ([only], ..) | ([only, ..], None, _) => {
                 return Ok(Ok((index(only.number), "No other was left.".into())));
@@ -102,44 +110,66 @@ impl Contest {
             entrant.candidate.trials = trials?;
             entrant.stand(lane, Standing::Left);
         }
-        let (chosen, why) = choice::select(lane, &lane.authors[self.lead], selector, &self.left()).await?;
-        self.refused = chosen.is_none().then(|| (files, why.clone()));
-        Ok(chosen.map(|number| (index(number), why.clone())).ok_or(why))
+        Ok(match choice::select(lane, &lane.authors[self.lead], selector, &self.left()).await? {
+            Selected::Number(number, why) => Ok((index(number), why)),
+            Selected::Nobody(why) => Err(self.refused.insert((files, why)).1.clone()),
+            Selected::NoReport(why) => {
+                self.refused = None;
+                Err(why)
+            }
+        })
     }
 
-    /// The person may pick one, or have them all try again.
+    /// The person may pick one, have them all try again, or resume whatever gave no report.
     async fn ask(&mut self, lane: &mut Lane, why: &str) -> Flow<Option<(usize, String)>> {
         let line = |Entrant { candidate, .. }: &Entrant| match &candidate.standing {
             Standing::Out(why) => format!("{}: {why}", candidate.number),
             _ => format!("{}: It passes the checks.", candidate.number),
         };
-        let text = format!(
+        let question = format!(
             "{why}\n{}\nAnswer with a number to go on with that candidate, or in words to have them all try again.",
             bullets(self.entrants.iter().map(line))
         );
-        let options =
-            Options { text: true, rounds: self.entrants.iter().any(|it| it.is_red), ..Options::default() };
-        let place = lane.authors[self.lead].place.clone();
-        match lane.ask(&place, Ask::new(text, options)).await? {
-            Reply::Words(words) => {
-                let is_named = |it: &Entrant| words.trim().parse() == Ok(it.candidate.number);
-                if let Some(index) = self.entrants.iter().position(is_named) {
-                    return Ok(Some((index, "You chose it.".into())));
+        let (left, count) = (self.left(), self.entrants.len());
+        let is_retried = |entrant: &Entrant| left.is_empty() && entrant.has_failed();
+        let retry = self.entrants.iter().any(is_retried) || !left.is_empty() && self.refused.is_none();
+        let options = Options {
+            text: true,
+            retry,
+            rounds: self.entrants.iter().any(|it| it.is_red),
+            ..Options::default()
+        };
+        let (Author { place, role, .. }, mut text) = (lane.authors[self.lead].clone(), question.clone());
+        let (rounds, hint) = loop {
+            match lane.ask(&place, Ask::new(text, options.clone())).await? {
+                Reply::Words(words) => {
+                    match choice::named(&words, &role, &left).map(|number| number as usize) {
+                        Some(number) if (1..=count).contains(&number) => {
+                            return Ok(Some((number - 1, "You chose it.".into())));
+                        }
+                        Some(_) => {
+                            text = format!("{words:?} names none of the candidates 1 to {count}.\n{question}")
+                        }
+                        None => {
+                            lane.comment(None, words);
+                            self.refused = None;
+                            return Ok(None);
+                        }
+                    }
                 }
-                lane.comment(None, words);
-                self.refused = None;
+                Reply::Resumed { rounds, hint } => break (rounds, hint),
+                Reply::Approved { .. } | Reply::Waived(_) => return Ok(None),
             }
-            Reply::Resumed { rounds: Some(more), hint } => {
-                hint.into_iter().for_each(|words| lane.comment(None, words));
-                let red = || self.entrants.iter().filter(|it| it.is_red);
-                let used = red().map(|it| it.author.round - 1).max().unwrap_or_default();
-                self.rounds = used.saturating_add(more);
-                for entrant in self.entrants.iter_mut().filter(|it| it.is_red) {
-                    entrant.send_back();
-                    entrant.author.climb_for_round(lane.run.plan());
-                }
+        };
+        hint.into_iter().for_each(|words| lane.comment(None, words));
+        self.entrants.iter_mut().filter(|it| is_retried(it)).for_each(Entrant::send_back);
+        let used = self.entrants.iter().filter(|it| it.is_red).map(|it| it.author.round - 1).max();
+        if let Some((used, more)) = used.zip(rounds) {
+            self.rounds = used.saturating_add(more);
+            for entrant in self.entrants.iter_mut().filter(|it| it.is_red) {
+                entrant.send_back();
+                entrant.author.climb_for_round(lane.run.plan());
             }
-            Reply::Resumed { rounds: None, .. } | Reply::Approved { .. } | Reply::Waived(_) => {}
         }
         Ok(None)
     }
