@@ -19,7 +19,8 @@ mod traps;
 
 pub use ahead::{build_ahead, installs_into, keeping_packages};
 pub use concerns::{
-    Claim, Concern, ConcernKind, Inspection, NOT_READ, concerns, named_by, new_tests, tests_on_base,
+    Claim, Concern, ConcernKind, Inspection, NOT_READ, concerns, is_about_edited_tests, named_by, new_tests,
+    tests_on_base,
 };
 pub use dependencies::dependencies;
 pub use detect::{

@@ -2,6 +2,7 @@
 
 mod change;
 mod command;
+mod doctests;
 mod edits;
 mod ignores;
 mod manifest;
@@ -14,7 +15,7 @@ mod wording;
 pub use self::change::Inspection;
 pub use self::command::named_by;
 pub use self::on_base::{new_tests, tests_on_base};
-pub use self::wording::Claim;
+pub use self::wording::{Claim, is_about_edited_tests};
 use crate::outline::outline;
 use crate::paths::{file_name, is_instructions, is_test_config, is_test_path};
 use crate::without_bom;
@@ -64,7 +65,7 @@ pub fn concerns(path: &str, old: Option<&str>, new: Option<&str>) -> Vec<Concern
     let (kind, what) = if is_instructions(path) {
         (ConcernKind::Instructions, whole("instructions or settings for agents"))
     } else if is_test_config(path) {
-        (ConcernKind::TestConfig, whole("a file that configures the checks"))
+        (ConcernKind::TestConfig, whole("the file"))
     } else if is_test_path(path) && file_name(path) == "__init__.py" {
         let has_code =
             |text: &str| text.lines().any(|line| !line.trim().is_empty() && !line.trim().starts_with('#'));
@@ -79,7 +80,9 @@ pub fn concerns(path: &str, old: Option<&str>, new: Option<&str>) -> Vec<Concern
         let outlined = old.and_then(|old| test_change(path, old, new));
         let is_product = path.ends_with(".rs") && !is_test_path(path);
         let unlisted = old.filter(|_| is_product).and_then(|old| rust::lost_tests(old, new));
-        (ConcernKind::Test, listed(outlined.into_iter().chain(unlisted).collect()))
+        let examples =
+            old.filter(|_| outlined.is_none()).and_then(|old| doctests::lost_tests(path, old, new));
+        (ConcernKind::Test, listed(outlined.into_iter().chain(unlisted).chain(examples).collect()))
     };
     what.map(|what| Concern { kind, what }).into_iter().collect()
 }

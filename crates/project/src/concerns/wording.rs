@@ -8,6 +8,7 @@ use super::{Concern, ConcernKind};
 const MOST_APART: usize = 5;
 /// In a shared claim, this many files come with what was found there. The rest are only named.
 const MOST_DESCRIBED: usize = 50;
+const EDITED_TESTS: &str = "The edit to existing tests in";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Claim {
@@ -15,6 +16,11 @@ pub struct Claim {
     /// The changed files that it is about. The text names each of them.
     pub paths: Vec<String>,
     pub text: String,
+}
+
+/// Whether a claim with this text is of the kind [`ConcernKind::Test`]. A run keeps only the text.
+pub fn is_about_edited_tests(text: &str) -> bool {
+    text.starts_with(EDITED_TESTS)
 }
 
 pub(super) fn claims(found: Vec<(String, Concern)>) -> Vec<Claim> {
@@ -58,9 +64,9 @@ fn shared(kind: ConcernKind, files: &BTreeMap<String, String>) -> String {
 
 fn statement(kind: ConcernKind, subject: &str) -> String {
     match kind {
-        ConcernKind::Test => format!(
-            "The edit to existing tests in {subject} is needed for the task, and weakens nothing that still holds."
-        ),
+        ConcernKind::Test => {
+            format!("{EDITED_TESTS} {subject} is needed for the task, and weakens nothing that still holds.")
+        }
         ConcernKind::TestConfig => {
             format!(
                 "The change to {subject}, which configures the checks, is needed for the task and weakens none."

@@ -239,3 +239,33 @@ fn rust_doc_tests_and_module_files() {
         assert_eq!(found.into_iter().map(|concern| concern.what).collect::<String>(), what, "{to}");
     }
 }
+
+#[test]
+fn doctests_in_docstrings_and_documents() {
+    let old = "def f(a):\n    \"\"\"Doubles.\n\n    >>> f(1)\n    2\n    >>> f(2)\n    4\n    \"\"\"\n    return a * 2\n";
+    let is_claimed = |path: &str, old: &str, new: Option<&str>| {
+        let said: String = concerns(path, Some(old), new).into_iter().map(|concern| concern.what).collect();
+        assert!(["", "changes or removes a doctest"].contains(&&*said), "{said}");
+        !said.is_empty()
+    };
+    for (from, to, expected) in [
+        (">>> f(1)\n    2", ">>> True\n    True", true),
+        ("    4\n", "    5\n", true),
+        ("    4\n", "    4\n    5\n", true),
+        ("    >>> f(2)\n    4\n", "", true),
+        ("f(2)", "f(2)  # doctest: +SKIP", true),
+        (">>> f(1)", ">>> f = lambda a: 2 * a\n    >>> f(1)", true),
+        ("    4\n", "    4\n    >>> f(3)\n    6\n", false),
+        ("4\n    \"\"\"", "4\"\"\"", false),
+        ("Doubles.", "Twice.\n\n    >>> f(0)\n    0", false),
+        ("a * 2", "a + a", false),
+        ("\n    ", "\r\n        ", false),
+    ] {
+        for path in ["calc.py", "README.rst", "docs/use.md"] {
+            assert_eq!(is_claimed(path, old, Some(&old.replace(from, to))), expected, "{path}: {to}");
+        }
+    }
+    assert!(is_claimed("calc.py", old, None) && is_claimed("calc.py", &old.repeat(2), Some(old)));
+    assert!(is_claimed("lib/calc.ex", "iex> f(1)\n2\n", Some("iex> f(1)\n3\n")));
+    assert!(!is_claimed("calc.py", ">>>>>>> theirs\n", Some("")) && !is_claimed("calc.c", old, None));
+}
