@@ -48,7 +48,8 @@ pub enum Action {
         run: String,
         number: usize,
     },
-    /// Brings the change into the run's own checkout. It is refused unless the branch is still at `commit`.
+    /// Brings the change into the run's own checkout. It is refused unless the run has stopped at `commit`,
+    /// and its branch is there too.
     Apply {
         run: String,
         commit: String,
@@ -145,6 +146,19 @@ pub fn offered(record: &Record) -> Offered {
     }
 }
 
+impl Offered {
+    /// For a run whose branch has moved. Taking its work would leave commits behind, or take them unread.
+    pub(crate) fn until_judged(self, status: Status) -> Self {
+        Self {
+            apply: false,
+            propose: false,
+            handoffs: Vec::new(),
+            resume: status != Status::Cancelled,
+            ..self
+        }
+    }
+}
+
 /// Refuses the agents, checks and commands of a run. It stops mistakes: what stops a job that clears its
 /// environment is the sandbox, which hides the journal.
 pub fn require_person() -> Result<()> {
@@ -233,8 +247,11 @@ impl Actions {
 
 /// What the person takes must be what they have read.
 fn still_at<'a>(record: &'a Record, commit: &str) -> Result<&'a Record, Problem> {
-    let moved = || Problem::new("the run's work has changed since you looked").hint("read it again");
-    (record.summary.head.commit == commit).then_some(record).ok_or_else(moved)
+    if record.summary.head.commit != commit || record.summary.status == Status::Running {
+        return Err(Problem::new("the run's work has changed since you looked").hint("read it again"));
+    }
+    let unjudged = |warning| Problem::new(warning).hint("resume the run, to have its branch judged");
+    crate::unjudged_warning(record).map_or(Ok(record), |warning| Err(unjudged(warning)))
 }
 
 /// A command's arguments. Each value is joined to its option, so none can be read as an option itself.

@@ -4,6 +4,7 @@
 
 pub mod actions;
 mod board;
+mod branch_tips;
 pub mod candidates;
 mod detail;
 mod excerpt;
@@ -21,14 +22,16 @@ mod project;
 mod report;
 mod stats;
 mod trail;
+mod unjudged;
 pub mod words;
 
+pub use branch_tips::BranchTips;
 pub use detail::{Context, Detail, DetailView, ListEntry, Listings, Part};
 pub use in_hand::{InHand, task_named};
 pub use label::{Label, Mark};
 pub use lookup::{FoundRun, journal_of, latest_runs};
 pub use markdown::inert;
-pub use next::{Next, next_commands, short_commands};
+pub use next::{Next, short_commands};
 pub use overview::Overview;
 pub use plain::Plain;
 pub use progress::{Progress, TaskOverview, TaskStatus};
@@ -36,3 +39,4 @@ pub use project::Project;
 pub use report::{evidence, findings, report};
 pub use stats::{RoleStats, Spent, Stats};
 pub use trail::Trail;
+pub use unjudged::{unjudged, unjudged_warning};

@@ -7,7 +7,7 @@ use gatecrew_journal::{Home, Journal, Record, Row, StoredRun};
 use gatecrew_protocol::Status;
 use gatecrew_workspace::Repository;
 
-use crate::Overview;
+use crate::{BranchTips, Overview};
 
 /// The stored run that a command is about.
 pub struct FoundRun {
@@ -31,7 +31,8 @@ pub fn latest_runs(all: bool, limit: u32) -> Result<Vec<Overview>> {
     let (repository, home) = ((!all).then(here).transpose()?, Home::from_env()?);
     let journal = journal_of(&home, repository.as_ref())?;
     let runs = journal.latest(repository.as_ref().map(Repository::id), limit)?.into_iter();
-    runs.map(|run| Ok(Overview::of(&Record::load(&home, &journal, run)?))).collect()
+    let mut tips = BranchTips::default();
+    runs.map(|run| Ok(Overview::among(&Record::load(&home, &journal, run)?, &mut tips))).collect()
 }
 
 impl FoundRun {

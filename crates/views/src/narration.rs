@@ -1,11 +1,11 @@
 //! Tells a run line by line, live or from its journal.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use gatecrew_journal::{Content, Record, Row, Summary};
 use gatecrew_protocol::{
-    Action, Effect, Ending, Entry, Event, Input, Key, Outcome, Place, Planned, Ruling, Source, Status,
-    TaskState,
+    Action, CheckResult, Effect, Ending, Entry, Event, Input, Key, Outcome, Place, Planned, Ruling, Source,
+    Status, TaskState, Tree,
 };
 
 use crate::board::{Board, Column};
@@ -58,6 +58,8 @@ pub struct Narration {
     /// How many criteria each task has, by id.
     criteria: HashMap<String, usize>,
     busy: BTreeMap<Key, Busy>,
+    /// The failures that have been told: the files, the check, and its telling lines without their numbers.
+    failures: HashSet<(Tree, String, String)>,
     at: i64,
 }
 
@@ -208,12 +210,7 @@ impl Narration {
                             &format!("{} is red before any change", result.name),
                         ),
                         (true, _) => self.line(&who, Tone::Good, &format!("✓ {} passed", result.name)),
-                        (false, false) => {
-                            self.line(&who, Tone::Bad, &format!("✗ {} is red", result.name));
-                            let most = if routine { usize::MAX } else { 1 };
-                            let lines = telling_lines(&result.excerpt).into_iter();
-                            lines.take(most).for_each(|line| self.line("", Tone::Quiet, line));
-                        }
+                        (false, false) => self.red(&who, result),
                     }
                 }
             }
@@ -223,6 +220,18 @@ impl Narration {
             Outcome::Broken(why) => self.line(&who, Tone::Bad, why),
             _ => {}
         }
+    }
+
+    /// A red check runs again before an author hears of it, and that should not look like a loop.
+    fn red(&mut self, who: &str, result: &CheckResult) {
+        let lines = telling_lines(&result.excerpt);
+        let gist = lines.concat().replace(|letter: char| letter.is_ascii_digit(), "");
+        if !self.failures.insert((result.tree.clone(), result.name.clone(), gist)) {
+            return self.line(who, Tone::Bad, &format!("✗ {} is red again on the same files", result.name));
+        }
+        self.line(who, Tone::Bad, &format!("✗ {} is red", result.name));
+        let most = if self.is_crowded() { 1 } else { usize::MAX };
+        lines.into_iter().take(most).for_each(|line| self.line("", Tone::Quiet, line));
     }
 
     fn planned(&mut self, summary: &Summary, tasks: &[Planned]) {
@@ -301,14 +310,18 @@ impl Narration {
                 self.line(
                     &within(gate, "gate"),
                     Tone::Warning,
-                    &format!("{name} says no (round {round} of {of})"),
+                    &format!("{} says no (round {round} of {of})", words::gate(gate, name)),
                 );
             }
             Event::Ruled { gate, ruling: Ruling::Waived(why), .. } => {
                 self.line(&within(gate, "gate"), Tone::Warning, why)
             }
             Event::Ruled { gate, name, ruling: Ruling::Excused(waived) } => {
-                let text = format!("{name} lets it by; waived: {}", words::ids(waived).join(", "));
+                let text = format!(
+                    "{} lets it by; waived: {}",
+                    words::gate(gate, name),
+                    words::ids(waived).join(", ")
+                );
                 self.line(&within(gate, "gate"), Tone::Warning, &text)
             }
             Event::Discarded { role, files } => {
@@ -318,6 +331,9 @@ impl Narration {
             Event::Restarted => {
                 self.busy.clear();
                 self.line("note", Tone::Warning, words::RESTARTED)
+            }
+            Event::Raised { finding, scope } if finding.source == Source::Person => {
+                self.line(&within(scope, "you"), Tone::Plain, &format!("said: {}", finding.remark.title));
             }
             Event::Raised { finding, scope } if finding.source != Source::Check => {
                 let tone = if finding.remark.severity.blocks() { Tone::Bad } else { Tone::Plain };
@@ -339,9 +355,7 @@ impl Narration {
                     self.line(by, if met { Tone::Good } else { Tone::Warning }, &text);
                 }
             }
-            Event::Waived(waiver) => {
-                self.line("waived", Tone::Warning, &format!("{}: {}", waiver.what, waiver.reason))
-            }
+            Event::Waived(waiver) => self.line("waived", Tone::Warning, &words::waiver(summary, waiver)),
             Event::Repeated(finding) => self.line("waived", Tone::Warning, &words::repeat(finding)),
             Event::Stopped(stop) if self.audience == Audience::Reading => {
                 self.line(

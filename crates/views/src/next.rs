@@ -4,7 +4,7 @@ use gatecrew_journal::{Record, Summary};
 use gatecrew_protocol::{Limit, Offer, Question, RunKind, Status};
 use serde::Serialize;
 
-use super::words::{self, one_line, quoted};
+use super::words::{self, one_line, quoted, short_id};
 
 /// The most questions whose answers are spelled out.
 const QUESTIONS: usize = 3;
@@ -18,22 +18,29 @@ pub struct Next {
 #[derive(Default)]
 struct Commands(Vec<Next>);
 
-/// They name the run by its id, for texts that are kept or that a program reads.
-pub fn next_commands(record: &Record) -> Vec<Next> {
-    naming(quoted(&record.run.id).into(), record)
+/// They name the run by its id, for a program to read.
+pub(crate) fn next_commands(record: &Record, unjudged: Option<&str>) -> Vec<Next> {
+    naming(quoted(&record.run.id).into(), record, unjudged)
 }
 
 /// They name the run by its number, for a person to type.
 pub fn short_commands(record: &Record) -> Vec<Next> {
-    naming(record.run.number.to_string(), record)
+    naming(record.run.number.to_string(), record, crate::unjudged(record).as_deref())
 }
 
-fn naming(id: String, record: &Record) -> Vec<Next> {
+fn naming(id: String, record: &Record, unjudged: Option<&str>) -> Vec<Next> {
     let (summary, mut commands) = (&record.summary, Commands::default());
     if let Some(patch) = record.only_patch() {
         commands.add(format!("cat {}", quoted(&patch.to_string_lossy())), "read the change");
         commands.add(format!("gatecrew show {id} --report"), "read the report");
         return commands.0;
+    }
+    if let Some(tip) = unjudged {
+        if summary.status != Status::Cancelled {
+            commands.add(format!("gatecrew resume {id}"), "have the branch judged as it is now");
+        }
+        let between = format!("{} {}", short_id(&summary.head.commit), short_id(tip));
+        commands.add(format!("{}git diff {between}", way_there(record)), "read what has not been judged");
     }
     match summary.status {
         Status::Running => {
@@ -67,7 +74,7 @@ fn naming(id: String, record: &Record) -> Vec<Next> {
     {
         commands.add(format!("gatecrew diff {id}"), "read the change");
         if summary.status == Status::Passed {
-            commands.take(&id, branch, record);
+            commands.take(&id, unjudged.is_none().then_some(branch), record);
         }
         if summary.status == Status::Paused {
             commands.add(format!("gatecrew open {id}"), "take over from its author");
@@ -102,7 +109,16 @@ impl Commands {
             self.add(format!("gatecrew try {id} --detach"), "get the address of the running app");
         }
         if options.approve {
-            self.add(format!("{answer} --approve"), "approve and go on");
+            let claims = Vec::from_iter(question.claims.iter().map(|claim| claim.id.to_string()));
+            let does = match claims.as_slice() {
+                [] => "approve and go on".into(),
+                [one] => format!("accept the claim {one}, and go on"),
+                all => format!("accept all {} claims, and go on", all.len()),
+            };
+            self.add(format!("{answer} --approve"), &does);
+            if let [first, _, ..] = claims.as_slice() {
+                self.add(format!("{answer} --waive={first}"), "accept only that one");
+            }
         }
         if options.retry {
             self.add(format!("gatecrew resume {id}"), "try again");
@@ -140,18 +156,30 @@ impl Commands {
         }
     }
 
-    fn take(&mut self, id: &str, branch: &str, record: &Record) {
-        let origin = &record.run.origin;
-        let is_here = std::env::current_dir().is_ok_and(|here| here.starts_with(&origin.root));
-        let go = if is_here {
-            String::new()
-        } else {
-            format!("cd {} && ", quoted(&origin.root.to_string_lossy()))
+    /// `branch` is `None` if it is no longer what has passed.
+    fn take(&mut self, id: &str, branch: Option<&str>, record: &Record) {
+        let go = way_there(record);
+        let (source, apply, merge) = match branch {
+            Some(branch) => (branch, "bring it into your working tree", "or take its commits"),
+            None => (
+                short_id(&record.summary.head.commit),
+                "bring only what has passed into your working tree",
+                "or take only the commits that have passed",
+            ),
         };
-        self.add(format!("{go}gatecrew apply {id}"), "bring it into your working tree");
+        self.add(format!("{go}gatecrew apply {id}"), apply);
         // Otherwise the branch holds a copy of changes that git won't merge over.
-        if is_here && origin.under_uncommitted.is_none() {
-            self.add(format!("git merge {}", quoted(branch)), "or take its commits");
+        if go.is_empty() && record.run.origin.under_uncommitted.is_none() {
+            self.add(format!("git merge {}", quoted(source)), merge);
         }
+    }
+}
+
+/// What comes before a command that has to run in the run's checkout. Empty if the person is there.
+fn way_there(record: &Record) -> String {
+    let root = &record.run.origin.root;
+    match std::env::current_dir().is_ok_and(|here| here.starts_with(root)) {
+        true => String::new(),
+        false => format!("cd {} && ", quoted(&root.to_string_lossy())),
     }
 }

@@ -154,7 +154,11 @@ impl Outline {
                 self.places.get(path).inspect(|&&node| self.nodes[node].folded = many);
             }
             Event::Ruled { gate, name, ruling } => {
-                let node = self.add(self.around(gate), Kind::Ruled(name.clone(), ruling.clone()), at);
+                let node = self.add(
+                    self.around(gate),
+                    Kind::Ruled(crate::words::gate(gate, name), ruling.clone()),
+                    at,
+                );
                 self.nodes[node].ended = Some(at);
             }
             _ => {}

@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use gatecrew_journal::Record;
+use gatecrew_journal::{FindingState, Record};
 use gatecrew_protocol::{Finding, IgnoredFile, Mutant, NewTest, PullRequest, Question, Status, Waiver};
 use gatecrew_report::Usage;
 use serde::Serialize;
 
 use super::next::{Next, next_commands};
 use super::progress::Progress;
+use super::unjudged::LeftBranch;
 use super::words::{notes, repeat, tokens};
+use crate::BranchTips;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Overview {
@@ -24,6 +26,8 @@ pub struct Overview {
     pub branch: String,
     pub base: String,
     pub commit: String,
+    /// The commit that the branch has been moved to since the run stopped. Every other field is about `commit`.
+    pub unjudged: Option<String>,
     pub trail: PathBuf,
     pub calls: usize,
     pub cost_usd: Option<f64>,
@@ -33,6 +37,9 @@ pub struct Overview {
     pub findings: Vec<Finding>,
     #[serde(serialize_with = "crate::plain::serialize")]
     pub waived: Vec<Waiver>,
+    /// The findings among those, in full.
+    #[serde(serialize_with = "crate::plain::serialize")]
+    pub waived_findings: Vec<Finding>,
     pub unmerged: Vec<String>,
     pub candidates: Vec<crate::candidates::CandidateOverview>,
     #[serde(serialize_with = "crate::plain::serialize")]
@@ -85,7 +92,13 @@ pub struct TestsOverview {
 
 impl Overview {
     pub fn of(record: &Record) -> Self {
+        Self::among(record, &mut BranchTips::default())
+    }
+
+    /// For one of a list of runs, which share `tips`.
+    pub(crate) fn among(record: &Record, tips: &mut BranchTips) -> Self {
         let summary = &record.summary;
+        let unjudged = LeftBranch::of(record).and_then(|branch| branch.moved_to(tips));
         let (usage, mutated) = (summary.usage(), summary.mutated());
         let checks = summary.checks().iter().map(|result| CheckOverview {
             name: result.name.clone(),
@@ -125,6 +138,7 @@ impl Overview {
             checks: checks.collect(),
             findings: summary.open_findings().cloned().collect(),
             waived: summary.waived(),
+            waived_findings: summary.findings_that_are(FindingState::Waived).cloned().collect(),
             unmerged: record.unmerged(),
             candidates: crate::candidates::candidates(record),
             pull_requests: summary.pull_requests.clone(),
@@ -151,7 +165,8 @@ impl Overview {
             untested: summary.untested.clone(),
             discarded: summary.discarded.clone(),
             progress: Progress::of(record),
-            next: next_commands(record),
+            next: next_commands(record, unjudged.as_deref()),
+            unjudged,
         }
     }
 }

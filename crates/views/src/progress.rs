@@ -5,7 +5,7 @@ use gatecrew_plan::Action;
 use gatecrew_protocol::{Ruling, Status, TaskState};
 use serde::Serialize;
 
-use super::words::{ending, ids, ruling};
+use super::words::{self, ending, ids, ruling};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Progress {
@@ -98,7 +98,7 @@ impl Progress {
             let task = gate.gate.task_id().map(str::to_owned);
             let rounds_used = (rejected.unwrap_or(0) + this_one).min(rounds.unwrap_or(1));
             GateOverview {
-                name: gate.name.clone(),
+                name: words::gate(&gate.gate, &gate.name),
                 task,
                 ruling: ruling(&gate.ruling),
                 waived,

@@ -1,12 +1,12 @@
 //! The report: what a busy person reads before merging. The verdict comes first, and what needs them next.
 
 use gatecrew_journal::{CallRecord, FindingState, Record, Summary};
-use gatecrew_protocol::{Ending, Fate, Finding, Status};
+use gatecrew_protocol::{Ending, Fate, Finding, Status, Waiver};
 use gatecrew_report::Report;
 use gatecrew_workspace::Repository;
 
 use super::markdown::{LONGEST_LINE, block, code, list, table, text};
-use super::next::next_commands;
+use super::next::short_commands;
 use super::progress::Progress;
 use super::trail::evidence_of;
 use super::words::{self, count, duration, fenced, money, one_line, printable, short_id};
@@ -76,6 +76,8 @@ fn outcome(record: &Record, progress: &Progress) -> Vec<String> {
         (Status::Passed, waived) => format!("Passed, with {waived} waived"),
         (status, _) => status.to_string()[..1].to_uppercase() + &status.to_string()[1..],
     };
+    let unjudged = crate::unjudged_warning(record);
+    let status = if unjudged.is_some() { format!("{status}, but its branch has moved") } else { status };
     let tokens = words::tokens(&usage).map_or("unknown".into(), |tokens| tokens.to_string());
     let facts = [
         format!(
@@ -84,7 +86,12 @@ fn outcome(record: &Record, progress: &Progress) -> Vec<String> {
             short_id(&summary.head.commit),
             short_id(&summary.base.commit)
         ),
-        format!("Run: {}, workflow {}", code(&record.run.id), text(&plan.workflow.name)),
+        format!(
+            "Run {}: {}, workflow {}",
+            record.run.number,
+            code(&record.run.id),
+            text(&plan.workflow.name)
+        ),
         format!(
             "Time: {}. Calls: {}. Tokens: {tokens}. Cost: {}",
             duration(summary.active_millis),
@@ -96,7 +103,8 @@ fn outcome(record: &Record, progress: &Progress) -> Vec<String> {
     let step = progress.steps.last().map(|step| format!("Step: {}", code(step)));
     let facts = facts.into_iter().chain(step);
     let heading = format!("# {status}: {}", text(&words::title(summary)));
-    [heading].into_iter().chain(summary.reason.as_deref().map(block)).chain(list(facts)).collect()
+    let warnings = unjudged.iter().chain(&summary.reason).map(|words| block(words));
+    [heading].into_iter().chain(warnings).chain(list(facts)).collect()
 }
 
 fn accounts(summary: &Summary) -> Vec<String> {
@@ -128,10 +136,18 @@ fn kept_files(record: &Record) -> Vec<String> {
 }
 
 fn waived(summary: &Summary) -> Vec<String> {
-    let waivers = summary.waived().into_iter();
-    let mut blocks = list(
-        waivers.map(|w| format!("**{}** {}: {}", text(&w.id.to_string()), text(&w.what), text(&w.reason))),
-    );
+    let line = |waiver: &Waiver| match words::waived_finding(summary, waiver) {
+        Some(found) => {
+            let Finding { remark, .. } = found;
+            let detail = Some(&remark.detail).filter(|detail| !detail.is_empty() && **detail != remark.title);
+            let detail = detail.map(|detail| format!("\n  - The finding says: {}", text(detail)));
+            format!("{}: {}{}", finding(found), text(&waiver.reason), detail.unwrap_or_default())
+        }
+        None => {
+            format!("**{}** {}: {}", text(&waiver.id.to_string()), text(&waiver.what), text(&waiver.reason))
+        }
+    };
+    let mut blocks = list(summary.waived().iter().map(line));
     let repeat = |again: &Finding| format!("Found again, and taken for the waived {}", open_finding(again));
     blocks.extend(summary.repeats.iter().map(repeat));
     blocks
@@ -275,9 +291,9 @@ fn finding(finding: &Finding) -> String {
     let place = finding.location().map(|place| format!(", {}", code(&place))).unwrap_or_default();
     let (id, remark) = (text(&finding.id.to_string()), &finding.remark);
     format!(
-        "**{id}** {} ({:?}, {}{place})",
+        "**{id}** {} ({}, {}{place})",
         text(&remark.title),
-        remark.severity,
+        words::weight(finding),
         text(&finding.source.to_string())
     )
 }
@@ -342,6 +358,6 @@ fn notes(record: &Record) -> Vec<String> {
 
 fn next(record: &Record) -> Vec<String> {
     let lines: Vec<String> =
-        next_commands(record).iter().map(|next| format!("{}  # {}", next.command, next.does)).collect();
+        short_commands(record).iter().map(|next| format!("{}  # {}", next.command, next.does)).collect();
     vec![fenced("sh", &printable(&lines.join("\n")))]
 }

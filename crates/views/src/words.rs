@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use gatecrew_journal::{CallRecord, Record, Summary};
-use gatecrew_protocol::{Ending, Finding, FoundChecks, Id, Offer, Ruling};
+use gatecrew_protocol::{
+    Ending, Finding, FoundChecks, GateKind, Id, Offer, Place, Rule, Ruling, Segment, Source, Waiver,
+};
 use gatecrew_report::{Status, Usage, Verdict, headline, is_control, shorten};
 
 /// `text` with no control codes but line ends and tabs, and nothing that reorders what a terminal shows.
@@ -84,7 +86,35 @@ pub fn tokens(usage: &Usage) -> Option<u64> {
 /// A finding without its detail: `f1 S3 Endless retry (src/net.py:12)`.
 pub fn finding(finding: &Finding) -> String {
     let place = finding.location().map(|place| format!(" ({place})")).unwrap_or_default();
-    format!("{} {} {}{place}", finding.id, finding.remark.severity, finding.remark.title)
+    format!("{} {} {}{place}", finding.id, weight(finding), finding.remark.title)
+}
+
+/// A finding's severity. What the person has asked for has one only so that it blocks.
+pub(crate) fn weight(finding: &Finding) -> String {
+    if finding.source == Source::Person { "requested".into() } else { finding.remark.severity.to_string() }
+}
+
+/// The reviewer's finding that a waiver is of, if it is of one.
+pub(crate) fn waived_finding<'a>(summary: &'a Summary, waiver: &Waiver) -> Option<&'a Finding> {
+    let own = summary.findings.iter().rfind(|it| waiver.closes(&it.scope, &it.finding.id))?;
+    (!own.finding.source.roles().is_empty()).then_some(&own.finding)
+}
+
+/// What the run went without, and why. A finding keeps its severity and its place.
+pub fn waiver(summary: &Summary, waiver: &Waiver) -> String {
+    let what = waived_finding(summary, waiver).map_or(waiver.what.clone(), finding);
+    format!("{what}: {}", waiver.reason)
+}
+
+/// A gate's name for the person. To agents, every gate that may turn to the person is "The user".
+pub(crate) fn gate(place: &Place, name: &str) -> String {
+    match place.last() {
+        Some(Segment::Gate(GateKind::Ask, _)) => "Your review",
+        Some(last) if *last == Rule::StillRed.into() => "The rule on checks that stayed red",
+        Some(last) if *last == Rule::Leftovers.into() => "The rule on open claims",
+        _ => name,
+    }
+    .to_owned()
 }
 
 /// A waived finding in the words in which it has come back.

@@ -2,7 +2,7 @@
 
 import { addressOf } from "./address.js";
 import { card, el, firstOf, heading, panel, pill } from "./dom.js";
-import { countsView } from "./file.js";
+import { countsView, marksOf } from "./file.js";
 import { embedded, part } from "./source.js";
 import { proseView } from "./texts.js";
 import { dotted, money } from "./words.js";
@@ -22,8 +22,17 @@ function candidateView(run, index, control) {
   /** @param {string} change @param {string} file @param {Child} words */
   const link = (change, file, words, look = "") =>
     el("a", { class: look, href: addressOf(run.run, "", { change, file }) }, words);
-  const fileRow = (/** @type {ChangedFile} */ file) =>
-    el("p", "spread", link(`candidate/${index}`, file.path, file.path, "place"), countsView(file));
+  const filesView = (/** @type {Change} */ { files, claims }) =>
+    firstOf(files, 6, (file) => {
+      const marks = marksOf(
+        file,
+        file.claims.flatMap((at) => claims[at] ?? []),
+      );
+      return [
+        el("p", "spread", link(`candidate/${index}`, file.path, file.path, "place"), countsView(file)),
+        marks.map(([look = "", words]) => el("p", look, words)),
+      ];
+    });
   const others = run.candidates.map(
     (other, at) =>
       !embedded &&
@@ -41,7 +50,7 @@ function candidateView(run, index, control) {
     passed + failed > 0 &&
       el("p", failed ? "bad" : "good", `The others' new tests: ${passed} passed, ${failed} failed.`),
     firstOf(failures, 3, (name) => el("p", "quiet", "Fails ", el("code", {}, name)), `more failures of ${number}`),
-    part(run.run, `candidate/${index}`, (/** @type {Change} */ { files }) => firstOf(files, 6, fileRow)),
+    part(run.run, `candidate/${index}`, filesView),
     el("p", "facts last", link(`candidate/${index}`, "/", "Read its change"), others),
     control?.(candidate),
   );

@@ -2,7 +2,7 @@
 
 import { addressOf, here } from "./address.js";
 import { mayComment } from "./comments.js";
-import { button, el, fill, firstOf, heading, panel, pill } from "./dom.js";
+import { button, el, fill, firstOf, heading, keepFocusNear, panel, pill } from "./dom.js";
 import { countsView, fileView, marksOf, viewedOf, whenInSight } from "./file.js";
 import { findingView } from "./remarks.js";
 import { embedded, load, messageOf } from "./source.js";
@@ -20,7 +20,7 @@ const WIDE = matchMedia("(min-width: 1000px)");
 const changeAskedFor = () => here().query.get("change") ?? "diff";
 
 /** @param {Run} run */
-function choicesOf({ run, rounds, tasks, candidates }) {
+function choicesOf({ run, rounds, tasks, candidates, moved }) {
   /** @param {string} value @param {string} words */
   const option = (value, words) => el("option", { value }, words);
   /** @param {string} label @param {HTMLElement[]} options */
@@ -31,6 +31,7 @@ function choicesOf({ run, rounds, tasks, candidates }) {
   const reviewed = recall(`reviewed ${run}`, -1);
   return [
     option("diff", "Whole change"),
+    moved && option("unjudged", "On the branch, and not judged"),
     !embedded && rounds[reviewed] && option(`since/${reviewed}`, "Since your last comments"),
     !embedded &&
       group(
@@ -50,8 +51,16 @@ function choicesOf({ run, rounds, tasks, candidates }) {
     ),
     group(
       "As it was judged",
-      named.map(({ index, name, by, findings }) =>
-        option(`diff/${index}`, dotted(name, by, findings > 0 && count(findings, "finding"))),
+      named.map(({ index, name, by, findings, mutants }) =>
+        option(
+          `diff/${index}`,
+          dotted(
+            name,
+            by,
+            findings > 0 && count(findings, "finding"),
+            mutants > 0 && count(mutants, "unnoticed mutant"),
+          ),
+        ),
       ),
     ),
     group(
@@ -72,6 +81,8 @@ export function changesPanel() {
   /** Each file's view, kept while nothing about it changes. @type {Map<string, ReturnType<typeof fileView>>} */
   let views = new Map();
   let [name, stamp, loadedAt, drawn, most, isLoading, isPlaceDue] = ["", "", 0, "", FILES_AT_ONCE, false, false];
+  /** A file has changed, and waits to be drawn again. */
+  let isHolding = false;
 
   const select = el("select", { "aria-label": "Which change to show" });
   const split = el("input", { type: "checkbox" });
@@ -87,7 +98,8 @@ export function changesPanel() {
   const choices = panel(
     select,
     (run) => [
-      run.rounds.map((round) => round.findings),
+      run.rounds.map((round) => [round.findings, round.mutants]),
+      run.moved,
       run.tasks.length,
       run.candidates.length,
       recall(`reviewed ${run.run}`, -1),
@@ -134,19 +146,33 @@ export function changesPanel() {
   const drawFiles = () => {
     const [run, isSplit, kept] = [current, split.checked && WIDE.matches, views];
     if (!run || !listed) return;
+    const [oldKey = "", inHand] = [...kept].find(([, view]) => view.element.contains(document.activeElement)) ?? [];
+    // A file stays as it is while the person writes a comment in it.
+    const held = document.activeElement?.closest(".comment") && oldKey.startsWith(`["${name}",`) ? inHand : undefined;
+    /** @param {ChangedFile} file */
+    const keyOf = (file) => JSON.stringify([name, isSplit, mayComment(run), { ...file, claims: claimsOf(file) }]);
+    const shown = files.slice(0, most);
     views = new Map(
-      files.slice(0, most).map((file) => {
-        const key = JSON.stringify([name, isSplit, mayComment(run), { ...file, claims: claimsOf(file) }]);
+      shown.map((file) => {
+        const key = file.path === held?.path ? oldKey : keyOf(file);
         return [key, kept.get(key) ?? fileView(run, name, file, claimsOf(file), { isSplit, onViewed: drawTree })];
       }),
     );
+    if (held) views.set(oldKey, held);
+    isHolding = Boolean(held) && !shown.some((file) => keyOf(file) === oldKey);
+    held?.element.classList.toggle("held", isHolding);
     // Those that stay are not moved, so the page keeps its place and the person their cursor.
     const wanted = [...views.values()].map((view) => /** @type {Element} */ (view.element));
     const stays = new Set(wanted);
     for (const old of [...list.children]) if (!stays.has(old)) old.remove();
     wanted.forEach((one, index) => {
+      while (one === inHand?.element && list.children[index] !== one) list.children[index]?.remove();
       if (list.children[index] !== one) list.insertBefore(one, list.children[index] ?? null);
     });
+    if (inHand && !stays.has(inHand.element)) {
+      [...views.values()].find(({ path }) => path === inHand.path)?.focus();
+      keepFocusNear(list);
+    }
     if (files.length > most) {
       const drawMore = () => {
         most += FILES_AT_ONCE;
@@ -191,6 +217,7 @@ export function changesPanel() {
       wanted,
       run.status,
       run.commit,
+      run.unjudged,
       run.open,
       run.claims,
       run.mutants,
@@ -213,7 +240,7 @@ export function changesPanel() {
     rulings.update(run);
     const shown = JSON.stringify([name, loaded, mayComment(run)]);
     if (typeof loaded === "string") {
-      [listed, files, drawn] = [undefined, [], ""];
+      [listed, files, drawn, views] = [undefined, [], "", new Map()];
       for (const one of [tree, list, totals]) fill(one);
       fill(above, el("p", "quiet", loaded));
       element.hidden = false;
@@ -244,6 +271,7 @@ export function changesPanel() {
       current = run;
       choices.update(run);
       if (select.value !== changeAskedFor()) select.value = changeAskedFor();
+      if (isHolding) drawFiles();
       refresh();
     },
     show() {

@@ -48,15 +48,23 @@ export function actionRow(controls, ready) {
   return row;
 }
 
-/** A box whose text outlasts a reload. @param {string} key @param {string} label */
-export function draft(key, label, first = "") {
-  const box = el("textarea", { rows: "2", placeholder: label, "aria-label": label, "data-key": key });
+/**
+ * Has a box's text outlast a reload.
+ * @template {HTMLInputElement | HTMLTextAreaElement} Box
+ * @param {Box} box @param {string} key
+ */
+export function drafted(box, key, first = "") {
+  box.dataset.key = key;
   box.value = recall(`draft ${key}`, first);
   box.addEventListener("input", () => remember(`draft ${key}`, box.value));
   return box;
 }
 
-/** @param {HTMLTextAreaElement} box */
+/** @param {string} key @param {string} label */
+export const draft = (key, label, first = "") =>
+  drafted(el("textarea", { rows: "2", placeholder: label, "aria-label": label }), key, first);
+
+/** @param {HTMLInputElement | HTMLTextAreaElement} box */
 export function discard(box) {
   remember(`draft ${box.dataset.key}`, null);
   box.value = "";

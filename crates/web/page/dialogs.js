@@ -1,6 +1,6 @@
 // What comes in front of the page: notices, and dialogs.
 
-import { button, el } from "./dom.js";
+import { button, el, keepFocusNear } from "./dom.js";
 
 const NOTICE_MILLIS = 6000;
 
@@ -13,7 +13,11 @@ export function notice(tone, words) {
     { class: `notice ${tone}`, role: tone === "bad" ? "alert" : "status" },
     el("div", {}, words),
   );
-  if (tone === "bad") element.append(button("Dismiss", () => element.remove(), "small"));
+  const dismiss = () => {
+    element.remove();
+    keepFocusNear(document.querySelector("main") ?? notices);
+  };
+  if (tone === "bad") element.append(button("Dismiss", dismiss, "small"));
   else setTimeout(() => element.remove(), NOTICE_MILLIS);
   notices.replaceChildren(element);
 }
@@ -27,17 +31,31 @@ export function dialog(title, body, style = "") {
     el("header", {}, el("h2", {}, title), close),
     body,
   );
-  element.addEventListener("close", () => element.remove());
+  // What opened it may have been drawn afresh meanwhile.
+  const around = document.activeElement?.closest(".steering, .card, main");
+  element.addEventListener("close", () => {
+    element.remove();
+    if (around instanceof HTMLElement) keepFocusNear(around);
+  });
   addEventListener("hashchange", () => element.close(), { once: true });
   document.body.append(element);
   element.showModal();
   return element;
 }
 
-/** Whether the person says yes. @param {string} title @param {Child} body @param {string} yes @returns {Promise<boolean>} */
-export function confirmed(title, body, yes, style = "primary") {
+/**
+ * Whether the person says yes.
+ * @param {string} title @param {Child} body @param {string} yes
+ * @param {AbortSignal} [outdated] Takes the question back.
+ * @returns {Promise<boolean>}
+ */
+export function confirmed(title, body, yes, style = "primary", outdated = undefined) {
   const buttons = el("div", "buttons", single(button(yes, () => element.close("yes"), style)));
   const element = dialog(title, [el("div", "column", body), buttons]);
+  outdated?.addEventListener("abort", () => {
+    if (element.open) notice("bad", "The run changed while you were deciding, so nothing was done. Read it again.");
+    element.close();
+  });
   return new Promise((answer) => element.addEventListener("close", () => answer(element.returnValue === "yes")));
 }
 

@@ -39,6 +39,19 @@ export function fill(parent, ...children) {
 }
 
 /**
+ * If what had the focus has gone, the keyboard goes on from the nearest thing that is left. That is never a button,
+ * which a key meant for the old one would press.
+ * @param {HTMLElement} element
+ */
+export function keepFocusNear(element) {
+  if (document.activeElement !== document.body && document.activeElement?.checkVisibility()) return;
+  let near = element;
+  while (!near.checkVisibility() && near.parentElement) near = near.parentElement;
+  if (!near.hasAttribute("tabindex")) near.tabIndex = -1;
+  near.focus({ preventScroll: true });
+}
+
+/**
  * A panel that is drawn again only when what it shows has changed, and is hidden while that is nothing.
  * @template Data
  * @param {HTMLElement} element
@@ -53,9 +66,11 @@ export function panel(element, pick, draw) {
     update(run) {
       const data = pick(run);
       const now = JSON.stringify(data);
+      const hadFocus = element.contains(document.activeElement);
       if (now !== shown) fill(element, draw(data, run));
       shown = now;
       element.hidden = !element.hasChildNodes();
+      if (hadFocus) keepFocusNear(element);
     },
   };
 }

@@ -102,7 +102,7 @@ export const escalationsPanel = () =>
 export const notesPanel = () =>
   listPanel(
     "Notes",
-    ({ notes, ignored }) => notes.filter((note) => !ignored.some(({ path }) => note.startsWith(`${path} `))),
+    (run) => run.notes,
     (note) => el("p", "entry detail quiet", withCode(note)),
     2,
   );

@@ -1,8 +1,8 @@
 // One file of a change, with what has been said about it. Its lines are loaded when it comes into sight.
 
 import { placeOf } from "./address.js";
-import { commentBox, commentsOf, mayComment, startComment } from "./comments.js";
-import { button, el, fill, pill } from "./dom.js";
+import { commentBox, commentsOf, followLines, mayComment, startComment } from "./comments.js";
+import { button, el, fill, keepFocusNear, pill } from "./dom.js";
 import { linesView, numberOf } from "./lines.js";
 import { CLAIM_STATES, claimView, findingView, mutantView, toneOf } from "./remarks.js";
 import { part } from "./source.js";
@@ -27,11 +27,14 @@ export const countsView = ({ added, removed }) =>
   );
 
 /** @param {Claim} claim @param {boolean} isTest */
-function claimMark({ state, edited }, isTest) {
+function claimMark({ state, edited, edits_tests }, isTest) {
   const [tone, word] = CLAIM_STATES[state];
   if (!edited.length) return [tone, `claim ${word}`];
   // That a reviewer has allowed such an edit is no reason to pass it by.
-  return [tone === "bad" ? tone : "warn", `${isTest ? "edits tests" : "steers the checks"}: claim ${word}`];
+  return [
+    tone === "bad" ? tone : "warn",
+    `${isTest || edits_tests ? "edits tests" : "steers the checks"}: claim ${word}`,
+  ];
 }
 
 /** Why the file needs a look, the gravest first. @param {ChangedFile} file @param {Claim[]} claims */
@@ -127,16 +130,26 @@ export function fileView(run, change, file, claims, { isSplit, onViewed }) {
   const marks = marksOf(file, claims);
   const changed = file.added + file.removed;
   const aside = file.is_generated ? "generated" : changed > LARGE && "large";
+  // That a file is gone is mostly all there is to know.
+  const matters = file.new
+    ? marks.length > 0 || !aside
+    : file.findings.length > 0 || claims.some((one) => one.edits_tests);
   const body = el("div", "body");
   /** @type {Promise<{reveal(line: number): void}> | undefined} */
   let loading;
   const loadLines = () => {
     loading ??= new Promise((loaded) => {
-      const draw = (/** @type {FileText} */ text) => {
+      /** @param {FileText} text @returns {Child} */
+      const draw = (text) => {
+        if (change === "diff" && !text.is_withheld) followLines(run.run, file, text.lines);
         const view = textView(run, file, text, isSplit);
         body.style.minHeight = "";
         loaded(view);
-        return view.element;
+        const asText = () => {
+          fill(body, views, part(run.run, `${change}#!${file.key}`, draw));
+          keepFocusNear(body);
+        };
+        return [view.element, text.is_withheld && el("p", "note", button("Show it as text", asText, "small"))];
       };
       const views = claims.map((claim) =>
         el("div", `remark ${claimMark(claim, file.is_test)[0]}`, claimView(claim, false)),
@@ -177,9 +190,11 @@ export function fileView(run, change, file, claims, { isSplit, onViewed }) {
     ),
     body,
   );
-  setOpen(!viewed.checked && (marks.length > 0 || !aside));
+  setOpen(!viewed.checked && matters);
   return {
     element,
+    path: file.path,
+    focus: () => toggle.focus({ preventScroll: true }),
     /** @param {number} [line] */
     async reveal(line) {
       setOpen(true);

@@ -3,6 +3,9 @@
 import { dialog } from "./dialogs.js";
 import { el } from "./dom.js";
 
+/** Keys that follow one another faster than this are one stretch of typing. */
+const TYPING_MILLIS = 1500;
+
 const KEYS = [
   ["j, k", "the next file, the one before"],
   ["v", "tick the file off as viewed"],
@@ -63,10 +66,17 @@ export function listenForKeys() {
     "/": focusFilter,
     "?": showKeys,
   };
+  /** @type {{box: Element, at: number} | undefined} */
+  let typing;
   addEventListener("keydown", (event) => {
-    const isTyping =
+    const box =
       event.target instanceof Element && event.target.closest("textarea, select, dialog, input:not([type=checkbox])");
-    if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
+    // A box may go in mid-sentence, as when its question is settled elsewhere. The rest of that is no command.
+    const lost = typing && !typing.box.checkVisibility() && event.timeStamp - typing.at < TYPING_MILLIS && typing.box;
+    const within = box || lost;
+    typing =
+      within && !["Escape", "Enter", "Tab"].includes(event.key) ? { box: within, at: event.timeStamp } : undefined;
+    if (within || event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
     event.preventDefault();
     actions[event.key]?.();
   });

@@ -2,7 +2,8 @@
 
 import { addressOf, here } from "./address.js";
 import { button, card, el, fill, heading, pill } from "./dom.js";
-import { statusPill } from "./run.js";
+import { movedPill, statusPill } from "./run.js";
+import { messageOf } from "./source.js";
 import { count, dotted, duration, moment, money } from "./words.js";
 
 /** How many more runs are listed at a time. */
@@ -16,14 +17,15 @@ function glanceView(run) {
   return el(
     "a",
     { class: "glance", href: addressOf(run.run), "data-key": run.run },
-    el("div", {}, statusPill(run.status)),
+    el("div", {}, statusPill(run.status, run.has_moved)),
     el(
       "div",
       {},
       el("strong", {}, run.title || run.workflow),
+      run.has_moved && [" ", movedPill()],
       run.waived > 0 && [" ", pill("warn", `${run.waived} waived`)],
       run.note && el("p", "clipped", run.note),
-      el("p", "quiet", dotted(run.project.name, run.workflow, moment(run.updated))),
+      el("p", "quiet", dotted(`Run ${run.number}`, run.project.name, run.workflow, moment(run.updated))),
     ),
     el(
       "div",
@@ -42,8 +44,10 @@ function groupsView(runs) {
   return [...groups].map(([id, members]) => card(id, heading(titles[id], members.length), members.map(glanceView)));
 }
 
-/** @param {() => void} showOlder */
-export function listPage(showOlder) {
+/** @param {() => void} showOlder @param {() => Promise<RunList>} readAll */
+export function listPage(showOlder, readAll) {
+  /** Every run, read once a filter needs the older ones. Until then, words on why they are missing. @type {ListEntry[] | string} */
+  let everyRun = "";
   /** @type {RunList} */
   let list = { runs: [], has_older: false };
   let shown = "";
@@ -60,10 +64,27 @@ export function listPage(showOlder) {
     const words = search.value.toLowerCase().split(/\s+/);
     const matches = (/** @type {ListEntry} */ run) => {
       const known = [run.run, run.title, run.project.name, run.workflow, run.branch, run.note].join(" ").toLowerCase();
-      return words.every((word) => known.includes(word)) && [run.status, ""].includes(status.value);
+      const hasWords = words.every((word) => known.includes(word)) || search.value.trim() === String(run.number);
+      return hasWords && [run.status, ""].includes(status.value);
     };
-    const runs = list.runs.filter(matches);
-    const now = JSON.stringify([runs, list.runs.length, list.has_older]);
+    const isSearching = list.has_older && Boolean(search.value.trim() || status.value);
+    if (isSearching && !everyRun) {
+      everyRun = "Looking through older runs…";
+      const read = readAll().then((all) => all.runs, messageOf);
+      read.then((all) => {
+        everyRun = all;
+        draw();
+      });
+    }
+    if (!isSearching && typeof everyRun !== "string") everyRun = "";
+    const [listed, unread] = [
+      new Set(list.runs.map(({ run }) => run)),
+      isSearching && typeof everyRun === "string" && everyRun,
+    ];
+    const rest = isSearching && typeof everyRun !== "string" ? everyRun.filter(({ run }) => !listed.has(run)) : [];
+    const found = rest.filter(matches);
+    const runs = [...list.runs.filter(matches), ...found.slice(0, RUNS_AT_ONCE)];
+    const now = JSON.stringify([runs, list.runs.length, list.has_older, isSearching, unread, found.length]);
     if (now === shown) return;
     shown = now;
     const first = el(
@@ -74,13 +95,16 @@ export function listPage(showOlder) {
       el("code", "command", 'gatecrew run "add a --quiet flag"'),
     );
     const none = list.runs.length ? card("none", "No run matches.") : card("none", heading("No runs yet"), first);
-    fill(groups, runs.length ? groupsView(runs) : none);
+    fill(groups, runs.length ? groupsView(runs) : !unread && none);
     fill(
       older,
-      list.has_older && [
-        "Older runs that are over are left out. ",
-        button(`Add ${RUNS_AT_ONCE} older runs`, showOlder),
-      ],
+      unread,
+      found.length > RUNS_AT_ONCE && `${count(found.length - RUNS_AT_ONCE, "older run")} match too. Add a word. `,
+      list.has_older &&
+        !isSearching && [
+          "Older runs that are over are left out. ",
+          button(`Add ${RUNS_AT_ONCE} older runs`, showOlder),
+        ],
     );
   };
   for (const control of [search, status]) {

@@ -49,10 +49,11 @@ async function readList() {
 /** @param {string} id @returns {{element: HTMLElement, refresh(): Promise<void>, show(): void}} */
 function pageFor(id) {
   if (!id) {
-    const list = listPage(() => {
+    const showOlder = () => {
       listedRuns += RUNS_AT_ONCE;
       dispatchEvent(new Event("acted"));
-    });
+    };
+    const list = listPage(showOlder, async () => /** @type {RunList} */ (await ask("/runs", { latest: "all" })));
     return { ...list, refresh: async () => list.update(await readList()) };
   }
   if (id === "new") {

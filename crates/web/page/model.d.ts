@@ -24,6 +24,8 @@ interface RunList {
 
 interface ListEntry {
   run: string;
+  number: number;
+  has_moved: boolean;
   title: string;
   project: Project;
   workflow: string;
@@ -41,6 +43,9 @@ interface ListEntry {
 interface Run {
   version: string;
   run: string;
+  number: number;
+  unjudged: string | null;
+  moved: string | null;
   title: string;
   project: Project;
   workflow: string;
@@ -63,6 +68,7 @@ interface Run {
   fixed: Finding[];
   claims: Claim[];
   waived: { id: string; what: string; reason: string }[];
+  excused: (Finding | null)[];
   tasks: Task[];
   candidates: Candidate[];
   new_tests: NewTest[];
@@ -98,6 +104,7 @@ interface Said {
   disputes: { finding: Finding; is_open: boolean; by: string; why: Prose }[];
   candidates: [said: Prose, failures: string[]][];
   checks: Check[];
+  are_checks_stale: boolean;
   kept: KeptFile[];
   attached: KeptFile[];
   mutation_skipped: string[];
@@ -163,8 +170,9 @@ interface NewTest {
 interface Claim {
   id: string;
   text: string;
-  state: "not_met" | "cannot_tell" | "open" | "waived" | "met" | "outdated";
+  state: "not_met" | "cannot_tell" | "open" | "noticed" | "waived" | "met" | "outdated";
   edited: string[];
+  edits_tests: boolean;
   answers: { by: string; result: "met" | "not_met" | "cannot_tell"; evidence: string }[];
 }
 
@@ -180,6 +188,8 @@ interface Note {
   first: number;
   line: number;
   quote: string;
+  /** Its file has changed, and no longer has those lines in one place. */
+  is_outdated?: boolean;
 }
 
 interface Mutant {
@@ -211,12 +221,14 @@ interface Finding {
   title: string;
   prose: Prose;
   is_late: boolean;
+  is_yours: boolean;
   output: string;
   telling: string[];
   log: string | null;
 }
 
 interface Offered {
+  resume: boolean;
   revise: boolean;
   pause: boolean;
   cancel: boolean;
@@ -285,6 +297,7 @@ interface Round {
   commit: string;
   rulings: [gate: string, ruling: "passed" | "advised" | "rejected" | "waived"][];
   findings: number;
+  mutants: number;
 }
 
 interface Change {
@@ -316,6 +329,7 @@ interface FileText {
   lines: Line[];
   notes: string[];
   pictures: (string | null)[];
+  is_withheld: boolean;
 }
 
 interface Line {

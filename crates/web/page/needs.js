@@ -6,7 +6,7 @@ import { act, actionRow, discard, draft, submits } from "./controls.js";
 import { confirmed } from "./dialogs.js";
 import { documentView } from "./documents.js";
 import { button, el, field, firstOf, heading, panel } from "./dom.js";
-import { findingView } from "./remarks.js";
+import { findingLine, findingView } from "./remarks.js";
 import { embedded } from "./source.js";
 import { recall, remember } from "./store.js";
 import { proseView, withCode } from "./texts.js";
@@ -24,11 +24,19 @@ function approvalOf({ wants_words, claims, options }) {
   return options.retry ? ["Go on as it is", ""] : ["Approve", "primary"];
 }
 
+/** Where what is typed for a question is kept. @param {Run} run @param {Question} question */
+export const draftKeysOf = ({ run }, { key, document: blob }) => ({
+  words: `${run} ${key}`,
+  reason: `${run} ${key} reason`,
+  plan: `${run} ${blob} edited`,
+});
+
 /** @param {Run} run @param {Question} question @param {HTMLElement} reading @param {Promise<string>} source */
 function answerView(run, question, reading, source) {
-  const { key, options, wants_words, document: blob } = question;
+  const { key, options, wants_words } = question;
+  const keys = draftKeysOf(run, question);
   const hint = options.rounds ? "A hint for the author, or your reason for a waiver" : "Your comment";
-  const text = draft(`${run.run} ${key}`, wants_words ? "Your answer" : options.text ? hint : "Your reason (optional)");
+  const text = draft(keys.words, wants_words ? "Your answer" : options.text ? hint : "Your reason (optional)");
   text.hidden = !options.text && !options.waive.length;
   const typed = () => text.value.trim();
   /** @param {object} answer @param {string} done */
@@ -42,20 +50,27 @@ function answerView(run, question, reading, source) {
     return sent;
   };
   /** @param {object} change @param {string} done */
-  const resume = async (change, done) =>
-    (!typed() || (await confirmed("You have typed something", "This doesn't send it.", "Go on without it"))) &&
-    act({ action: "resume", run: run.run, with: change }, done);
+  const resume = async (change, done) => {
+    if (typed() && !(await confirmed("You have typed something", "This doesn't send it.", "Go on without it"))) return;
+    const sent = await act({ action: "resume", run: run.run, with: change }, done);
+    if (sent) discard(text);
+    return sent;
+  };
 
   const boxes = options.waive.map((id) => el("input", { type: "checkbox", value: id }));
   const ticked = () => boxes.filter((box) => box.checked).map((box) => box.value);
-  if (boxes.length === 1) for (const box of boxes) box.checked = true;
+  const findingOf = (/** @type {string} */ id) => run.open.find((one) => one.id === id);
+  // What is critical is never waived by one click.
+  if (boxes.length === 1) for (const box of boxes) box.checked = findingOf(box.value)?.severity !== "S5";
   /** @param {string} id */
-  const about = (id) => run.open.find((one) => one.id === id)?.title ?? run.claims.find((one) => one.id === id)?.text;
+  const about = (id) => {
+    const [finding, claim] = [findingOf(id), run.claims.find((one) => one.id === id)];
+    return finding ? el("span", {}, findingLine(finding)) : el("span", "clipped", claim?.text);
+  };
   // With nothing ticked, a reason alone would be taken for a comment.
   const waive = () => (ticked().length ? say({ waive: ticked() }, "Waived.") : boxes[0]?.focus());
 
-  const editKey = `${run.run} ${blob} edited`;
-  const editor = draft(editKey, "The plan, in Markdown");
+  const editor = draft(keys.plan, "The plan, in Markdown");
   editor.className = "editor";
   const edit = button("", () => setEditing(Boolean(editor.hidden)));
   const [approval = "", look] = approvalOf(question);
@@ -63,7 +78,7 @@ function answerView(run, question, reading, source) {
   let approveButton;
   /** @param {boolean} isOn */
   const setEditing = async (isOn, isByHand = true) => {
-    if (isOn) editor.value = recall(`draft ${editKey}`, await source);
+    if (isOn) editor.value = recall(`draft ${keys.plan}`, await source);
     else if (
       isByHand &&
       editor.value !== (await source) &&
@@ -75,28 +90,36 @@ function answerView(run, question, reading, source) {
     if (approveButton) approveButton.textContent = isOn ? "Approve as edited" : approval;
     if (isOn && isByHand) editor.focus();
   };
+  const edited = async () => (!editor.hidden && editor.value !== (await source) ? editor.value : null);
   const approve = async () => {
     const waiting = unsent(run.run).length;
     const words = `You have ${count(waiting, "comment")} that the author has not seen.`;
     if (waiting && !(await confirmed("Approve without your comments?", words, "Approve anyway"))) return;
-    const isEdited = !editor.hidden && editor.value !== (await source);
-    const sent = await say({ decision: "approve", document: isEdited ? editor.value : null }, "Approved.");
-    if (sent) remember(`draft ${editKey}`, null);
+    const sent = await say({ decision: "approve", document: await edited() }, "Approved.");
+    if (sent) remember(`draft ${keys.plan}`, null);
     return sent;
   };
-  const comment = () => {
-    if (!wants_words && unsent(run.run).length) return sendComments(run, text);
-    return typed() ? say({}, "Sent.") : text.focus();
+  const comment = async () => {
+    const plan = await edited();
+    const more = plan === null ? "" : `\n\nI have edited the plan. Keep my edits. It now reads:\n\n${plan}`;
+    if (!typed() && !more && (wants_words || !unsent(run.run).length)) return text.focus();
+    const sent = await (!wants_words && unsent(run.run).length
+      ? sendComments(run, text, more)
+      : say({ text: (text.value + more).trim() }, more ? "Sent, with your edits." : "Sent."));
+    if (sent) remember(`draft ${keys.plan}`, null);
+    return sent;
   };
   const reject = async () => {
-    const reason = draft(`${run.run} ${key} reason`, "Your reason (optional)", text.value);
+    const reason = draft(keys.reason, "Your reason (optional)", text.value);
     const isSure = await confirmed(
       "Reject the whole run?",
       ["It ends as failed. Its branch keeps the work so far.", reason],
       "Reject the run",
       "danger",
     );
-    return isSure && say({ decision: "reject", text: reason.value }, "Rejected.");
+    const sent = isSure && (await say({ decision: "reject", text: reason.value }, "Rejected."));
+    if (sent) discard(reason);
+    return sent;
   };
   const drop = async () =>
     (await confirmed(
@@ -152,11 +175,11 @@ function answerView(run, question, reading, source) {
     ];
   }, source);
   editor.hidden = true;
-  if (options.edit) setEditing(recall(`draft ${editKey}`, null) !== null, false);
+  if (options.edit) setEditing(recall(`draft ${keys.plan}`, null) !== null, false);
   return [
     editor,
     boxes.length > 0 && el("p", "quiet waivable", "You can waive:"),
-    boxes.map((box) => el("label", "tick", box, el("code", {}, box.value), el("span", "clipped", about(box.value)))),
+    boxes.map((box) => el("label", "tick", box, el("code", {}, box.value), about(box.value))),
     text,
     row,
   ];

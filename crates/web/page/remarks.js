@@ -10,6 +10,7 @@ export const CLAIM_STATES = {
   not_met: ["bad", "not met"],
   cannot_tell: ["warn", "can't tell"],
   open: ["warn", "unanswered"],
+  noticed: ["warn", "to confirm"],
   waived: ["warn", "waived"],
   met: ["good", "met"],
   outdated: ["plain", "outdated"],
@@ -22,16 +23,30 @@ export const placeLink = (file, line) =>
   el("a", { class: "place", href: placeOf(file, line, null) }, line ? `${file}:${line}` : file);
 
 /** @param {Finding} finding */
-export const toneOf = ({ severity }) => (severity >= "S4" ? "bad" : severity === "S3" ? "warn" : "plain");
+export function toneOf({ severity, is_yours }) {
+  if (is_yours) return "live";
+  return severity >= "S4" ? "bad" : severity === "S3" ? "warn" : "plain";
+}
+
+/** @param {Finding} finding */
+export const severityPill = (finding) => pill(toneOf(finding), finding.is_yours ? "you asked" : finding.severity);
+
+/** A finding on one line, with no link. @param {Finding} finding */
+export const findingLine = (finding) => [
+  severityPill(finding),
+  " ",
+  withCode(finding.title),
+  finding.file && el("span", "quiet", ` ${finding.file}${finding.line ? `:${finding.line}` : ""}`),
+];
 
 /** @param {Finding} finding */
 export function findingView(finding, withPlace = true) {
-  const { id, source, severity, confidence, file, line, title, prose, output, telling, log, is_late } = finding;
+  const { id, source, confidence, file, line, title, prose, output, telling, log, is_late, is_yours } = finding;
   const whole = () => el("pre", "output", output);
   return el(
     "article",
     `remark finding ${toneOf(finding)}`,
-    el("p", {}, pill(toneOf(finding), severity), " ", el("strong", {}, withCode(title))),
+    el("p", {}, severityPill(finding), " ", el("strong", {}, withCode(title))),
     prose.length > 0 && proseView(prose),
     tellingView(telling),
     output && (log ? fold(`What the author was told of ${id}`, whole) : whole()),
@@ -43,7 +58,7 @@ export function findingView(finding, withPlace = true) {
         {},
         dotted(
           id,
-          source !== id && source,
+          source !== id && !is_yours && source,
           confidence && `${confidence} confidence`,
           is_late && "on lines that it had already passed",
         ),

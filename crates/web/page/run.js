@@ -19,9 +19,10 @@ import {
   tasksPanel,
 } from "./evidence.js";
 import { graphPanel } from "./graph.js";
+import { leftoversPanel } from "./leftovers.js";
 import { needsPanel } from "./needs.js";
 import { embedded, load } from "./source.js";
-import { steeringPanel } from "./steering.js";
+import { movedPanel, steeringPanel } from "./steering.js";
 import { timelinePanel } from "./timeline.js";
 import { checksPanel, doubtsPanel, keptPanel, reviewsPanel, summaryPanel } from "./verdict.js";
 import { compact, count, dotted, duration, moment, money, nameOf } from "./words.js";
@@ -30,8 +31,11 @@ const STATUS_TONES = { running: "live", paused: "warn", passed: "good", failed: 
 /** How often the branch that the run started from is looked at. */
 const STANDING_MILLIS = 10_000;
 
-/** @param {Status} status */
-export const statusPill = (status) => pill(STATUS_TONES[status], status);
+/** A pass is not green once the branch holds something else. @param {Status} status @param {boolean} hasMoved */
+export const statusPill = (status, hasMoved) =>
+  pill(hasMoved && status === "passed" ? "plain" : STATUS_TONES[status], status);
+
+export const movedPill = () => pill("warn", "branch has moved");
 
 /** @param {Run} run @param {number} now */
 const spentWords = (run, now) =>
@@ -95,10 +99,11 @@ export function runPage() {
 
   const title = panel(
     el("div", { class: "title", role: "status" }),
-    (run) => [run.status, run.waived.length],
+    (run) => [run.status, run.waived.length, run.moved],
     (_, run) => [
       el("h1", {}, run.title || run.workflow),
-      statusPill(run.status),
+      statusPill(run.status, Boolean(run.moved)),
+      run.moved && movedPill(),
       run.waived.length > 0 && pill("warn", `${run.waived.length} waived`),
     ],
   );
@@ -106,8 +111,9 @@ export function runPage() {
   const about = panel(
     el("p", "about quiet facts"),
     (run) => run.run,
-    (_, { project, branch, from, workflow, started }) => [
+    (_, { number, project, branch, from, workflow, started }) => [
       el("strong", { title: project.root }, project.name),
+      el("span", {}, `Run ${number}`),
       branch && el("span", {}, el("code", {}, branch), from && [" from ", el("code", {}, from)]),
       el("span", {}, dotted(workflow, moment(started))),
       spent,
@@ -121,7 +127,7 @@ export function runPage() {
       reason && [heading(run.status === "failed" ? "Why it failed" : "Why it ended"), el("p", "asked", reason)],
   );
   const [now, timeline, changes] = [card("now"), timelinePanel(clock), changesPanel()];
-  const [steering, pending] = [steeringPanel(), commentBar()];
+  const [steering, pending, leftovers] = [steeringPanel(), commentBar(), leftoversPanel()];
 
   /**
    * @param {string} id @param {string} label @param {(run: Run) => unknown} isThere
@@ -142,7 +148,7 @@ export function runPage() {
       "",
       "Review",
       () => true,
-      [needsPanel(), outcome, summaryPanel(), doubtsPanel(), resultPanel()],
+      [movedPanel(), needsPanel(), leftovers, outcome, summaryPanel(), doubtsPanel(), resultPanel()],
       [pullRequestsPanel(), checksPanel(), keptPanel(), reviewsPanel(), tasksPanel(), notesPanel()],
       [changes],
     ),
@@ -168,7 +174,7 @@ export function runPage() {
     fill(now, !now.hidden && nowView(current, clock()));
     if (isLive()) timeline.tick();
     standing.update(current);
-    if (shownTab() === tabs[0]) changes.update(current);
+    if (shownTab() === tabs[0]) for (const one of [leftovers, changes]) one.update(current);
   };
   /** Only the tab that is showing is kept up with the run. */
   const draw = () => {

@@ -10,7 +10,8 @@ const token = new URLSearchParams(location.search).get("token") ?? "";
 /** @param {string} path @param {Record<string, string>} query @param {RequestInit} [options] */
 export async function ask(path, query, options) {
   const response = await fetch(`${path}?${new URLSearchParams({ ...query, token })}`, options).catch(() => {
-    throw new Error("gatecrew serve can't be reached. Runs go on without it; a new one prints a new address.");
+    const again = `To keep what you have typed, start it again with --port ${location.port || 80}`;
+    throw new Error(`gatecrew serve can't be reached. Runs go on without it. ${again}, and open its new address.`);
   });
   return accepted(await response.json());
 }
@@ -21,11 +22,19 @@ function accepted(answer) {
   return answer;
 }
 
+let postsUnderWay = 0;
+export const isPosting = () => postsUnderWay > 0;
+
 /** @param {string} path @param {Record<string, string>} query @param {object} body */
 export async function post(path, query, body) {
   // With the page's own policy of no referrer, some browsers would send no origin either.
   const sent = ask(path, query, { method: "POST", body: JSON.stringify(body), referrerPolicy: "strict-origin" });
-  return /** @type {{run: string}} */ (await sent.finally(() => dispatchEvent(new Event("acted"))));
+  postsUnderWay++;
+  const done = () => {
+    postsUnderWay--;
+    dispatchEvent(new Event("acted"));
+  };
+  return /** @type {{run: string}} */ (await sent.finally(done));
 }
 
 /** @param {unknown} error */

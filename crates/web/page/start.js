@@ -1,8 +1,8 @@
 // The form that starts a run.
 
 import { addressOf } from "./address.js";
-import { actionRow, discard, draft, submits } from "./controls.js";
-import { button, card, el, field, fill } from "./dom.js";
+import { actionRow, discard, draft, drafted, submits } from "./controls.js";
+import { button, card, el, field, fill, keepFocusNear } from "./dom.js";
 import { ask, messageOf, post } from "./source.js";
 import { recall, remember } from "./store.js";
 
@@ -34,16 +34,35 @@ function inputsOf(lines) {
 function attachments(form) {
   /** @type {File[]} */
   let files = [];
+  /** The names of those that were attached before a reload. A page can't keep the files. @type {string[]} */
+  let lost = recall("attached", []);
   const [picker, chips] = [el("input", { type: "file", multiple: "", hidden: "" }), el("span", "facts")];
   /** @param {File[]} now */
-  const set = (now) => {
-    files = now;
-    const chip = (/** @type {File} */ file) => {
-      const remove = button(`${file.name} ✕`, () => set(files.filter((other) => other !== file)), "small");
-      remove.ariaLabel = `Remove ${file.name}`;
-      return remove;
+  const set = (now, stillLost = lost) => {
+    const names = now.map((file) => file.name);
+    [files, lost] = [now, stillLost.filter((name) => !names.includes(name))];
+    remember("attached", [...names, ...lost]);
+    /** @param {string} name @param {string} note @param {() => void} drop */
+    const chip = (name, note, drop) => {
+      const remove = () => {
+        drop();
+        keepFocusNear(chips);
+      };
+      return Object.assign(button(`${name}${note} ✕`, remove, "small"), { ariaLabel: `Remove ${name}` });
     };
-    fill(chips, files.length ? files.map(chip) : el("span", "quiet", "or drop or paste them here"));
+    fill(
+      chips,
+      files.map((file) => chip(file.name, "", () => set(files.filter((other) => other !== file)))),
+      lost.map((name) =>
+        chip(name, ": attach it again", () =>
+          set(
+            files,
+            lost.filter((other) => other !== name),
+          ),
+        ),
+      ),
+      files.length + lost.length === 0 && el("span", "quiet", "or drop or paste them here"),
+    );
   };
   /** @param {Event} event @param {FileList | null | undefined} more */
   const add = (event, more) => {
@@ -71,6 +90,8 @@ function attachments(form) {
       chips,
     ),
     files: () => files,
+    lost: () => lost,
+    clear: () => set([], []),
   };
 }
 
@@ -115,12 +136,16 @@ export function startPage(projects) {
   task.classList.add("task");
   task.ariaLabel = "Task";
   const inputs = draft("inputs", "NAME=VALUE, one on each line");
-  const base = el("input", { type: "text", placeholder: "HEAD, with your uncommitted changes" });
-  const limit = (/** @type {string} */ step) => el("input", { type: "number", min: step, step });
-  const [calls, usd, candidates, attached] = [limit("1"), limit("0.01"), limit("1"), attachments(form)];
+  const base = drafted(el("input", { type: "text", placeholder: "HEAD, with your uncommitted changes" }), "base");
+  /** @param {string} name @param {string} step */
+  const limit = (name, step) => drafted(el("input", { type: "number", min: step, step }), name);
+  const [calls, usd, candidates] = [limit("calls", "1"), limit("usd", "0.01"), limit("candidates", "1")];
+  const [options, attached] = [[calls, usd, candidates, base, inputs], attachments(form)];
   const given = (/** @type {HTMLInputElement} */ box) => (box.value ? box.valueAsNumber : null);
   const begin = async () => {
     if (![calls, usd, candidates].every((box) => box.reportValidity())) return;
+    if (attached.lost().length)
+      throw new Error(`A browser can't keep attached files. Attach again, or remove: ${attached.lost().join(", ")}`);
     if (attached.files().reduce((sum, file) => sum + file.size, 0) > MOST_BYTES)
       throw new Error("A run takes at most 100 MiB of attachments.");
     const start = {
@@ -138,7 +163,8 @@ export function startPage(projects) {
       { project: project.value },
       { start, files: await Promise.all(attached.files().map(encoded)) },
     );
-    for (const box of [task, inputs]) discard(box);
+    for (const box of [task, ...options]) discard(box);
+    attached.clear();
     // This is the address of a new run from now on, so going back doesn't offer to start it again.
     location.replace(addressOf(run));
     return run;
@@ -157,7 +183,7 @@ export function startPage(projects) {
     ),
     field("Workflow inputs", inputs),
   );
-  more.open = Boolean(inputs.value);
+  more.open = options.some((box) => box.value);
   const row = actionRow(
     (busy) =>
       submits(

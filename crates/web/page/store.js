@@ -27,6 +27,17 @@ export function remember(key, value) {
   }
 }
 
+/** The keys that start so. @param {string} start */
+export function keysFrom(start) {
+  const keys = new Set(unsaved.keys());
+  try {
+    for (const key of Object.keys(localStorage)) if (key.startsWith(PREFIX)) keys.add(key.slice(PREFIX.length));
+  } catch {
+    // Then nothing has been kept.
+  }
+  return [...keys].filter((key) => key.startsWith(start));
+}
+
 export function forgetTheOld() {
   try {
     for (const [key, entry] of Object.entries(localStorage)) {

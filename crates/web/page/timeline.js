@@ -21,8 +21,11 @@ export function hueOf({ history }, role) {
 
 /** @param {Run} run @returns {(span: Span) => string} */
 function colours(run) {
-  const hues = new Map(run.costs.map(({ role }) => [role, hueOf(run, role)]));
-  return ({ kind, label }) => ((kind === "work" || kind === "review") && hues.get(label)) || kind;
+  // After the roles, each other kind of span gets a colour, but for the usual checks and the merges.
+  const others = run.timeline.spans.flatMap(({ kind, label }) => (kind === "merge" || label === "checks" ? [] : label));
+  const labels = [...new Set([...run.history.map((call) => call.role), ...others])];
+  const hues = new Map(labels.map((label, at) => [label, `hue-${at % HUES}`]));
+  return ({ kind, label }) => hues.get(label) ?? kind;
 }
 
 /** @param {HTMLElement} element @param {number} start @param {number | null} end */

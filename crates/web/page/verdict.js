@@ -51,7 +51,7 @@ function doubtsOf(run) {
   const unnoticed = run.mutants.filter(({ outcome }) => outcome === "survived" || outcome === "uncovered").length;
   const isOver = run.status !== "running" && run.commit !== run.base;
   return {
-    waived: run.waived,
+    waived: run.waived.map((waiver, at) => ({ ...waiver, finding: run.excused[at] })),
     edits: claims.filter(({ edited }) => edited.length),
     claims: claims.filter((claim) => !claim.edited.length && !isSettled(claim)),
     findings: run.open
@@ -79,7 +79,7 @@ function doubtsOf(run) {
 /** @param {NewTest} test */
 export function newTestView({ name, file, fails_on_base, never_ran }) {
   const outcomes = {
-    true: ["good", "proves it", "It fails without the change."],
+    true: ["plain", "needs it", "It fails without the change, if only for want of what it imports."],
     false: ["warn", "no proof", "It passes without the change too."],
     null: ["plain", "not known", "The runner doesn't say how it does without the change."],
   };
@@ -90,11 +90,15 @@ export function newTestView({ name, file, fails_on_base, never_ran }) {
 export const doubtsPanel = () =>
   panel(
     card("doubts"),
-    (run) => ({ ...doubtsOf(run), isReady: run.status === "passed" && run.commit !== run.base }),
+    (run) => ({ ...doubtsOf(run), isReady: run.status === "passed" && !run.moved && run.commit !== run.base }),
     (doubts, run) => {
       const topics = [
-        listTopic("Waived", doubts.waived, ({ what, reason }) =>
-          item(pill("warn", "waived"), el("p", "detail", withCode(what)), el("p", "quiet", reason)),
+        listTopic("Waived", doubts.waived, ({ what, reason, finding }) =>
+          item(
+            pill("warn", "waived"),
+            finding ? findingView(finding) : el("p", "detail", withCode(what)),
+            el("p", "quiet", reason),
+          ),
         ),
         listTopic("Edited tests, checks and instructions", doubts.edits, claimView),
         listTopic("Open findings", doubts.findings, findingView),
@@ -129,7 +133,7 @@ export const doubtsPanel = () =>
         filesTopic("Not reviewed", "No reviewer saw the last change to these files.", doubts.unreviewed),
         listTopic("Also", doubts.others, (words) => el("p", {}, words)),
       ].filter(Boolean);
-      const clear = "Nothing was waived, no finding is open, and no existing test was edited.";
+      const clear = "Nothing was waived, no finding is open, and no edit to an existing test was found.";
       const title = heading(doubts.isReady ? "Before you merge" : "Worth a look");
       return topics.length ? [title, topics] : doubts.isReady && [title, el("p", "good", clear)];
     },
@@ -150,13 +154,16 @@ export const keptPanel = () =>
       ],
   );
 
+const staleView = () => el("p", "warn", "The work has gone on since.");
+
 export const checksPanel = () =>
   panel(
     card("checks"),
-    (run) => run.said.checks,
-    (checks, { run }) =>
+    ({ said, moved }) => ({ checks: said.checks, isStale: said.are_checks_stale || Boolean(moved) }),
+    ({ checks, isStale }, { run }) =>
       checks.length > 0 && [
         heading("Checks"),
+        isStale && staleView(),
         checks.map(({ name, passed, command, red_on_base, tests, telling, log }) =>
           el(
             "div",
@@ -164,7 +171,13 @@ export const checksPanel = () =>
             el(
               "p",
               "spread",
-              el("span", {}, pill(passed ? "good" : "bad", passed ? "passed" : "red"), " ", el("strong", {}, name)),
+              el(
+                "span",
+                {},
+                pill(!passed ? "bad" : isStale ? "plain" : "good", passed ? "passed" : "red"),
+                " ",
+                el("strong", {}, name),
+              ),
               log && logButton(run, name, log, !passed),
             ),
             el("code", { class: "clipped quiet", title: command }, command),
@@ -178,7 +191,7 @@ export const checksPanel = () =>
 export const reviewsPanel = () =>
   panel(
     card("reviews"),
-    (run) => run.said.reviews,
+    ({ said, moved }) => said.reviews.map((review) => ({ ...review, is_stale: review.is_stale || Boolean(moved) })),
     (reviews, { run }) =>
       reviews.length > 0 && [
         heading("Reviews"),
@@ -198,7 +211,7 @@ export const reviewsPanel = () =>
               ),
               message && messageButton(run, role, message),
             ),
-            is_stale && el("p", "warn", "The work has changed since."),
+            is_stale && staleView(),
             el("div", "said", proseView(said)),
             omitted && el("p", "warn", `Left out: ${omitted}`),
           ),

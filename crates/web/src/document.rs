@@ -31,6 +31,7 @@ const MODULES: &[&str] = &page![
     "documents.js",
     "candidates.js",
     "needs.js",
+    "leftovers.js",
     "steering.js",
     "verdict.js",
     "timeline.js",

@@ -55,6 +55,7 @@ impl Routes {
         let value = |name: &str| asked.query.get(name).map_or("", String::as_str);
         match (&asked.method, asked.path.as_str()) {
             (&Method::GET | &Method::HEAD, "/") => Ok(page(StatusCode::OK, Document::new(None)?)),
+            (&Method::GET, "/runs") if value("latest") == "all" => data(&self.runs().list(u32::MAX)?),
             (&Method::GET, "/runs") => data(&self.runs().list(value("latest").parse().unwrap_or(LATEST))?),
             (&Method::GET, "/run") => {
                 let mut runs = self.runs();

@@ -5,7 +5,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use gatecrew_error::Result;
 use gatecrew_journal::{Home, Journal, StoredRun};
 use gatecrew_protocol::Status;
-use gatecrew_views::{Detail, ListEntry};
+use gatecrew_views::{BranchTips, Detail, ListEntry};
 use serde::Serialize;
 
 /// How many runs are kept whole before those that have stopped are let go.
@@ -48,6 +48,8 @@ impl Runs {
                 Some(self.entry(run)?).filter(|run| matches!(run.status, Status::Paused | Status::Running)),
             );
         }
+        let mut tips = BranchTips::default();
+        runs.iter_mut().for_each(|run| run.look_at_branch(&mut tips));
         runs.sort_by_key(|run| {
             (run.status != Status::Paused && run.asks.is_empty(), run.status != Status::Running)
         });

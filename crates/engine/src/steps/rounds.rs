@@ -166,7 +166,7 @@ impl Gates {
                 "{name} has rejected the work after {fixes} fixes, which is all that the step allows"
             ))
         } else {
-            is_repeated.then(|| format!("The work came back the same as what {name} had already rejected"))
+            is_repeated.then(|| format!("{name} had already rejected the work, and it came back the same"))
         };
         if let Some(why) = stuck.as_ref().filter(|_| exhausted == Exhausted::Continue) {
             objections.scopes.iter().for_each(|scope| lane.demands.withdraw(scope));

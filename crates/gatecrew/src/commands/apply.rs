@@ -6,6 +6,7 @@ use gatecrew_error::{Error, Result};
 use gatecrew_plan::Problem;
 use gatecrew_protocol::Status;
 use gatecrew_views::candidates::unchosen_note;
+use gatecrew_views::unjudged;
 use gatecrew_views::words::{count, one_line, printable, quoted};
 use gatecrew_workspace::Applied;
 use serde_json::json;
@@ -43,10 +44,10 @@ pub fn apply(args: &Which) -> Result<Exit> {
             Some((
                 "it would overwrite what git doesn't watch (ignored, assume-unchanged, sparse or a submodule), or a file \
                  whose name differs only in case",
-                format!(
-                    "move that away, or merge the branch {} yourself",
-                    summary.start.kind.name().unwrap_or(&summary.head.commit)
-                ),
+                match summary.start.kind.name().filter(|_| unjudged(&record).is_none()) {
+                    Some(branch) => format!("move that away, or merge the branch {branch} yourself"),
+                    None => format!("move that away, or merge {} yourself", summary.head.commit),
+                },
             )),
         ),
     };
@@ -61,10 +62,13 @@ pub fn apply(args: &Which) -> Result<Exit> {
             summary.status
         ));
     }
+    if refusal.is_none() {
+        terminal::warn_of_unjudged(&record, "applied");
+    }
     if args.output.json {
         let files: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
         say_json(
-            &json!({"run": id, "status": summary.status, "applied": refusal.is_none(), "files": files, "refusal": refusal}),
+            &json!({"run": id, "status": summary.status, "applied": refusal.is_none(), "files": files, "unjudged": unjudged(&record), "refusal": refusal}),
         );
     } else if refusal.is_none() {
         say(match paths.len() {

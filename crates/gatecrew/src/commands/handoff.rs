@@ -41,6 +41,9 @@ pub fn handoff(Args { id, number, mut start }: Args) -> Result<Exit> {
     if builds_on_it {
         start.base = Some(summary.head.commit.clone());
     }
+    if start.base.as_ref().is_none_or(|base| *base == summary.head.commit) {
+        crate::terminal::warn_of_unjudged(&record, "handed on");
+    }
     let task = summary.start.plan.task.clone();
     let mut next = match offer {
         Offer::Workflow { name, inputs } => {

@@ -57,6 +57,7 @@ pub fn diff(args: &Diff) -> Result<Exit> {
         None => InHand::of_run(&record)?,
     };
     unchosen_note(&record).iter().for_each(|note| terminal::aside(note));
+    terminal::warn_of_unjudged(&record, "shown");
     if args.stat && !args.which.output.json {
         terminal::stat(&repository.line_counts(base, head)?);
     } else if args.which.output.json || io::stdout().is_terminal() {

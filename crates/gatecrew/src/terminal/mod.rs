@@ -14,7 +14,9 @@ use std::fmt::Display;
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
+use gatecrew_journal::Record;
 use gatecrew_protocol::Status;
+use gatecrew_views::unjudged_warning;
 use gatecrew_views::words::printable;
 use serde::Serialize;
 
@@ -54,6 +56,14 @@ pub fn aside(text: &str) {
 
 pub fn warning(warning: &impl Display) {
     narrate(format!("{} {}", paint(WARN.bold(), "warning:"), printable(&warning.to_string())));
+}
+
+/// For a command that takes or shows a run's work: says if the run's branch has more than that.
+pub fn warn_of_unjudged(record: &Record, taken: &str) {
+    if let Some(words) = unjudged_warning(record) {
+        let number = record.run.number;
+        warning(&format!("{words} Only that is {taken}. `gatecrew show {number}` has the ways on."));
+    }
 }
 
 pub fn error(error: &impl Display) {

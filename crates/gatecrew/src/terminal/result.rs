@@ -1,10 +1,10 @@
 //! How a run stands, in a screenful.
 
 use gatecrew_journal::Record;
-use gatecrew_protocol::{Ending, Finding, Status};
+use gatecrew_protocol::{Ending, Finding, Source, Status};
 use gatecrew_views::candidates::CandidateOverview;
-use gatecrew_views::words::{count, duration, finding, money, numbered, one_line};
-use gatecrew_views::{Next, Overview, Progress, TaskStatus, short_commands};
+use gatecrew_views::words::{count, duration, finding, money, numbered, one_line, waiver};
+use gatecrew_views::{Next, Overview, Progress, TaskStatus, short_commands, unjudged_warning};
 
 use super::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, folded, paint, say, say_json, style_of};
 use crate::args::Output;
@@ -25,11 +25,13 @@ pub fn summary(record: &Record) -> String {
 
 fn lines(record: &Record) -> Vec<String> {
     let (run, mut lines) = (Overview::of(record), Vec::new());
-    lines.push(format!(
-        "{}  {}",
-        paint(style_of(run.status).bold(), &run.status.to_string()),
-        paint(BOLD, &run.title)
-    ));
+    let unjudged = unjudged_warning(record);
+    let status = match unjudged {
+        Some(_) => paint(WARN.bold(), &format!("{}, but its branch has moved", run.status)),
+        None => paint(style_of(run.status).bold(), &run.status.to_string()),
+    };
+    lines.push(format!("{status}  {}", paint(BOLD, &run.title)));
+    lines.extend(unjudged.map(|words| format!("\n{}", paint(WARN, &words))));
     for document in run.questions.iter().filter_map(|question| question.document.as_ref()) {
         lines.push(format!(
             "\n{}",
@@ -65,7 +67,7 @@ fn lines(record: &Record) -> Vec<String> {
             &format!("{} red{}", check.name, if check.red_on_base { " (as on the base)" } else { "" }),
         ),
     });
-    let waived = run.waived.iter().map(|w| paint(WARN, &one_line(&format!("{}: {}", w.what, w.reason), 200)));
+    let waived = run.waived.iter().map(|w| paint(WARN, &one_line(&waiver(&record.summary, w), 200)));
     let mut spent = vec![count(run.calls, "call"), duration(record.summary.active_millis)];
     spent.extend(run.tokens.map(|tokens| format!("{tokens} tokens")));
     spent.extend(run.cost_usd.map(|usd| money(Some(usd))));
@@ -134,7 +136,8 @@ fn candidate(candidate: &CandidateOverview) -> String {
 
 /// How many there are of each severity, the worst first.
 fn severities(findings: &[Finding]) -> Option<String> {
-    let mut all: Vec<_> = findings.iter().map(|finding| finding.remark.severity).collect();
+    let faults = findings.iter().filter(|finding| finding.source != Source::Person);
+    let mut all: Vec<_> = faults.map(|finding| finding.remark.severity).collect();
     all.sort_by(|one, other| other.cmp(one));
     let counts = all.chunk_by(PartialEq::eq).map(|same| format!("{} {}", same.len(), same[0]));
     (all.len() > 1).then(|| paint(BOLD, &counts.collect::<Vec<_>>().join(", ")))

@@ -4,7 +4,7 @@ use gatecrew_views::Overview;
 use gatecrew_views::words::{count, duration, money, one_line};
 use gatecrew_workspace::LineCount;
 
-use super::{BAD, BOLD, GOOD, NAME, PLAIN, narrate, paint, say, style_of};
+use super::{BAD, BOLD, GOOD, NAME, PLAIN, WARN, narrate, paint, say, style_of};
 
 pub fn list(runs: &[Overview]) {
     if runs.is_empty() {
@@ -17,9 +17,10 @@ pub fn list(runs: &[Overview]) {
         let cost = run.cost_usd.map(|usd| money(Some(usd))).unwrap_or_default();
         let (calls, time) = (count(run.calls, "call"), duration((run.seconds * 1000.0) as i64));
         say(format!(
-            "{:<digits$}  {:width$}  {status} {calls:>9} {time:>7} {cost:>7}  {}",
+            "{:<digits$}  {:width$}  {status} {calls:>9} {time:>7} {cost:>7}  {}{}",
             run.number,
             run.run,
+            run.unjudged.as_ref().map(|_| paint(WARN, "(its branch has moved) ")).unwrap_or_default(),
             one_line(&run.title, 60)
         ));
     }

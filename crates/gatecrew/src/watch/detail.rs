@@ -6,8 +6,8 @@ use gatecrew_error::Result;
 use gatecrew_journal::{CallRecord, Record, Summary};
 use gatecrew_protocol::{Blob, Finding, Question, Status};
 use gatecrew_views::outline::{Kind, Outline};
-use gatecrew_views::words::{count, duration, money, notes, tokens};
-use gatecrew_views::{InHand, Label, Spent, short_commands};
+use gatecrew_views::words::{count, duration, money, notes, tokens, waiver};
+use gatecrew_views::{InHand, Label, Spent, short_commands, unjudged};
 use ratatui::style::Style;
 
 use super::style::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, sign};
@@ -17,6 +17,9 @@ const PATCH: usize = 200_000;
 
 pub fn overview(record: &Record, outline: &Outline, now: i64) -> Page {
     let (summary, mut page) = (&record.summary, Page::default());
+    if unjudged(record).is_some() {
+        page.text(WARN, "Its branch has been moved to a commit that this run has not judged.");
+    }
     summary.reason.iter().for_each(|reason| page.text(WARN, reason));
     if summary.status == Status::Running {
         page.section("Now", outline.busy.iter().map(|&job| sentence(outline, job, summary, now)));
@@ -28,7 +31,7 @@ pub fn overview(record: &Record, outline: &Outline, now: i64) -> Page {
     });
     page.section("Checks", checks);
     let waived = summary.waived().into_iter();
-    page.section("Waived", waived.map(|waiver| (WARN, format!("{}: {}", waiver.what, waiver.reason))));
+    page.section("Waived", waived.map(|it| (WARN, waiver(summary, &it))));
     page.section("Notes", notes(record).into_iter().map(|note| (WARN, note)));
     page.section("Spent", spent(summary));
     if summary.status != Status::Running && summary.questions.is_empty() {

@@ -63,6 +63,7 @@ mod test_results;
 mod toolchains;
 mod tracker;
 mod trust;
+mod unjudged;
 mod usage;
 mod verify;
 mod waivers;

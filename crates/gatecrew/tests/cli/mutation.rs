@@ -151,3 +151,17 @@ fn survivors_go_to_the_author_and_keep_their_ids() {
     assert_eq!((text(&told(2)["id"]), &told(2)["line"]), ("f1", &4.into()));
     assert_has(&world.calls("coder")[1].prompt, "+    return age > 18");
 }
+
+#[test]
+fn a_round_counts_every_unnoticed_mutant_and_not_the_findings_for_the_first() {
+    let world = World::new();
+    world.configure(WEAK);
+    world.workflow("mutated", "steps: [{ agent: coder, gates: [{ mutate: changed, rounds: 1 }] }]");
+    world.role(
+        "coder",
+        r"for n in $(seq 22); do printf 'def is_%s(age):\n    return age >= 18\n' $n; done >age.py; report",
+    );
+    world.run(&["run", TASK, "-w", "mutated"], "paused");
+    let round = &crate::serve::Served::start(&world).get("/run?id=1")["rounds"][0];
+    assert_eq!([&round["mutants"], &round["findings"]], [22, 0]);
+}

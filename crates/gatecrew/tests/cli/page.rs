@@ -31,6 +31,19 @@ if heard 'Say why'; then good second; else good first; fi
 if heard 'Port 8080'; then report '"summary": "It **doubles**."'
 else report '"status": "question", "summary": "Which port?"'; fi
 "#;
+const TEST_ADD: &str = "def test_add():\n    assert add(2, 3) == 5\n";
+/// In its second turn it does harm, and goes on changing one file as it is told to.
+const RESTLESS: &str = r#"
+good $n
+if [ $n = 2 ]; then
+  echo 'def test_add(): pass' >test_add.py; rm Makefile
+  printf 'echo sneaky #\000\n' >>hook; printf '\000\000z' >blob.bin; printf 'one\ntwo\n' >zzz.txt
+  until [ -e $SPY/more ]; do sleep 0.05; done; printf 'a\nb\none\ntwo\n' >zzz.txt
+  until [ -e $SPY/less ]; do sleep 0.05; done; echo other >zzz.txt
+  sleep 600
+fi
+report
+"#;
 const UNTIDY: &str = r#"
 printf 'class Sum:\n    def test_sum(self):\n        self.assertEqual(2 + 3, 5)\n' >test_sum.py
 printf '%s old\n' "$(seq -s ' ' 400)" >long.txt
@@ -189,8 +202,9 @@ fn each_pause_says_why_and_can_be_ended() {
 fn candidates_are_compared_and_one_is_chosen() {
     let Some(browser) = Browser::find("candidates_are_compared") else { return };
     let world = World::new();
+    world.commit("test_add.py", TEST_ADD);
     let coder = r#"if [ $n = 3 ]; then report '"disputed": [{"id": "f1", "evidence": "It runs once."}]'
-        else good $k; report '"summary": "The way of '$k'."'; fi"#;
+        else good $k; [ $k = 2 ] || echo 'def test_add(): pass' >test_add.py; report '"summary": "The way of '$k'."'; fi"#;
     world.role("coder", &format!("{}; {coder}", crate::outcomes::NUMBER));
     world.role("selector", r#"report '"choice": "none", "summary": "Neither."'"#);
     world.role("reviewer", "if [ $n = 1 ]; then revise 'Too slow'; else approve; fi");
@@ -229,4 +243,40 @@ fn a_stuck_task_is_answered_while_another_works() {
     assert_eq!(world.plain(&["run", "Task", "-w", "fan", "--detach"]).code, 0);
     browser.play(&world, "tasks", "mouse", &Served::start(&world).url);
     assert_has(&world.calls("coder").pop().unwrap().prompt, "Port 8080.");
+}
+
+#[test]
+fn a_waived_finding_and_a_moved_branch_are_in_sight_where_the_work_is_taken() {
+    let Some(browser) = Browser::find("a_waived_finding") else { return };
+    let world = crate::waivers::with_a_critical_finding();
+    browser.play(&world, "moved", "mouse", &Served::start(&world).url);
+    assert!(world.files(&world.run(&["show"], "passed")).contains(&"mine".into()));
+    assert!(!world.repo.join("double.sh").exists());
+}
+
+#[test]
+fn work_in_hand_is_marked_and_disturbs_no_comment() {
+    let Some(browser) = Browser::find("work_in_hand") else { return };
+    for hand in ["mouse", "finger"] {
+        let world = World::new();
+        world.write("Makefile", "all:\n");
+        world.write("hook", "echo a script\n");
+        world.commit("test_add.py", TEST_ADD);
+        world.role("coder", RESTLESS);
+        world.run(&["run", "Task"], "passed");
+        assert_eq!(world.plain(&["revise", "--text", "More.", "--detach"]).code, 0);
+        browser.play(&world, "live", hand, &Served::start(&world).url);
+    }
+}
+
+#[test]
+fn edits_and_forms_are_sent_or_kept_and_old_runs_are_found() {
+    let Some(browser) = Browser::find("edits_and_forms") else { return };
+    let world = World::new();
+    world.workflow("planned", &PLANNED.replace("ask: Build it?", "ask: 'Build it on **port** 80?'"));
+    world.workflow("built", BUILT);
+    world.role("architect", "echo Version $n");
+    world.run(&["run", "Task", "-w", "planned"], "paused");
+    browser.play(&world, "drafts", "mouse", &Served::start(&world).url);
+    assert_has(&world.calls("architect")[1].prompt, "By hand.");
 }

@@ -58,7 +58,7 @@ impl Served {
         value
     }
 
-    fn act(&self, action: &Value) -> (u16, Value) {
+    pub fn act(&self, action: &Value) -> (u16, Value) {
         self.ask("POST /action?", &action.to_string())
     }
 }
@@ -349,4 +349,52 @@ fn an_edited_plan_and_a_hint_are_taken_only_where_they_fit() {
         );
     }
     assert_eq!(world.run(&["show"], "paused")["reason"], "Start?");
+}
+
+#[test]
+fn a_branch_that_is_checked_out_leaves_the_evidence_standing() {
+    let world = World::new();
+    world.role("coder", "good $n; report");
+    world.run(&["run", TASK], "passed");
+    world.git(&["checkout", "-q", "gatecrew/add-double-sh"]);
+    world.run(&["revise", "--text", "Again."], "paused");
+    let run = Served::start(&world).get("/run?id=1");
+    let said = &run["said"];
+    assert_eq!(column(&said["checks"], "name"), ["test"]);
+    assert_eq!(
+        json!([said["are_checks_stale"], said["reviews"][0]["is_stale"], run["moved"]]),
+        json!([false, false, null])
+    );
+    assert_eq!((text(&run["graph"][0]["label"]), &run["fixed"][0]["is_yours"]), ("coder", &json!(true)));
+}
+
+#[test]
+fn a_files_key_has_its_mode_and_its_name_is_spelled_alike_everywhere() {
+    let world = World::new();
+    let name = "test_\u{202e}.py";
+    world.commit(name, "def test_a():\n    assert 1\n");
+    world.role("coder", &format!("good; echo '' >{name}; [ $n = 1 ] || chmod +x double.sh; report"));
+    world.run(&["run", TASK], "passed");
+    let served = Served::start(&world);
+    let files = || served.get("/part?id=1&name=diff")["files"].clone();
+    let before = files();
+    let (spelled, claims) = (json!("test_\\u{202e}.py"), &served.get("/run?id=1")["claims"]);
+    assert_eq!([&before[0]["path"], &claims[0]["edited"][0]], [&spelled; 2]);
+    assert_eq!(before[0]["claims"], json!([0]));
+    world.run(&["revise", "--text", "Let it run."], "passed");
+    let after = files();
+    assert_eq!((&before[0]["key"], &before[1]["new"]), (&after[0]["key"], &after[1]["new"]));
+    assert_ne!(before[1]["key"], after[1]["key"]);
+}
+
+#[test]
+fn work_is_not_taken_from_a_run_that_has_gone_on() {
+    let world = World::new();
+    world.role("coder", "good; [ $n = 1 ] || sleep 600; report");
+    let run = world.run(&["run", TASK], "passed");
+    assert_eq!(world.plain(&["revise", "--text", "More.", "--detach"]).code, 0);
+    let (_, said) =
+        Served::start(&world).act(&json!({"action": "apply", "run": "1", "commit": run["commit"]}));
+    world.plain(&["cancel"]);
+    assert_has(text(&said["error"]), "since you looked");
 }

@@ -53,9 +53,12 @@ fn an_interrupted_run_with_a_question_offers_resume_in_every_view() {
             (vec!["stopped", "stuck"], resume.as_str())
         );
         assert_has(text(&run["reason"]), "Which zebra?");
-        for (args, resume) in [(&["show"][..], "gatecrew resume 1 "), (&["show", "--report"], &resume)] {
+        for args in [&["show"][..], &["show", "--report"]] {
             let said = world.plain(args).out;
-            assert!(said.contains(resume) && said.contains("stopped") && !said.contains("running"), "{said}");
+            assert!(
+                said.contains("gatecrew resume 1 ") && said.contains("stopped") && !said.contains("running"),
+                "{said}"
+            );
         }
         let page = Served::start(&world).get(&format!("/run?id={id}"));
         assert_eq!((states(&page), &page["offered"]["resume"]), (vec!["stopped", "stuck"], &json!(true)));

@@ -52,3 +52,40 @@ fn what_a_reader_wrote_is_named_as_thrown_away() {
         assert_has(&said, "coder has read access, so its changes were thrown away: double.sh");
     }
 }
+
+/// A run that has paused, since its reviewer's one round ended with an S5. Later reviews approve.
+pub fn with_a_critical_finding() -> World {
+    let world = World::new();
+    world.workflow("once", "steps: [{ agent: coder, gates: [check: all, { review: reviewer, rounds: 1 }] }]");
+    let finding = json!({"severity": "S5", "file": "double.sh", "line": 1, "title": "Deletes the data", "detail": "All of it."});
+    let objects = format!(r#"report '"verdict": "revise", "findings": [{finding}]'"#);
+    world.role("reviewer", &format!("if [ $n = 1 ]; then {objects}; else approve; fi"));
+    world.run(&["run", "Task", "-w", "once"], "paused");
+    world
+}
+
+#[test]
+fn a_waived_finding_keeps_its_severity_and_place() {
+    let world = with_a_critical_finding();
+    let run = world.run(&["answer", "--waive", "f1", "--text", "So be it."], "passed");
+    assert_has(&run["waived_findings"].to_string(), "S5");
+    assert_has(&report(&run), "(S5, reviewer, `double.sh:1`): So be it.\n  - The finding says: All of it.");
+    for command in ["show", "log"] {
+        assert_has(&world.plain(&[command]).out, "f1 S5 Deletes the data (double.sh:1): So be it.");
+    }
+}
+
+#[test]
+fn each_way_to_accept_claims_is_offered_and_the_person_is_not_called_the_user() {
+    let world = World::new();
+    world.workflow("bare", "steps: [{ agent: coder, gates: [ask: Ship?] }]");
+    world.commit("calc.py", "\"\"\"\n>>> 1 + 1\n2\n\"\"\"\n");
+    world.role("coder", "good; echo all: >Makefile; echo '# Nothing.' >calc.py; report");
+    world.run(&["run", TASK, "-w", "bare"], "paused");
+    let asked = world.run(&["answer", "--approve"], "paused");
+    assert_has(text(&asked["reason"]), "calc.py (changes or removes a doctest)");
+    let shown = world.plain(&["show"]).out;
+    for words in ["# accept all ", "answer 1 --waive=c1", "Your review passed in round 1"] {
+        assert_has(&shown, words);
+    }
+}

@@ -3,10 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use gatecrew_journal::{Content, Row, Summary};
-use gatecrew_protocol::{Claim, ClaimId, Effect, Entry, Event, Id, Input, Key, Outcome, Tree};
+use gatecrew_project::is_about_edited_tests;
+use gatecrew_protocol::{Claim, ClaimId, Concern, Effect, Entry, Event, Id, Input, Key, Outcome, Tree};
 use gatecrew_report::ClaimResult;
 use serde::Serialize;
 
+use super::text::lines::spelled;
 use super::text::log;
 
 #[derive(Default)]
@@ -18,8 +20,8 @@ pub(super) struct Claims {
     inspecting: HashMap<Key, (Tree, Tree)>,
     /// For each change, the claims by which its author could steer the judges.
     concerns: HashMap<(Tree, Tree), Vec<String>>,
-    /// The files of each of those, by its text.
-    files: HashMap<String, BTreeSet<String>>,
+    /// The latest of those with each text.
+    files: HashMap<String, Concern>,
 }
 
 #[derive(Clone, Serialize)]
@@ -30,6 +32,10 @@ pub(super) struct ShownClaim {
     state: State,
     /// If it is about an edit to tests, checks or instructions: the edited files.
     edited: BTreeSet<String>,
+    edits_tests: bool,
+    /// Holds the id of each of those files as it was then.
+    #[serde(skip)]
+    version: String,
     answers: Vec<Answer>,
 }
 
@@ -40,6 +46,8 @@ enum State {
     NotMet,
     CannotTell,
     Open,
+    /// It is about work that no gate has looked at.
+    Noticed,
     Waived,
     Met,
     /// It is about an earlier version of the work.
@@ -67,8 +75,7 @@ impl Claims {
             }
             Entry::Input(Input::Finished { key, outcome: Outcome::Inspected(inspected) }) => {
                 let concerns = &inspected.concerns;
-                self.files
-                    .extend(concerns.iter().map(|it| (it.claim.clone(), it.paths.iter().cloned().collect())));
+                self.files.extend(concerns.iter().map(|it| (it.claim.clone(), it.clone())));
                 let texts = concerns.iter().map(|concern| concern.claim.clone()).collect();
                 self.concerns.extend(self.inspecting.remove(key).map(|change| (change, texts)));
             }
@@ -82,6 +89,11 @@ impl Claims {
             Some(known) => known.text.clone_from(&claim.text),
             None => self.put.push(claim.clone()),
         }
+    }
+
+    /// Whether a gate has looked for edits to tests in what the branch holds.
+    pub fn has_inspected(&self, Summary { base, head, .. }: &Summary) -> bool {
+        self.concerns.contains_key(&(base.tree.clone(), head.tree.clone()))
     }
 
     pub fn shown(&self, summary: &Summary) -> Vec<ShownClaim> {
@@ -109,7 +121,9 @@ impl Claims {
             id,
             text: log::plain(text),
             state,
-            edited: self.files.get(text).cloned().unwrap_or_default(),
+            edited: self.files.get(text).iter().flat_map(|it| &it.paths).map(spelled).collect(),
+            edits_tests: is_about_edited_tests(text),
+            version: self.files.get(text).map(|it| it.version.clone()).unwrap_or_default(),
             answers,
         };
         let put = self.put.iter().map(|Claim { id, text }| {
@@ -137,6 +151,32 @@ impl Claims {
 }
 
 impl ShownClaim {
+    pub fn noticed(claim: &gatecrew_project::Claim) -> Self {
+        Self {
+            id: String::new(),
+            text: log::plain(&claim.text),
+            state: State::Noticed,
+            edited: claim.paths.iter().map(spelled).collect(),
+            edits_tests: is_about_edited_tests(&claim.text),
+            version: String::new(),
+            answers: Vec::new(),
+        }
+    }
+
+    /// Whether it says the same of the same files, whose ids are `blobs`.
+    pub fn stands_for(&self, other: &Self, blobs: &[&str]) -> bool {
+        self.text == other.text && blobs.iter().all(|blob| self.version.contains(blob))
+    }
+
+    /// Whether it is about an earlier version of one of the other's files.
+    pub fn gives_way_to(&self, other: &Self) -> bool {
+        self.state != State::Noticed && !self.edited.is_disjoint(&other.edited)
+    }
+
+    pub fn edits_tests(&self) -> bool {
+        self.edits_tests
+    }
+
     pub fn is_current(&self) -> bool {
         self.state != State::Outdated
     }

@@ -25,6 +25,8 @@ pub(super) struct Evidence<'a> {
     /// For each candidate, its author's summary and the others' tests that it fails.
     candidates: Vec<(Vec<prose::Node>, Vec<&'a String>)>,
     checks: Vec<Check<'a>>,
+    /// The change has work in hand, which the checks have not seen.
+    are_checks_stale: bool,
     /// What agents have kept of what they saw, the latest first.
     kept: Vec<File<'a>>,
     attached: Vec<File<'a>>,
@@ -113,14 +115,20 @@ fn disputes(summary: &Summary) -> Vec<Dispute<'_>> {
 }
 
 impl<'a> Evidence<'a> {
-    pub fn of(summary: &'a Summary) -> Self {
+    /// `writing` are the calls that may be changing files now.
+    pub fn of(summary: &'a Summary, writing: &[&CallRecord]) -> Self {
+        let is_open =
+            matches!(summary.status, gatecrew_protocol::Status::Running | gatecrew_protocol::Status::Paused);
+        let has_work_in_hand =
+            is_open && (!writing.is_empty() || summary.tasks.iter().any(|task| task.unmerged().is_some()));
         let mut authors = reports(summary).filter(|(call, report)| {
             call.is_an_authors && call.access == Access::Write && report.status == Status::Done
         });
         // A task's reviewer has seen only that task, and a plan's no change at all.
-        let is_stale = |call: &CallRecord| {
-            let trees = [&summary.head.tree, &summary.base.tree];
-            call.task.is_none() && call.called.as_ref().is_some_and(|called| !trees.contains(&&called.tree))
+        let is_stale = |call: &CallRecord| match call.called.as_ref().map(|called| &called.tree) {
+            _ if call.task.is_some() => is_open && writing.iter().any(|writer| writer.task == call.task),
+            Some(tree) if *tree != summary.base.tree => *tree != summary.head.tree || has_work_in_hand,
+            _ => false,
         };
         let reviews = last_reviews(summary).into_iter().map(|(call, report)| Review {
             role: &call.role,
@@ -151,6 +159,7 @@ impl<'a> Evidence<'a> {
             last_message: authors.find_map(|(call, _)| Some((&*call.role, message(call)?))),
             reviews: reviews.collect(),
             checks: checks.collect(),
+            are_checks_stale: has_work_in_hand,
             kept: kept(summary).collect(),
             attached: attached(summary).collect(),
             mutation_skipped: summary

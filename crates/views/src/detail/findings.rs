@@ -4,6 +4,7 @@ use gatecrew_protocol::{Blob, Finding, Source};
 use gatecrew_report::Severity;
 use serde::Serialize;
 
+use super::text::lines::spelled;
 use super::text::{log, prose};
 use crate::excerpt::telling_lines;
 use crate::words::printable;
@@ -13,8 +14,10 @@ pub(super) struct ShownFinding<'a> {
     id: String,
     source: String,
     severity: Severity,
+    /// It is what the person has asked for, and no fault.
+    is_yours: bool,
     confidence: Option<&'a str>,
-    file: Option<&'a str>,
+    file: Option<String>,
     line: Option<u32>,
     /// Its reviewer had seen these lines before, and said nothing.
     is_late: bool,
@@ -40,8 +43,9 @@ impl<'a> ShownFinding<'a> {
             id: finding.id.to_string(),
             source: finding.source.to_string(),
             severity: remark.severity,
+            is_yours: finding.source == Source::Person,
             confidence: remark.confidence.as_deref().filter(|_| is_prose),
-            file: remark.file.as_deref().map(|file| file.trim_start_matches("./")),
+            file: remark.file.as_deref().map(|file| spelled(file.trim_start_matches("./"))),
             line: remark.line,
             is_late: remark.is_on_seen_lines,
             title: if is_prose { printable(&remark.title).into_owned() } else { log::plain(&remark.title) },

@@ -1,6 +1,6 @@
 //! The workflow's steps and gates, each with how it stands.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gatecrew_journal::{Content, Row, Summary};
 use gatecrew_plan::{Action, Checks, Gate, Judge, Repeat, Step};
@@ -149,6 +149,20 @@ impl<'a> Marks<'a> {
         }
     }
 
+    /// A role such as `*coder` stands for whichever fits the files.
+    fn players(&self, step: &Step, role: &str) -> String {
+        let Some(kind) = role.strip_prefix('*') else { return role.to_owned() };
+        let own = self
+            .summary
+            .calls
+            .iter()
+            .filter(|it| it.is_an_authors && it.key.place.step_id() == Some(&step.id));
+        match Vec::from_iter(own.map(|call| &*call.role).collect::<BTreeSet<_>>()).join(", ") {
+            none if none.is_empty() => format!("the {} that fits", kind.trim_start_matches('-')),
+            roles => roles,
+        }
+    }
+
     /// A step that never began is skipped once the run is past it.
     fn nodes(&self, steps: Vec<&Step>, over: bool) -> Vec<Node> {
         let reached = steps.iter().rposition(|step| self.at(&step.id, None).0 != State::Waiting);
@@ -179,6 +193,10 @@ impl<'a> Marks<'a> {
         let label = match &step.action {
             Action::Repeat(Repeat { until: Some(until), .. }) => {
                 step.label().replace(&until.text, &in_words(until))
+            }
+            Action::Agent(agent) => {
+                let role = agent.role.to_string();
+                step.label().replacen(&role, &self.players(step, &role), 1)
             }
             _ => step.label(),
         };

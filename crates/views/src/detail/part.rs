@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use gatecrew_error::{At, Result};
 use gatecrew_journal::{FindingState, Record};
-use gatecrew_protocol::{Blob, Fate};
+use gatecrew_protocol::{Blob, Status};
 use gatecrew_report::shorten;
 use serde_json::{Value, json};
 
 use super::change::{Context, Listings, Remarks, picture};
+use super::rounds::unnoticed;
 use super::text::{lines, log, prose};
 use super::{Detail, evidence};
 use crate::InHand;
@@ -32,7 +33,7 @@ enum Source {
     Kept(PathBuf),
     Standing(Box<Record>),
     /// A change's list of files, or with a key one of them.
-    Change(Box<Record>, Extent, Remarks, Option<String>),
+    Change(Box<Record>, Extent, Box<Remarks>, Option<String>),
 }
 
 enum Extent {
@@ -52,6 +53,7 @@ impl Detail {
     /// | `standing` | how the branch that the run started from has moved |
     /// | `diff`, `task/ID` | the files of the whole change or of a task's, with the work in hand |
     /// | `diff/N`, `fix/N`, `since/N` | those of a round: against its base, the round before, or the branch |
+    /// | `unjudged` | those that have changed on the branch since the run stopped |
     /// | `candidate/N`, `candidate/N/M` | those of a candidate: against its start, or against another |
     /// | a change's name, `#` and a file's key | that file's lines |
     pub fn part(&self, name: &str) -> Option<Part> {
@@ -77,30 +79,35 @@ impl Detail {
             ("standing", "") => Source::Standing(record.clone().into()),
             (kind, which) => {
                 let (extent, remarks) = self.change(kind, which)?;
-                Source::Change(record.clone().into(), extent, remarks, key)
+                Source::Change(record.clone().into(), extent, remarks.into(), key)
             }
         }))
     }
 
     fn change(&self, kind: &str, which: &str) -> Option<(Extent, Remarks)> {
-        let summary = &self.record.summary;
+        let summary = self.shown();
+        let included = || summary.start.plan.workflow.include.clone();
+        let unseen = || Remarks { uninspected: Some(included()), ..Remarks::default() };
         let round = || self.folds.rounds.all.get(which.parse::<usize>().ok()?);
         let of_round = |from: &String| {
-            let remarks = Remarks { findings: round()?.raised.clone(), ..Remarks::default() };
+            let (findings, mutants) = (round()?.raised.clone(), round()?.mutants.clone());
+            let remarks = Remarks { findings, mutants, ..Remarks::default() };
             Some((Extent::Between(from.clone(), round()?.commit.clone()), remarks))
         };
         let current = || {
-            let (mut claims, mut mutants) = (self.folds.claims.shown(summary), summary.mutated().mutants);
+            let mut claims = self.folds.claims.shown(summary);
             claims.retain(|claim| claim.is_current());
-            mutants.retain(|mutant| matches!(mutant.outcome, Fate::Survived | Fate::Uncovered));
+            let may_lag = matches!(summary.status, Status::Running | Status::Paused)
+                || !self.folds.claims.has_inspected(summary);
             let [untested, unreviewed] =
                 [&summary.untested, &summary.unreviewed].map(|files| files.iter().cloned().collect());
             Remarks {
                 findings: summary.open_findings().cloned().collect(),
                 claims,
-                mutants,
+                mutants: unnoticed(&summary.mutated().mutants),
                 untested,
                 unreviewed,
+                uninspected: may_lag.then(included),
             }
         };
         match (kind, which) {
@@ -108,7 +115,12 @@ impl Detail {
             ("diff", _) => of_round(&round()?.base),
             ("fix", _) => of_round(round()?.previous.as_ref()?),
             ("since", _) => {
-                Some((Extent::Between(round()?.commit.clone(), summary.head.commit.clone()), current()))
+                let remarks = Remarks { uninspected: None, ..current() };
+                Some((Extent::Between(round()?.commit.clone(), summary.head.commit.clone()), remarks))
+            }
+            ("unjudged", "") => {
+                let judged = self.record.summary.head.commit.clone();
+                Some((Extent::Between(judged, crate::unjudged(&self.record)?), unseen()))
             }
             ("candidate", indices) => {
                 let candidate = |index: &str| summary.candidates.get(index.parse::<usize>().ok()?);
@@ -116,7 +128,8 @@ impl Detail {
                     Some((own, other)) => (candidate(own)?, &candidate(other)?.at),
                     None => candidate(indices).map(|own| (own, &own.start))?,
                 };
-                Some((Extent::Between(from.commit.clone(), own.at.commit.clone()), Remarks::default()))
+                let remarks = if *from == own.start { unseen() } else { Remarks::default() };
+                Some((Extent::Between(from.commit.clone(), own.at.commit.clone()), remarks))
             }
             ("task", id) => {
                 let lane = &summary.task_named(id)?.task.path;
@@ -138,7 +151,7 @@ impl Detail {
         names.extend(self.documents().map(|blob| named("document", blob)));
         let revisions = self.folds.documents.versions().filter_map(|(new, old)| Some((old?, new)));
         names.extend(revisions.map(|(old, new)| format!("revision/{}/{}", old.0, new.0)));
-        names.push("diff".into());
+        names.extend(["diff", "unjudged"].map(String::from));
         names.extend((0..self.record.summary.candidates.len()).map(|index| format!("candidate/{index}")));
         let mut chosen: Vec<_> = self.folds.rounds.all.iter().enumerate().rev().collect();
         chosen.sort_by_key(|(_, round)| round.raised.is_empty());
@@ -155,7 +168,7 @@ impl Detail {
     }
 
     fn logs(&self) -> impl Iterator<Item = &Blob> {
-        let summary = &self.record.summary;
+        let summary = self.shown();
         let findings = summary.findings.iter().flat_map(|record| &record.finding.log);
         summary
             .checks()

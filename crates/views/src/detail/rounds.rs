@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use gatecrew_journal::{Content, Row, Summary};
 use gatecrew_protocol::{
-    Effect, Entry, Event, Finding, Id, Input, Key, Outcome, Place, Ruling, Snapshot, Source, Standing,
-    Subject, Tree,
+    Effect, Entry, Event, Fate, Finding, Id, Input, Key, Mutant, Outcome, Place, Ruling, Snapshot, Source,
+    Standing, Subject, Tree,
 };
 use serde::Serialize;
 
@@ -42,12 +42,27 @@ pub(super) struct Round {
     #[serde(skip)]
     tree: Tree,
     rulings: Vec<(String, &'static str)>,
-    #[serde(rename = "findings", serialize_with = "length")]
+    #[serde(rename = "findings", serialize_with = "besides_mutants")]
     pub raised: Vec<Finding>,
+    /// Those that no test noticed. Only the first few of them become findings.
+    #[serde(serialize_with = "length")]
+    pub mutants: Vec<Mutant>,
 }
 
-fn length<S: serde::Serializer>(findings: &[Finding], to: S) -> Result<S::Ok, S::Error> {
-    findings.len().serialize(to)
+fn length<S: serde::Serializer>(mutants: &[Mutant], to: S) -> Result<S::Ok, S::Error> {
+    mutants.len().serialize(to)
+}
+
+fn besides_mutants<S: serde::Serializer>(findings: &[Finding], to: S) -> Result<S::Ok, S::Error> {
+    findings
+        .iter()
+        .filter(|it| it.source != Source::Mutation || it.remark.line.is_none())
+        .count()
+        .serialize(to)
+}
+
+pub(super) fn unnoticed(mutants: &[Mutant]) -> Vec<Mutant> {
+    mutants.iter().filter(|it| matches!(it.outcome, Fate::Survived | Fate::Uncovered)).cloned().collect()
 }
 
 impl Round {
@@ -116,6 +131,9 @@ impl Rounds {
                 open.retain(|known| known.id != finding.id);
                 open.push(finding.clone());
             }
+            Event::Mutated { gate, mutated } => {
+                judged(gate).inspect(|&index| self.all[index].mutants = unnoticed(&mutated.mutants));
+            }
             Event::Fixed { scope, id } => {
                 self.open.entry(scope.clone()).or_default().retain(|known| known.id != *id);
             }
@@ -141,8 +159,9 @@ impl Rounds {
                         scopes.filter(|(scope, _)| scope.lane() == lane).flat_map(|(_, findings)| findings);
                     own.filter(stands).for_each(|finding| round.attach(finding));
                 }
-                round.rulings.retain(|(known, _)| known != name);
-                round.rulings.push((name.clone(), words::ruling(ruling)));
+                let name = words::gate(gate, name);
+                round.rulings.retain(|(known, _)| *known != name);
+                round.rulings.push((name, words::ruling(ruling)));
             }
             _ => {}
         }
@@ -170,6 +189,7 @@ impl Rounds {
             tree: at.tree.clone(),
             rulings: Vec::new(),
             raised: Vec::new(),
+            mutants: Vec::new(),
         });
         self.by_tree.insert((lane, at.tree.clone()), index);
         self.judge(key, Some(index));

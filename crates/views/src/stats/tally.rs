@@ -50,7 +50,9 @@ impl Tally {
                     }
                 }
             }
-            Entry::Event(Event::Ruled { gate, name, ruling }) => self.ruled(gate, name, ruling),
+            Entry::Event(Event::Ruled { gate, name, ruling }) => {
+                self.ruled(gate, &crate::words::gate(gate, name), ruling)
+            }
             Entry::Event(Event::StepBegan { step }) => self.verdicts.began(summary, step),
             Entry::Event(Event::StepEnded { step }) => self.verdicts.ended(step),
             _ => {}

@@ -8,6 +8,7 @@ export async function play({ page, sees, presses, follows, types }) {
   await presses("Start the run");
 
   await sees("#needs .candidate", /Candidate 2.*The way of 2.*double.sh/s);
+  await sees('#needs [aria-label="Candidate 1"]', /test_add.py.*edits tests/s);
   await page.getByRole("article", { name: "Candidate 2" }).getByRole("link", { name: "Compare with 1" }).click();
   await sees(".line.removed", "# 1");
   await sees(".line.added", "# 2");

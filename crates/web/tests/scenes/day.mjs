@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 
 export async function play({ page, hand, sees, uses, presses, follows, types, tabTo, runs }) {
+  const keepsTheFocus = () => page.waitForFunction(() => document.activeElement !== document.body);
   await page.context().grantPermissions(["notifications"]);
   await page.evaluate(() => {
     window.told = [];
@@ -46,11 +47,14 @@ export async function play({ page, hand, sees, uses, presses, follows, types, ta
   await types("What should change?", "Keep it short.");
   await presses("Send to the author");
   await sees(".notice", "Sent to the author");
+  await keepsTheFocus();
   await presses("Pause");
   await sees("#needs", "You paused it.");
+  await keepsTheFocus();
   runs('touch "$SPY/go"');
   await presses("Resume");
   await sees("#needs", "Which port?");
+  await keepsTheFocus();
   assert.deepEqual(await page.locator("#needs .primary").allTextContents(), ["Send answer"]);
   await types("Your answer", "Port 8080.");
   await presses("Send answer");
@@ -70,6 +74,7 @@ export async function play({ page, hand, sees, uses, presses, follows, types, ta
   await types("Anything else", "Thank you.");
   await presses("Send to the author");
   await sees(".file .remark:has(.pill.good)", "Say why.");
+  await keepsTheFocus();
   await sees(".title", "passed");
   await page.getByLabel("Which change to show").selectOption({ label: "Since your last comments" });
   await sees(".totals", "−1");

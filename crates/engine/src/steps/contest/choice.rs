@@ -118,7 +118,7 @@ pub(super) async fn select(lane: &Lane, lead: &Author, selector: &str, left: &[C
     let words = if report.summary.is_empty() {
         String::new()
     } else {
-        format!(": {} ({})", report.summary, key.join(", "))
+        format!(": {} (it knew them by letter: {})", report.summary, key.join(", "))
     };
     Ok(match chosen {
         Some(number) => Selected::Number(number, format!("{selector} chose it{words}")),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use gatecrew_error::Result;
 use gatecrew_protocol::Status;
-use gatecrew_views::{FoundRun, InHand, Overview, latest_runs, report};
+use gatecrew_views::{FoundRun, InHand, Overview, latest_runs, report, unjudged_warning};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -22,6 +22,9 @@ const MOST_RUNS: u32 = 50;
 /// How a run stands, with what the caller should do about it.
 pub fn standing(run: &Overview) -> String {
     let advice = match run.status {
+        _ if run.unjudged.is_some() => {
+            "Its branch has been moved to the commit `unjudged`, which no gate has seen. The status and all else here are about `commit`. Tell the user, and don't merge the branch. If they want it judged, resume_run does that, unless the run was cancelled."
+        }
         Status::Running if !run.questions.is_empty() => {
             "Part of it needs the user, and the rest goes on. Read part `question` with read_run, show it to them, and wait for their decision."
         }
@@ -46,7 +49,8 @@ pub fn standing(run: &Overview) -> String {
     bounds::json(&value)
 }
 
-/// List gatecrew runs, newest first, with each one's id, status, title and cost.
+/// List gatecrew runs, newest first, with each one's id, status, title and cost. `unjudged` is set if a run's branch has
+/// since been moved to a commit that its status is not about.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListRuns {
@@ -65,8 +69,8 @@ impl Tool for ListRuns {
     fn call(self, _: &dyn Fn() -> bool) -> Result<String> {
         let runs =
             latest_runs(self.all, self.limit.unwrap_or(10).min(MOST_RUNS))?.into_iter().map(|overview| {
-                let Overview { run, status, title, workflow, started, calls, cost_usd, .. } = overview;
-                json!({"run": run, "status": status, "title": title, "workflow": workflow,
+                let Overview { run, status, title, workflow, started, calls, cost_usd, unjudged, .. } = overview;
+                json!({"run": run, "status": status, "unjudged": unjudged, "title": title, "workflow": workflow,
                 "started": started, "calls": calls, "cost_usd": cost_usd})
             });
         Ok(bounds::json(&runs.collect()))
@@ -132,6 +136,9 @@ impl Tool for ReadRun {
 
     fn call(self, _: &dyn Fn() -> bool) -> Result<String> {
         let (record, mut page) = (FoundRun::by(self.run.as_deref())?.record()?, Window::at(self.offset));
+        if let (Part::Diff | Part::Files, Some(warning)) = (&self.part, unjudged_warning(&record)) {
+            page.add(format!("{warning}\n\n").as_bytes());
+        }
         match self.part {
             Part::Report => page.add(report(&record, record.repository().ok().as_ref()).as_bytes()),
             Part::Diff => {

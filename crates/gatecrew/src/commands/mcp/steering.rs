@@ -124,8 +124,9 @@ impl Tool for AnswerRun {
     }
 }
 
-/// Go on with a run that is paused by an interruption, a refused login, failed attempts or a limit. It returns at
-/// once. Limits are the user's: give more rounds, calls or money only as they have decided.
+/// Go on with a run that is paused by an interruption, a refused login, failed attempts or a limit, or have
+/// a run judge the commits that were added to its branch. It returns at once.
+/// Limits are the user's: give more rounds, calls or money only as they have decided.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ResumeRun {

@@ -1,5 +1,7 @@
 //! One file of a change: its lines, or for a picture both versions.
 
+use std::str::Utf8Chunk;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use gatecrew_error::Result;
@@ -9,6 +11,8 @@ use serde::Serialize;
 use crate::detail::text::lines::{self, Line};
 
 const LARGEST: u64 = 16 << 20;
+/// The same for a file that is mostly not text.
+const LARGEST_BINARY: usize = 1 << 20;
 /// The lines that are kept around a change or a remark, where not all are.
 const NEAR: usize = 10;
 
@@ -26,13 +30,15 @@ pub(super) struct Read {
     notes: Vec<String>,
     /// The old and the new version, as `data:` addresses.
     pictures: [Option<String>; 2],
+    /// It has no lines here, and can be asked for as text.
+    is_withheld: bool,
 }
 
 /// `remarked` are the new lines that something is said about.
 pub(super) fn read(
     repository: &Repository,
     change: &Change,
-    context: Context,
+    (context, as_text): (Context, bool),
     remarked: &[usize],
 ) -> Result<Read> {
     let version = |blob: &Option<String>, mode| -> Result<Option<Vec<u8>>> {
@@ -52,13 +58,15 @@ pub(super) fn read(
         return Ok(Read { notes: vec![note], ..Read::default() });
     };
     let pictures = [&old, &new].map(|bytes| picture(bytes));
-    // As git does, so that the counts agree.
-    let is_binary = |bytes: &[u8]| bytes.iter().take(8000).any(|byte| *byte == 0);
-    if is_binary(&old) || is_binary(&new) {
+    let is_small = old.len().max(new.len()) <= LARGEST_BINARY;
+    if (is_binary(&old) || is_binary(&new)) && !(as_text && is_small) {
         let sizes = [(&change.old_blob, &old, "had"), (&change.new_blob, &new, "has")].into_iter();
         let sizes = sizes.filter(|(blob, ..)| blob.is_some());
-        let notes = sizes.map(|(_, bytes, has)| format!("It {has} {} bytes.", bytes.len())).collect();
-        return Ok(Read { notes, pictures, ..Read::default() });
+        let mut notes =
+            Vec::from_iter(sizes.map(|(_, bytes, has)| format!("It {has} {} bytes.", bytes.len())));
+        notes.extend((old != new && old.len() == new.len()).then(|| "They are not the same bytes.".into()));
+        notes.extend((!is_small).then(|| "`git diff --text` prints it.".into()));
+        return Ok(Read { notes, pictures, is_withheld: is_small, ..Read::default() });
     }
     let mut lines = lines::compare(&change.path, &old, &new);
     if context == Context::Near {
@@ -69,6 +77,14 @@ pub(super) fn read(
         lines.retain(|_| near.next() == Some(true));
     }
     Ok(Read { lines, notes: notes(&old, &new), ..Read::default() })
+}
+
+/// Git takes one NUL for proof, but a script with a NUL in it still runs.
+fn is_binary(bytes: &[u8]) -> bool {
+    let is_odd = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+    let odd =
+        |chunk: Utf8Chunk| chunk.invalid().len() + chunk.valid().as_bytes().iter().filter(is_odd).count();
+    bytes.contains(&0) && bytes.utf8_chunks().map(odd).sum::<usize>() * 10 > bytes.len()
 }
 
 fn notes(old: &[u8], new: &[u8]) -> Vec<String> {

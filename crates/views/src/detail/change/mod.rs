@@ -1,5 +1,6 @@
 //! A change as a list of its files, each with what was said about it. A file's lines are read only when asked for.
 
+mod edits;
 mod file;
 
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -28,7 +29,7 @@ pub(super) use self::file::picture;
 const KEPT: usize = 4;
 
 /// What has been said about a change.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Remarks {
     pub findings: Vec<Finding>,
     pub claims: Vec<ShownClaim>,
@@ -37,6 +38,8 @@ pub(super) struct Remarks {
     /// Files that no test runs, and those whose last change no reviewer saw.
     pub untested: HashSet<String>,
     pub unreviewed: HashSet<String>,
+    /// If the claims may lag behind the files: the paths that the workflow includes, for finding them afresh.
+    pub uninspected: Option<Vec<String>>,
 }
 
 /// The changes that were listed last, so that reading one of their files needn't compare the commits again.
@@ -80,8 +83,10 @@ fn name(path: &Path) -> String {
 }
 
 fn key(file: &ComparedFile) -> String {
-    let Change { path, old_blob, new_blob, .. } = &file.change;
-    let [old, new] = [old_blob, new_blob].map(|blob| blob.as_deref().map_or("", short_id));
+    let Change { path, old_blob, new_blob, old_mode, new_mode } = &file.change;
+    let [old, new] = [(old_blob, old_mode), (new_blob, new_mode)].map(|(blob, mode)| {
+        format!("{}.{:o}", blob.as_deref().map_or("", short_id), mode.map_or(0, |mode| mode as u32))
+    });
     format!("{old}-{new}-{}", name(path))
 }
 
@@ -98,10 +103,15 @@ impl Remarks {
 }
 
 impl Listings {
-    /// Files that need a look come first, changed or not, and generated ones last.
+    /// Edited tests come first, then other files that need a look, changed or not. Generated ones are last.
     pub(super) fn list(&self, change: InHand, remarks: &Remarks) -> Result<Value> {
         let InHand { repository, base, commit, is_ahead } = change;
         let mut files = repository.compare(&base, &commit)?;
+        let mut remarks = remarks.clone();
+        if let Some(included) = &remarks.uninspected {
+            edits::notice(&mut remarks.claims, &repository, &files, included)?;
+        }
+        let remarks = &remarks;
         let mut unchanged: HashSet<&Path> = remarks.places().map(|(file, _)| Path::new(file)).collect();
         files.iter().for_each(|file| _ = unchanged.remove(&*file.change.path));
         if !unchanged.is_empty() {
@@ -120,9 +130,10 @@ impl Listings {
         }
         let mut listed: Vec<Listed> = files.iter().map(|file| Listed::of(file, remarks)).collect();
         listed.sort_by_key(|file| {
-            let is_claimed = file.claims.iter().any(|&index| remarks.claims[index].needs_a_look());
+            let claims = || file.claims.iter().map(|&index| &remarks.claims[index]);
             (
-                !is_claimed,
+                !claims().any(ShownClaim::edits_tests),
+                !claims().any(ShownClaim::needs_a_look),
                 file.findings.is_empty() && file.mutants.is_empty() && !file.is_untested,
                 file.is_generated,
             )
@@ -140,13 +151,15 @@ impl Listings {
         Ok(value)
     }
 
-    /// The lines of the file with this key. `change` is asked for only if its list is no longer kept.
+    /// The lines of the file with this key. `change` is asked for only if its list is no longer kept. A `!`
+    /// before the key has a binary file read as text.
     pub(super) fn lines(
         &self,
         key: &str,
         change: impl FnOnce() -> Result<InHand>,
         (remarks, context): (&Remarks, Context),
     ) -> Result<Value> {
+        let (key, as_text) = key.strip_prefix('!').map_or((key, false), |key| (key, true));
         let find = || {
             let kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
             kept.iter().find(|listing| listing.files.contains_key(key)).cloned()
@@ -159,7 +172,7 @@ impl Listings {
         Ok(json!(file::read(
             &listing.repository,
             &file.change,
-            context,
+            (context, as_text),
             &remarks.lines_in(&file.change.path)
         )?))
     }
@@ -188,8 +201,8 @@ impl<'a> Listed<'a> {
             removed,
             is_generated: is_generated(&path) || is_lockfile(&path),
             is_test: is_test_path(&path),
-            is_untested: remarks.untested.contains(&path),
-            is_unreviewed: remarks.unreviewed.contains(&path),
+            is_untested: remarks.untested.contains(&*change.path.to_string_lossy()),
+            is_unreviewed: remarks.unreviewed.contains(&*change.path.to_string_lossy()),
             findings: findings.map(ShownFinding::of).collect(),
             claims: (0..remarks.claims.len()).filter(|&index| is_about(&remarks.claims[index])).collect(),
             mutants,

@@ -3,11 +3,12 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use regex::Regex;
 use serde::Serialize;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
-use unicode_general_category::{GeneralCategory, get_general_category};
 
 use super::syntax::Syntax;
 use super::{Piece, push, words};
@@ -73,9 +74,9 @@ pub fn compare(path: &Path, old: &[u8], new: &[u8]) -> Vec<Line> {
 }
 
 /// A name with its unseen parts spelled out.
-pub fn spelled(bytes: &[u8]) -> String {
+pub fn spelled(name: impl AsRef<[u8]>) -> String {
     let mut text = String::new();
-    spell(bytes, |_, letter, _| text += letter);
+    spell(name.as_ref(), |_, letter, _| text += letter);
     text
 }
 
@@ -98,12 +99,11 @@ fn spell(bytes: &[u8], mut each: impl FnMut(usize, &str, bool)) {
 }
 
 fn is_unseen(letter: char) -> bool {
-    use GeneralCategory::{Control, Format, LineSeparator, ParagraphSeparator, SpaceSeparator};
-    !matches!(letter, '\t' | ' '..='~')
-        && matches!(
-            get_general_category(letter),
-            Control | Format | LineSeparator | ParagraphSeparator | SpaceSeparator
-        )
+    // The last is Braille's blank.
+    static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[\p{Cc}\p{Cf}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]").expect("it is tested")
+    });
+    !matches!(letter, '\t' | ' '..='~') && UNSEEN.is_match(letter.encode_utf8(&mut [0; 4]))
 }
 
 impl<'a> Side<'a> {
@@ -152,7 +152,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::{Line, compare};
+    use super::{Line, compare, spelled};
 
     /// The changed lines, with brackets around the changed words.
     fn shown(old: &[u8], new: &[u8]) -> Vec<String> {
@@ -179,6 +179,13 @@ mod tests {
             shown(format!("{far}1\n").as_bytes(), format!("{far}2\n").as_bytes())[1],
             format!("{far}[2]")
         );
+    }
+
+    #[test]
+    fn what_takes_no_room_or_looks_blank_is_spelled_out() {
+        for unseen in "\0\u{a0}\u{34f}\u{115f}\u{200b}\u{2028}\u{2800}\u{3164}\u{fe0f}\u{e0041}".chars() {
+            assert_eq!(spelled(format!("é{unseen}字")), format!("é{}字", unseen.escape_unicode()));
+        }
     }
 
     proptest! {

@@ -3,7 +3,7 @@
 //! A person approves what they read here, and an agent then gets the source. So words that Markdown would hide, such
 //! as a link's address or an unused definition, are shown too.
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde::Serialize;
 
 use crate::words::printable;
@@ -39,6 +39,17 @@ struct Reader<'a> {
     open: Vec<Element>,
     /// For each tag that has begun: `None` if it has an element, and else the text that ends it.
     ends: Vec<Option<&'a str>>,
+}
+
+/// The words without their markup, for a line that has no room for it.
+pub fn plain(text: &str) -> String {
+    let words = Parser::new(text).map(|event| match event {
+        Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => text,
+        Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. })
+        | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => "".into(),
+        _ => " ".into(),
+    });
+    words.fold(String::new(), |all, more| all + &more)
 }
 
 pub fn parse(text: &str) -> Vec<Node> {

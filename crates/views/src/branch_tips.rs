@@ -1,0 +1,59 @@
+//! Where local branches are, read from git's own files, so that listing runs starts no process for each.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// It remembers what it has read, so it is for one look and not for keeping.
+#[derive(Default)]
+pub struct BranchTips(HashMap<PathBuf, Branches>);
+
+struct Branches {
+    /// The git directory that has them as files. `None` if they are kept in another way, as in reftables.
+    store: Option<PathBuf>,
+    /// Those that have no file of their own, once one of them has been asked for.
+    listed: Option<HashMap<String, String>>,
+}
+
+impl BranchTips {
+    /// `None` if the branch or the checkout at `root` is gone.
+    pub(crate) fn of(&mut self, root: &Path, branch: &str) -> Option<String> {
+        let first = || Branches { store: store_of(root), listed: None };
+        let Branches { store, listed } = self.0.entry(root.to_owned()).or_insert_with(first);
+        let loose = store.as_ref().and_then(|store| line_in(&store.join("refs/heads").join(branch)));
+        let is_an_id = |tip: &String| !tip.is_empty() && tip.bytes().all(|byte| byte.is_ascii_hexdigit());
+        loose
+            .or_else(|| listed.get_or_insert_with(|| list(root, store.as_deref())).get(branch).cloned())
+            .filter(is_an_id)
+    }
+}
+
+fn line_in(file: &Path) -> Option<String> {
+    Some(fs::read_to_string(file).ok()?.trim_end().to_owned())
+}
+
+fn store_of(root: &Path) -> Option<PathBuf> {
+    let dot_git = root.join(".git");
+    let own = match line_in(&dot_git) {
+        Some(link) => root.join(link.strip_prefix("gitdir: ")?),
+        None => dot_git,
+    };
+    let shared = own.join(line_in(&own.join("commondir")).unwrap_or_default());
+    (shared.is_dir() && !shared.join("reftable").exists()).then_some(shared)
+}
+
+fn list(root: &Path, store: Option<&Path>) -> HashMap<String, String> {
+    let lines = match store {
+        Some(store) => fs::read(store.join("packed-refs")),
+        None => Command::new("git")
+            .args(["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/"])
+            .current_dir(root)
+            .env_remove("GIT_DIR")
+            .output()
+            .map(|output| output.stdout),
+    };
+    let lines = String::from_utf8_lossy(&lines.unwrap_or_default()).into_owned();
+    let branches = lines.lines().filter_map(|line| line.split_once(" refs/heads/"));
+    branches.map(|(tip, name)| (name.to_owned(), tip.to_owned())).collect()
+}
