@@ -1,10 +1,18 @@
 //! Plays a script of turns to whichever program connects, in the dialect that the request's path names.
 
+use std::net::{SocketAddr, TcpListener};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
+use http_body_util::{BodyExt, Full};
+use hyper::body::{Bytes, Incoming};
+use hyper::header::{CONTENT_TYPE, RETRY_AFTER};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Request, Response};
+use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
-use tiny_http::{Header, Request, Response, Server};
+use tokio::sync::oneshot;
 
 use crate::{anthropic, chat, gemini, responses};
 
@@ -57,9 +65,17 @@ const DIALECTS: [Dialect; 4] = [anthropic::DIALECT, chat::DIALECT, gemini::DIALE
 
 /// A running server, which stops when dropped.
 pub struct ModelServer {
-    server: Arc<Server>,
-    requests: Arc<Mutex<Vec<Value>>>,
-    thread: Option<JoinHandle<()>>,
+    address: SocketAddr,
+    script: Arc<Script>,
+    /// The thread ends when the sender is dropped.
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+type Choose = dyn FnMut(usize, &Value) -> Turn + Send;
+
+struct Script {
+    choose: Mutex<Box<Choose>>,
+    requests: Mutex<Vec<Value>>,
 }
 
 impl ModelServer {
@@ -71,66 +87,79 @@ impl ModelServer {
     }
 
     /// `choose` gets each request that offers tools, with its number from 1.
-    pub fn playing(mut choose: impl FnMut(usize, &Value) -> Turn + Send + 'static) -> Self {
-        let server = Arc::new(Server::http("127.0.0.1:0").expect("a free loopback port"));
-        let requests = Arc::new(Mutex::new(Vec::new()));
-        let thread = thread::spawn({
-            let (server, requests) = (server.clone(), requests.clone());
-            move || {
-                for mut request in server.incoming_requests() {
-                    let response = answer(&mut request, &mut choose, &requests);
-                    // A program that was stopped is no longer listening.
-                    request.respond(response).ok();
-                }
-            }
+    pub fn playing(choose: impl FnMut(usize, &Value) -> Turn + Send + 'static) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").expect("a free loopback port");
+        let address = listener.local_addr().expect("it is bound");
+        let script = Arc::new(Script { choose: Mutex::new(Box::new(choose)), requests: Mutex::default() });
+        let (stop, stopped) = oneshot::channel();
+        let serving = accept(listener, script.clone());
+        let thread = thread::spawn(move || {
+            let runtime =
+                tokio::runtime::Builder::new_current_thread().enable_io().build().expect("a runtime");
+            runtime.spawn(serving);
+            runtime.block_on(stopped).ok();
         });
-        Self { server, requests, thread: Some(thread) }
+        Self { address, script, running: Some((stop, thread)) }
     }
 
     pub fn url(&self) -> String {
-        format!("http://{}", self.server.server_addr())
+        format!("http://{}", self.address)
     }
 
     /// The bodies of the requests that took a turn, in order.
     pub fn requests(&self) -> Vec<Value> {
-        self.requests.lock().expect("the server is alive").clone()
+        self.script.requests.lock().expect("the server is alive").clone()
     }
 }
 
 impl Drop for ModelServer {
     fn drop(&mut self) {
-        self.server.unblock();
-        self.thread.take().map(JoinHandle::join);
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            thread.join().ok();
+        }
     }
 }
 
-type Reply = Response<std::io::Cursor<Vec<u8>>>;
+type Reply = Response<Full<Bytes>>;
 
-fn answer(
-    request: &mut Request,
-    choose: &mut dyn FnMut(usize, &Value) -> Turn,
-    requests: &Mutex<Vec<Value>>,
-) -> Reply {
-    let path = request.url().split('?').next().unwrap_or_default();
+async fn accept(listener: TcpListener, script: Arc<Script>) {
+    let listener = listener.set_nonblocking(true).and_then(|()| tokio::net::TcpListener::from_std(listener));
+    let listener = listener.expect("a socket that can be polled");
+    loop {
+        let Ok((stream, _)) = listener.accept().await else { continue };
+        let script = script.clone();
+        let service = service_fn(move |request: Request<Incoming>| {
+            let script = script.clone();
+            async move {
+                let (head, body) = request.into_parts();
+                body.collect().await.map(|body| answer(head.uri.path(), &body.to_bytes(), &script))
+            }
+        });
+        tokio::spawn(http1::Builder::new().half_close(true).serve_connection(TokioIo::new(stream), service));
+    }
+}
+
+fn answer(path: &str, body: &[u8], script: &Script) -> Reply {
     let dialect = DIALECTS.iter().find(|dialect| path.ends_with(dialect.path));
-    let (Some(dialect), Ok(body)) = (dialect, serde_json::from_reader::<_, Value>(request.as_reader()))
-    else {
+    let (Some(dialect), Ok(body)) = (dialect, serde_json::from_slice::<Value>(body)) else {
         return error(404, &json!({"error": {"message": "not scripted"}}));
     };
     // Programs also ask for titles and summaries, and offer no tools then.
     if !offers_tools(&body) {
         return stream(&(dialect.say)(0, &body, "ok"));
     }
-    let mut requests = requests.lock().expect("the test is alive");
+    let mut requests = script.requests.lock().expect("the test is alive");
     requests.push(body.clone());
     let serial = requests.len();
-    match &choose(serial, &body) {
+    match &script.choose.lock().expect("the test is alive")(serial, &body) {
         Turn::Say(text) => stream(&(dialect.say)(serial, &body, text)),
         Turn::Shell(command) => stream(&(dialect.shell)(serial, &body, command)),
         Turn::Tool(name, input) => stream(&(dialect.tool)(serial, &body, name, input)),
         Turn::Refuse { status, retry_after } => {
-            let wait = retry_after.map(|seconds| header("retry-after", &seconds.to_string()));
-            wait.into_iter().fold(error(*status, &(dialect.refuse)(*status)), Response::with_header)
+            let mut reply = error(*status, &(dialect.refuse)(*status));
+            reply.headers_mut().extend(retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
+            reply
         }
     }
 }
@@ -141,14 +170,12 @@ fn offers_tools(body: &Value) -> bool {
     items.chain([body]).any(|holder| holder["tools"].as_array().is_some_and(|tools| !tools.is_empty()))
 }
 
-fn header(name: &str, value: &str) -> Header {
-    Header::from_bytes(name, value).expect("an ASCII header")
+fn reply(status: u16, kind: &str, body: String) -> Reply {
+    Response::builder().status(status).header(CONTENT_TYPE, kind).body(body.into()).expect("a valid status")
 }
 
 fn error(status: u16, body: &Value) -> Reply {
-    Response::from_data(body.to_string())
-        .with_status_code(status)
-        .with_header(header("content-type", "application/json"))
+    reply(status, "application/json", body.to_string())
 }
 
 fn stream(events: &[Value]) -> Reply {
@@ -156,6 +183,5 @@ fn stream(events: &[Value]) -> Reply {
         let name = event["type"].as_str().map(|name| format!("event: {name}\n"));
         format!("{}data: {event}\n\n", name.unwrap_or_default())
     };
-    Response::from_data(events.iter().map(frame).collect::<String>())
-        .with_header(header("content-type", "text/event-stream"))
+    reply(200, "text/event-stream", events.iter().map(frame).collect())
 }
