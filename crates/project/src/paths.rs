@@ -17,9 +17,15 @@ pub(crate) fn stem_and_extension(path: &str) -> (&str, &str) {
 
 /// Whether `path` is, or lies under, `place` at any depth.
 fn within(path: &str, place: &str) -> bool {
-    path.match_indices(place).any(|(at, _)| {
-        let rest = &path[at + place.len()..];
-        (at == 0 || path[..at].ends_with('/')) && (rest.is_empty() || rest.starts_with('/'))
+    within_any(path, &[place])
+}
+
+fn within_any(path: &str, places: &[&str]) -> bool {
+    std::iter::successors(Some(path), |rest| Some(rest.split_once('/')?.1)).any(|rest| {
+        let alike = places.iter().filter(|place| place.bytes().next() == rest.bytes().next());
+        alike
+            .filter_map(|place| rest.strip_prefix(place))
+            .any(|rest| rest.is_empty() || rest.starts_with('/'))
     })
 }
 
@@ -49,8 +55,7 @@ pub fn is_instructions(path: &str) -> bool {
         ".github/skills",
         ".github/hooks",
     ];
-    let path = path.to_ascii_lowercase();
-    PLACES.iter().any(|place| within(&path, place))
+    within_any(&path.to_ascii_lowercase(), PLACES)
 }
 
 /// The path by which to judge what a file is. A workflow may keep documents in Claude Code's folder, at the places

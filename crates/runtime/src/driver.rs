@@ -5,6 +5,7 @@ mod letters;
 mod opening;
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
@@ -24,6 +25,7 @@ use gatecrew_workspace::Repository;
 use jiff::Timestamp;
 
 pub use self::opening::{Left, require_author, require_closed};
+use crate::backends::equipment::Belongings;
 use crate::perform::cluster::{self, Coordinator};
 use crate::perform::{EffectContext, Fault, Performer};
 
@@ -65,6 +67,8 @@ pub struct Driver {
     record: Record,
     repository: Repository,
     mechanism: Option<Mechanism>,
+    /// The base's, if they have just been read.
+    pub(crate) belongings: Option<Belongings>,
     trail: Trail,
     /// Rows that are in the journal and that the observer has not seen.
     unseen: Vec<Row>,
@@ -145,6 +149,7 @@ impl Driver {
             record,
             repository,
             mechanism: None,
+            belongings: None,
             trail,
             unseen: Vec::new(),
             waiting: Vec::new(),
@@ -269,6 +274,7 @@ impl Driver {
         let details = self.record.home.details(&self.record.run.id);
         fs::create_dir_all(&details).at(&details)?;
         let mut performer = Performer::new(&self.record, &self.repository, self.mechanism)?;
+        performer.belongings = self.belongings.take().map_or_else(OnceLock::new, OnceLock::from);
         let lost = performer.keep_environment()?;
         // A run that only judges has its config from the base, which the working tree must not add to. A sealed copy's
         // working tree has a config of the past.

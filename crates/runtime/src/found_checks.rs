@@ -98,7 +98,7 @@ fn about(repository: &Repository, commit: &str, detection: &Detection, is_found:
     if !is_found {
         let is_guide =
             |path: &std::path::Path| detection.guides.iter().any(|guide| path.as_os_str() == guide.as_str());
-        for file in repository.files(commit)?.iter().filter(|file| is_guide(&file.path)) {
+        for file in repository.listing(commit)?.iter().filter(|file| is_guide(&file.path)) {
             hasher.update(file.blob.as_bytes());
         }
     }

@@ -18,6 +18,7 @@ use gatecrew_protocol::{PullRequests, RunKind, Snapshot, Start};
 use gatecrew_views::words::slug;
 use gatecrew_workspace::Repository;
 
+use crate::backends::equipment::Belongings;
 use crate::backends::{backends_of, known_backends, require_backend};
 use crate::driver::Driver;
 use crate::found_checks::{Lookup, tests_of};
@@ -60,6 +61,8 @@ pub struct Prepared {
     /// The content of each of the plan's attachments.
     pub attached: Vec<Vec<u8>>,
     pub(crate) handover: Handover,
+    /// With the commit that they were read from.
+    belongings: (String, Belongings),
     home: Home,
     repository: Repository,
     yes: bool,
@@ -79,9 +82,14 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
     let start = repository.start_without(asked.base.as_deref(), &aside)?;
 
     let mut detected = Detected::default();
-    if config.checks().is_none() || config.setup().is_none() {
-        (detected.checks, detected.setup) = detect_commands(repository, &start.commit)?;
-    }
+    // Each of the two goes through all of the project's files.
+    let belongings = std::thread::scope(|scope| {
+        let belongings = scope.spawn(|| trust::belongings(home, repository, &start.commit));
+        if config.checks().is_none() || config.setup().is_none() {
+            (detected.checks, detected.setup) = detect_commands(repository, &start.commit)?;
+        }
+        belongings.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
     let lookup =
         config.checks().is_none().then(|| Lookup::new(home, repository, &start.commit, &mut detected));
     let lookup = lookup.transpose()?;
@@ -95,7 +103,6 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
     let settings = config.settings(detected, &asked.overrides, known)?;
     settings.cluster.as_ref().map(crate::cluster::open).transpose()?;
     crate::perform::require_hosts(&settings.sandbox.network)?;
-    let belongings = trust::belongings(home, repository, &start.commit)?;
     let restored = belongings.restore_built_ins(&mut catalog, &config, &settings);
     // A repository that can't be read fails the run's first effect, with the cause.
     let stack = || detect_stack(repository, &start.commit).unwrap_or_default();
@@ -145,6 +152,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
             "Your commit hooks ({hooks}) are not run: they would run agents' code outside the sandbox."
         ));
     }
+    let belongings = (start.commit.clone(), belongings);
     let start = repository.start_including(start, &plan.workflow.include)?;
     notes.extend(marked(&start.marked));
     let mechanism = mechanism(!asked.no_sandbox)?;
@@ -161,6 +169,7 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
         since: None,
         attached,
         handover: Handover::Branch,
+        belongings,
         home: home.clone(),
         repository: repository.clone(),
         yes: asked.yes,
@@ -179,6 +188,7 @@ impl Prepared {
             since,
             attached,
             handover,
+            belongings: (read_from, belongings),
             home,
             repository,
             yes,
@@ -209,8 +219,10 @@ impl Prepared {
         };
         let at = Snapshot { commit: start.commit, tree: start.tree.into() };
         let (head, base) = (since.is_some().then(|| at.clone()), since.unwrap_or(at));
+        let belongings = (read_from == base.commit).then_some(belongings);
         let start = Start { plan: Arc::new(plan), base, head, kind, yes, pull_requests };
         let mut driver = Driver::start(&home, repository, mechanism, &id, origin, start)?;
+        driver.belongings = belongings;
         notes.into_iter().try_for_each(|note| driver.note(note))?;
         Ok(driver)
     }

@@ -96,13 +96,15 @@ impl Workspace {
 
     /// Makes this a new clone, with the packages in `store`. Tear it down first, and copy files in afterwards.
     pub fn start_afresh(&mut self, store: &Path) -> Result<()> {
+        let History { is_pure, commands, has_leftovers, .. } = &self.state.history;
+        let is_bare = *is_pure && commands.is_empty() && !has_leftovers && !self.state.had_setup;
         // After a crash from here on, the next lease cleans as for a stranger, and trusts nothing.
         let holder = self.state.holder.take();
         (self.state.history, self.state.had_setup, self.setup) = (History::default(), true, Setup::default());
         self.set_note(None)?;
         self.setup.write(&self.slot)?;
         self.return_packages()?;
-        let caches = self.reset(Keep::Shared)?;
+        let caches = if is_bare { Default::default() } else { self.reset(Keep::Shared)? };
         self.keep_trusted_crates(caches.iter().map(|cache| self.path.join(cache)))?;
         self.drop_stale_copies(|_| None)?;
         self.link_neighbours()?;

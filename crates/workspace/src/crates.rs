@@ -3,7 +3,7 @@
 //!
 //! They stay where they were built, since a build script may have written that path into them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
@@ -85,15 +85,15 @@ impl Workspace {
     /// Lets those that are here now outlast every new start, and every reader. Call it only if no agent has been here
     /// since the last.
     pub fn trust_crates(&self) -> Result<()> {
-        let (_, scan) = Checkout::project(self).survey()?;
-        let inside = scan.extra.into_iter().map(|(path, meta)| (self.path.join(path), meta));
+        let own = self.cargo_packages()?;
+        let untracked = if own.is_empty() { Vec::new() } else { Checkout::project(self).survey()?.1.extra };
+        let inside = untracked.into_iter().map(|(path, meta)| (self.path.join(path), meta));
         let mut contents = Contents::default();
         for (folder, meta) in inside.chain(entries(&self.slot.build())?) {
             if meta.is_dir() && folder.join(CARGO_MARKS[0]).exists() {
                 contents.read(&folder, 0)?;
             }
         }
-        let own = if contents.units.is_empty() { HashSet::new() } else { self.cargo_packages()? };
         contents.units.retain(|_, unit| unit.package.as_ref().is_some_and(|name| !own.contains(name)));
         Stamps(contents.units.into_iter().map(|(key, unit)| (key, unit.stamp)).collect())
             .write(&self.slot, RECORD)

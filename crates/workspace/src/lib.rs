@@ -29,6 +29,7 @@ mod job_folder;
 mod junk;
 mod layers;
 mod lines;
+mod listing;
 mod moved;
 mod neighbours;
 mod objects;

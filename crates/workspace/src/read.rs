@@ -68,18 +68,16 @@ pub struct Logged {
 
 impl Repository {
     /// Every file of a commit or tree, in git's order.
-    pub fn files(&self, commit: &str) -> Result<Vec<File>> {
-        self.files_under(commit, &[] as &[&Path])
-    }
-
     /// The files at or below `paths`, which are literal; all files if there are none.
     pub fn files_under(&self, commit: &str, paths: &[impl AsRef<Path>]) -> Result<Vec<File>> {
         let list =
             self.git("ls-tree").env("GIT_LITERAL_PATHSPECS", "1").args(["-r", "-z", id(commit)?, "--"]);
         let listed = list.args(paths.iter().map(AsRef::as_ref)).run()?;
-        let file = |record| {
-            let ([mode, _, blob], path) = git::fields(record);
-            Some(File { path: git::path(path), blob, mode: Mode::parse(&mode)? })
+        let file = |record: &[u8]| {
+            let (head, path) = record.split_at(record.iter().position(|&byte| byte == b'\t')?);
+            let head = str::from_utf8(head).ok()?;
+            let (mode, blob) = (head.split_once(' ')?.0, head.rsplit_once(' ')?.1);
+            Some(File { path: git::path(&path[1..]), blob: blob.to_owned(), mode: Mode::parse(mode)? })
         };
         Ok(git::records(&listed).filter_map(file).collect())
     }

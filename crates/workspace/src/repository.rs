@@ -10,6 +10,7 @@ use crate::commit::Signatures;
 use crate::coprocess::Coprocess;
 use crate::error::{At, Error, Result};
 use crate::git::{self, Git};
+use crate::listing::LastListing;
 use crate::objects::Objects;
 use crate::private_git::ShownRefs;
 use crate::seal::Seal;
@@ -36,6 +37,7 @@ pub(crate) struct Facts {
     pub commit_writer: Coprocess,
     pub ref_writer: Coprocess,
     pub shown_refs: ShownRefs,
+    pub last_listing: LastListing,
     trees: Mutex<HashMap<String, String>>,
 }
 
@@ -99,6 +101,7 @@ impl Repository {
             commit_writer: Coprocess::default(),
             ref_writer: Coprocess::default(),
             shown_refs: ShownRefs::default(),
+            last_listing: LastListing::default(),
             trees: Mutex::default(),
             common_dir,
             git_dir,
@@ -125,6 +128,7 @@ impl Repository {
             commit_writer: Coprocess::default(),
             ref_writer: Coprocess::default(),
             shown_refs: ShownRefs::default(),
+            last_listing: LastListing::default(),
             trees: Mutex::default(),
         })))
     }

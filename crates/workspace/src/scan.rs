@@ -105,17 +105,11 @@ impl Walk<'_> {
     /// Looks at one folder, which the index has under each of these spellings.
     fn visit(&self, spellings: &[Tracked], scan: &mut Scan, deeper: &mut Vec<Vec<Tracked>>) -> Result<()> {
         let path = git::path(&spellings[0].path);
-        let (folder, mut children) = (self.root.join(&path), Vec::new());
-        for child in fs::read_dir(&folder).at(&folder)? {
-            let child = child.at(&folder)?;
-            let Some(meta) = disk::found(child.metadata(), &folder)? else { continue };
-            let name = child.file_name();
-            let tracked =
-                spellings.iter().filter_map(|parent| self.tracked(parent, name.as_bytes())).collect();
-            children.push(Child { name, meta, tracked });
-        }
+        let folder = self.root.join(&path);
+        let (mut children, untouched) = self.children(&folder, spellings, spellings.len() == 1)?;
         let found = children.iter().flat_map(|child| &child.tracked).map(|tracked| tracked.entries.len());
-        if found.sum::<usize>() < spellings.iter().map(|parent| parent.entries.len()).sum() {
+        if untouched + found.sum::<usize>() < spellings.iter().map(|parent| parent.entries.len()).sum() {
+            children = self.children(&folder, spellings, false)?.0;
             self.match_other_spellings(&folder, spellings, &mut children);
         }
         for Child { name, meta, tracked } in children {
@@ -151,6 +145,36 @@ impl Walk<'_> {
             }
         }
         Ok(())
+    }
+
+    /// What the folder holds. With `skips_untouched`, most of its files are only marked as seen, and counted.
+    fn children(
+        &self,
+        folder: &Path,
+        spellings: &[Tracked],
+        skips_untouched: bool,
+    ) -> Result<(Vec<Child>, usize)> {
+        let (mut children, mut untouched, mut path) = (Vec::new(), 0, spellings[0].path.clone());
+        for child in fs::read_dir(folder).at(folder)? {
+            let child = child.at(folder)?;
+            let Some(meta) = disk::found(child.metadata(), folder)? else { continue };
+            let name = child.file_name();
+            path.truncate(spellings[0].path.len());
+            path.extend(name.as_bytes());
+            let known = self.index.find(spellings[0].entries.clone(), &path);
+            if let Some(at) = known.filter(|_| skips_untouched && meta.is_file())
+                && !self.index.entry(at).is_submodule()
+                && self.index.entry(at).is_untouched(&meta)
+            {
+                self.seen[at].store(true, Relaxed);
+                untouched += 1;
+                continue;
+            }
+            let tracked =
+                spellings.iter().filter_map(|parent| self.tracked(parent, name.as_bytes())).collect();
+            children.push(Child { name, meta, tracked });
+        }
+        Ok((children, untouched))
     }
 
     fn tracked(&self, parent: &Tracked, name: &[u8]) -> Option<Tracked> {

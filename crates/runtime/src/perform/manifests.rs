@@ -34,7 +34,7 @@ impl Manifests {
         }
         let mut hasher = blake3::Hasher::new();
         hasher.update(setup.as_bytes());
-        for file in repository.files(commit)?.iter().filter(|file| matters(&file.path)) {
+        for file in repository.listing(commit)?.iter().filter(|file| matters(&file.path)) {
             hasher.update(format!("\0{}\0{}", file.path.to_string_lossy(), file.blob).as_bytes());
         }
         let fingerprint = hasher.finalize().to_string();

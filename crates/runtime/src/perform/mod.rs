@@ -151,7 +151,7 @@ pub(crate) struct Performer {
     copy: Vec<String>,
     /// The names of the MCP servers that have had a trial start.
     tried_servers: Mutex<HashSet<String>>,
-    belongings: OnceLock<Belongings>,
+    pub belongings: OnceLock<Belongings>,
     manifests: manifests::Manifests,
     /// The withheld variables that the base's code names.
     named_on_base: OnceLock<withheld::Wanted>,

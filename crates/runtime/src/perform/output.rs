@@ -134,8 +134,8 @@ impl Performer {
     }
 
     fn paths_in(&self, workspace: &Workspace) -> Result<Vec<String>> {
-        let files = self.repository.files(workspace.commit())?.into_iter();
-        Ok(files.map(|file| file.path.to_string_lossy().into_owned()).collect())
+        let files = self.repository.listing(workspace.commit())?;
+        Ok(files.iter().map(|file| file.path.to_string_lossy().into_owned()).collect())
     }
 }
 

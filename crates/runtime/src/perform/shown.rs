@@ -63,8 +63,11 @@ impl Performer {
     }
 
     fn find_imported(&self, is_named: impl Fn(&Path) -> bool) -> Result<Imported> {
-        let (belongings, files) = (self.belongings()?, self.repository.files(&self.base)?);
-        let files = files.into_iter().map(|file| (file.path, file.mode == Mode::Symlink));
+        let (belongings, files) = (self.belongings()?, self.repository.listing(&self.base)?);
+        let is_any_named =
+            files.iter().map(|file| &file.path).chain(belongings.ignored()).any(|it| is_named(it));
+        let files =
+            files.iter().filter(|_| is_any_named).map(|file| (file.path.clone(), file.mode == Mode::Symlink));
         let files = files.chain(belongings.ignored().map(|path| (path.clone(), false))).collect();
         Ok(Imported::find(&files, is_named, |path| {
             if let Some(text) = belongings.ignored_text(path) {

@@ -32,10 +32,8 @@ impl Tree for Committed<'_> {
 
 /// What `look` makes of the files of `commit`.
 pub fn with_tree<T>(repository: &Repository, commit: &str, look: impl FnOnce(&dyn Tree) -> T) -> Result<T> {
-    let paths = repository
-        .files(commit)?
-        .into_iter()
-        .filter_map(|file| file.path.into_os_string().into_string().ok());
+    let files = repository.listing(commit)?;
+    let paths = files.iter().filter_map(|file| file.path.to_str().map(Into::into));
     let tree = Committed { repository, commit, paths: paths.collect(), failure: RefCell::default() };
     let seen = look(&tree);
     tree.failure.take().map_or(Ok(seen), |error| Err(error.into()))

@@ -67,10 +67,8 @@ impl Performer {
         request: &RunChecks,
         checks: impl FnOnce() -> T,
     ) -> T {
-        let is_needed = !self.plan.settings.services.is_empty()
-            && !request.is_clean
-            && context.key.place.lane().is_root()
-            && self.has_role_with(Access::Read);
+        let is_needed =
+            !request.is_clean && context.key.place.lane().is_root() && self.has_role_with(Access::Read);
         // The services outlast this effect.
         let context = EffectContext { stop: self.stop.clone(), ..context.aside(HOLDER) };
         if is_needed { beside(|| self.ready_a_reader(&context, request), checks) } else { checks() }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::Variables;
 use crate::Workspace;
@@ -108,6 +108,9 @@ impl Workspace {
     }
 
     fn user_tracks(&self, path: &Path) -> Result<bool> {
+        if leads_out(path) {
+            return Ok(false);
+        }
         let list = self.repository.git("ls-files").env("GIT_LITERAL_PATHSPECS", "1");
         Ok(!list.args([Path::new("--"), path]).run()?.is_empty())
     }
@@ -124,6 +127,17 @@ pub(super) fn mentions<'a>(mut text: &'a str, roots: &[String]) -> impl Iterator
         text = after;
         Some(inside.trim_start_matches('/'))
     })
+    .filter(|path| !leads_out(path.as_ref()))
+}
+
+/// Whether a path from the checkout's root climbs above it, as `$PWD/../shared` does.
+fn leads_out(path: &Path) -> bool {
+    let step = |depth: usize, part| match part {
+        Component::ParentDir => depth.checked_sub(1),
+        Component::Normal(_) => Some(depth + 1),
+        _ => Some(depth),
+    };
+    path.components().try_fold(0, step).is_none()
 }
 
 fn first<'a>(text: &'a str, roots: &[String]) -> Option<Mention<'a>> {

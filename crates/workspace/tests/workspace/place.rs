@@ -154,6 +154,7 @@ fn variables_that_name_the_checkout_name_the_workspace() {
     project.sh("mkdir -p tools.local/bin out.local; touch key.local; ln -s repo ../alias");
     let workspace = project.lease(Purpose::Check, "checks");
     sh(workspace.path(), "rm -r src");
+    project.sh("touch ../late.local");
     let [root, top, own] = [&project.root, &project.top, workspace.path()].map(Path::display);
     let spell = |text: &str| {
         text.replace('@', &root.to_string()).replace('^', &top.to_string()).replace('#', &own.to_string())
@@ -165,6 +166,7 @@ fn variables_that_name_the_checkout_name_the_workspace() {
         ("CFLAGS", "-I@/src -I@2/src -I/mnt@", "-I#/src -I@2/src -I/mnt@"),
         ("DATABASE", "sqlite:///@/new.db?a=b", "sqlite:///#/new.db?a=b"),
         ("KEY_FILE", "@/key.local", "@/key.local"),
+        ("NEIGHBOUR", "@/../late.local", "@/../late.local"),
         ("HOME", "@", "@"),
         ("TMP", "/elsewhere", "#/../../tmp"),
     ] {

@@ -110,6 +110,9 @@ proptest! {
             let changes = project.repository().changes(&before, &commit).unwrap();
             let by_git = project.sh(&format!("git diff-tree -r -z --raw --no-renames {before} {commit}"));
             prop_assert_eq!(changes.iter().map(as_git_shows).collect::<String>(), by_git);
+            let repository = project.repository();
+            repository.files(&before).unwrap();
+            prop_assert_eq!(repository.files(&commit).unwrap(), repository.files_under(&commit, &[] as &[&Path]).unwrap());
             let expected = files(writer.path());
             let reader = pool.lease(Purpose::Read, &commit, "reader").unwrap();
             prop_assert_eq!(&files(reader.path()), &expected);

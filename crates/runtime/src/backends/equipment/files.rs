@@ -71,6 +71,11 @@ pub(super) fn files_at(top: &Path, path: &Path) -> impl Iterator<Item = PathBuf>
 
 /// Whether a program may load this file, or something in this folder.
 fn is_loaded(path: &Path) -> bool {
+    let text = path.to_string_lossy();
+    // Most paths have no hidden part, and are quickly told.
+    if !text.split('/').any(|part| part.starts_with('.')) {
+        return is_instructions(&text);
+    }
     let mut parts = path.iter().skip_while(|part| !FOLDERS.iter().any(|folder| part == folder));
     match (parts.next(), parts.next()) {
         (Some(_), None) => true,
@@ -78,7 +83,7 @@ fn is_loaded(path: &Path) -> bool {
             PARTS.iter().any(|known| part == *known) || OTHERS.iter().any(|it| path == Path::new(it))
         }
         _ if path.starts_with(".cursor") => false,
-        _ => is_instructions(&path.to_string_lossy()) || OTHERS.iter().any(|it| path == Path::new(it)),
+        _ => is_instructions(&text) || OTHERS.iter().any(|it| path == Path::new(it)),
     }
 }
 
@@ -109,9 +114,9 @@ pub(crate) struct AgentFiles {
 
 impl AgentFiles {
     pub fn of(repository: &Repository, commit: &str) -> Result<Self> {
+        let all_ignored = BTreeSet::from_iter(repository.ignored()?);
         let tracked: BTreeMap<_, _> =
             repository.files(commit)?.into_iter().map(|file| (file.path.clone(), file)).collect();
-        let all_ignored = BTreeSet::from_iter(repository.ignored()?);
         let ignored = all_ignored.iter().filter(|path| is_loaded(path));
         let ignored = ignored.flat_map(|path| loaded_from(repository.root(), path));
         let ignored: BTreeSet<_> = ignored.filter(|path| !tracked.contains_key(path)).collect();
