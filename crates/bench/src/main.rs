@@ -29,6 +29,9 @@ struct Args {
     /// A git repository for the case `projects`, which clones, builds and tests it. Repeat it for more
     #[arg(long, value_name = "FOLDER")]
     project: Vec<PathBuf>,
+    /// Repeat the case `projects` under Landlock, which has no overlays
+    #[arg(long)]
+    landlock: bool,
     /// A source folder or file in a git repository, for the case `mutants`. Repeat it for more
     #[arg(long, value_name = "PATH")]
     mutate: Vec<PathBuf>,
@@ -52,6 +55,7 @@ struct Bench {
     peers: Option<Peers>,
     keep: Option<PathBuf>,
     projects: Vec<PathBuf>,
+    landlock: bool,
     mutate: Vec<PathBuf>,
     /// Where the other mutation testers' findings are kept.
     findings: PathBuf,
@@ -68,6 +72,7 @@ fn main() -> Result<()> {
         keep: args.keep,
         mutate: args.mutate.iter().map(|path| path.canonicalize()).collect::<std::io::Result<_>>()?,
         findings: source.join("target/peers/findings"),
+        landlock: args.landlock,
         reuse: args.reuse,
         equivalent: args.equivalent,
         projects: args.project.iter().map(|folder| folder.canonicalize()).collect::<std::io::Result<_>>()?,

@@ -29,6 +29,8 @@ pub struct Project {
     binary: PathBuf,
     /// Commands get our whole environment, and so the user's tools and caches.
     is_real: bool,
+    /// gatecrew uses Landlock, and not the best sandbox that there is.
+    pub uses_landlock: bool,
 }
 
 impl Project {
@@ -40,7 +42,7 @@ impl Project {
             .prefix("bench-")
             .disable_cleanup(bench.keep.is_some())
             .tempdir_in(parent)?;
-        Ok(Self { folder, binary: bench.binary.clone(), is_real })
+        Ok(Self { folder, binary: bench.binary.clone(), is_real, uses_landlock: false })
     }
 
     /// A clone of a real repository, with no agent or config yet.
@@ -129,6 +131,7 @@ impl Project {
     pub fn gatecrew(&self, args: &[&str]) -> Command {
         let mut command = self.command(&self.binary);
         command.args(args).env("GATECREW_HOME", self.path("state")).env("GATECREW_TRUST", "1");
+        command.envs(self.uses_landlock.then_some(("GATECREW_SANDBOX", "landlock")));
         command
     }
 

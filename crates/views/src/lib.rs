@@ -4,7 +4,6 @@
 
 pub mod actions;
 mod board;
-mod branch_tips;
 pub mod candidates;
 mod detail;
 mod excerpt;
@@ -25,8 +24,8 @@ mod trail;
 mod unjudged;
 pub mod words;
 
-pub use branch_tips::BranchTips;
 pub use detail::{Context, Detail, DetailView, ListEntry, Listings, Part};
+pub use gatecrew_workspace::BranchTips;
 pub use in_hand::{InHand, task_named};
 pub use label::{Label, Mark};
 pub use lookup::{FoundRun, journal_of, latest_runs};

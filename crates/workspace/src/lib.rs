@@ -5,6 +5,7 @@
 //! [`Pool`] leases [`Workspace`]s, in which agents and checks run. Ids are plain hex strings.
 
 mod apply;
+mod branch_tips;
 mod builds;
 mod checkout;
 mod clean;
@@ -54,6 +55,7 @@ mod switch;
 mod workspace;
 
 pub use apply::Applied;
+pub use branch_tips::BranchTips;
 pub use commit::{Committed, Merged, Replacement};
 pub use comparison::ComparedFile;
 pub use disk::{remove as remove_all, size as size_of_all};

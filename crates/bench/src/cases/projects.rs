@@ -17,43 +17,61 @@ const TASKS: usize = 8;
 const COMMENTS: [(&str, &str); 5] =
     [(".rs", "//"), (".ts", "//"), (".js", "//"), (".go", "//"), (".py", "#")];
 
+/// What the project costs without gatecrew.
+struct ByHand {
+    /// Seconds to set it up and test it from nothing, and to test it after an edit.
+    cold: f64,
+    warm: f64,
+    checkout: Figure,
+}
+
 pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     for source in &bench.projects {
-        let name = source.file_name().unwrap_or_default().to_string_lossy();
-        rows.extend(rows_of(&Project::cloned(bench, source)?)?.into_iter().map(|row| row.about(&name)));
+        let (name, mut project) =
+            (source.file_name().unwrap_or_default().display(), Project::cloned(bench, source)?);
+        let by_hand = by_hand(&project)?;
+        rows.extend(rows_of(&project, &by_hand)?.into_iter().map(|row| row.about(&name.to_string())));
+        if bench.landlock {
+            project.time(&["gc"])?;
+            project.shell("rm -r ../state ../agent/ended-* ../agent/measured ../agent/trees; git branch -D gatecrew/fan-out")?;
+            project.uses_landlock = true;
+            rows.extend(
+                rows_of(&project, &by_hand)?.into_iter().map(|row| row.about(&format!("{name}, Landlock"))),
+            );
+        }
     }
     Ok(rows)
 }
 
-fn rows_of(project: &Project) -> Result<Vec<Row>> {
-    let setup = configure(project)?;
-    let by_hand = format!("{setup}\nsh ../agent/test");
+fn by_hand(project: &Project) -> Result<ByHand> {
+    let script = format!("{}\nsh ../agent/test", configure(project)?);
     // The first time fills the user's own caches.
-    project.shell(&format!("{by_hand}\ngit clean -qfdx"))?;
-    let cold = project.shell(&by_hand)?;
+    project.shell(&format!("{script}\ngit clean -qfdx"))?;
+    let (cold, checkout) = (project.shell(&script)?.seconds, Figure::Mebibytes(disk(project)?.0));
     let [warm] = medians(3, [&|| project.shell("sh ../agent/edit; sh ../agent/test")])?;
-    project.shell(&format!("git checkout -q . && git clean -qfdx\n{by_hand}"))?;
-    let checkout = Figure::Mebibytes(disk(project)?.0);
+    project.shell("git checkout -q .")?;
+    Ok(ByHand { cold, warm: warm.seconds, checkout })
+}
 
-    project.write("agent/thinking", &format!("{:.2}", cold.seconds))?;
-    let first = project.build()?;
-    let least = Figure::Seconds(2.0 * cold.seconds + 3.0 * warm.seconds);
+fn rows_of(project: &Project, &ByHand { cold, warm, checkout }: &ByHand) -> Result<Vec<Row>> {
+    project.write("agent/thinking", &format!("{cold:.2}"))?;
+    let (first, least) = (project.build()?, Figure::Seconds(2.0 * cold + 3.0 * warm));
     let mut rows =
         vec![Row::new("a first run", first, "thinking, and three warm test runs", least).at_most(1.15)];
     for part in ["author", "reviewer"] {
         let mark = |mark: &str| project.path(&format!("agent/{mark}-{part}")).metadata()?.modified();
         let seconds = mark("ended")?.duration_since(mark("began")?)?.as_secs_f64();
-        let most = (100.0 * f64::max(1.5, 1.0 + 1.0 / warm.seconds)).floor() / 100.0;
+        let most = (100.0 * f64::max(1.5, 1.0 + 1.0 / warm)).floor() / 100.0;
         let what = format!("the {part}'s first test run");
-        rows.push(
-            Row::new(&what, Figure::Seconds(seconds), "yours", Figure::Seconds(warm.seconds)).at_most(most),
-        );
+        rows.push(Row::new(&what, Figure::Seconds(seconds), "yours", Figure::Seconds(warm)).at_most(most));
     }
-    let built = "the built checkout";
-    rows.push(
-        Row::new("disk after that run", Figure::Mebibytes(disk(project)?.1), built, checkout).at_most(1.5),
-    );
+    // The targets are for where there are overlays or clones.
+    let disk_row = |what, figure, most| {
+        let row = Row::new(what, figure, "the built checkout", checkout);
+        if project.uses_landlock { row } else { row.at_most(most) }
+    };
+    rows.push(disk_row("disk after that run", Figure::Mebibytes(disk(project)?.1), 1.5));
 
     project.write("agent/thinking", "0")?;
     let before = base_checks(project)?;
@@ -63,9 +81,7 @@ fn rows_of(project: &Project) -> Result<Vec<Row>> {
         Row::new("checks of the base in a second run", again, "in the first", Figure::Count(before))
             .at_most(0.0),
     );
-    rows.push(
-        Row::new("disk for eight parallel tasks", parallel_disk(project)?, built, checkout).at_most(2.5),
-    );
+    rows.push(disk_row("disk for eight parallel tasks", parallel_disk(project)?, 2.5));
     Ok(rows)
 }
 

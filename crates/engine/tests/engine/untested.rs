@@ -33,13 +33,17 @@ fn slow_checks_are_tried_beside_the_review_and_cost_a_call_only_if_they_find_som
 
 #[test]
 fn checks_are_waited_for_if_they_are_quick_beside_the_calls() {
-    for (call_seconds, claims) in [(10, 0), (100, 1)] {
+    for (call_seconds, waits) in [(10, false), (100, true)] {
         let mut run = scene(BUILD, &[]);
         run.world.millis = 3_000;
         run.play_until([], |effect| matches!(effect, Effect::Call(_)));
         run.world.now += call_seconds;
-        run.play([writes(&["unread.py"]), approves()]);
-        assert_eq!(run.claims(1).len(), claims);
+        run.play_until([writes(&["a.py"])], |effect| match effect {
+            Effect::Call(call) => call.subject.is_some(),
+            other => matches!(other, Effect::Spoil(_)),
+        });
+        let is_reviewing = run.outstanding().iter().any(|(_, effect)| matches!(effect, Effect::Call(_)));
+        assert_eq!(is_reviewing, !waits);
     }
 }
 

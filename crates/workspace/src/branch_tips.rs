@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+
+use crate::git::{Git, id};
 
 /// It remembers what it has read, so it is for one look and not for keeping.
 #[derive(Default)]
@@ -18,14 +19,13 @@ struct Branches {
 
 impl BranchTips {
     /// `None` if the branch or the checkout at `root` is gone.
-    pub(crate) fn of(&mut self, root: &Path, branch: &str) -> Option<String> {
+    pub fn of(&mut self, root: &Path, branch: &str) -> Option<String> {
         let first = || Branches { store: store_of(root), listed: None };
         let Branches { store, listed } = self.0.entry(root.to_owned()).or_insert_with(first);
         let loose = store.as_ref().and_then(|store| line_in(&store.join("refs/heads").join(branch)));
-        let is_an_id = |tip: &String| !tip.is_empty() && tip.bytes().all(|byte| byte.is_ascii_hexdigit());
         loose
             .or_else(|| listed.get_or_insert_with(|| list(root, store.as_deref())).get(branch).cloned())
-            .filter(is_an_id)
+            .filter(|tip| id(tip).is_ok())
     }
 }
 
@@ -45,13 +45,11 @@ fn store_of(root: &Path) -> Option<PathBuf> {
 
 fn list(root: &Path, store: Option<&Path>) -> HashMap<String, String> {
     let lines = match store {
-        Some(store) => fs::read(store.join("packed-refs")),
-        None => Command::new("git")
-            .args(["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/"])
-            .current_dir(root)
-            .env_remove("GIT_DIR")
-            .output()
-            .map(|output| output.stdout),
+        Some(store) => fs::read(store.join("packed-refs")).ok(),
+        None => Git::new(root, &[], "for-each-ref")
+            .args(["--format=%(objectname) %(refname)", "refs/heads/"])
+            .run()
+            .ok(),
     };
     let lines = String::from_utf8_lossy(&lines.unwrap_or_default()).into_owned();
     let branches = lines.lines().filter_map(|line| line.split_once(" refs/heads/"));
