@@ -384,9 +384,6 @@ impl Panel {
     /// Opens each reviewer's findings, and returns what blocks and what only the person can decide.
     fn tally(&mut self, lane: &mut Lane, matter: &Matter) -> (Objections, Vec<(Claim, String)>) {
         let (mut objections, mut unsure, mut ledger) = (self.skipped(), Vec::new(), lane.run.ledger());
-        let unasked =
-            matter.own.iter().filter(|claim| ledger.is_claim_waived(claim) && !ledger.is_met(claim));
-        unasked.for_each(|claim| objections.excuse(claim.id.clone().into()));
         for reviewer in &mut self.reviewers {
             let opinion = reviewer.opinion(&ledger, &matter.judged, &matter.claims).filter(|_| reviewer.sits);
             let opinion = opinion.cloned().unwrap_or_default();
@@ -419,6 +416,9 @@ impl Panel {
             }
             objections.add(&reviewer.place, Raised { open: blockers, waived });
         }
+        let unasked =
+            matter.own.iter().filter(|claim| ledger.is_claim_waived(claim) && !ledger.is_met(claim));
+        unasked.for_each(|claim| objections.excuse(claim.id.clone().into()));
         (objections, unsure)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gatecrew_protocol::{
-    Blob, Call, Called, Candidate, Conversation, Ending, Event, Id, Place, Snapshot, Standing,
+    Action, Blob, Call, Called, Candidate, Conversation, Ending, Event, Id, Place, Snapshot, Standing,
 };
 use gatecrew_report::{Report, Status};
 
@@ -71,9 +71,25 @@ impl Calls {
         (!turns.is_empty()).then(|| turns.into_iter().flatten().collect())
     }
 
+    /// Whether this author had begun a turn and not finished it, and no other in its lane had.
+    pub fn alone_is_unfinished(&self, author: &Place) -> bool {
+        let lane = author.lane();
+        self.within(&lane).filter(|(_, it)| it.unfinished.is_some()).map(|(place, _)| place).eq([author])
+    }
+
     /// How many calls there have been, and their cost.
     pub fn spent(&self) -> (u32, f64) {
         (self.count, self.usd)
+    }
+
+    /// Feedback takes the place of an answer to whatever the authors had raised.
+    pub(super) fn continued(&mut self, action: &Action) {
+        if matches!(action, Action::Revise(_) | Action::Address(_)) {
+            self.participants
+                .values_mut()
+                .filter(|it| it.unfinished.is_some())
+                .for_each(|it| it.raised = None);
+        }
     }
 
     pub(super) fn requested(&mut self, call: &Call) {

@@ -84,6 +84,7 @@ impl Past {
     fn continued(&mut self, action: &Action) {
         self.rounds.continued(action, self.person.questions());
         self.work.continued(action);
+        self.calls.continued(action);
         self.person.continued(action, &self.work);
     }
 

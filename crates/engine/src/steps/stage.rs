@@ -203,6 +203,11 @@ impl Stage {
         }
         line.is_tail_stale |= has_ended;
         self.is_due |= !has_ended && self.takes_over(line) && line.lane.needs_author();
+        // A reader's turn is not for the writer before it to finish.
+        if !self.takes_over(line) && run.past().calls.alone_is_unfinished(&self.place) {
+            self.is_due = true;
+            line.lane.demands.owe_turn(false);
+        }
         // The author had yet to start afresh.
         let was_rewinding =
             self.team.authors().first().is_some_and(|id| line.lane.authors[*id].rewinds < self.rewinds);
