@@ -1,8 +1,11 @@
 //! Checks, setup, and the rules that all work passes.
 
-mod named_tests;
+mod failures;
+pub mod named_tests;
 mod red;
 mod remembered_waivers;
+mod rules;
+mod second_tries;
 
 use gatecrew_protocol::Status::{Failed, Passed, Paused};
 use gatecrew_protocol::{Decision, Ruling};

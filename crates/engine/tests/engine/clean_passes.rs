@@ -65,3 +65,40 @@ fn a_final_check_runs_once_and_after_those_before_it() {
     assert_eq!(run.play([writes(&["a"])]), Passed);
     assert_eq!(passes(&run), ["warm test@t1", "clean test+e2e@t1"]);
 }
+
+#[test]
+fn a_setup_that_fails_in_a_new_clone_undoes_the_green_that_came_of_a_stale_one() {
+    let mut run = carrying(BUILD, |settings| settings.workspace.setup = Some("install".into()));
+    let turns = [
+        writes(&["a", "bad-setup", "stale-setup"]),
+        approves(),
+        writes(&["-bad-setup", "-stale-setup"]),
+        approves(),
+    ];
+    assert_eq!((run.play(turns), run.told(2)), (Passed, vec!["setup"]));
+}
+
+#[test]
+fn checks_that_only_the_hand_over_runs_get_a_clean_pass_at_once() {
+    let mut run = carrying("{agent: coder}", |_| {});
+    assert_eq!((run.play_writing(&["a"]), passes(&run)), (Passed, vec!["clean test@t1".into()]));
+}
+
+#[test]
+fn a_final_check_gets_a_clean_pass_only_if_its_workspace_has_carried_something_over() {
+    for (is_provisional, last) in [(false, "warm e2e@t1"), (true, "clean test+e2e@t1")] {
+        let mut run =
+            scene_with("{agent: coder, gates: [{check: all}]}", &[], |s| s.checks.push(check("e2e")));
+        run.amend_check("e2e", move |request, it| it.is_provisional = is_provisional && !request.is_clean);
+        assert_eq!((run.play_writing(&["a"]), passes(&run).pop()), (Passed, Some(last.into())));
+    }
+}
+
+#[test]
+fn a_check_that_runs_again_only_for_a_later_one_keeps_its_result() {
+    let mut run = scene_with(BUILD, &[], |s| s.checks.insert(0, check("build")));
+    run.amend_check("test", |request, it| it.is_provisional = !request.is_clean);
+    run.amend_check("build", |request, it| it.passed = !request.is_clean || &*it.tree == "t0");
+    assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
+    assert_eq!(passes(&run), ["warm build+test@t1", "clean build+test@t1"]);
+}

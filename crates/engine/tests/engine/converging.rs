@@ -121,3 +121,62 @@ fn a_second_dispute_goes_to_the_person_without_another_review() {
     assert_eq!(stuck().then(comment("Do as it says"), [writes(&["b"]), approves()]), Passed);
     assert_eq!(stuck().upgrade_then(waive("f1"), [approves()]), Passed);
 }
+
+#[test]
+fn a_late_remark_leaves_a_pass_only_if_it_is_minor_and_comes_with_an_approval() {
+    for (verdict, severity, has_passed) in [
+        (Verdict::Approve, Severity::S2, true),
+        (Verdict::Approve, Severity::S3, false),
+        (Verdict::Revise, Severity::S2, false),
+    ] {
+        let (mut run, mut late) = (scene(BUILD, &[]), on_seen_lines(severity, "Clumsy"));
+        late.report.verdict = Some(verdict);
+        assert_eq!(run.play([writes(&["a"]), objects("Wrong"), writes(&["b"]), late]), Passed);
+        assert_eq!(*run.ruling("coder/review-2") == Ruling::Passed, has_passed);
+    }
+}
+
+#[test]
+fn a_rejection_is_put_down_to_a_late_remark_only_if_nothing_graver_or_new_explains_it() {
+    for (severity, status) in [(Severity::S3, Passed), (Severity::S2, Paused)] {
+        let mut run = scene("{agent: coder, gates: [{review: reviewer, rounds: 2}]}", &[]);
+        let second = on_seen_lines(severity, "Clumsy").finding(Severity::S2, "Terse");
+        assert_eq!(run.play([writes(&["a"]), objects("Wrong"), writes(&["b"]), second]), status);
+    }
+}
+
+#[test]
+fn nothing_is_late_in_a_first_review_or_beside_one_in_words_alone() {
+    let in_words = |mut turn: Turn| {
+        turn.report.in_words = true;
+        turn
+    };
+    let late = || on_seen_lines(Severity::S3, "Clumsy");
+    for reviews in
+        [vec![late()], vec![in_words(objects("Wrong")), late()], vec![objects("Wrong"), in_words(late())]]
+    {
+        let mut run = scene(
+            &format!("{{agent: coder, gates: [{{review: reviewer, rounds: {}}}]}}", reviews.len()),
+            &[],
+        );
+        let turns = reviews.into_iter().zip(["a", "b"]).flat_map(|(review, file)| [writes(&[file]), review]);
+        assert_eq!(run.play(turns), Paused);
+    }
+}
+
+#[test]
+fn a_late_remark_that_turns_grave_is_listed_once() {
+    let mut run = scene("{agent: coder, gates: [{review: reviewer, rounds: 3}]}", &[]);
+    let second = on_seen_lines(Severity::S3, "Clumsy").finding(Severity::S4, "Broken");
+    let turns = [writes(&["a"]), objects("Wrong"), writes(&["b"]), second, writes(&["c"]), objects("Clumsy")];
+    assert_eq!((run.play(turns), run.summary.open_findings().count()), (Paused, 1));
+}
+
+#[test]
+fn the_persons_word_on_a_dispute_starts_the_count_again() {
+    let mut run = scene("{agent: coder, gates: [{review: reviewer, rounds: 9}]}", &[]);
+    let turns = [writes(&["a"]), objects("Wrong"), disputes("f1", "One"), upholds(), disputes("f1", "Two")];
+    assert_eq!(run.play(turns), Paused);
+    assert_eq!(run.then(comment("Say why"), [disputes("f1", "Three"), approves()]), Passed);
+    assert!(run.titles(5).contains(&"Say why"));
+}

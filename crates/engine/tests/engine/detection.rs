@@ -1,33 +1,43 @@
 //! Checks that a role proposes, projects whose tests nothing runs, and a base that gatecrew has made red.
 
-use std::sync::Arc;
+mod idle_tests;
+mod tentative;
 
-use gatecrew_plan::{Access, Check, Detection, Role};
+use gatecrew_plan::{Access, Check, Detection, Plan, Role};
 use gatecrew_protocol::Status::{Passed, Paused};
 use gatecrew_protocol::*;
 
-use crate::rig::{Rig, check, plan, settings};
+use crate::checks::named_tests::ONE_ROUND;
+use crate::restarts::is_call_of;
+use crate::rig::{Rig, check};
 use crate::scene::*;
 use crate::turn::*;
-use crate::world::World;
 
 /// A project with tests, for which these checks and this setup were detected. The `failing` commands always do.
 fn detected(checks: &[&str], setup: Option<&str>, failing: &[&str]) -> Rig {
-    let mut settings = settings();
-    (settings.checks, settings.checks_detected) = (checks.iter().copied().map(check).collect(), true);
-    settings.workspace.setup = setup.map(Into::into);
-    let mut plan = Arc::unwrap_or_clone(plan(BUILD, settings));
-    let finder = Role { name: "finder".into(), access: Access::Read, ..Role::default() };
-    plan.detection = Detection {
-        has_tests: true,
-        guides: vec!["ci.yml".into()],
-        finder: Some(finder),
-        detected_setup: true,
-        ..Detection::default()
+    let mut run = detected_with(checks, |plan| plan.settings.workspace.setup = setup.map(Into::into));
+    run.world.failing = failing.iter().map(|&command| command.into()).collect();
+    run
+}
+
+/// A check is `NAME`, or `NAME=COMMAND`.
+fn detected_with(checks: &[&str], change: impl FnOnce(&mut Plan)) -> Rig {
+    let parse = |words: &&str| match words.split_once('=') {
+        Some((name, command)) => Check::new(name.into(), command.into()),
+        None => check(words),
     };
-    let mut world = World::new(&["tests/old"]);
-    world.failing = failing.iter().map(|&command| command.into()).collect();
-    Rig::of_plan(plan.into(), world, false)
+    scene_of(BUILD, &["tests/old"], |plan| {
+        (plan.settings.checks, plan.settings.checks_detected) = (checks.iter().map(parse).collect(), true);
+        let finder = Role { name: "finder".into(), access: Access::Read, ..Role::default() };
+        plan.detection = Detection {
+            has_tests: true,
+            guides: vec!["ci.yml".into()],
+            finder: Some(finder),
+            detected_setup: true,
+            ..Detection::default()
+        };
+        change(plan);
+    })
 }
 
 fn proposes(setup: &str, checks: &[(&str, &str)]) -> Turn {
@@ -163,4 +173,115 @@ fn no_author_is_sent_after_an_obstacle_even_if_the_person_goes_on() {
     assert_eq!(run.play([writes(&["a"])]), Paused);
     assert_eq!(run.then(decide(Decision::Approve), [approves()]), Paused);
     assert_eq!(run.then(waive("test"), []), Passed);
+}
+
+#[test]
+fn a_proposal_changes_neither_a_configured_setup_nor_what_was_skipped() {
+    let mut run = detected_with(&[], |plan| {
+        (plan.settings.workspace.setup, plan.detection.detected_setup) = (Some("mine".into()), false);
+        plan.settings.skipped_checks = vec!["lint".into()];
+    });
+    let turns = [writes(&["a"]), proposes("theirs", &[("lint", "tidy"), ("test", "prove")]), approves()];
+    assert_eq!((run.play(turns), commands(&run)), (Passed, vec!["prove"]));
+    assert!(requests!(run, RunChecks).iter().all(|it| it.setup.as_deref() == Some("mine")));
+}
+
+#[test]
+fn results_outlast_a_proposal_only_if_the_setup_stays() {
+    for (setup, tries) in [("install", 1), ("install --all", 2)] {
+        let mut run = detected(&["lint", "test"], Some("install"), &["make lint"]);
+        let turns = [writes(&["a"]), proposes(setup, &[("lint", "tidy"), ("test", "make test")]), approves()];
+        assert_eq!((run.play(turns), run.tries("test@t1")), (Passed, tries));
+        assert_eq!(requests!(run, RunChecks).pop().unwrap().setup.as_deref(), Some(setup));
+    }
+}
+
+#[test]
+fn the_setup_that_the_work_brings_is_used_unless_a_config_gives_one() {
+    for (is_detected, brought, used) in
+        [(true, Some("new"), "new"), (true, None, "old"), (false, Some("new"), "old")]
+    {
+        let mut run = detected_with(&[], |plan| {
+            plan.detection = Detection { detected_setup: is_detected, ..Detection::default() };
+            plan.settings.workspace.setup = Some("old".into());
+        });
+        run.amend(move |outcome| {
+            if let Outcome::Inspected(inspected) = outcome {
+                inspected.setup = brought.map(Into::into);
+            }
+        });
+        assert_eq!(run.play_writing(&["Makefile"]), Passed);
+        assert_eq!(requests!(run, RunChecks).pop().unwrap().setup.as_deref(), Some(used));
+        assert!(run.has_claim(1, "and do test it:\n- test: `make `"), "{:?}", run.claims(1));
+    }
+}
+
+#[test]
+fn a_check_that_the_work_brings_is_never_held_against_the_base() {
+    let mut run = detected_with(&[], |plan| {
+        plan.detection = Detection::default();
+        plan.settings.workspace.setup = Some("install".into());
+    });
+    let turns = [&["Makefile", "bad-setup"][..], &["-bad-setup", "bad-test"], &["-bad-test"]].map(writes);
+    assert_eq!((run.play(turns.into_iter().chain([approves()])), run.tries("test@t0")), (Passed, 0));
+}
+
+#[test]
+fn a_detected_setup_that_fails_in_the_checks_gives_way_and_a_configured_one_does_not() {
+    let mut run = detected(&["test"], Some("install"), &["install"]);
+    assert_eq!(
+        run.play([writes(&["a"]), proposes("install --all", &[("test", "make test")]), approves()]),
+        Passed
+    );
+
+    let mut run = detected_with(&["test"], |plan| {
+        (plan.settings.workspace.setup, plan.detection.detected_setup) = (Some("mine".into()), false);
+    });
+    run.world.failing.insert("mine".into());
+    assert_eq!(run.play([writes(&["a"])]), Paused);
+
+    let mut run = detected_with(&["lint", "test"], |plan| plan.detection.detected_setup = false);
+    run.world.failing.insert("make lint".into());
+    assert_eq!(run.play([writes(&["a"]), proposes("", &[("test", "make test")]), approves()]), Passed);
+}
+
+#[test]
+fn no_other_checks_are_sought_for_an_obstacle_or_for_a_later_base() {
+    let mut run = detected(&["test"], None, &[]);
+    run.world.obstructed.insert("make test".into());
+    assert_eq!(
+        (run.play([writes(&["a"])]), run.then(decide(Decision::Approve), [approves()])),
+        (Paused, Paused)
+    );
+
+    let mut run = detected(&["test"], None, &[]);
+    assert_eq!(run.play_writing(&["a"]), Passed);
+    let update = run.world.update(&["bad-test"]);
+    assert_eq!(run.then(update, [writes(&["-bad-test"]), approves()]), Passed);
+}
+
+#[test]
+fn an_obstructed_setup_is_tried_again_and_what_passes_then_is_not_flaky() {
+    for command in ["install", "make test"] {
+        let mut run = scene_with(BUILD, &[], |s| s.workspace.setup = Some("install".into()));
+        run.world.obstructed.insert(command.into());
+        assert_eq!(run.play([writes(&["a"])]), Paused);
+        run.assert_reason("It is closed. Open it.");
+        run.world.obstructed.clear();
+        assert_eq!((run.then(resume(), [approves()]), run.claims(1)), (Passed, vec![]));
+    }
+
+    let mut run = scene(ONE_ROUND, &[]);
+    run.play_until([], is_call_of("coder"));
+    run.world.obstructed.insert("make test".into());
+    assert_eq!(run.play([writes(&["a"])]), Paused);
+    run.world.obstructed.clear();
+    assert_eq!((run.then(resume(), [approves()]), run.claims(1)), (Passed, vec![]));
+}
+
+#[test]
+fn a_role_that_had_no_checks_to_propose_is_not_asked_again_after_a_restart() {
+    let mut run = detected(&["lint"], None, &[]);
+    assert_eq!(run.play([writes(&["a"]), Turn::default(), approves()]), Paused);
+    assert_eq!(run.upgrade_then(waive("checks"), [approves()]), Passed);
 }

@@ -176,3 +176,43 @@ fn a_judge_that_proposed_nothing_is_not_asked_again() {
     let mut run = mutated(JUDGED, Mutated { unmutated: vec!["a.ex".into()], ..with(&[Fate::Survived]) });
     assert_eq!((run.play([Turn::default(), approves()]), run.then(waive("f1"), [])), (Paused, Passed));
 }
+
+#[test]
+fn tentative_checks_kill_mutants_only_where_no_other_runs_tests() {
+    for (firm, used) in [("test", &["test"][..]), ("lint", &["lint", "more-tests"])] {
+        let mut run = scene_of(GATE, &[], |plan| {
+            plan.settings.checks = vec![check(firm), check("more-tests")];
+            plan.detection.tentative = vec!["more-tests".into()];
+        });
+        let request = run.mutate([writes(&["src"])], with(&[Fate::Killed]));
+        assert_eq!(Vec::from_iter(request.checks.iter().map(|it| &it.name)), used);
+        assert_eq!(request.reach, Reach::ChangedSince("k0".into()));
+    }
+}
+
+#[test]
+fn checks_that_the_work_brings_kill_mutants() {
+    let mut run = scene_with(GATE, &[], |s| (s.checks, s.checks_detected) = (vec![], true));
+    assert_eq!(run.mutate([writes(&["Makefile"])], with(&[Fate::Killed])).checks.len(), 1);
+}
+
+#[test]
+fn a_survivor_comes_with_its_place_and_its_diff_and_a_dismissed_one_with_the_reason() {
+    let mut mutants = with(&[Fate::Survived; 2]);
+    mutants.mutants[1].diff = Some("-a < 2".into());
+    let mut run = mutated(JUDGED, mutants);
+    assert_eq!(run.play([dismisses([1], "The same")]), Paused);
+    let open = run.summary.open_findings().next().unwrap();
+    assert!(open.location().unwrap() == "src:2" && open.remark.detail.ends_with("\n-a < 2"));
+    let reason = &run.summary.mutations.values().next().unwrap().mutants[0].reason;
+    assert_eq!(reason.as_deref(), Some("The same"));
+}
+
+#[test]
+fn advice_proposes_breaks_anywhere_and_says_when_it_tested_nothing() {
+    let mut run =
+        mutated(ADVICE, Mutated { unmutated: vec!["a.ex".into(), "b.ex".into()], ..Mutated::default() });
+    assert_eq!(run.play([Turn::default()]), Passed);
+    assert!(!format!("{:?}", run.call(1).prompt).contains("git diff"));
+    assert!(matches!(run.ruling("coder/mutate-1"), Ruling::Waived(why) if why.ends_with("a.ex, b.ex.")));
+}

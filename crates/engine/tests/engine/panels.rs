@@ -1,11 +1,12 @@
 //! The options of a review, reviewers that write, and families of roles.
 
-use gatecrew_protocol::Ending;
 use gatecrew_protocol::Status::{Failed, Passed, Paused};
+use gatecrew_protocol::{Ending, Ruling};
 use gatecrew_report::ClaimResult::CannotTell;
 use gatecrew_report::Severity::{S2, S3, S4, S5};
 use gatecrew_report::Verdict::Revise;
 
+use crate::restarts::document;
 use crate::rig::Rig;
 use crate::scene::*;
 use crate::turn::*;
@@ -146,4 +147,92 @@ fn the_remarks_of_a_reviewer_that_has_approved_are_not_sent_to_the_author() {
     let first = [writes(&["a"]), objects("Racy"), writes(&["b"]), approves().finding(S2, "Terse")];
     let second = [objects("Slow"), writes(&["c"]), approves(), approves()];
     assert_eq!((run.play(first.into_iter().chain(second)), run.told(5)), (Passed, vec!["f3"]));
+}
+
+#[test]
+fn a_skipped_reviewer_excuses_its_gate_and_lone_advice_that_never_came_fails_the_run() {
+    for gate in ["{review: critic, optional: true}", "{review: critic, optional: true, advisory: true}"] {
+        let mut run = gated(gate);
+        assert_eq!(run.play([writes(&["a"])].into_iter().chain(crashes())), Passed);
+        assert!(matches!(run.ruling("coder/review-1"), Ruling::Excused(_)), "{gate}");
+    }
+    let mut run = scene("{review: critic, optional: true, advisory: true}", &[]);
+    assert_eq!(run.play(crashes()), Failed);
+    run.assert_reason("no usable report came from critic");
+    assert_eq!(scene("{review: critic, advisory: true}", &[]).play([approves()]), Passed);
+}
+
+#[test]
+fn a_documents_author_can_spare_an_optional_review_with_a_reason_until_that_has_objected() {
+    let spares = |text: &str, role: &str, why: &str| {
+        let mut turn = document(text);
+        turn.report.dismissed = vec![(role.into(), why.into())];
+        turn
+    };
+    let planned = |optional| {
+        scene(&format!("{{agent: planner, gates: [{{review: critic, optional: {optional}}}]}}"), &[])
+    };
+    let mut run = planned(true);
+    assert_eq!(run.play([spares("plan", "critic", "It has no API")]), Passed);
+    assert!(matches!(run.ruling("planner/review-1"), Ruling::Waived(why) if why.ends_with("It has no API")));
+    for (optional, role, why) in
+        [(false, "critic", "No API"), (true, "auditor", "No API"), (true, "critic", "")]
+    {
+        assert_eq!(planned(optional).play([spares("plan", role, why), approves()]), Passed);
+    }
+    let turns = [document("one"), objects("Vague"), spares("two", "critic", "No API"), approves()];
+    assert_eq!(planned(true).play(turns), Passed);
+}
+
+#[test]
+fn a_dismissal_needs_a_reason_and_clears_only_what_it_names() {
+    for (why, waived) in [("It is the idiom.", &["f2"][..]), ("", &[])] {
+        let mut run =
+            scene("{agent: coder, gates: [{review: '*reviewer', rounds: 2}]}", &["a.py", "needs-torch"]);
+        let (both, mut judge) = (|| objects("Mutates").finding(S4, "Leaks"), approves());
+        judge.report.dismissed = vec![("f2".into(), why.into())];
+        assert_eq!(
+            run.play([writes(&["b.py"]), both(), approves(), writes(&["c.py"]), both(), judge]),
+            Paused
+        );
+        assert_eq!(run.waived(), waived);
+    }
+}
+
+#[test]
+fn the_findings_of_a_reviewer_without_a_scope_cannot_be_dismissed() {
+    let mut run = gated("{review: [critic, py-reviewer]}");
+    let turns = [writes(&["a.py"]), objects("Racy"), approves(), writes(&["b.py"]), approves(), approves()];
+    assert_eq!((run.play(turns), run.call(5).dismissable.len()), (Passed, 0));
+}
+
+#[test]
+fn a_family_is_chosen_by_the_changed_files_or_else_by_the_project() {
+    let mut run = scene("{review: '*reviewer'}", &["a.py"]);
+    assert_eq!((run.play([approves()]), run.callers()), (Passed, vec!["py-reviewer".into()]));
+    let mut run = scene("{agent: coder, gates: [{review: '*reviewer'}]}", &["a.py"]);
+    assert_eq!((run.play([writes(&["b.go"]), approves()]), &*run.call(1).role), (Passed, "reviewer"));
+    let mut run = gated("{review: reviewer}");
+    assert_eq!((run.play_writing(&["a"]), requests!(run, Survey).len()), (Passed, 0));
+}
+
+#[test]
+fn a_writing_reviewer_answers_for_none_of_its_own_edits_and_may_write_again_after_each_turn() {
+    let mut run =
+        scene("{agent: coder, gates: [{agent: tester, paths: '@tests', rounds: 9}]}", &["tests/old"]);
+    let adds = |n| Turn { edits: vec![format!("tests/old={n}")], ..objects("Racy") };
+    let turns = (0..3).flat_map(|n| [writes(&[&format!("a={n}")]), adds(n)]);
+    assert_eq!(run.play(turns.chain([writes(&["b"]), approves()])), Paused);
+    assert!(run.call(7).access == gatecrew_plan::Access::Write && !run.has_claim(7, "tests/old"));
+    run.assert_reason("No reviewer has confirmed this");
+}
+
+#[test]
+fn a_judge_that_stops_at_a_flaw_asks_the_person_unless_the_gate_routes_it() {
+    let flaw = || says(gatecrew_report::Status::DesignFlaw, "Cycle");
+    let mut run = gated("{review: reviewer}");
+    assert_eq!((run.play([writes(&["a"]), flaw()]), run.summary.open_findings().count()), (Paused, 0));
+    let mut run = gated("{review: reviewer, route: {design_flaw: planner}}");
+    assert_eq!(run.play([writes(&["a"]), flaw(), Turn::default(), writes(&["b"]), approves()]), Passed);
+    assert_eq!(run.titles(3), ["Cycle"]);
 }

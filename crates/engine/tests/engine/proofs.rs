@@ -94,3 +94,18 @@ fn the_tests_are_tried_once_for_each_turn() {
     assert_eq!((run.play([]), run.then(waive("f2"), [])), (Paused, Passed));
     assert_eq!(run.effects().filter(|effect| is_proof(effect)).count(), 2);
 }
+
+#[test]
+fn a_proven_finding_says_which_test_shows_it_and_has_that_tests_output() {
+    let mut run = scene(HUNT, &[]);
+    let failure = Some(CheckResult { log: Some(Blob("log".into())), ..CheckResult::default() });
+    let proved = Proved { tests: vec![TriedTest { failure, ..tried("a.py one") }], tree: "t1".into() };
+    run.supply([writes(&["tests/new"])], |effect| matches!(effect, Effect::Prove(_)), proved);
+    assert_eq!((run.play([]), requests!(run, Commit).len()), (Passed, 1));
+    let shown = run.summary.open_findings().next().unwrap();
+    assert_eq!(
+        (&*shown.remark.detail, shown.location()),
+        ("Shown by one in a.py, which fails.", Some("a.py".into()))
+    );
+    assert_eq!(shown.log, Some(Blob("log".into())));
+}

@@ -1,5 +1,6 @@
 //! Reviews fail closed, and a verdict belongs to what was judged.
 
+mod briefs;
 mod claims;
 mod findings;
 

@@ -8,7 +8,7 @@ use gatecrew_plan::{Access, Check, Plan, Request, Role, Settings, compile_text};
 use gatecrew_protocol::*;
 
 use crate::turn::ends;
-use crate::world::World;
+use crate::world::{BRANCH, World};
 
 pub struct Rig {
     pub engine: Engine,
@@ -58,7 +58,7 @@ impl Rig {
             head: None,
             plan,
             base: world.branch.clone(),
-            kind: RunKind::Branch { name: "team/flag".into() },
+            kind: RunKind::Branch { name: BRANCH.into() },
             yes,
             pull_requests: None,
         };

@@ -1,11 +1,13 @@
 //! Plays an example: effects finish in a fixed order, and calls take their turns from a script.
 
+use std::sync::Arc;
+
 use gatecrew_journal::CallRecord;
-use gatecrew_plan::Settings;
+use gatecrew_plan::{Plan, Settings};
 use gatecrew_protocol::*;
 
-use crate::rig::{Rig, settings};
-use crate::turn::Turn;
+use crate::rig::{Rig, plan, settings};
+use crate::turn::{Turn, approves, writes};
 use crate::world::World;
 
 pub const BUILD: &str = "{agent: coder, gates: [{check: all}, {review: reviewer}]}";
@@ -19,6 +21,23 @@ pub fn scene_with(steps: &str, base: &[&str], configure: impl FnOnce(&mut Settin
     configure(&mut settings);
     Rig::new(steps, settings, World::new(base), false)
 }
+
+pub fn scene_of(steps: &str, base: &[&str], change: impl FnOnce(&mut Plan)) -> Rig {
+    let mut plan = Arc::unwrap_or_clone(plan(steps, settings()));
+    change(&mut plan);
+    Rig::of_plan(plan.into(), World::new(base), false)
+}
+
+/// The requests of one kind that a run has made, as in `requests!(run, Shell)`.
+macro_rules! requests {
+    ($run:expr, $kind:ident) => {
+        Vec::from_iter($run.effects().filter_map(|effect| match effect {
+            gatecrew_protocol::Effect::$kind(request) => Some(&**request),
+            _ => None,
+        }))
+    };
+}
+pub(crate) use requests;
 
 pub fn resume() -> Action {
     Action::Resume(Resume::default())
@@ -88,6 +107,33 @@ impl Rig {
         self.play(turns)
     }
 
+    /// Plays on with a coder that makes these edits in every turn, and reviewers that approve.
+    #[track_caller]
+    pub fn play_writing(&mut self, edits: &[&str]) -> Status {
+        self.play_by(|role, _, _| if role == "coder" { writes(edits) } else { approves() })
+    }
+
+    /// From now on, `change` is at each outcome before the engine gets it.
+    pub fn amend(&mut self, mut change: impl FnMut(&mut Outcome) + 'static) {
+        self.world.amendments.push(Box::new(move |_, outcome| change(outcome)));
+    }
+
+    /// The same for each result of one check, or of a setup that fails. It comes with its request.
+    pub fn amend_check(
+        &mut self,
+        name: &'static str,
+        mut change: impl FnMut(&RunChecks, &mut CheckResult) + 'static,
+    ) {
+        self.world.amendments.push(Box::new(move |effect, outcome| {
+            let (Effect::RunChecks(request), Outcome::Checked(checked)) = (effect, outcome) else { return };
+            let results = match &mut **checked {
+                Checked::Ran(results) => results.as_mut_slice(),
+                Checked::SetupFailed(setup) => std::slice::from_mut(&mut **setup),
+            };
+            results.iter_mut().filter(|it| it.name == name).for_each(|result| change(request, result));
+        }));
+    }
+
     /// Kills the engine, and continues with a new one. A call that was running leaves `edits` behind.
     pub fn crash(&mut self, action: Action, edits: &[&str]) {
         self.replay();
@@ -119,6 +165,24 @@ impl Rig {
         let mut calls =
             self.effects().filter_map(|e| if let Effect::Call(call) = e { Some(call) } else { None });
         calls.nth(index).unwrap()
+    }
+
+    pub fn last_call(&self) -> &Call {
+        self.call(self.summary.calls.len() - 1)
+    }
+
+    /// The titles of the findings that a call was given.
+    pub fn titles(&self, index: usize) -> Vec<&str> {
+        self.call(index).findings.iter().map(|finding| finding.remark.title.as_str()).collect()
+    }
+
+    pub fn has_claim(&self, call: usize, part: &str) -> bool {
+        self.claims(call).iter().any(|claim| claim.contains(part))
+    }
+
+    /// How often a check has run, given as `name@tree`.
+    pub fn tries(&self, trial: &str) -> usize {
+        self.checked().iter().filter(|it| *it == trial).count()
     }
 
     /// Each call, as `role` or `role@task`.

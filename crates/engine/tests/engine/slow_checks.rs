@@ -1,9 +1,10 @@
 //! An author hears of a failure without waiting for slow checks, and an earlier run's results only spare the base's.
 
 use gatecrew_protocol::Effect;
-use gatecrew_protocol::Status::Passed;
+use gatecrew_protocol::Status::{Failed, Passed, Paused};
 
 use crate::clean_passes::passes;
+use crate::restarts::is_call_of;
 use crate::rig::{Rig, check};
 use crate::scene::*;
 use crate::turn::*;
@@ -56,4 +57,42 @@ fn a_remembered_base_is_checked_again_before_it_blames_an_author() {
     run.world.remembers = true;
     assert_eq!(run.play([writes(&["a", "bad-test"]), writes(&["-bad-test"]), approves()]), Passed);
     assert_eq!(base_passes(&run), [true, false]);
+}
+
+#[test]
+fn a_later_stage_says_which_checks_may_have_built_for_it() {
+    let mut run = with_checks(&["build", "test"], 10_000);
+    assert_eq!(run.play_writing(&["a"]), Passed);
+    let after = requests!(run, RunChecks).into_iter().map(|it| it.after.join("+"));
+    assert_eq!(Vec::from_iter(after), ["", "", "build"]);
+}
+
+#[test]
+fn only_a_slow_check_waits_and_only_a_slow_linter_is_passed_over() {
+    let mut run = with_checks(&["lint", "build", "types", "test", "unit"], 0);
+    ["build", "types"].into_iter().for_each(|name| run.amend_check(name, |_, it| it.millis = 10_000));
+    let turns = [writes(&["a", "bad-test"]), writes(&["-bad-test"]), approves()];
+    assert_eq!(run.play(turns), Passed);
+    let first = ["warm lint@t1", "warm build@t1", "warm types+test+unit@t1"];
+    assert_eq!(passes(&run), [&first[..], &["warm lint+build+test@t2", "warm types+unit@t2"]].concat());
+}
+
+#[test]
+fn slow_checks_run_too_unless_the_failure_is_sure_to_go_back() {
+    let slow = |steps, base| {
+        let mut run = scene_with(steps, base, |s| s.checks = ["lint", "build", "test"].map(check).into());
+        run.world.millis = 60_000;
+        run
+    };
+    let mut run = slow("{agent: coder, gates: [{check: all, rounds: 1}]}", &["bad-build"]);
+    assert_eq!((run.play_writing(&["a"]), run.tries("test@t1")), (Paused, 1));
+
+    let mut run = slow("{agent: planner}, {write: bad-build, text: Oops}, {check: all}", &[]);
+    assert_eq!((run.play([Turn::default()]), run.tries("test@t1")), (Failed, 1));
+
+    let mut run = slow("{agent: coder, gates: [{check: all, rounds: 1}, {review: reviewer}]}", &[]);
+    assert_eq!((run.play_writing(&["bad-build"]), run.tries("test@t1")), (Paused, 0));
+    run.go_on(waive("build"));
+    run.play_until([], is_call_of("reviewer"));
+    assert_eq!(run.tries("test@t1"), 1);
 }

@@ -233,3 +233,28 @@ fn planned_once(tasks: &[&str]) -> Rig {
 fn the_files_are_not_surveyed_for_tasks_that_read_none() {
     assert!(!planned_once(&["a"]).effects().any(|effect| matches!(effect, Effect::Survey(_))));
 }
+
+#[test]
+fn a_task_that_names_a_family_goes_to_the_member_for_its_files() {
+    let mut run = scene(&fan("", ""), &["a.py"]);
+    assert_eq!(run.play([plans(&["a by=*coder"]), writes(&["b.py"])]), Passed);
+    assert_eq!(run.callers(), ["planner", "py-coder@a"]);
+}
+
+#[test]
+fn a_plan_has_to_name_a_role_for_each_task() {
+    let mut run = scene(&fan("", ""), &[]);
+    assert_eq!(run.play([plans(&["a by="]), plans(&["a"]), writes(&["a"])]), Passed);
+    assert!(run.call(1).findings[0].remark.detail.contains("Report the whole list again"));
+}
+
+#[test]
+fn a_pause_names_each_question_once_with_the_tasks_that_wait_on_it() {
+    let mut run = planned(&fan("", ""), 4, &["a", "b", "c"]);
+    assert_eq!(run.play(["No key.", "No map.", "No key."].map(|why| says(Blocked, why))), Paused);
+    let expected = "Tasks a, c: coder is blocked: No key.\n\nTask b: coder is blocked: No map.";
+    assert_eq!(run.summary.reason.as_deref(), Some(expected));
+
+    let mut run = scene("{ask: Ship it}", &[]);
+    assert_eq!((run.play([]), run.summary.reason.as_deref()), (Paused, Some("Ship it")));
+}

@@ -11,6 +11,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use gatecrew_plan::{Access, Check};
 use gatecrew_protocol::*;
 
+/// The run's own. Nobody else moves a task's.
+pub const BRANCH: &str = "team/flag";
+
 pub type Files = BTreeMap<String, String>;
 
 #[derive(Default)]
@@ -36,7 +39,11 @@ pub struct World {
     /// How long each check takes.
     pub millis: u64,
     pub now: i64,
+    /// These change each outcome before the engine gets it.
+    pub amendments: Vec<Amendment>,
 }
+
+pub type Amendment = Box<dyn FnMut(&Effect, &mut Outcome)>;
 
 /// What the check `test` says of its tests.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -106,6 +113,12 @@ impl World {
     }
 
     pub fn perform(&mut self, effect: &Effect) -> Outcome {
+        let mut outcome = self.outcome(effect);
+        self.amendments.iter_mut().for_each(|amend| amend(effect, &mut outcome));
+        outcome
+    }
+
+    fn outcome(&mut self, effect: &Effect) -> Outcome {
         match effect {
             Effect::Call(_) => unreachable!("agents play calls"),
             Effect::RunChecks(run) => self.check(run).into(),
@@ -170,9 +183,9 @@ impl World {
             Effect::Merge(merge) => self.merge(merge).into(),
             Effect::Publish(publish) => self.publish(publish).into(),
             Effect::Branch(branch) => Branched { name: branch.wish.clone() }.into(),
-            Effect::Track(_) | Effect::Fetch(_) | Effect::AwaitCi(_) | Effect::Propose(_) => {
-                unreachable!("examples play these")
-            }
+            Effect::Fetch(_) => Fetched { branch: "main".into(), at: self.upstream.clone() }.into(),
+            Effect::Propose(_) => Proposed { pull_requests: Vec::new() }.into(),
+            Effect::Track(_) | Effect::AwaitCi(_) => unreachable!("examples play these"),
             Effect::Wait(wait) => {
                 self.now = self.now.max(wait.until);
                 Waited {}.into()
@@ -337,7 +350,7 @@ impl World {
     }
 
     fn publish(&mut self, publish: &Publish) -> Published {
-        if self.branch.commit != publish.to {
+        if publish.branch == BRANCH && self.branch.commit != publish.to {
             if self.branch.commit != publish.from {
                 return Published::Elsewhere(self.branch.clone());
             } else if self.checked_out {

@@ -8,7 +8,7 @@ use crate::scene::*;
 use crate::turn::*;
 use crate::world::Runner;
 
-const ONE_ROUND: &str = "{agent: coder, gates: [{check: all, rounds: 1}, {review: reviewer}]}";
+pub const ONE_ROUND: &str = "{agent: coder, gates: [{check: all, rounds: 1}, {review: reviewer}]}";
 
 /// A run with the checks `lint` and `test`, of which the second names its tests.
 pub fn with_runner(steps: &str, base: &[&str]) -> Rig {
@@ -17,57 +17,13 @@ pub fn with_runner(steps: &str, base: &[&str]) -> Rig {
     run
 }
 
-impl Rig {
-    /// Like [`Rig::play`], with `amend` changing the world's outcomes before the engine gets them.
-    #[track_caller]
-    pub fn play_amending(
-        &mut self,
-        turns: impl IntoIterator<Item = Turn>,
-        mut amend: impl FnMut(&mut Outcome),
-    ) -> Status {
-        let mut turns = turns.into_iter();
-        while let Some((key, effect)) = self.outstanding().into_iter().next() {
-            let mut outcome = match &effect {
-                Effect::Call(call) => {
-                    turns.next().expect("a call too many").play(call, &mut self.world).into()
-                }
-                effect => self.world.perform(effect),
-            };
-            amend(&mut outcome);
-            self.feed(Input::Finished { key, outcome });
-        }
-        self.play(turns)
-    }
-
-    fn comparisons(&self) -> Vec<&Compare> {
-        self.effects()
-            .filter_map(|it| if let Effect::Compare(it) = it { Some(&**it) } else { None })
-            .collect()
-    }
-
-    fn has_claim(&self, call: usize, part: &str) -> bool {
-        self.claims(call).iter().any(|claim| claim.contains(part))
-    }
-}
-
-/// Changes each result of the check `test`.
-fn each_result(mut change: impl FnMut(&mut CheckResult)) -> impl FnMut(&mut Outcome) {
-    move |outcome| {
-        if let Outcome::Checked(checked) = outcome
-            && let Checked::Ran(results) = &mut **checked
-        {
-            results.iter_mut().filter(|result| result.name == "test").for_each(&mut change);
-        }
-    }
-}
-
 #[test]
 fn a_test_that_no_longer_runs_is_a_claim_for_as_long_as_that_lasts() {
     let mut run = with_runner(BUILD, &["tests/old"]);
     let turns = [writes(&["a", "tests/old=skip"]), objects("Racy"), writes(&["tests/old"]), approves()];
     assert_eq!(run.play(turns), Passed);
     assert!(run.has_claim(1, "in check test (1 in all)") && run.has_claim(1, "They are: tests/old."));
-    assert_eq!((run.claims(3), run.comparisons().len()), (vec!["Finding f1 is fixed: Racy."], 2));
+    assert_eq!((run.claims(3), requests!(run, Compare).len()), (vec!["Finding f1 is fixed: Racy."], 2));
 }
 
 #[test]
@@ -83,12 +39,13 @@ fn a_new_test_that_never_ran_is_a_claim() {
     let mut run = with_runner(BUILD, &[]);
     let idle =
         NewTest { file: "tests/new".into(), name: "idle".into(), fails_on_base: None, never_ran: true };
-    let status = run.play_amending([writes(&["tests/new"]), approves()], |outcome| {
+    run.amend(move |outcome| {
         if let Outcome::Compared(compared) = outcome {
             compared.never_ran.push(idle.clone());
         }
     });
-    assert!(status == Passed && run.has_claim(1, "They are: idle in tests/new."));
+    assert_eq!(run.play([writes(&["tests/new"]), approves()]), Passed);
+    assert!(run.has_claim(1, "They are: idle in tests/new."));
 }
 
 #[test]
@@ -96,21 +53,24 @@ fn no_test_is_said_never_to_have_run_before_every_check_with_tests_has_finished(
     let mut run = scene_with(BUILD, &[], |s| s.checks.extend([check("lint"), check("e2e")]));
     run.world.runner = Runner::Thorough;
     assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
-    assert!(run.comparisons().iter().all(|compare| !compare.are_all));
+    assert!(requests!(run, Compare).iter().all(|compare| !compare.are_all));
 
     let mut run = with_runner(BUILD, &[]);
     assert_eq!(run.play([writes(&["exits"]), writes(&["-exits", "a"]), approves()]), Passed);
-    assert_eq!(run.comparisons().iter().map(|compare| compare.are_all).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(
+        requests!(run, Compare).iter().map(|compare| compare.are_all).collect::<Vec<_>>(),
+        [false, true]
+    );
 }
 
 #[test]
 fn the_bases_tests_are_compared_even_if_the_work_lists_none() {
     let mut run = with_runner(BUILD, &[]);
-    let unlisted = each_result(|result| {
+    run.amend_check("test", |_, result| {
         result.tests.as_mut().unwrap().list.take_if(|_| &*result.tree != "t0");
     });
-    assert_eq!(run.play_amending([writes(&["a"]), approves()], unlisted), Passed);
-    let lists = &run.comparisons()[0].checks[0];
+    assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
+    let lists = &requests!(run, Compare)[0].checks[0];
     assert_eq!((&lists.before, &lists.now), (&Some(Blob("t0".into())), &None));
 }
 
@@ -130,33 +90,94 @@ fn the_author_is_told_which_failures_are_new_and_which_the_base_has() {
 }
 
 #[test]
-fn the_claim_about_a_flaky_test_names_it() {
-    let (mut run, mut has_failed) = (with_runner(BUILD, &[]), false);
-    let fails_once = each_result(|result| {
-        if &*result.tree != "t0" && !std::mem::replace(&mut has_failed, true) {
-            (result.passed, result.failures) = (false, vec!["racy".into()]);
-            result.tests.as_mut().unwrap().names_failures = true;
-        }
-    });
-    assert_eq!(run.play_amending([writes(&["a"]), approves()], fails_once), Passed);
-    assert!(run.has_claim(1, "Check test is flaky (racy)"));
+fn a_waiver_reaches_other_files_only_if_the_runner_has_shown_all_that_fails() {
+    type Change = fn(&mut Tests);
+    let cases: [(Change, Option<&str>); 8] = [
+        (|_| {}, None),
+        (|tests| tests.ending = TestsEnding::CutShort, Some("")),
+        (|tests| tests.passed = 0, Some("")),
+        (|tests| tests.failed = 2, Some("")),
+        (|tests| tests.names_failures = false, Some("")),
+        (|tests| tests.has_stopped = true, Some("; it stops at a failure, so others may be hidden")),
+        (|tests| tests.lacks_failures = true, Some("; it doesn't name every failure, so")),
+        (|tests| tests.has_namesakes = true, Some("; it gives several tests one name, so")),
+    ];
+    for (change, warning) in cases {
+        let mut run = with_runner(ONE_ROUND, &[]);
+        assert_eq!(run.play([writes(&["bad-test"])]), Paused);
+        run.amend_check("test", move |_, result| change(result.tests.as_mut().unwrap()));
+        let status = run.then(waive("test"), [objects("Ugly"), writes(&["a"]), approves()]);
+        assert_eq!(status, if warning.is_some() { Paused } else { Passed });
+        run.assert_reason(warning.unwrap_or_default());
+    }
 }
 
 #[test]
-fn a_waiver_reaches_other_files_only_if_the_runner_has_shown_all_that_fails() {
-    type Change = fn(&mut Tests);
-    let cases: [(Change, Status); 5] = [
-        (|_| {}, Passed),
-        (|tests| tests.ending = TestsEnding::CutShort, Paused),
-        (|tests| tests.passed = 0, Paused),
-        (|tests| tests.failed = 2, Paused),
-        (|tests| tests.names_failures = false, Paused),
-    ];
-    for (change, status) in cases {
-        let mut run = with_runner(ONE_ROUND, &[]);
-        assert_eq!(run.play([writes(&["bad-test"])]), Paused);
-        run.go_on(waive("test"));
-        let amend = each_result(|result| change(result.tests.as_mut().unwrap()));
-        assert_eq!(run.play_amending([objects("Ugly"), writes(&["a"]), approves()], amend), status);
-    }
+fn tests_that_are_lost_behind_a_new_failure_are_no_claim_while_that_is_open() {
+    let mut run = with_runner(
+        "{agent: coder, gates: [{check: all, rounds: 1, exhausted: continue}, {review: reviewer}]}",
+        &["tests/old"],
+    );
+    run.amend(|outcome| {
+        if let Outcome::Compared(compared) = outcome {
+            compared.never_ran.push(NewTest {
+                file: "a".into(),
+                name: "b".into(),
+                fails_on_base: None,
+                never_ran: true,
+            });
+        }
+    });
+    run.play_writing(&["bad-test", "tests/old=skip"]);
+    assert!(!run.has_claim(1, "They are"), "{:?}", run.claims(1));
+}
+
+#[test]
+fn lost_tests_that_have_no_names_are_counted_and_mended_ones_are_shown_to_the_reviewer() {
+    let mut run = with_runner(BUILD, &["tests/old"]);
+    run.amend(|outcome| {
+        if let Outcome::Compared(compared) = outcome {
+            let changes = &mut compared.checks[0];
+            (changes.lost, changes.fixed) = (1, vec!["mended".into()]);
+        }
+    });
+    assert_eq!(run.play_writing(&["a"]), Passed);
+    assert!(run.claims(1).len() == 1 && run.claims(1)[0].ends_with("The runner doesn't name them."));
+    let Some(Subject::Change { checks }) = &run.call(1).subject else { panic!("it reviews no change") };
+    assert_eq!(Vec::from_iter(checks.iter().map(|it| it.sorted.fixed.len())), [0, 1]);
+}
+
+#[test]
+fn tests_are_compared_once_and_only_where_there_is_a_list_and_a_change() {
+    let (mut plain, mut idle) = (scene(BUILD, &[]), with_runner("{check: all}", &[]));
+    assert_eq!((plain.play_writing(&["a"]), idle.play([])), (Passed, Passed));
+    assert_eq!((requests!(plain, Compare).len(), requests!(idle, Compare).len()), (0, 0));
+
+    let mut run = with_runner("{agent: coder, gates: [{check: test}, {check: lint}]}", &[]);
+    run.amend_check("test", |_, result| drop(result.tests.as_mut().unwrap().list.take_if(|it| it.0 == "t0")));
+    assert_eq!(run.play_writing(&["a"]), Passed);
+    let asked = requests!(run, Compare).into_iter().map(|it| (it.checks.len(), it.are_all));
+    assert_eq!(Vec::from_iter(asked), [(1, false), (1, true)]);
+}
+
+/// `test` skips tests for want of a variable, the first so many times that it runs.
+fn skipping(steps: &str, times: usize) -> Rig {
+    let (mut run, mut times) = (with_runner(steps, &[]), 0..times);
+    run.amend_check("test", move |_, result| {
+        let obstacle = || Obstacle { cause: "KEY is withheld".into(), cure: "pass it".into() };
+        result.skipped_without.extend(times.next().map(|_| obstacle()));
+    });
+    run
+}
+
+#[test]
+fn tests_that_were_skipped_without_a_variable_are_a_claim_until_a_resume_has_them_run() {
+    let mut run = skipping("{agent: coder, gates: [{check: all}]}", 2);
+    assert_eq!(run.play_writing(&["a"]), Paused);
+    run.assert_reason("cannot_tell.\n- KEY is withheld; pass it");
+    assert_eq!((run.then(resume(), []), run.tries("test@t1"), run.waived()), (Passed, 2, vec![]));
+
+    assert_eq!(skipping("{check: all}", 2).play([]), Passed);
+    let mut run = scene("{agent: coder, gates: [{check: all}]}", &["tests/old=1"]);
+    assert_eq!((run.play_writing(&["tests/old=2"]), run.summary.questions[0].options.retry), (Paused, false));
 }

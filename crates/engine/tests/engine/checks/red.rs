@@ -5,6 +5,7 @@ use gatecrew_protocol::Status::{Failed, Passed, Paused};
 
 use crate::rig::{Rig, check};
 use crate::scene::*;
+use crate::tasks::fan;
 use crate::turn::*;
 
 const CHECKED: &str = "{agent: coder, gates: [{check: all}]}";
@@ -96,4 +97,99 @@ fn only_the_name_of_a_kind_of_error_makes_a_waived_failure_another() {
             status
         );
     }
+}
+
+#[test]
+fn a_green_check_does_not_clear_another_that_stayed_red() {
+    let mut run = scene_with(CHECKED, &["bad-test"], |s| s.checks.push(check("lint")));
+    assert_eq!((run.play_writing(&["a"]), run.waivable()), (Paused, vec!["test".into()]));
+    run.assert_reason("These checks were red on the base, and still are");
+    assert_eq!(run.summary.red_on_base, ["test"]);
+}
+
+#[test]
+fn checks_that_stayed_red_are_waived_one_by_one_even_if_none_can_run_any_more() {
+    let steps = "{agent: coder, gates: [{check: all, rounds: 2}, {review: reviewer}]}";
+    let mut run = scene_with(steps, &["bad-test", "bad-lint"], |s| {
+        s.checks.push(check("lint"));
+        s.workspace.setup = Some("install".into());
+    });
+    assert_eq!(run.play([writes(&["a"]), writes(&["b"]), objects("Ugly"), writes(&["bad-setup"])]), Paused);
+    assert_eq!((run.then(waive("setup"), [approves()]), run.waivable().len()), (Paused, 2));
+    assert_eq!((run.then(waive("test"), []), run.waivable()), (Paused, vec!["lint".into()]));
+    assert_eq!(run.then(waive("lint"), []), Passed);
+}
+
+#[test]
+fn the_person_can_send_a_check_that_stayed_red_back_or_have_it_run_again() {
+    let stuck = || {
+        let mut run = scene(CHECKED, &[]);
+        run.world.failing.insert("make test".into());
+        assert_eq!(run.play([writes(&["a"]), writes(&["b"])]), Paused);
+        run.world.failing.clear();
+        run
+    };
+    let mut run = stuck();
+    assert_eq!(run.then(comment("Mend it"), [writes(&["c"])]), Passed);
+    assert_eq!(run.titles(2), ["Mend it", "Check test fails, as it did on the base"]);
+
+    let mut run = stuck();
+    assert_eq!(run.then(resume(), []), Paused);
+    run.assert_reason("Check test is flaky");
+}
+
+#[test]
+fn one_turn_at_a_check_that_the_base_fails_is_enough_for_the_whole_run() {
+    let mut run = scene(&fan("{check: all}", "gates: [{check: all}]"), &["bad-test"]);
+    assert_eq!(run.play([plans(&["a"]), writes(&["a"]), writes(&["b"])]), Paused);
+    assert_eq!(run.upgrade_then(resume(), []), Paused);
+
+    let mut run = scene(CHECKED, &["bad-test"]);
+    assert_eq!(
+        (run.play([writes(&["a"]), writes(&["b"])]), run.upgrade_then(resume(), [])),
+        (Paused, Paused)
+    );
+    run.assert_reason("red on the base");
+}
+
+#[test]
+fn a_gate_whose_job_is_to_mend_red_checks_keeps_sending_them_back() {
+    let mut run = scene("{agent: coder, gates: [{check: all, was_red: fix}]}", &["bad-test"]);
+    assert_eq!(run.play([writes(&["a"]), writes(&["b"]), writes(&["-bad-test"])]), Passed);
+}
+
+#[test]
+fn an_advisory_workflow_lists_a_red_check_and_runs_it_once() {
+    for (edit, waived) in [("bad-build", &["build"][..]), ("a", &[])] {
+        let steps =
+            "advisory: true\n{agent: coder, gates: [{check: all}]}, {agent: tester, changes: optional}";
+        let mut run = scene_with(steps, &[], |s| s.checks.insert(0, check("build")));
+        run.world.millis = 60_000;
+        assert_eq!(run.play([writes(&[edit]), writes(&[])]), Passed);
+        assert_eq!(run.waived(), waived);
+        assert_eq!((run.tries("build@t1"), run.tries("test@t1")), (1, 1));
+        assert_eq!(*run.ruling("coder/check-1") == Ruling::Passed, waived.is_empty());
+    }
+}
+
+#[test]
+fn a_setup_that_fails_on_the_base_is_tried_again_when_the_person_resumes() {
+    let mut run = scene_with(CHECKED, &[], |s| s.workspace.setup = Some("install".into()));
+    run.world.failing.insert("install".into());
+    assert_eq!(run.play([writes(&["a"])]), Paused);
+    run.world.failing.clear();
+    assert_eq!(run.then(resume(), []), Passed);
+}
+
+#[test]
+fn a_setup_that_has_been_mended_is_no_open_finding() {
+    let mut run = scene_with(CHECKED, &[], |s| s.workspace.setup = Some("install".into()));
+    assert_eq!(run.play([writes(&["a", "bad-setup"]), writes(&["-bad-setup"])]), Passed);
+    assert_eq!(run.summary.open_findings().count(), 0);
+}
+
+#[test]
+fn a_run_without_work_runs_no_check_unasked_and_lists_no_rule() {
+    let mut run = scene("{review: reviewer}, {run: ship}", &["bad-test"]);
+    assert_eq!((run.play([approves()]), run.summary.checks().len(), run.summary.gates.len()), (Passed, 0, 1));
 }

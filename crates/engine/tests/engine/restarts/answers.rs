@@ -2,11 +2,13 @@
 
 use gatecrew_protocol::Status::{Passed, Paused};
 use gatecrew_protocol::*;
+use gatecrew_report::ClaimAnswer;
 use gatecrew_report::ClaimResult::CannotTell;
 use gatecrew_report::Status::{Blocked, Question};
 
 use crate::restarts::{document, is_call_of};
 use crate::scene::*;
+use crate::tasks::fan;
 use crate::turn::*;
 
 #[test]
@@ -85,4 +87,80 @@ fn a_roles_answer_is_not_taken_for_that_to_the_next_question() {
     assert_eq!(run.play([says(Blocked, "How?"), document("So"), says(Blocked, "And then?")]), Paused);
     let more = Action::Resume(Resume { calls: Some(9), ..Resume::default() });
     assert_eq!(run.upgrade_then(more, [document("Thus"), writes(&["a"])]), Passed);
+}
+
+#[test]
+fn an_approval_of_one_claim_does_not_cover_a_second() {
+    let mut run = scene("{agent: coder, gates: [{review: reviewer, claims: [One, Two]}]}", &[]);
+    let mut first = approves();
+    first.report.claims.push(ClaimAnswer { id: "c1".into(), result: CannotTell, evidence: "seen".into() });
+    assert_eq!(run.play([writes(&["a"]), first]), Paused);
+    assert_eq!(run.upgrade_then(decide(Decision::Approve), [approves().claims(CannotTell)]), Paused);
+}
+
+#[test]
+fn an_answer_to_a_question_by_its_key_still_finds_it() {
+    let mut run = scene("{ask: Ship it}", &[]);
+    assert_eq!(run.play([]), Paused);
+    let questions = Some(vec![run.summary.questions[0].key.clone()]);
+    let answer = Answer { decision: Some(Decision::Approve), questions, ..Answer::default() };
+    assert_eq!(run.upgrade_then(Action::Answer(answer), []), Passed);
+}
+
+#[test]
+fn an_approval_is_for_the_document_that_was_shown() {
+    let steps = "{agent: planner, gates: [{review: critic}, {ask: Build it}]}";
+    let mut run = scene(steps, &[]);
+    assert_eq!(run.play([document("one"), approves()]), Paused);
+    let turns = [objects("Vague"), document("two"), approves()];
+    assert_eq!(run.upgrade_then(decide(Decision::Approve), turns), Paused);
+}
+
+#[test]
+fn an_edit_of_a_document_gives_way_to_its_authors_later_version() {
+    let steps = "{id: plan, agent: planner, gates: [{ask: Use it}]}, {agent: auditor, prompt: '{{ plan }}'}";
+    let mut run = scene(steps, &[]);
+    assert_eq!(run.play([document("one")]), Paused);
+    assert_eq!(run.then(comment("Shorter"), [document("two")]), Paused);
+    run.go_on(decide(Decision::Approve));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!((run.play([Turn::default()]), &run.last_call().prompt), (Passed, &Blob("two".into()).into()));
+}
+
+#[test]
+fn the_reason_for_a_waiver_is_no_word_to_the_author_and_that_for_a_rejection_is_kept() {
+    let mut run = scene("{agent: coder, gates: [{check: all, rounds: 1}, {review: reviewer}]}", &[]);
+    assert_eq!(run.play([writes(&["bad-test"])]), Paused);
+    assert_eq!((run.upgrade_then(waive("test"), [approves()]), run.call(1).answers.len()), (Passed, 0));
+
+    let mut run = scene("{ask: Ship it}", &[]);
+    assert_eq!(run.play([]), Paused);
+    let no = Answer { decision: Some(Decision::Reject), text: Some("Too late".into()), ..Answer::default() };
+    assert_eq!(run.upgrade_then(Action::Answer(no), []), Status::Failed);
+    run.assert_reason("Too late");
+}
+
+#[test]
+fn a_waiver_in_a_task_does_not_drop_the_task() {
+    let mut run = scene(&fan("{check: all, rounds: 1}", ""), &[]);
+    assert_eq!(run.play([plans(&["a"]), writes(&["bad-test"])]), Paused);
+    assert_eq!((run.upgrade_then(waive("test"), []), run.branch()), (Passed, vec!["bad-test"]));
+}
+
+#[test]
+fn feedback_reaches_the_tasks_that_were_at_work() {
+    let mut run = scene(&fan("", "gates: [{review: reviewer}]"), &[]);
+    let stuck = Turn { edits: vec!["half".into()], ..says(Blocked, "How?") };
+    assert_eq!(run.play([plans(&["a", "b after=a"]), writes(&["a"]), stuck]), Paused);
+    run.upgrade();
+    run.go_on(revise("Use tabs"));
+    assert_eq!(run.play_writing(&["b"]), Passed);
+    assert_eq!((&*run.callers()[3], run.titles(3)), ("coder@b", vec!["Use tabs"]));
+}
+
+#[test]
+fn feedback_takes_the_place_of_an_answer_to_the_authors_question() {
+    let mut run = scene(BUILD, &[]);
+    assert_eq!(run.play([says(Question, "Which name?")]), Paused);
+    assert_eq!(run.upgrade_then(revise("Call it zebra"), [writes(&["a"]), approves()]), Passed);
 }

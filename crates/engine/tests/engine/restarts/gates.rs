@@ -2,11 +2,13 @@
 
 use gatecrew_protocol::Status::{Passed, Paused};
 use gatecrew_protocol::*;
+use gatecrew_report::ClaimResult;
 use gatecrew_report::Severity::{S2, S3, S5};
 use gatecrew_report::Verdict::Revise;
 
 use crate::panels::gated;
 use crate::restarts::{document, is_call_of};
+use crate::rig::Rig;
 use crate::scene::*;
 use crate::turn::*;
 
@@ -134,4 +136,112 @@ fn the_money_that_was_spent_still_counts() {
     let mut run = scene_with(BUILD, &[], |s| s.limits.usd = Some(1.0));
     assert_eq!((run.play([writes(&["a"]).costing(1.25)]), run.upgrade_then(resume(), [])), (Paused, Paused));
     run.assert_reason("$0.25 over");
+}
+
+#[test]
+fn feedback_an_update_and_an_edit_each_give_the_rounds_back() {
+    let actions: [fn(&mut Rig) -> Action; 3] = [
+        |_| revise("More"),
+        |run| run.world.update(&["theirs"]),
+        |run| run.edit_for(&run.call(0).clone(), &["mine"]),
+    ];
+    for (action, turns) in actions.into_iter().zip([2, 1, 1]) {
+        let mut run = gated("{check: all, rounds: 2}");
+        assert_eq!(run.play([red(1), red(2)]), Paused);
+        let action = action(&mut run);
+        assert_eq!(run.upgrade_then(action, (3..3 + turns).map(red)), Paused);
+        run.assert_reason("2 of 2 rounds");
+    }
+}
+
+#[test]
+fn rounds_for_one_gate_come_on_top_of_those_for_all_and_go_to_no_other() {
+    let mut run = gated("{check: all, rounds: 1}, {review: reviewer, rounds: 1}");
+    run.crash(rounds(1), &[]);
+    assert_eq!((run.play([red(1), red(2)]), run.upgrade_then(rounds(2), [red(3), red(4)])), (Paused, Paused));
+    assert_eq!(run.upgrade_then(resume(), []), Paused);
+    run.assert_reason("4 of 4 rounds");
+    let turns = [objects("Racy"), writes(&["-bad-test"]), objects("Slow")];
+    assert_eq!(run.then(waive("test"), turns), Paused);
+    run.assert_reason("2 of 2 rounds");
+}
+
+#[test]
+fn rounds_that_the_person_adds_are_fixes_too() {
+    let mut run = scene("{agent: coder, fixes: 1, gates: [{check: all, rounds: 9}]}", &[]);
+    assert_eq!((run.play([red(1), red(2)]), run.upgrade_then(rounds(1), [red(3)])), (Paused, Paused));
+    run.assert_reason("after 2 fixes");
+}
+
+#[test]
+fn work_that_came_back_the_same_stays_stuck_until_the_person_adds_rounds() {
+    let mut run = gated("{check: all, rounds: 9}");
+    assert_eq!((run.play([red(1), red(1)]), run.upgrade_then(resume(), [])), (Paused, Paused));
+    assert_eq!(run.upgrade_then(rounds(1), [writes(&["-bad-test"])]), Passed);
+}
+
+#[test]
+fn new_findings_and_claims_get_new_ids_and_waivers_are_still_told() {
+    let mut run = gated("{review: reviewer, claims: [It counts], rounds: 1}");
+    assert_eq!((run.play([writes(&["a"]), objects("Racy")]), run.then(waive("f1"), [])), (Paused, Passed));
+    assert_eq!(run.upgrade_then(revise("More"), [writes(&["b"]), objects("Slow")]), Paused);
+    let claims = run.call(3).claims.iter().map(|claim| claim.id.to_string());
+    assert_eq!((run.waivable(), Vec::from_iter(claims)), (vec!["f3".into()], vec!["c1".into(), "c2".into()]));
+    assert_eq!((run.call(3).waived.len(), run.call(3).round), (1, 2));
+}
+
+#[test]
+fn the_waiver_of_a_claim_does_not_outlast_it() {
+    let unmet = || approves().claims(ClaimResult::NotMet);
+    let mut run = gated("{review: reviewer, claims: [It counts], rounds: 1}");
+    assert_eq!((run.play([writes(&["a"]), unmet()]), run.then(waive("c1"), [])), (Paused, Passed));
+    assert_eq!(run.upgrade_then(revise("More"), [writes(&["b"]), approves()]), Passed);
+    assert!(run.has_claim(3, "It counts"));
+}
+
+#[test]
+fn a_graver_finding_outgrows_a_waiver_from_before_the_restart() {
+    let slow = |severity| rules(Revise).finding(severity, "Slow");
+    let mut run = gated("{review: reviewer, rounds: 1}");
+    assert_eq!((run.play([writes(&["a"]), slow(S3)]), run.then(waive("f1"), [])), (Paused, Passed));
+    assert_eq!(
+        (run.upgrade_then(revise("More"), [writes(&["b"]), slow(S5)]), run.waivable()),
+        (Paused, vec!["f1".into()])
+    );
+}
+
+#[test]
+fn what_a_step_of_reviewers_said_reaches_later_steps() {
+    let steps = "{id: seen, review: critic}, {agent: coder, prompt: '{{ seen }}'}";
+    let mut run = scene(steps, &[]);
+    run.play_until([Turn { document: "fine".into(), ..approves() }], is_call_of("coder"));
+    run.crash_and_upgrade(resume(), &["half"]);
+    assert_eq!(run.play([writes(&["a"])]), Passed);
+    assert_eq!([&run.call(1).prompt, &run.call(2).prompt], [&Blob("fine".into()).into(); 2]);
+}
+
+#[test]
+fn a_run_step_still_waits_for_a_check_that_stayed_red() {
+    let mut run =
+        scene("{agent: coder, gates: [{check: all}]}, {agent: auditor}, {run: ship}", &["bad-test"]);
+    run.play_until([writes(&["a"]), writes(&["b"])], is_call_of("auditor"));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!((run.play([Turn::default()]), run.shells()), (Paused, 0));
+}
+
+#[test]
+fn junk_and_ignored_files_are_not_forgotten() {
+    let mut run = gated("{review: reviewer}");
+    let ignored = vec!["lib/api".to_owned()];
+    run.play_until(
+        [Turn { ignored: ignored.clone(), ..writes(&["a"]) }, Turn { ignored, ..writes(&[]) }],
+        is_call_of("reviewer"),
+    );
+    run.crash_and_upgrade(resume(), &[]);
+    assert!(run.play([approves()]) == Passed && run.has_claim(3, "lib/api"));
+
+    let mut run = gated("{review: reviewer}");
+    run.play_until([Turn { junk: true, ..writes(&["a"]) }], |effect| matches!(effect, Effect::Commit(_)));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play([writes(&[]), approves()]), Passed);
 }

@@ -73,3 +73,49 @@ fn the_persons_commit_revives_a_run_and_is_judged() {
     run.world.commit_on_branch(&["bad-test"]);
     assert_eq!(run.upgrade_then(resume(), [writes(&["-bad-test", "b"]), approves()]), Passed);
 }
+
+#[test]
+fn a_wait_is_asked_for_again_to_the_second() {
+    let mut run = scene(BUILD, &[]);
+    let quota = ends(Ending::Quota { resets_at: None, message: "Later".into() });
+    run.play_until([quota], |effect| matches!(effect, Effect::Wait(_)));
+    assert_eq!(run.replayed(|_| {}).outstanding(), run.engine.outstanding());
+}
+
+#[test]
+fn a_request_that_the_journal_lacks_at_its_end_is_a_difference() {
+    let run = scene(BUILD, &[]);
+    let last = run.journal.iter().rposition(|entry| matches!(entry, Entry::Requested { .. })).unwrap();
+    assert!(run.replayed(|all| all.truncate(last)).needs_restart());
+}
+
+#[test]
+fn only_what_may_have_left_files_is_waited_for() {
+    for (steps, waited_for) in [("{run: ship}", 1), ("{gates: [{run: verify}]}", 0)] {
+        let mut run = scene(steps, &[]);
+        run.play_until([], |effect| matches!(effect, Effect::Shell(_)));
+        run.upgrade();
+        assert_eq!(run.outstanding().len(), waited_for);
+    }
+}
+
+#[test]
+fn a_later_halt_does_not_change_how_a_run_has_ended() {
+    let mut run = scene(BUILD, &[]);
+    run.play_until([], is_call_of("coder"));
+    run.upgrade();
+    [Paused, Cancelled, Paused].into_iter().for_each(|status| run.halt(status));
+    assert_eq!(run.play([writes(&[])]), Cancelled);
+}
+
+#[test]
+fn no_key_is_used_again() {
+    let mut run = scene(&format!("{BUILD}, {{ask: Ship it}}"), &[]);
+    assert_eq!((run.play_writing(&["a"]), run.upgrade_then(resume(), [approves()])), (Paused, Paused));
+    let mut keys = std::collections::HashSet::new();
+    for entry in &run.journal {
+        if let Entry::Requested { key, .. } | Entry::Event(Event::Asked(Question { key, .. })) = entry {
+            assert!(keys.insert(key.to_string()), "{key}");
+        }
+    }
+}

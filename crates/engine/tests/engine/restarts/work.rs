@@ -46,10 +46,6 @@ fn content<'a>(run: &'a Rig, file: &str) -> &'a str {
     &run.world.files(&run.world.branch.tree)[file]
 }
 
-fn last_call(run: &Rig) -> &Call {
-    run.call(run.callers().len() - 1)
-}
-
 fn merges(run: &Rig) -> usize {
     run.effects().filter(|effect| matches!(effect, Effect::Merge(_))).count()
 }
@@ -77,7 +73,7 @@ fn a_revision_is_heard_once_and_reviewed_against_the_runs_base() {
         run
     };
     for run in cut_anywhere(revised, editing(&["b"])) {
-        let review = last_call(&run);
+        let review = run.last_call();
         assert_eq!((run.branch(), review.base.as_str()), (vec!["a", "b"], "k0"));
         assert_eq!((review.claims.len(), review.answers.len()), (1, 1));
     }
@@ -178,7 +174,7 @@ fn a_task_that_another_has_added_is_kept_with_its_role() {
         id => writes(&[id]),
     };
     for run in cut_anywhere(|| planned(&fan("", "more: 1"), 1, &["a"]), turn) {
-        assert_eq!((run.branch(), last_call(&run).role.as_str()), (vec!["a", "b", "shared"], "coder"));
+        assert_eq!((run.branch(), run.last_call().role.as_str()), (vec!["a", "b", "shared"], "coder"));
     }
 }
 
@@ -203,7 +199,7 @@ fn what_a_consulted_role_wrote_stays_and_is_judged() {
     for run in cut_anywhere(|| scene(&format!("escalate: {{blocked: tester}}\n{BUILD}"), &[]), turn) {
         assert_eq!(run.branch(), ["a", "design.md"]);
         assert_eq!(
-            (&*last_call(&run).role, &last_call(&run).start.tree),
+            (&*run.last_call().role, &run.last_call().start.tree),
             ("reviewer", &run.world.branch.tree)
         );
     }
@@ -234,5 +230,85 @@ fn a_testers_bad_report_outlasts_its_tidying_up() {
     };
     for run in cut_anywhere(|| scene(steps, &[]), turn) {
         assert_eq!(run.branch(), ["fix"]);
+    }
+}
+
+#[test]
+fn an_edit_is_taken_in_once_and_keeps_a_commit_of_its_own() {
+    let edited = || {
+        let mut run = passed();
+        let edit = run.edit_for(&run.call(0).clone(), &["a=2", "bad-test"]);
+        run.go_on(edit);
+        run
+    };
+    for run in cut_anywhere(edited, editing(&["a=3", "-bad-test"])) {
+        let parent = run.world.tree_of(&run.world.parents(&run.world.branch.commit)[0]);
+        assert_eq!((content(&run, "a"), &*run.world.files(parent)["a"]), ("3", "2"));
+        let author = requests!(run, Call).into_iter().rfind(|call| call.is_an_authors()).unwrap();
+        assert_eq!(author.users_changes.len(), 1);
+    }
+}
+
+#[test]
+fn what_a_command_wrote_and_printed_is_kept_and_stays_hidden() {
+    let steps = "{id: gen, run: generate}, {agent: coder, prompt: '{{ gen }}', gates: [{review: auditor, hides: [gen]}]}";
+    let mut run = scene(steps, &[]);
+    run.amend(|outcome| {
+        if let Outcome::Ran(ran) = outcome {
+            ran.stdout = Some(Blob("printed".into()));
+        }
+    });
+    run.play_until([], |effect| matches!(effect, Effect::Commit(_)));
+    run.crash_and_upgrade(resume(), &[]);
+    run.play_until([], |effect| matches!(effect, Effect::Call(_)));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!((run.play_writing(&["a"]), run.shells(), run.branch()), (Passed, 1, vec!["a", "generated"]));
+    assert_eq!(run.call(1).prompt, Blob("printed".into()).into());
+    assert_eq!(run.call(2).blindfold.as_ref().unwrap().files, ["generated".to_owned()].into());
+}
+
+#[test]
+fn a_renamed_task_keeps_what_was_planned_for_it() {
+    let mut run = planned(&fan("", "more: 1"), 1, &["a"]);
+    let mut first = writes(&["a"]).adding(&["a in=docs"]);
+    first.report.tasks.as_mut().unwrap()[0].brief = "Document it\n\nAt length".into();
+    run.play_until([first], |it| matches!(it, Effect::Call(call) if call.participant.task_id() != Some("a")));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play([writes(&["docs/a"])]), Passed);
+    assert_eq!(run.call(3).task, run.call(2).task);
+}
+
+#[test]
+fn a_reader_that_was_asked_to_write_is_still_no_pass() {
+    let mut run = scene("{agent: planner, gates: [{check: all}]}", &[]);
+    assert_eq!((run.play([writes(&["a"])]), run.upgrade_then(resume(), [])), (Paused, Paused));
+    run.assert_reason("its changes to a were thrown away");
+}
+
+#[test]
+fn a_report_that_lacks_what_was_expected_has_finished_no_turn() {
+    let mut run = scene("{agent: planner, expects: tasks}", &[]);
+    run.play_until([Turn::default()], |it| matches!(it, Effect::Call(call) if call.attempt == 2));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play([plans(&[])]), Passed);
+}
+
+#[test]
+fn a_readers_unfinished_turn_is_its_own_and_costs_the_writer_before_it_none() {
+    let turn = |call: &Call| match (call.role.as_str(), call.round) {
+        ("coder", _) => writes(&["a"]),
+        ("planner", round) => Turn { document: format!("version {round}"), ..Turn::default() },
+        (_, 1) => objects("Vague"),
+        _ => approves(),
+    };
+    for run in
+        cut_anywhere(|| scene("{agent: coder}, {agent: planner, gates: [{review: critic}]}", &[]), turn)
+    {
+        assert!(
+            requests!(run, Call).iter().all(|call| call.role != "coder" || call.round == 1),
+            "{:?}",
+            run.callers()
+        );
+        assert_eq!(run.last_call().subject, Some(Subject::Document(Blob("version 2".into()))));
     }
 }

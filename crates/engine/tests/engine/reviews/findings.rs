@@ -1,9 +1,10 @@
 //! When two findings are one, and what the waiver of one covers.
 
 use gatecrew_protocol::Status::{Passed, Paused};
-use gatecrew_protocol::{Action, Answer, Entry, Event};
+use gatecrew_protocol::{Action, Answer, Blob, Entry, Event};
+use gatecrew_report::ClaimResult::NotMet;
 use gatecrew_report::Severity::{self, S2, S3, S4, S5};
-use gatecrew_report::{ReportedFinding, Verdict};
+use gatecrew_report::{ClaimAnswer, Report, ReportedFinding, Verdict};
 
 use crate::panels::gated;
 use crate::scene::*;
@@ -140,4 +141,113 @@ fn a_tasks_waiver_of_a_check_is_told_to_its_own_calls_and_the_runs() {
     assert_eq!(run.then(waive("test"), [approves(), writes(&["b"]), approves(), approves()]), Passed);
     assert_eq!(run.callers()[2..], ["reviewer@a", "coder@b", "reviewer@b", "critic"]);
     assert_eq!([2, 3, 4, 5].map(|call| run.call(call).waived.len()), [1, 0, 0, 1]);
+}
+
+#[test]
+fn a_waiver_covers_a_rewording_only_of_the_same_fault_in_the_same_place() {
+    let title = "Cache never cleared after logout";
+    for (again, status) in [
+        (at("a", 15, "The cache is never cleared"), Passed),
+        (at("a", 16, "The cache is never cleared"), Paused),
+        (at("b", 10, "The cache is never cleared"), Paused),
+        (at("a", 10, "Cache cleared"), Paused),
+        (at("a", 10, "Cache never cleared after login"), Paused),
+        (at("a", 10, "Cache_never cleared"), Paused),
+    ] {
+        let mut run = gated(ONCE);
+        assert_eq!(
+            (run.play([writes(&["a"]), finds([at("a", 10, title)])]), run.then(waive("f1"), [])),
+            (Paused, Passed)
+        );
+        assert_eq!(
+            run.upgrade_then(revise("More"), [writes(&["b"]), finds([again.clone()])]),
+            status,
+            "{again:?}"
+        );
+    }
+}
+
+#[test]
+fn the_waiver_of_a_claim_or_of_a_bare_rejection_covers_no_finding_in_its_words() {
+    let bare = Turn {
+        report: Report { summary: "Not met: It counts".into(), ..rules(Verdict::Revise).report },
+        ..approves()
+    };
+    for (review, id) in [(approves().claims(NotMet), "c1"), (bare, "f1")] {
+        let mut run = gated("{review: reviewer, claims: [It counts], rounds: 1}");
+        assert_eq!((run.play([writes(&["a"]), review]), run.then(waive(id), [])), (Paused, Passed));
+        let again = rules(Verdict::Revise).finding(S2, "Not met: it counts");
+        assert_eq!(run.then(revise("More"), [writes(&["b"]), again]), Paused);
+    }
+}
+
+#[test]
+fn a_bare_rejection_is_known_by_its_summary_and_comes_with_the_whole_review() {
+    for (summary, status) in [("Too slow", Passed), ("Too slow!", Paused)] {
+        let bare = |summary: &str| {
+            let mut turn = Turn { document: "review".into(), ..rules(Verdict::Revise) };
+            turn.report.summary = summary.into();
+            turn
+        };
+        let mut run = gated(ONCE);
+        assert_eq!(run.play([writes(&["a"]), bare("Too slow")]), Paused);
+        let open = run.summary.open_findings().next().unwrap();
+        assert_eq!((&*open.remark.title, &open.log), ("Too slow", &Some(Blob("review".into()))));
+        assert_eq!(run.then(waive("f1"), []), Passed);
+        assert_eq!(run.then(revise("More"), [writes(&["b"]), bare(summary)]), status);
+    }
+    let mut run = gated(ONCE);
+    assert_eq!(run.play([writes(&["a"]), rules(Verdict::Revise)]), Paused);
+    run.assert_reason("f1: The reviewer asks for changes");
+}
+
+#[test]
+fn a_waiver_closes_its_own_finding_and_later_calls_are_told_of_each_once() {
+    let mut run = gated(ONCE);
+    let both = |severity| rules(Verdict::Revise).finding(severity, "Slow").finding(S4, "Racy");
+    assert_eq!((run.play([writes(&["a"]), both(S3)]), run.then(waive("f1"), [])), (Paused, Paused));
+    let raised = run.journal.iter().filter(|entry| matches!(entry, Entry::Event(Event::Raised { .. })));
+    assert_eq!((raised.count(), run.then(waive("f2"), [])), (2, Passed));
+    assert_eq!(
+        (run.then(revise("More"), [writes(&["b"]), both(S5)]), run.then(waive("f1"), [])),
+        (Paused, Passed)
+    );
+    assert_eq!(run.then(revise("Yet more"), [writes(&["c"]), both(S5)]), Passed);
+    assert_eq!(Vec::from_iter(run.call(4).waived.iter().map(|it| it.id.to_string())), ["f2", "f1"]);
+}
+
+#[test]
+fn feedback_brings_the_lanes_own_minor_findings_to_the_author() {
+    let mut run = scene(&fan("{review: reviewer}", "gates: [{review: critic}]"), &[]);
+    let turns =
+        [plans(&["a"]), writes(&["a"]), approves().finding(S2, "Terse"), approves().finding(S2, "Vague")];
+    assert_eq!(run.play(turns), Passed);
+    assert_eq!(run.then(revise("Mend that"), [writes(&["b"]), approves()]), Passed);
+    assert_eq!(run.titles(4), ["Mend that", "Vague"]);
+}
+
+#[test]
+fn a_finding_that_stands_has_its_reviewers_latest_word_once() {
+    let upholds = |evidence: &str| {
+        let mut turn = rules(Verdict::Revise);
+        turn.report.claims = vec![ClaimAnswer { id: "c2".into(), result: NotMet, evidence: evidence.into() }];
+        turn
+    };
+    let mut run = gated("{review: reviewer, rounds: 9}");
+    let reviews =
+        [objects("Slow").finding(S4, "Racy"), upholds("one"), upholds("two"), upholds(""), approves()];
+    let turns = reviews.into_iter().zip(0..).flat_map(|(review, n)| [writes(&[&format!("a={n}")]), review]);
+    assert_eq!((run.play(turns), run.titles(8)), (Passed, vec!["Racy"]));
+    assert_eq!(run.call(8).findings[0].remark.detail, "\n\nIt still stands: two");
+}
+
+#[test]
+fn merged_advice_names_each_reviewer_once() {
+    let mut run = gated("{review: [auditor, critic], advisory: true}");
+    let twice = || finds([at("a", 1, "Token logged"), at("a", 1, "Logged token")]);
+    assert_eq!(run.play([writes(&["a"]), twice(), twice()]), Passed);
+    assert_eq!(
+        Vec::from_iter(run.summary.open_findings().map(|it| it.source.to_string())),
+        ["auditor, critic"]
+    );
 }

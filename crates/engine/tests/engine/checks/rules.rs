@@ -1,0 +1,78 @@
+//! The rules that no workflow declares, and a workflow's own command as a gate.
+
+use gatecrew_protocol::Status::{Passed, Paused};
+use gatecrew_protocol::*;
+use gatecrew_report::Status::Done;
+
+use crate::panels::gated;
+use crate::scene::*;
+use crate::turn::*;
+
+#[test]
+fn a_secret_goes_back_to_the_author_with_its_name() {
+    let mut run = gated("{check: all}");
+    run.amend(|outcome| {
+        if let Outcome::Inspected(inspected) = outcome {
+            inspected.had_secrets =
+                inspected.changed.iter().filter(|it| it.ends_with(".key")).cloned().collect();
+            inspected.secret_origins.insert("a.key".into(), "TOKEN".into());
+        }
+    });
+    assert_eq!(run.play([writes(&["a", "a.key", "b.key"]), writes(&["-a.key", "-b.key"])]), Passed);
+    assert_eq!(run.titles(1), ["a.key held a secret, the value of TOKEN", "b.key held a secret"]);
+    assert!(run.call(1).findings[0].remark.detail.contains("take the mark out"));
+}
+
+#[test]
+fn conflict_markers_wait_for_the_hand_over_only_where_a_step_has_no_gates() {
+    let mut run = gated("{review: reviewer}");
+    assert_eq!(run.play([writes(&["a=<<<"]), writes(&["a"]), approves()]), Passed);
+    assert_eq!(run.titles(1), ["a has conflict markers"]);
+
+    let mut run = scene("{agent: coder}, {agent: tester}", &[]);
+    assert_eq!((run.play([writes(&["a=<<<"]), writes(&["a"])]), &*run.call(1).role), (Passed, "tester"));
+
+    let mut run = scene("{agent: coder}", &[]);
+    assert_eq!(run.play([writes(&["a=1"])]), Passed);
+    let update = run.world.update(&["a=2"]);
+    assert_eq!(run.then(update, [writes(&["b"]), writes(&["a=3"])]), Passed);
+}
+
+#[test]
+fn a_file_out_of_scope_comes_with_the_paths_that_are_allowed() {
+    let mut run = scene("{agent: coder, paths: [src], gates: [{check: all}]}", &[]);
+    assert_eq!(run.play([writes(&["src/a", "b"]), writes(&["-b"])]), Passed);
+    assert!(run.call(1).findings[0].remark.detail.ends_with("commit k0. You may change only: src"));
+}
+
+#[test]
+fn work_that_changes_nothing_is_listed_as_waived_once_the_person_accepts_it() {
+    for (answer, reason) in [(decide(Decision::Approve), "You accepted it."), (waive("no-change"), "known")] {
+        let mut run = gated("{check: all}");
+        assert_eq!((run.play([says(Done, "It is there.")]), run.then(answer, [])), (Paused, Passed));
+        let waivers = run.summary.waived().into_iter().map(|waiver| (waiver.what, waiver.reason));
+        assert_eq!(Vec::from_iter(waivers), [("The work changes nothing".into(), reason.into())]);
+        assert!(matches!(run.ruling("coder/changed"), Ruling::Excused(_)));
+    }
+}
+
+#[test]
+fn a_command_runs_once_for_the_same_files_and_words() {
+    let mut run = gated("{run: verify}, {ask: Ship it}");
+    assert_eq!((run.play([writes(&["a"])]), run.then(comment("Sure?"), [writes(&[])])), (Paused, Paused));
+    assert_eq!((run.shells(), run.ruling("coder/run-1")), (1, &Ruling::Passed));
+
+    let mut run = gated("{run: 'verify {{ coder.summary }}'}, {ask: Ship it}");
+    assert_eq!(
+        (run.play([writes(&["a"])]), run.then(comment("Sure?"), [says(Done, "Yes")])),
+        (Paused, Paused)
+    );
+    assert_eq!(run.shells(), 2);
+}
+
+#[test]
+fn a_command_that_fails_goes_back_to_the_author() {
+    let mut run = gated("{run: verify}");
+    assert_eq!(run.play([writes(&["a", "bad-command"]), writes(&["-bad-command"])]), Passed);
+    assert_eq!(run.titles(1), ["The command fails (bad-command=)"]);
+}
