@@ -28,18 +28,22 @@ pub(super) enum Selection {
     /// All but the final checks.
     Usual,
     Named(Vec<String>),
-    /// Those that have stayed red, and are for the person to decide.
-    Stayed,
+    /// Those that have stayed red at any time that it judged, so that it can say whether they were mended or waived.
+    Stayed(Vec<String>),
     /// Every check, if the run has anything to hand over.
     Closing,
 }
 
-pub(super) async fn judge(lane: &mut Lane, selection: &Selection, was_red: WasRed) -> Flow<Judgment> {
+pub(super) async fn judge(lane: &mut Lane, selection: &mut Selection, was_red: WasRed) -> Flow<Judgment> {
+    if let Selection::Stayed(names) = selection {
+        names.extend_from_slice(lane.red.stayed());
+    }
     let is_closing = matches!(selection, Selection::Closing);
     let has_work = lane.work.has_changed() || lane.authors.have_written();
-    let selection = if is_closing && !has_work { &Selection::Stayed } else { selection };
+    let selection =
+        if is_closing && !has_work { &Selection::Stayed(lane.red.stayed().to_vec()) } else { &*selection };
     let claims = lane.evidence.claims().to_vec();
-    if !matches!(selection, Selection::Stayed) {
+    if !matches!(selection, Selection::Stayed(_)) {
         detect_checks(lane).await?;
     }
     if is_closing && (has_work || lane.red.were_asked_for()) {
@@ -47,22 +51,16 @@ pub(super) async fn judge(lane: &mut Lane, selection: &Selection, was_red: WasRe
     }
     let mut checks = match selection {
         Selection::Usual => lane.run.checks().usual(),
-        Selection::Named(names) => lane.run.checks().named(names),
-        Selection::Stayed => lane.run.checks().named(lane.red.stayed()),
+        Selection::Named(names) | Selection::Stayed(names) => lane.run.checks().named(names),
         Selection::Closing => lane.run.checks().all(),
     };
     if checks.is_empty() {
-        return Ok(if is_closing || matches!(selection, Selection::Stayed) {
-            Judgment::Passed
-        } else {
-            Judgment::Deferred
-        });
+        return Ok(Judgment::Deferred);
     }
     let run = lane.run.clone();
     let results = async {
         match selection {
             Selection::Closing => clean_results(lane, &checks).await,
-            Selection::Stayed => results(lane, &checks).await,
             _ => results_until_red(lane, &checks).await,
         }
     };
@@ -158,7 +156,7 @@ async fn results(lane: &mut Lane, checks: &[Check]) -> Results {
 /// The same, but without slow checks once it is certain that the work goes back to its author.
 async fn results_until_red(lane: &mut Lane, checks: &[Check]) -> Results {
     let goes_back = lane.authors.have_written() && !lane.run.plan().workflow.advisory;
-    for stage in stages(lane, checks).iter().filter(|stage| goes_back && stage.len() < checks.len()) {
+    for stage in stages(lane, checks).iter().filter(|_| goes_back) {
         let so_far = results(lane, stage).await?;
         let on_base = lane.run.checks().known(&lane.base().tree);
         let is_broken = |red: &CheckResult| {

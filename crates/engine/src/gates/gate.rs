@@ -105,7 +105,11 @@ impl Gate {
     }
 
     pub fn before_script(place: &Place, returns: bool) -> Vec<Self> {
-        Self::rules(place, returns, [Kind::Checks(Selection::Stayed, WasRed::Ask), Kind::StillRed])
+        Self::rules(
+            place,
+            returns,
+            [Kind::Checks(Selection::Stayed(Vec::new()), WasRed::Ask), Kind::StillRed],
+        )
     }
 
     fn rules(within: &Place, returns: bool, kinds: impl IntoIterator<Item = Kind>) -> Vec<Self> {

@@ -115,11 +115,11 @@ pub(super) async fn ask_about_claims(
             lane.comment(Some(text), words);
             return Ok(Judgment::Commented);
         }
-        Reply::Resumed { .. } if retry => {
+        Reply::Resumed { .. } => {
             lane.run.checks().doubt_skipped();
             lane.evidence.withdraw_skipped();
         }
-        Reply::Waived(_) | Reply::Resumed { .. } => {}
+        Reply::Waived(_) => {}
     }
     Ok(Judgment::Again)
 }

@@ -111,7 +111,6 @@ impl Panel {
                 .await;
         }
         if are_minor && !objections.blockers.is_empty() {
-            objections.scopes.iter().for_each(|scope| lane.demands.withdraw(scope));
             return Ok(Judgment::Waived("It asked for changes, but all of its findings are minor.".into()));
         }
         if objections.blockers.is_empty() && self.answers_for_the_change(case) {
@@ -232,12 +231,12 @@ impl Panel {
     }
 
     /// Where a document is all that a run makes, its reviewers answer for the person's feedback on it.
-    fn answers_for_feedback(&self, lane: &Lane, case: &Case<'_>) -> bool {
+    fn answers_for_feedback(&self, lane: &Lane) -> bool {
         let steps = lane.run.plan().workflow.all_steps();
         let only_reads =
             steps.iter().flat_map(|step| step.agents()).all(|agent| agent.access == Access::Read);
         let is_free = !self.review.advisory && self.review.hides.is_none();
-        case.document.is_some() && is_free && only_reads && !lane.work.has_changed()
+        is_free && only_reads && !lane.work.has_changed()
     }
 
     async fn matter(&self, lane: &Lane, case: &Case<'_>) -> Flow<Matter> {
@@ -249,7 +248,7 @@ impl Panel {
             claims.extend(
                 untested::claim(lane, false).await?.filter(|it| !lane.run.ledger().is_claim_waived(it)),
             );
-        } else if self.answers_for_feedback(lane, case) {
+        } else if self.answers_for_feedback(lane) {
             claims.extend(lane.change_claims(&[]).await);
         }
         Ok(Matter { judged: Judged::of(lane, case.step, case.document.as_ref()), claims, own })
@@ -411,9 +410,8 @@ impl Panel {
                 open.iter().filter(|it| opinion.blockers.contains(&it.id)).cloned().collect();
             waived.retain(|id| opinion.blockers.contains(id));
             reviewer.demanded = if blockers.is_empty() { unconfirmed } else { open };
-            if blockers.is_empty() {
-                lane.demands.withdraw(&reviewer.place);
-            }
+            // A rejection demands them anew.
+            lane.demands.withdraw(&reviewer.place);
             objections.add(&reviewer.place, Raised { open: blockers, waived });
         }
         let unasked =

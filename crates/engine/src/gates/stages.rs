@@ -5,7 +5,7 @@ use gatecrew_plan::Check;
 use crate::lane::Lane;
 use crate::lane::checking::QUICK;
 
-/// Growing sets of `checks`, each in their usual order, of which the last has them all. Those that were red last
+/// Growing sets of `checks`, each in their usual order, to run before all of them do. Those that were red last
 /// time come first, and each slow one waits for the verdict of those before it.
 pub(super) fn stages(lane: &Lane, checks: &[Check]) -> Vec<Vec<Check>> {
     let timed = lane.run.checks().known(&lane.run.start().base.tree);
@@ -24,6 +24,5 @@ pub(super) fn stages(lane: &Lane, checks: &[Check]) -> Vec<Vec<Check>> {
         }
         is_due[at] = true;
     }
-    stages.push(checks.to_vec());
     stages
 }

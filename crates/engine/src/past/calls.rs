@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use gatecrew_plan::Access;
 use gatecrew_protocol::{
     Action, Blob, Call, Called, Candidate, Conversation, Ending, Event, Id, Place, Snapshot, Standing,
 };
@@ -19,6 +20,7 @@ pub(crate) struct Calls {
 #[derive(Clone, Default)]
 pub(crate) struct Participant {
     pub role: String,
+    pub writes: bool,
     /// The last report with which it finished a turn, and its document.
     pub done: Option<(Report, Blob)>,
     /// The first such report that told of a failure.
@@ -58,7 +60,7 @@ impl Calls {
     }
 
     /// The findings of the turns that a lane's authors had begun and not finished. `None` if there is no such turn.
-    /// The authors of a task that has merged work for the run's own lane.
+    /// The writers of a task that has merged work for the run's own lane.
     pub fn unfinished<'a>(
         &'a self,
         lane: &'a Place,
@@ -66,7 +68,7 @@ impl Calls {
     ) -> Option<Vec<&'a Id>> {
         let own = self
             .within(lane)
-            .filter(|(place, _)| place.lane() == *lane || (lane.is_root() && has_merged(&place.lane())));
+            .filter(|(place, it)| place.lane() == *lane || (it.writes && has_merged(&place.lane())));
         let turns: Vec<&Vec<Id>> = own.filter_map(|(_, author)| author.unfinished.as_ref()).collect();
         (!turns.is_empty()).then(|| turns.into_iter().flatten().collect())
     }
@@ -107,6 +109,7 @@ impl Calls {
         let findings = call.findings.iter().map(|finding| finding.id.clone());
         participant.unfinished = call.is_an_authors().then(|| findings.collect());
         participant.role.clone_from(&call.role);
+        participant.writes = call.access == Access::Write;
         participant.conversation.clone_from(&call.conversation);
         (participant.round, participant.rewinds, participant.raised) = (call.round, call.rewinds, None);
         (participant.called_in, participant.rung, participant.candidate) =

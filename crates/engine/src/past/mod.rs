@@ -60,7 +60,7 @@ impl Past {
                 if let Effect::Call(call) = effect {
                     self.calls.requested(call);
                     self.findings.requested(call);
-                    self.rounds.requested(call);
+                    self.rounds.requested(call, &self.work.lane_of(call));
                     self.tasks.requested(call);
                 }
                 self.keys.push(key.clone());
@@ -96,7 +96,7 @@ impl Past {
             && self.calls.finished(call, called, self.keys.len())
             && call.is_an_authors()
         {
-            self.rounds.author_finished(call);
+            self.rounds.author_finished(call, &self.work.lane_of(call));
         }
         self.person.count_to(self.keys.len());
     }

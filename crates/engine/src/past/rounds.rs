@@ -74,14 +74,14 @@ impl Rounds {
         }
     }
 
-    pub(super) fn requested(&mut self, call: &Call) {
+    pub(super) fn requested(&mut self, call: &Call, lane: &Place) {
         if call.is_an_authors() {
-            self.in_lane_of(call).for_each(|used| used.is_stuck = false);
+            self.in_lane(lane).for_each(|used| used.is_stuck = false);
         }
     }
 
-    pub(super) fn author_finished(&mut self, call: &Call) {
-        self.in_lane_of(call).for_each(|used| used.is_unanswered = false);
+    pub(super) fn author_finished(&mut self, call: &Call, lane: &Place) {
+        self.in_lane(lane).for_each(|used| used.is_unanswered = false);
         let checks = call.findings.iter().filter_map(|finding| match &finding.id {
             Id::Check(name) => Some(name.clone()),
             _ => None,
@@ -113,7 +113,7 @@ impl Rounds {
         self.lanes.entry(gate.lane()).or_default().entry(gate.clone()).or_default()
     }
 
-    fn in_lane_of(&mut self, call: &Call) -> impl Iterator<Item = &mut Used> {
-        self.lanes.get_mut(&call.participant.lane()).into_iter().flat_map(HashMap::values_mut)
+    fn in_lane(&mut self, lane: &Place) -> impl Iterator<Item = &mut Used> {
+        self.lanes.get_mut(lane).into_iter().flat_map(HashMap::values_mut)
     }
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use gatecrew_plan::Access;
 use gatecrew_protocol::{
-    Action, Commit, Edit, Effect, Event, IgnoredFile, Job, Key, Merged, Outcome, Place, Published, Segment,
-    Snapshot, Standing, Start, Tree, UsersChange, Work,
+    Action, Call, Commit, Edit, Effect, Event, IgnoredFile, Job, Key, Merged, Outcome, Place, Published,
+    Segment, Snapshot, Standing, Start, Tree, UsersChange, Work,
 };
 
 #[derive(Clone, Default)]
@@ -52,6 +52,12 @@ impl Works {
 
     pub fn has_merged(&self, task: &Place) -> bool {
         self.lane(task).is_some_and(|work| work.has_merged)
+    }
+
+    /// The lane whose files a call has. A task's author writes for the run's own once the task has merged.
+    pub(super) fn lane_of(&self, call: &Call) -> Place {
+        let lane = call.participant.lane();
+        if call.access == Access::Write && self.has_merged(&lane) { Place::default() } else { lane }
     }
 
     /// The tasks that have files of their own and haven't merged.
@@ -133,10 +139,16 @@ impl Works {
             (Effect::Call(call), Outcome::Called(called))
                 if call.is_an_authors() && call.access == Access::Write =>
             {
-                called.work.iter().for_each(|work| self.wrote(&call.participant, &call.base, work));
+                let lane = self.lane_of(call);
+                called
+                    .work
+                    .iter()
+                    .for_each(|work| self.wrote(lane.clone(), &call.participant, &call.base, work));
             }
             (Effect::Shell(shell), Outcome::Ran(ran)) => {
-                ran.work.iter().for_each(|work| self.wrote(&key.place, &shell.at.commit, work));
+                ran.work
+                    .iter()
+                    .for_each(|work| self.wrote(key.place.lane(), &key.place, &shell.at.commit, work));
             }
             (Effect::Commit(commit), Outcome::Committed(made)) => {
                 self.trees.insert(made.commit.clone(), commit.tree.clone());
@@ -196,7 +208,12 @@ impl Works {
                 {
                     self.learn(&candidate.start);
                     let snapshot = Snapshot { tree: tree.clone(), ..candidate.at.clone() };
-                    self.wrote(&step, &candidate.start.commit, &Work { snapshot, ..Work::default() });
+                    self.wrote(
+                        step.lane(),
+                        &step,
+                        &candidate.start.commit,
+                        &Work { snapshot, ..Work::default() },
+                    );
                 }
             }
             Event::Rebased(base) => {
@@ -214,10 +231,9 @@ impl Works {
     }
 
     /// `base` is that of a task whose first work this is.
-    fn wrote(&mut self, writer: &Place, base: &str, written: &Work) {
+    fn wrote(&mut self, lane: Place, writer: &Place, base: &str, written: &Work) {
         let base = self.snapshot(base);
-        let work =
-            self.lanes.entry(writer.lane()).or_insert_with(|| LaneWork { base, ..LaneWork::default() });
+        let work = self.lanes.entry(lane).or_insert_with(|| LaneWork { base, ..LaneWork::default() });
         (work.tree, work.left_out) = (written.snapshot.tree.clone(), written.left_out.clone());
         work.ignored.insert(writer.clone(), written.ignored.clone());
     }

@@ -128,8 +128,8 @@ impl CheckBook {
             .splice(..0, found.checks.iter().filter(|check| !self.skipped.contains(&check.name)).cloned());
         if self.setup != self.setup_with(&found) {
             self.setup = found.setup();
-            (self.results, self.doubted, self.failed_setups, self.overturned) = Default::default();
-            self.second_tries.clear();
+            (self.results, self.doubted, self.failed_setups, self.overturned, self.second_tries) =
+                Default::default();
         }
         (self.detects, self.found) = (false, Some(found));
     }
