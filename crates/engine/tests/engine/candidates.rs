@@ -354,3 +354,21 @@ fn random_turn(dice: &mut Dice, call: &Call) -> Turn {
         (None, _) => chooses(&dice.pick(&call.candidates).id),
     }
 }
+
+#[test]
+fn a_restart_after_the_choice_goes_on_with_the_chosen_one() {
+    let mut run = contest(2, &[]);
+    run.play_until([writes(&["a"]), writes(&["b"]), chooses("a")], crate::restarts::is_call_of("reviewer"));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play([objects("Racy"), writes(&["c"]), approves()]), Passed);
+    assert!(run.call(5).candidate.is_some() && run.call(5).conversation.is_some());
+}
+
+#[test]
+fn a_restart_does_not_try_one_again_that_was_out() {
+    let mut run = contest(3, &[]);
+    let is_selector = |it: &Effect| matches!(it, Effect::Call(call) if !call.candidates.is_empty());
+    run.play_until([writes(&["a"]), writes(&["b"]), writes(&["bad-test"]), writes(&[])], is_selector);
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play([chooses("a"), approves()]), Passed);
+}

@@ -78,7 +78,7 @@ fn a_failed_setup_goes_to_the_author_or_pauses_if_it_fails_on_the_base() {
 fn having_no_checks_is_listed_as_waived() {
     let mut run = scene_with(BUILD, &[], |s| (s.checks, s.checks_detected) = (vec![], true));
     assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
-    assert_eq!(run.waived(), ["checks"]);
+    assert_eq!((run.waived(), run.claims(1)), (vec!["checks".into()], vec![]));
 
     let mut run = scene_with("{check: all}", &[], |s| s.checks.clear());
     assert_eq!(run.play([]), Passed);
@@ -90,6 +90,7 @@ fn a_skipped_check_is_listed_as_waived() {
     let mut run = scene_with(BUILD, &[], |s| s.skipped_checks = vec!["lint".into()]);
     assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
     assert_eq!(run.waived(), ["lint"]);
+    assert!(run.summary.waived()[0].reason.contains("--skip-check"));
 }
 
 #[test]
@@ -107,6 +108,7 @@ fn work_that_changes_nothing_pauses_with_the_explanation() {
     assert_eq!(run.play([says(Done, "It is there already.")]), Paused);
     run.assert_reason("It is there already.");
     assert_eq!(run.then(comment("Look again."), [writes(&["a"]), approves()]), Passed);
+    assert_eq!(run.titles(1), ["Look again."]);
 }
 
 #[test]
@@ -162,13 +164,15 @@ fn junk_goes_back_to_the_author() {
     let mut run = scene(BUILD, &[]);
     assert_eq!(run.play([Turn { junk: true, ..writes(&["a"]) }, writes(&[]), approves()]), Passed);
     assert_eq!(run.call(1).findings[0].remark.file.as_deref(), Some(".env"));
+    assert!(run.call(1).findings[0].remark.detail.contains(".gitignore"));
 }
 
 #[test]
 fn with_no_reviewer_an_edited_test_goes_to_the_person() {
     let mut run = scene("{agent: coder, gates: [{check: all}]}", &["tests/old=1"]);
     assert_eq!(run.play([writes(&["tests/old=2"])]), Paused);
-    run.assert_reason("c1: tests/old");
+    assert!(run.summary.questions[0].text.ends_with(r#"c1: tests/old has to be Some("2")"#));
+    assert_eq!(run.summary.questions[0].key.to_string(), "hand-over/leftovers/ask");
     assert_eq!(run.then(decide(Decision::Approve), []), Passed);
     assert_eq!(run.waived(), ["c1"]);
 }

@@ -4,6 +4,7 @@ use gatecrew_plan::Settings;
 use gatecrew_protocol::Effect;
 use gatecrew_protocol::Status::Passed;
 
+use crate::restarts::is_call_of;
 use crate::rig::{Rig, check};
 use crate::scene::*;
 use crate::turn::*;
@@ -101,4 +102,19 @@ fn a_check_that_runs_again_only_for_a_later_one_keeps_its_result() {
     run.amend_check("build", |request, it| it.passed = !request.is_clean || &*it.tree == "t0");
     assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
     assert_eq!(passes(&run), ["warm build+test@t1", "clean build+test@t1"]);
+}
+
+#[test]
+fn a_provisional_result_will_do_for_a_second_gate_and_is_confirmed_while_the_reviewer_works() {
+    let mut run =
+        carrying("{agent: coder, gates: [{check: all}, {check: test}, {review: reviewer}]}", |_| {});
+    run.play_until([writes(&["a"])], is_call_of("reviewer"));
+    assert_eq!(passes(&run), ["warm test@t1", "clean test@t1"]);
+}
+
+#[test]
+fn a_red_final_check_is_tried_again_in_a_workspace_that_has_carried_nothing_over() {
+    let mut run = scene_with("{agent: coder, gates: [{check: all}]}", &[], |s| s.checks.push(check("e2e")));
+    run.play_writing(&["bad-e2e"]);
+    assert_eq!(passes(&run), ["warm test@t1", "warm e2e@t1", "warm e2e@t1"]);
 }

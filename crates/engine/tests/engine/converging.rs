@@ -30,7 +30,7 @@ fn a_new_minor_finding_on_seen_lines_is_listed_and_the_gate_is_not_called_passed
     assert_eq!(run.play(turns), Passed);
     assert_eq!((&run.call(1).since, run.call(3).since.as_ref()), (&None, Some(&run.call(1).start)));
     assert_eq!(Vec::from_iter(run.summary.open_findings().map(|it| &it.remark.title)), ["Clumsy"]);
-    assert!(matches!(run.ruling("coder/review-2"), Ruling::Waived(_)));
+    assert!(matches!(run.ruling("coder/review-2"), Ruling::Waived(why) if why.contains("passed before")));
 }
 
 #[test]
@@ -118,6 +118,7 @@ fn a_second_dispute_goes_to_the_person_without_another_review() {
     run.assert_reason("coder says: Look again");
     assert!(run.call(4).findings[0].remark.detail.ends_with("It still stands: seen"));
     assert_eq!((run.then(waive("f1"), [approves()]), run.waived()), (Passed, vec!["f1".into()]));
+    assert_eq!(run.claims(5), [""; 0]);
     assert_eq!(stuck().then(comment("Do as it says"), [writes(&["b"]), approves()]), Passed);
     assert_eq!(stuck().upgrade_then(waive("f1"), [approves()]), Passed);
 }
@@ -179,4 +180,13 @@ fn the_persons_word_on_a_dispute_starts_the_count_again() {
     assert_eq!(run.play(turns), Paused);
     assert_eq!(run.then(comment("Say why"), [disputes("f1", "Three"), approves()]), Passed);
     assert!(run.titles(5).contains(&"Say why"));
+}
+
+#[test]
+fn a_waived_finding_on_seen_lines_is_no_late_remark() {
+    let mut run = scene("{agent: coder, gates: [{review: reviewer, rounds: 1}]}", &[]);
+    let clumsy = || on_seen_lines(Severity::S3, "Clumsy");
+    assert_eq!((run.play([writes(&["a"]), clumsy()]), run.then(waive("f1"), [])), (Paused, Passed));
+    assert_eq!(run.then(revise("More"), [writes(&["b"]), clumsy()]), Passed);
+    assert!(matches!(run.ruling("coder/review-1"), Ruling::Excused(_)));
 }

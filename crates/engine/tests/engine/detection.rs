@@ -9,7 +9,7 @@ use gatecrew_protocol::*;
 
 use crate::checks::named_tests::ONE_ROUND;
 use crate::restarts::is_call_of;
-use crate::rig::{Rig, check};
+use crate::rig::{Rig, check, plan, settings};
 use crate::scene::*;
 use crate::turn::*;
 
@@ -38,6 +38,11 @@ fn detected_with(checks: &[&str], change: impl FnOnce(&mut Plan)) -> Rig {
         };
         change(plan);
     })
+}
+
+fn take_steps(into: &mut Plan, steps: &str) {
+    let other = plan(steps, settings());
+    (into.workflow, into.roles) = (other.workflow.clone(), other.roles.clone());
 }
 
 fn proposes(setup: &str, checks: &[(&str, &str)]) -> Turn {
@@ -242,7 +247,8 @@ fn a_detected_setup_that_fails_in_the_checks_gives_way_and_a_configured_one_does
 
     let mut run = detected_with(&["lint", "test"], |plan| plan.detection.detected_setup = false);
     run.world.failing.insert("make lint".into());
-    assert_eq!(run.play([writes(&["a"]), proposes("", &[("test", "make test")]), approves()]), Passed);
+    assert_eq!(run.play([writes(&["a"]), proposes("new", &[("test", "make test")]), approves()]), Passed);
+    assert_eq!(run.last_call().setup.as_deref(), Some("new"));
 }
 
 #[test]
@@ -284,4 +290,45 @@ fn a_role_that_had_no_checks_to_propose_is_not_asked_again_after_a_restart() {
     let mut run = detected(&["lint"], None, &[]);
     assert_eq!(run.play([writes(&["a"]), Turn::default(), approves()]), Paused);
     assert_eq!(run.upgrade_then(waive("checks"), [approves()]), Passed);
+}
+
+#[test]
+fn no_checks_are_sought_for_a_document() {
+    let mut run = detected_with(&[], |plan| take_steps(plan, "{agent: planner, gates: [{review: critic}]}"));
+    assert_eq!(run.play([Turn::default(), approves()]), Passed);
+}
+
+#[test]
+fn every_check_that_the_work_brings_is_run() {
+    let mut run = detected_with(&[], |plan| plan.detection = Detection::default());
+    run.amend(|outcome| {
+        if let Outcome::Inspected(inspected) = outcome {
+            inspected.checks.push(check("lint"));
+        }
+    });
+    assert_eq!(
+        (run.play_writing(&["Makefile=test"]), commands(&run)),
+        (Passed, vec!["make test", "make lint"])
+    );
+}
+
+#[test]
+fn what_comes_late_of_a_setup_that_has_given_way_is_ignored() {
+    let mut run = detected(&["lint"], Some("old"), &[]);
+    run.world.obstructed.insert("old".into());
+    let is_held = |effect: &Effect| match effect {
+        Effect::RunChecks(request) => request.setup.as_deref() == Some("old"),
+        effect => is_call_of("reviewer")(effect),
+    };
+    run.play_until([writes(&["a"]), proposes("new", &[("test", "prove")])], is_held);
+    assert_eq!(run.play([objects("Racy"), writes(&["b"]), approves()]), Passed);
+}
+
+#[test]
+fn an_obstacle_that_a_check_passes_in_spite_of_is_none() {
+    let mut run = scene(BUILD, &[]);
+    run.amend_check("test", |_, it| {
+        it.obstacles.push(Obstacle { cause: "Shut.".into(), cure: "Open it.".into() })
+    });
+    assert_eq!(run.play_writing(&["a"]), Passed);
 }

@@ -4,6 +4,7 @@ use gatecrew_protocol::Status::{Passed, Paused};
 use gatecrew_protocol::*;
 use gatecrew_report::{Break, Severity, Status as Said};
 
+use crate::panels::crashes;
 use crate::rig::{Rig, check};
 use crate::scene::*;
 use crate::turn::*;
@@ -165,7 +166,11 @@ fn the_judge_proposes_breaks_once_for_files_that_no_grammar_reads() {
     assert_eq!(run.mutate([judge], with(&[Fate::Survived])).proposed.unwrap().len(), 1);
     assert_eq!((run.play([approves()]), run.then(waive("f1"), [])), (Paused, Passed));
     let prompt = format!("{:?}", run.call(1).prompt);
-    assert!(prompt.contains("- a.ex") && prompt.contains("git diff k0"), "{prompt}");
+    assert!(
+        prompt.contains("- a.ex") && prompt.contains("git diff k0") && prompt.contains("breaks\\"),
+        "{prompt}"
+    );
+    assert!(format!("{:?}", run.call(2).prompt).contains("equivalent"));
 
     assert_eq!(mutated(JUDGED, unread()).play([Turn::default()]), Passed);
     assert_eq!(mutated(JUDGED, Mutated { skipped: Some("Red".into()), ..unread() }).play([]), Passed);
@@ -215,4 +220,18 @@ fn advice_proposes_breaks_anywhere_and_says_when_it_tested_nothing() {
     assert_eq!(run.play([Turn::default()]), Passed);
     assert!(!format!("{:?}", run.call(1).prompt).contains("git diff"));
     assert!(matches!(run.ruling("coder/mutate-1"), Ruling::Waived(why) if why.ends_with("a.ex, b.ex.")));
+}
+
+#[test]
+fn a_judge_that_keeps_failing_clears_nothing() {
+    let mut run = mutated(JUDGED, with(&[Fate::Survived]));
+    assert_eq!((run.play(crashes()), run.waivable()), (Paused, vec!["f1".into()]));
+}
+
+#[test]
+fn feedback_does_not_bring_its_advice_to_the_author() {
+    let mut run = mutated(GATE, with(&[Fate::Uncovered]));
+    assert_eq!(run.play([]), Passed);
+    run.go_on(revise("More"));
+    assert_eq!(run.titles(1), ["More"]);
 }

@@ -43,6 +43,9 @@ fn minor_findings_pass_as_waived_but_a_claim_in_doubt_does_not() {
     let mut run = gated(gate);
     assert_eq!(run.play([writes(&["a"]), rules(Revise).finding(S2, "Terse")]), Passed);
     assert_eq!(run.waived(), ["coder/review-1"]);
+    assert!(run.summary.waived()[0].reason.contains("minor"));
+    let mut run = gated(gate);
+    assert_eq!((run.play_writing(&["a"]), run.ruling("coder/review-1")), (Passed, &Ruling::Passed));
     assert_eq!(
         gated(gate).play([writes(&["a"]), rules(Revise).finding(S2, "Terse").claims(CannotTell)]),
         Paused
@@ -129,6 +132,7 @@ fn only_minor_findings_pass_and_only_where_the_workflow_says_so() {
 fn a_review_that_no_role_fits_is_listed_as_waived() {
     let mut run = gated("{review: 'py-*'}");
     assert_eq!((run.play([writes(&["a.go"])]), run.waived()), (Passed, vec!["coder/review-1".into()]));
+    assert!(run.summary.waived()[0].reason.starts_with("No role"));
 }
 
 #[test]
@@ -235,4 +239,19 @@ fn a_judge_that_stops_at_a_flaw_asks_the_person_unless_the_gate_routes_it() {
     let mut run = gated("{review: reviewer, route: {design_flaw: planner}}");
     assert_eq!(run.play([writes(&["a"]), flaw(), Turn::default(), writes(&["b"]), approves()]), Passed);
     assert_eq!(run.titles(3), ["Cycle"]);
+}
+
+#[test]
+fn a_skipped_reviewer_is_not_called_again_and_excuses_no_claim() {
+    let mut run = gated("{review: critic, optional: true, claims: [It counts]}, {review: reviewer}");
+    let turns =
+        [writes(&["a"])].into_iter().chain(crashes()).chain([objects("Racy"), writes(&["b"]), approves()]);
+    assert_eq!(run.play(turns), Passed);
+    assert!(matches!(run.ruling("coder/review-1"), Ruling::Excused(ids) if ids.len() == 1));
+}
+
+#[test]
+fn a_writing_reviewer_is_not_skipped_unless_it_is_optional() {
+    let mut run = gated("{agent: tester, paths: '@tests'}");
+    assert_eq!(run.play([writes(&["a"])].into_iter().chain(crashes())), Paused);
 }

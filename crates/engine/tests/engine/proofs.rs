@@ -109,3 +109,18 @@ fn a_proven_finding_says_which_test_shows_it_and_has_that_tests_output() {
     );
     assert_eq!(shown.log, Some(Blob("log".into())));
 }
+
+#[test]
+fn a_proven_finding_keeps_its_id_over_a_restart() {
+    let mut run = scene("{agent: tester, proves: true, gates: [{ask: Ship it}]}", &[]);
+    let proved = Proved { tests: vec![tried("a.py one")], tree: "t1".into() };
+    for turns in
+        [vec![writes(&["tests/new"]).finding(Severity::S4, "See one").finding(Severity::S4, "Crash")], vec![]]
+    {
+        run.supply(turns, |effect| matches!(effect, Effect::Prove(_)), proved.clone());
+        assert_eq!(run.play([]), Paused);
+        assert_eq!(Vec::from_iter(run.summary.open_findings().map(|it| it.id.to_string())), ["f1"]);
+        assert!(matches!(run.ruling("tester/proof"), Ruling::Waived(_)));
+        run.crash_and_upgrade(resume(), &[]);
+    }
+}

@@ -62,6 +62,10 @@ impl Rig {
             yes,
             pull_requests: None,
         };
+        Self::of_start(start, world)
+    }
+
+    pub fn of_start(start: Start, world: World) -> Self {
         let (engine, entries) = Engine::start(start.clone(), world.now);
         let summary = Summary::new(start.clone(), 0);
         let mut rig = Self { engine, world, summary, journal: vec![], times: vec![] };

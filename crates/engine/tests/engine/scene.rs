@@ -167,6 +167,12 @@ impl Rig {
         calls.nth(index).unwrap()
     }
 
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.journal
+            .iter()
+            .filter_map(|entry| if let Entry::Event(event) = entry { Some(event) } else { None })
+    }
+
     pub fn last_call(&self) -> &Call {
         self.call(self.summary.calls.len() - 1)
     }

@@ -8,6 +8,7 @@ use crate::restarts::is_call_of;
 use crate::rig::{Rig, check};
 use crate::scene::*;
 use crate::turn::*;
+use crate::world::Runner;
 
 fn with_checks(names: &[&str], millis: u64) -> Rig {
     let mut run = scene_with(BUILD, &[], |it| it.checks = names.iter().map(|name| check(name)).collect());
@@ -46,7 +47,7 @@ fn what_failed_last_time_runs_first_with_what_may_build_for_it() {
 #[test]
 fn a_remembered_base_will_do_for_green_work() {
     let mut run = with_checks(&["test"], 0);
-    run.world.remembers = true;
+    (run.world.remembers, run.world.runner) = (true, Runner::Thorough);
     assert_eq!(run.play([writes(&["a"]), approves()]), Passed);
     assert_eq!(base_passes(&run), [true]);
 }
@@ -95,4 +96,47 @@ fn slow_checks_run_too_unless_the_failure_is_sure_to_go_back() {
     run.go_on(waive("build"));
     run.play_until([], is_call_of("reviewer"));
     assert_eq!(run.tries("test@t1"), 1);
+}
+
+#[test]
+fn a_quick_linter_runs_with_what_failed_and_nothing_is_held_back_unless_a_slow_check_waits() {
+    for (names, slow, second) in [
+        (&["types", "lint", "test"][..], "types", "warm lint+test@t2"),
+        (&["lint", "build", "test", "unit"], "build", "warm lint+build+test+unit@t2"),
+    ] {
+        let mut run = with_checks(names, 0);
+        run.amend_check(slow, |_, it| it.millis = 10_000);
+        assert_eq!(run.play([writes(&["a", "bad-test"]), writes(&["-bad-test"]), approves()]), Passed);
+        assert_eq!(passes(&run).iter().find(|it| it.ends_with("t2")).unwrap(), second);
+    }
+}
+
+#[test]
+fn they_run_together_where_no_failure_would_go_back() {
+    for steps in [
+        "{check: all}, {write: a, text: Hello}, {check: all}",
+        "advisory: true\n{check: all}, {agent: coder, gates: [{check: all}]}",
+    ] {
+        let mut run = scene_with(steps, &[], |s| s.checks.insert(0, check("build")));
+        run.world.millis = 60_000;
+        assert_eq!((run.play_writing(&["a"]), passes(&run)), (Passed, vec!["warm build+test@t1".into()]));
+    }
+}
+
+#[test]
+fn a_check_that_has_not_run_has_built_nothing() {
+    let mut run =
+        scene_with("{agent: coder, gates: [{check: test}]}", &[], |s| s.checks.insert(0, check("build")));
+    assert_eq!(run.play_writing(&["a"]), Passed);
+    assert!(requests!(run, RunChecks).iter().all(|it| it.after.is_empty()));
+}
+
+#[test]
+fn a_remembered_base_does_not_blame_the_author_for_a_setup_that_no_longer_works() {
+    let mut run = scene_with(BUILD, &[], |s| s.workspace.setup = Some("install".into()));
+    run.world.remembers = true;
+    run.play_until([], is_call_of("coder"));
+    run.world.failing.insert("install".into());
+    assert_eq!(run.play([writes(&["a"])]), Paused);
+    run.assert_reason("fails on the base too");
 }

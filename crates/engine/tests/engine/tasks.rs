@@ -258,3 +258,30 @@ fn a_pause_names_each_question_once_with_the_tasks_that_wait_on_it() {
     let mut run = scene("{ask: Ship it}", &[]);
     assert_eq!((run.play([]), run.summary.reason.as_deref()), (Paused, Some("Ship it")));
 }
+
+#[test]
+fn a_task_that_writes_only_tests_will_not_bring_a_file_that_another_reads() {
+    let mut run = scene(&fan("", ""), &[]);
+    assert_eq!(
+        run.play([plans(&["a in=@tests", "b after=a reads=spec.md"]), plans(&["a"]), writes(&["a"])]),
+        Passed
+    );
+    assert_eq!(run.ruling("plan/tasks"), &gatecrew_protocol::Ruling::Passed);
+}
+
+#[test]
+fn a_faulty_follow_up_never_runs() {
+    let mut run = planned(&fan("", "more: 2"), 1, &["a"]);
+    assert_eq!(
+        run.play([writes(&["a"]).adding(&["b by=codr"]), writes(&[]).adding(&["c"]), writes(&["c"])]),
+        Passed
+    );
+    assert_eq!(run.summary.tasks.len(), 2);
+}
+
+#[test]
+fn a_follow_up_that_names_no_role_is_for_the_one_that_reported_it() {
+    let mut run = planned(&fan("", "more: 1"), 1, &["a"]);
+    assert_eq!(run.play([writes(&["a"]).adding(&["b by="]), writes(&["b"])]), Passed);
+    assert_eq!(run.callers()[2], "coder@b");
+}

@@ -70,3 +70,12 @@ fn a_change_without_code_is_not_tried() {
     let mut run = scene(BUILD, &[]);
     assert_eq!((run.play([writes(&["unread.md"]), approves()]), spoils(&run)), (Passed, 0));
 }
+
+#[test]
+fn a_rejection_does_not_wait_for_slow_checks_to_be_tried() {
+    let mut run = scene(BUILD, &[]);
+    run.world.millis = 60_000;
+    let turns = [writes(&["unread.py"]), objects("Racy"), writes(&["-unread.py", "a"]), approves()];
+    run.play_until(turns, |effect| matches!(effect, Effect::Spoil(_)));
+    assert_eq!(run.play([]), Passed);
+}

@@ -85,6 +85,7 @@ fn a_failure_names_every_file_that_it_blames_and_no_list_of_new_diagnostics() {
     let finding = &run.call(1).findings[0];
     assert_eq!((finding.location().unwrap(), finding.also.join(" ")), ("a".into(), "b c".into()));
     assert_eq!(finding.remark.detail, "$ make lint\nlint at t1");
+    assert_eq!(finding.remark.confidence.as_deref(), Some("high"));
 }
 
 #[test]

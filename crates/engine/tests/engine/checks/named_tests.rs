@@ -181,3 +181,10 @@ fn tests_that_were_skipped_without_a_variable_are_a_claim_until_a_resume_has_the
     let mut run = scene("{agent: coder, gates: [{check: all}]}", &["tests/old=1"]);
     assert_eq!((run.play_writing(&["tests/old=2"]), run.summary.questions[0].options.retry), (Paused, false));
 }
+
+#[test]
+fn a_resume_withdraws_that_claim_from_a_review_that_comes_before_the_checks() {
+    let mut run = skipping("{agent: coder, gates: [{review: reviewer}, {check: all}]}", 2);
+    let unsure = approves().claims(gatecrew_report::ClaimResult::CannotTell);
+    assert_eq!((run.play([writes(&["a"]), approves(), unsure]), run.then(resume(), [])), (Paused, Passed));
+}

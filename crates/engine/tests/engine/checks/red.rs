@@ -1,8 +1,9 @@
 //! Checks that stay red: who hears of them, and what they hold up.
 
-use gatecrew_protocol::Ruling;
 use gatecrew_protocol::Status::{Failed, Passed, Paused};
+use gatecrew_protocol::{Action, Answer, Event, Ruling};
 
+use crate::restarts::is_call_of;
 use crate::rig::{Rig, check};
 use crate::scene::*;
 use crate::tasks::fan;
@@ -71,6 +72,7 @@ fn a_run_step_waits_for_a_check_that_stayed_red_and_then_got_worse() {
     let turns = [writes(&["a"]), writes(&["b"]), writes(&["tests/bad-test"]), approves(), writes(&[])];
     assert_eq!((run.play(turns), run.shells()), (Paused, 0));
     assert_eq!((run.then(waive("test"), []), run.shells()), (Passed, 1));
+    assert!(matches!(run.ruling("run/before/check"), Ruling::Excused(_)));
 }
 
 #[test]
@@ -105,6 +107,7 @@ fn a_green_check_does_not_clear_another_that_stayed_red() {
     assert_eq!((run.play_writing(&["a"]), run.waivable()), (Paused, vec!["test".into()]));
     run.assert_reason("These checks were red on the base, and still are");
     assert_eq!(run.summary.red_on_base, ["test"]);
+    assert_eq!(run.summary.questions[0].key.to_string(), "hand-over/still-red/ask");
 }
 
 #[test]
@@ -192,4 +195,69 @@ fn a_setup_that_has_been_mended_is_no_open_finding() {
 fn a_run_without_work_runs_no_check_unasked_and_lists_no_rule() {
     let mut run = scene("{review: reviewer}, {run: ship}", &["bad-test"]);
     assert_eq!((run.play([approves()]), run.summary.checks().len(), run.summary.gates.len()), (Passed, 0, 1));
+}
+
+#[test]
+fn a_writers_work_is_checked_at_the_hand_over_even_if_it_changes_nothing() {
+    let mut run = scene("{agent: coder}", &[]);
+    assert_eq!((run.play([writes(&[])]), run.then(waive("no-change"), [])), (Paused, Passed));
+    assert_eq!(run.summary.checks().len(), 1);
+
+    let mut run = scene_with("{agent: coder}", &[], |s| s.checks.clear());
+    assert_eq!((run.play([writes(&["a"])]), &*run.summary.waived()[0].what), (Passed, "All checks"));
+}
+
+#[test]
+fn a_new_failure_is_not_put_down_to_another_check_that_the_base_fails() {
+    let mut run = scene_with(CHECKED, &["bad-lint"], |s| s.checks.push(check("lint")));
+    assert_eq!(run.play([writes(&["bad-test"]), writes(&["-bad-test", "-bad-lint"])]), Passed);
+    assert!(run.titles(1).contains(&"Check test fails (bad-test=)"));
+}
+
+#[test]
+fn a_tasks_results_are_not_given_out_as_the_branchs() {
+    let mut run = scene(&fan("{check: all, rounds: 1}", ""), &[]);
+    assert_eq!(run.play([plans(&["a"]), writes(&["bad-test"])]), Paused);
+    assert!(!run.events().any(|event| matches!(event, Event::Checked { .. })));
+}
+
+#[test]
+fn a_setup_that_failed_on_the_base_only_once_hides_none_of_its_failures() {
+    let mut run = scene_with(CHECKED, &["bad-test"], |s| s.workspace.setup = Some("install".into()));
+    run.world.failing.insert("install".into());
+    run.play_until([], is_call_of("coder"));
+    run.world.failing.clear();
+    assert_eq!(run.play([writes(&["a"]), writes(&["b"])]), Paused);
+}
+
+#[test]
+fn red_work_is_checked_again_only_the_first_time_that_it_comes_back() {
+    let mut run = scene(CHECKED, &[]);
+    assert_eq!(run.play([writes(&["bad-test"]), writes(&[])]), Paused);
+    assert_eq!((run.then(rounds(1), [writes(&[])]), run.tries("test@t1")), (Paused, 2));
+}
+
+#[test]
+fn a_setup_that_was_waived_is_not_run_again_on_the_same_files() {
+    let steps = "{agent: coder, gates: [{check: all, rounds: 1}]}";
+    let mut run = scene_with(steps, &[], |s| s.workspace.setup = Some("install".into()));
+    assert_eq!((run.play([writes(&["bad-setup"])]), run.then(waive("setup"), [])), (Paused, Passed));
+    assert_eq!(run.tries("test@t1"), 1);
+}
+
+#[test]
+fn words_can_come_with_several_rounds() {
+    let mut run = scene("{agent: coder, gates: [{check: all, rounds: 1}]}", &[]);
+    assert_eq!(run.play([writes(&["bad-test"])]), Paused);
+    let answer = Answer { text: Some("Try harder".into()), rounds: Some(2), ..Answer::default() };
+    assert_eq!(run.then(Action::Answer(answer), [writes(&["a"]), writes(&["b"])]), Paused);
+    assert!(run.titles(1).contains(&"Try harder"));
+}
+
+#[test]
+fn a_claim_from_a_check_costs_an_earlier_step_no_review() {
+    let mut run = scene(&format!("{{agent: tester, gates: [{{review: critic}}]}}, {BUILD}"), &[]);
+    run.play_until([writes(&["tests/new"]), approves()], is_call_of("coder"));
+    run.world.flakes.insert("test".into());
+    assert_eq!(run.play([writes(&["a"]), writes(&[]), approves()]), Passed);
 }

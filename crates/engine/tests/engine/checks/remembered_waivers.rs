@@ -100,3 +100,11 @@ fn nothing_is_looked_up_where_no_runner_names_its_tests() {
     let mut run = scene(BUILD, &[OLD]);
     assert_eq!((run.play_writing(&["a"]), requests!(run, Recall).len()), (Paused, 0));
 }
+
+#[test]
+fn it_is_listed_at_once_and_once() {
+    let mut run = remembering("{agent: coder, gates: [{check: all, rounds: 1}]}", &[OLD]);
+    assert_eq!((run.play([writes(&["new/bad-test"])]), run.waived()), (Paused, vec!["test".into()]));
+    assert_eq!(run.then(rounds(1), [writes(&["a"])]), Paused);
+    assert_eq!(run.events().filter(|event| matches!(event, Event::Waived(_))).count(), 1);
+}

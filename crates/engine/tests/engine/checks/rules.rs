@@ -1,11 +1,12 @@
 //! The rules that no workflow declares, and a workflow's own command as a gate.
 
-use gatecrew_protocol::Status::{Passed, Paused};
+use gatecrew_protocol::Status::{Failed, Passed, Paused};
 use gatecrew_protocol::*;
 use gatecrew_report::Status::Done;
 
 use crate::panels::gated;
 use crate::scene::*;
+use crate::tasks::fan;
 use crate::turn::*;
 
 #[test]
@@ -28,6 +29,8 @@ fn conflict_markers_wait_for_the_hand_over_only_where_a_step_has_no_gates() {
     let mut run = gated("{review: reviewer}");
     assert_eq!(run.play([writes(&["a=<<<"]), writes(&["a"]), approves()]), Passed);
     assert_eq!(run.titles(1), ["a has conflict markers"]);
+    assert!(run.call(1).findings[0].remark.detail.starts_with("Resolve"));
+    assert_eq!(run.ruling("coder/tidy"), &Ruling::Passed);
 
     let mut run = scene("{agent: coder}, {agent: tester}", &[]);
     assert_eq!((run.play([writes(&["a=<<<"]), writes(&["a"])]), &*run.call(1).role), (Passed, "tester"));
@@ -75,4 +78,59 @@ fn a_command_that_fails_goes_back_to_the_author() {
     let mut run = gated("{run: verify}");
     assert_eq!(run.play([writes(&["a", "bad-command"]), writes(&["-bad-command"])]), Passed);
     assert_eq!(run.titles(1), ["The command fails (bad-command=)"]);
+}
+
+#[test]
+fn conflict_markers_are_neither_merged_nor_handed_over() {
+    assert_eq!(scene("{agent: coder}", &[]).play([writes(&["a=<<<"])]), Failed);
+
+    let mut run = scene(&fan("", ""), &[]);
+    assert_eq!(
+        (run.play([plans(&["a"]), writes(&["a=<<<"]), writes(&["a"])]), &*run.callers()[2]),
+        (Passed, "coder@a")
+    );
+    assert!(
+        requests!(run, Publish).iter().all(|it| run
+            .world
+            .files(run.world.tree_of(&it.to))
+            .get("a")
+            .is_none_or(String::is_empty))
+    );
+
+    let steps =
+        "{id: plan, agent: planner, expects: tasks}, {each: plan.tasks, steps: [{write: a, text: '<<<'}]}";
+    assert_eq!(scene(steps, &[]).play([plans(&["a"])]), Failed);
+}
+
+#[test]
+fn what_a_group_without_an_author_leaves_untidy_goes_to_the_author_before_it() {
+    let mut run = scene("{agent: coder}, {steps: [{write: b, text: '<<<'}], gates: [{check: all}]}", &[]);
+    assert_eq!(run.play([writes(&["a"]), writes(&["b"])]), Passed);
+}
+
+#[test]
+fn a_file_that_was_put_back_is_free_for_a_later_author() {
+    let mut run = scene("{agent: coder, paths: [src]}, {agent: tester}", &[]);
+    assert_eq!(run.play([writes(&["src/a", "b"]), writes(&["-b"]), writes(&["b"])]), Passed);
+}
+
+#[test]
+fn an_optional_change_may_be_none_and_work_that_the_base_has_come_to_hold_is_none() {
+    let steps = "{agent: coder, changes: optional, gates: [{check: all}]}";
+    assert_eq!(scene(steps, &[]).play([writes(&[])]), Passed);
+
+    let mut run = gated("{check: all}");
+    assert_eq!(run.play([writes(&["a"])]), Passed);
+    let update = run.world.update(&["a"]);
+    assert_eq!((run.then(update, []), run.waivable()), (Paused, vec!["no-change".into()]));
+}
+
+#[test]
+fn the_waiver_of_a_rules_finding_outlasts_a_restart_and_covers_no_reviewers() {
+    let junk = |edit| Turn { junk: true, ..writes(&[edit]) };
+    let mut run = gated("{review: reviewer, rounds: 1}");
+    assert_eq!((run.play([junk("a"), junk("a")]), run.then(waive("f1"), [approves()])), (Paused, Passed));
+    let same = objects(run.titles(1)[0]).about(".env");
+    assert_eq!(run.upgrade_then(revise("More"), [junk("b"), same]), Paused);
+    run.assert_reason("The review by reviewer");
 }

@@ -5,6 +5,7 @@ use gatecrew_protocol::Status::{Passed, Paused};
 use super::named_tests::{ONE_ROUND, with_runner};
 use crate::rig::Rig;
 use crate::scene::*;
+use crate::turn::*;
 
 /// Gives `test` these results on `tree`, in turn, each as its failures. Those with a colon are diagnostics, and the
 /// rest tests. `~` makes a result provisional, and `!` is a failure in silence.
@@ -82,4 +83,33 @@ fn only_a_test_that_the_base_fails_twice_excuses_the_work() {
         assert_eq!((run.play_writing(&["a"]), run.tries("test@t0")), (Paused, 2));
         run.assert_reason(title);
     }
+}
+
+#[test]
+fn a_green_after_a_silent_failure_still_needs_its_clean_pass() {
+    let mut run = with_runner(BUILD, &[]);
+    script(&mut run, "t1", &["!", "~", ""]);
+    assert_eq!((run.play_writing(&["a"]), run.tries("test@t1")), (Passed, 3));
+}
+
+#[test]
+fn a_test_is_found_flaky_while_a_slow_linter_is_passed_over() {
+    let mut run = with_runner(BUILD, &[]);
+    run.world.millis = 60_000;
+    script(&mut run, "t1", &["x", "x"]);
+    script(&mut run, "t2", &["x y", "x"]);
+    assert_eq!(run.play([writes(&["a"]), writes(&["b"]), writes(&["c"]), approves()]), Passed);
+    assert!(run.has_claim(3, "is flaky (y)") && run.tries("lint@t2") == 0);
+}
+
+#[test]
+fn lost_tests_are_a_claim_however_a_waived_check_fails_on_the_same_files() {
+    let mut run = with_runner(ONE_ROUND, &["tests/old"]);
+    script(&mut run, "t1", &["x", "x", "y"]);
+    assert_eq!(
+        (run.play_writing(&["bad-lint", "tests/old=skip"]), run.then(waive("test"), [])),
+        (Paused, Paused)
+    );
+    assert_eq!((run.then(rounds(1), [writes(&[])]), run.then(waive("lint"), [approves()])), (Paused, Passed));
+    assert!(run.has_claim(2, "They are: tests/old."));
 }

@@ -4,7 +4,7 @@ use gatecrew_plan::Plan;
 use gatecrew_protocol::Status::{Passed, Paused};
 use gatecrew_protocol::*;
 
-use super::{commands, detected_with, proposes};
+use super::{commands, detected_with, proposes, take_steps};
 use crate::rig::Rig;
 use crate::scene::*;
 use crate::turn::*;
@@ -91,4 +91,27 @@ fn an_idle_check_gives_way_to_a_proposal_but_not_while_another_is_red() {
     let turns =
         [writes(&["a", "bad-lint"]), writes(&["-bad-lint"]), proposes("", &[("test", "prove")]), approves()];
     assert_eq!((run.play(turns), commands(&run).pop()), (Passed, Some("prove")));
+}
+
+#[test]
+fn proposed_checks_judge_the_work_before_the_reviewer_does() {
+    let mut run = detected_with(&["test=true"], |_| {});
+    let turns = [
+        writes(&["a", "bad-unit-test"]),
+        proposes("", &[("unit-test", "prove")]),
+        writes(&["-bad-unit-test"]),
+        approves(),
+    ];
+    assert_eq!((run.play(turns), run.told(2)), (Passed, vec!["unit-test"]));
+}
+
+#[test]
+fn the_person_is_not_asked_about_them_while_a_check_is_for_the_author_to_mend() {
+    let mut run = unaided(&["lint", "test=true"], |plan| {
+        take_steps(plan, "{agent: coder, gates: [{review: critic}]}");
+    });
+    assert_eq!(
+        run.play([writes(&["a", "bad-lint"]), approves(), writes(&["-bad-lint"]), approves()]),
+        Paused
+    );
 }

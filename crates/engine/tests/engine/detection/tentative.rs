@@ -64,8 +64,22 @@ fn checks_are_looked_for_in_the_work_only_if_none_of_them_counts() {
 
 #[test]
 fn they_outlast_a_proposal_that_has_neither_their_name_nor_their_command() {
-    let mut run = tentative(&["lint", "test", "more-a", "more-b", "more-c"], "make lint");
+    let mut run = tentative(&["lint", "types", "test", "more-a", "more-b", "more-c"], "make lint");
     let proposal = proposes("install", &[("test", "prove"), ("more-a", "other"), ("unit", "make more-b")]);
     assert_eq!(run.play([writes(&["a"]), proposal, approves()]), Passed);
     assert_eq!(commands(&run), ["prove", "other", "make more-b", "make more-c"]);
+    assert_eq!((run.tries("more-a@t1"), run.tries("types@t1")), (2, 1));
+}
+
+#[test]
+fn one_is_tried_again_at_once_with_a_proposed_setup() {
+    let mut run = tentative(&["lint", "more"], "");
+    run.amend_check("more", |request, it| it.passed &= request.setup.is_some());
+    let turns = [
+        writes(&["a", "bad-more"]),
+        proposes("install", &[("test", "prove")]),
+        writes(&["-bad-more"]),
+        approves(),
+    ];
+    assert_eq!((run.play(turns), run.told(2)), (Passed, vec!["more"]));
 }

@@ -8,7 +8,7 @@ use gatecrew_report::Status::{Blocked, Question};
 
 use crate::restarts::{document, is_call_of};
 use crate::scene::*;
-use crate::tasks::fan;
+use crate::tasks::{fan, planned};
 use crate::turn::*;
 
 #[test]
@@ -155,7 +155,8 @@ fn feedback_reaches_the_tasks_that_were_at_work() {
     run.upgrade();
     run.go_on(revise("Use tabs"));
     assert_eq!(run.play_writing(&["b"]), Passed);
-    assert_eq!((&*run.callers()[3], run.titles(3)), ("coder@b", vec!["Use tabs"]));
+    assert_eq!(run.titles(3), ["Use tabs"]);
+    assert_eq!(run.callers()[3..], ["coder@b", "coder", "reviewer"]);
 }
 
 #[test]
@@ -163,4 +164,72 @@ fn feedback_takes_the_place_of_an_answer_to_the_authors_question() {
     let mut run = scene(BUILD, &[]);
     assert_eq!(run.play([says(Question, "Which name?")]), Paused);
     assert_eq!(run.upgrade_then(revise("Call it zebra"), [writes(&["a"]), approves()]), Passed);
+}
+
+#[test]
+fn words_are_for_the_question_that_they_answered_and_no_other() {
+    let steps = "{agent: coder, gates: [{review: reviewer, claims: [It counts], rounds: 1}, {ask: Ship it}]}";
+    let unsure = || approves().claims(CannotTell);
+    for (before, after) in [(approves(), unsure()), (unsure(), objects("Racy"))] {
+        let mut run = scene(steps, &[]);
+        assert_eq!(
+            (run.play([writes(&["a"]), before]), run.upgrade_then(comment("Why?"), [after])),
+            (Paused, Paused)
+        );
+    }
+}
+
+#[test]
+fn an_approval_of_follow_ups_covers_no_others() {
+    let mut run = planned(&fan("{review: reviewer}", "more: 0"), 1, &["a"]);
+    assert_eq!(run.play([writes(&["a"]).adding(&["b"]), approves()]), Paused);
+    let turns = [objects("Racy"), writes(&["a=2"]).adding(&["c"]), approves()];
+    assert_eq!(run.upgrade_then(decide(Decision::Approve), turns), Paused);
+}
+
+#[test]
+fn a_rejection_is_not_given_again_once_the_run_is_revised() {
+    let mut run = scene("{agent: coder, gates: [{ask: Ship it}]}", &[]);
+    assert_eq!(
+        (run.play([writes(&["a"])]), run.upgrade_then(decide(Decision::Reject), [])),
+        (Paused, Status::Failed)
+    );
+    assert_eq!(run.then(revise("Look again"), [writes(&[])]), Paused);
+}
+
+#[test]
+fn rounds_for_a_loop_are_used_once() {
+    let steps = "{repeat: 1, until: not plan.tasks, steps: [{id: plan, agent: planner, expects: tasks}]}";
+    let mut run = scene(steps, &[]);
+    assert_eq!((run.play([plans(&["a"])]), run.then(rounds(1), [plans(&["b"])])), (Paused, Paused));
+    assert_eq!(run.upgrade_then(resume(), []), Paused);
+}
+
+#[test]
+fn an_answer_to_one_task_leaves_anothers_question_open() {
+    let mut run = planned(&fan("", ""), 2, &["a", "b"]);
+    assert_eq!(run.play([says(Question, "Which?"), says(Question, "How?")]), Paused);
+    assert_eq!(
+        (run.then(comment("This"), [writes(&["a"])]), run.upgrade_then(comment("So"), [writes(&["b"])])),
+        (Paused, Passed)
+    );
+}
+
+#[test]
+fn feedback_that_no_call_has_had_yet_is_heard_in_full() {
+    let mut run = scene_with(BUILD, &[], |s| s.limits.calls = 2);
+    assert_eq!((run.play_writing(&["a"]), run.then(revise("Add b"), [])), (Passed, Paused));
+    let more = Action::Resume(Resume { calls: Some(9), ..Resume::default() });
+    assert_eq!(
+        (run.upgrade_then(more, [writes(&["b"]), approves()]), run.call(2).answers.len()),
+        (Passed, 1)
+    );
+}
+
+#[test]
+fn a_task_that_the_person_has_to_decide_on_still_waits_for_them() {
+    let mut plan = plans(&["a"]);
+    plan.report.tasks.as_mut().unwrap()[0].question = Some("Is it wanted?".into());
+    let mut run = scene(&fan("", ""), &[]);
+    assert_eq!((run.play([plan]), run.upgrade_then(resume(), [])), (Paused, Paused));
 }

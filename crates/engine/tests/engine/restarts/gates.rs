@@ -10,6 +10,7 @@ use crate::panels::gated;
 use crate::restarts::{document, is_call_of};
 use crate::rig::Rig;
 use crate::scene::*;
+use crate::tasks::{fan, planned};
 use crate::turn::*;
 
 fn is_round(role: &'static str, round: u32) -> impl Fn(&Effect) -> bool {
@@ -59,9 +60,9 @@ fn a_gate_is_no_longer_stuck_once_the_author_has_gone_on() {
 
 #[test]
 fn a_gate_that_the_workflow_went_on_without_does_not_send_the_work_back() {
-    let mut run = gated("{review: critic, exhausted: continue}, {ask: Ship it}");
-    assert_eq!(run.play([writes(&["a"]), objects("Vague"), writes(&[])]), Paused);
-    assert_eq!(run.upgrade_then(decide(Decision::Approve), [objects("Vague")]), Passed);
+    let mut run = gated("{review: critic, exhausted: continue}, {review: reviewer}, {ask: Ship it}");
+    assert_eq!(run.play([writes(&["a"]), objects("Vague"), writes(&[]), approves()]), Paused);
+    assert_eq!(run.upgrade_then(decide(Decision::Approve), [objects("Vague"), approves()]), Passed);
 }
 
 #[test]
@@ -187,7 +188,7 @@ fn new_findings_and_claims_get_new_ids_and_waivers_are_still_told() {
     assert_eq!(run.upgrade_then(revise("More"), [writes(&["b"]), objects("Slow")]), Paused);
     let claims = run.call(3).claims.iter().map(|claim| claim.id.to_string());
     assert_eq!((run.waivable(), Vec::from_iter(claims)), (vec!["f3".into()], vec!["c1".into(), "c2".into()]));
-    assert_eq!((run.call(3).waived.len(), run.call(3).round), (1, 2));
+    assert_eq!((run.call(3).waived.len(), run.call(3).round, run.titles(2)), (1, 2, vec!["More"]));
 }
 
 #[test]
@@ -212,21 +213,23 @@ fn a_graver_finding_outgrows_a_waiver_from_before_the_restart() {
 
 #[test]
 fn what_a_step_of_reviewers_said_reaches_later_steps() {
-    let steps = "{id: seen, review: critic}, {agent: coder, prompt: '{{ seen }}'}";
+    let steps = "{id: seen, review: [auditor, critic]}, {agent: coder, prompt: '{{ seen }}'}";
     let mut run = scene(steps, &[]);
-    run.play_until([Turn { document: "fine".into(), ..approves() }], is_call_of("coder"));
+    run.play_until(
+        ["fine", "good"].map(|it| Turn { document: it.into(), ..approves() }),
+        is_call_of("coder"),
+    );
     run.crash_and_upgrade(resume(), &["half"]);
-    assert_eq!(run.play([writes(&["a"])]), Passed);
-    assert_eq!([&run.call(1).prompt, &run.call(2).prompt], [&Blob("fine".into()).into(); 2]);
+    assert_eq!((run.play([writes(&["a"])]), &run.call(3).prompt), (Passed, &run.call(2).prompt));
+    assert!(run.call(3).prompt.0.contains(&Part::Blob(Blob("good".into()))));
 }
 
 #[test]
 fn a_run_step_still_waits_for_a_check_that_stayed_red() {
-    let mut run =
-        scene("{agent: coder, gates: [{check: all}]}, {agent: auditor}, {run: ship}", &["bad-test"]);
-    run.play_until([writes(&["a"]), writes(&["b"])], is_call_of("auditor"));
+    let mut run = scene("{agent: coder, gates: [{check: all}]}, {agent: tester}, {run: ship}", &["bad-test"]);
+    run.play_until([writes(&["a"]), writes(&["b"])], is_call_of("tester"));
     run.crash_and_upgrade(resume(), &[]);
-    assert_eq!((run.play([Turn::default()]), run.shells()), (Paused, 0));
+    assert_eq!((run.play([writes(&["c"])]), run.shells()), (Paused, 0));
 }
 
 #[test]
@@ -244,4 +247,57 @@ fn junk_and_ignored_files_are_not_forgotten() {
     run.play_until([Turn { junk: true, ..writes(&["a"]) }], |effect| matches!(effect, Effect::Commit(_)));
     run.crash_and_upgrade(resume(), &[]);
     assert_eq!(run.play([writes(&[]), approves()]), Passed);
+}
+
+#[test]
+fn the_waiver_of_one_finding_leaves_another_standing() {
+    let mut run = gated("{review: reviewer, rounds: 1}");
+    assert_eq!(
+        (run.play([writes(&["a"]), objects("Racy").finding(S3, "Slow")]), run.then(waive("f1"), [])),
+        (Paused, Paused)
+    );
+    assert_eq!((run.upgrade_then(resume(), []), run.waivable()), (Paused, vec!["f2".into()]));
+}
+
+#[test]
+fn a_claim_that_only_the_person_has_seen_keeps_its_id() {
+    let mut run = scene("{agent: coder, gates: [{check: all}]}", &["tests/old=1"]);
+    assert_eq!(
+        (run.play([writes(&["tests/old=2"])]), run.then(comment("No"), [writes(&["tests/old=3"])])),
+        (Paused, Paused)
+    );
+    assert_eq!(run.upgrade_then(waive("c2"), []), Passed);
+}
+
+#[test]
+fn rounds_that_the_person_adds_count_once() {
+    let mut run = gated("{check: all, rounds: 1}");
+    assert_eq!((run.play([red(1)]), run.upgrade_then(rounds(1), [red(1)])), (Paused, Paused));
+}
+
+#[test]
+fn a_question_about_a_claim_leaves_the_gate_its_rounds() {
+    let mut run = gated("{review: reviewer}");
+    let unsure = approves().claims(ClaimResult::CannotTell);
+    assert_eq!(run.play([writes(&["a"]), objects("Racy"), writes(&["b"]), unsure]), Paused);
+    assert_eq!(run.upgrade_then(resume(), [objects("Slow"), writes(&["c"]), approves()]), Passed);
+}
+
+#[test]
+fn an_author_that_never_finished_has_not_had_its_turn_at_a_check_that_the_base_fails() {
+    for last in [ends(Ending::Refused("Log in".into())), says(gatecrew_report::Status::Question, "Why?")] {
+        let mut run = scene("{agent: coder, gates: [{check: all}]}", &["bad-test"]);
+        assert_eq!(run.play([writes(&["a"]), last]), Paused);
+        let edit = run.edit_for(&run.call(0).clone(), &["mine"]);
+        assert_eq!(run.upgrade_then(edit, [writes(&["-bad-test"])]), Passed);
+    }
+}
+
+#[test]
+fn a_round_that_a_merged_tasks_author_has_answered_is_not_given_back() {
+    let mut run = planned(&fan("", "gates: [{review: reviewer, rounds: 2}]"), 1, &["a"]);
+    run.play_until([writes(&["a"]), objects("Racy").about("a"), writes(&["b"])], is_round("reviewer", 2));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play([objects("Slow")]), Paused);
+    run.assert_reason("2 of 2 rounds");
 }

@@ -77,6 +77,7 @@ fn a_tasks_own_branch_is_made_once_and_moves_on_from_where_it_was() {
         turns = vec![objects(&format!("Fault {round}")), writes(&[&format!("a={}", round + 1)])];
     }
     assert_eq!(run.play(turns.into_iter().chain([approves()])), Passed);
+    assert!(!run.events().any(|event| matches!(event, Event::Adopted { .. })));
     let [made] = requests!(run, Branch)[..] else { panic!("it is not made once") };
     let moves = requests!(run, Publish).into_iter().filter(|it| it.branch == "feature/a");
     let last = moves.fold(&made.at, |at, publish| {
@@ -94,6 +95,7 @@ fn a_review_comment_gets_one_reply() {
     assert_eq!(run.then(propose, []), Passed);
     let comment = ReviewComment { pull_request: 1, thread: 2, ids: vec![2], text: "Use tabs".into() };
     assert_eq!(run.upgrade_then(Action::Address(vec![comment]), [writes(&["b"]), approves()]), Passed);
+    assert_eq!(run.titles(2), ["Use tabs"]);
     assert_eq!(run.upgrade_then(revise("More"), [writes(&["c"]), approves()]), Passed);
     assert_eq!(Vec::from_iter(requests!(run, Propose).iter().map(|it| it.replies.len())), [0, 1, 0]);
 }

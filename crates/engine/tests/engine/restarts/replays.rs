@@ -119,3 +119,10 @@ fn no_key_is_used_again() {
         }
     }
 }
+
+#[test]
+fn a_run_that_has_restarted_is_replayed_from_there() {
+    let mut run = scene(BUILD, &[]);
+    run.crash_and_upgrade(resume(), &[]);
+    assert!(!run.replayed(|_| {}).needs_restart());
+}

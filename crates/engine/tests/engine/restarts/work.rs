@@ -3,10 +3,12 @@
 use gatecrew_protocol::Status::{Passed, Paused};
 use gatecrew_protocol::*;
 
-use crate::rig::Rig;
+use crate::restarts::{document, is_call_of};
+use crate::rig::{Rig, settings};
 use crate::scene::*;
 use crate::tasks::{fan, planned};
 use crate::turn::*;
+use crate::world::World;
 
 /// The runs that come of cutting `begin` off after each of its effects in turn, and upgrading. `turn` plays every
 /// call, and each run has to pass.
@@ -102,6 +104,7 @@ fn an_update_is_never_lost() {
     };
     for run in cut_anywhere(updated, editing(&[])) {
         assert_eq!((run.branch(), &run.summary.base), (vec!["a", "theirs"], &run.world.upstream));
+        assert_eq!(run.last_call().base, run.world.upstream.commit);
     }
 }
 
@@ -180,7 +183,7 @@ fn a_task_that_another_has_added_is_kept_with_its_role() {
 
 #[test]
 fn tasks_with_one_title_keep_their_own_paths() {
-    let mut plan = plans(&["a in=a", "b in=b after=a"]);
+    let mut plan = plans(&["ab in=b after=a", "a in=a"]);
     plan.report.tasks.iter_mut().flatten().for_each(|task| task.brief = "Add the flag".into());
     let mut run = scene_with(&fan("", ""), &[], |s| s.limits.calls = 1);
     assert_eq!(run.play([plan]), Paused);
@@ -288,9 +291,10 @@ fn a_reader_that_was_asked_to_write_is_still_no_pass() {
 #[test]
 fn a_report_that_lacks_what_was_expected_has_finished_no_turn() {
     let mut run = scene("{agent: planner, expects: tasks}", &[]);
-    run.play_until([Turn::default()], |it| matches!(it, Effect::Call(call) if call.attempt == 2));
-    run.crash_and_upgrade(resume(), &[]);
-    assert_eq!(run.play([plans(&[])]), Passed);
+    assert_eq!(
+        (run.play(vec![Turn::default(); 3]), run.upgrade_then(resume(), [plans(&[])])),
+        (Paused, Passed)
+    );
 }
 
 #[test]
@@ -311,4 +315,155 @@ fn a_readers_unfinished_turn_is_its_own_and_costs_the_writer_before_it_none() {
         );
         assert_eq!(run.last_call().subject, Some(Subject::Document(Blob("version 2".into()))));
     }
+}
+
+#[test]
+fn a_file_that_a_step_wrote_is_not_written_again() {
+    let mut run = scene("{write: a, text: Hello}, {agent: coder}, {ask: Ship it}", &[]);
+    assert_eq!(
+        (run.play([writes(&["a=2"])]), run.upgrade_then(decide(Decision::Approve), [])),
+        (Paused, Passed)
+    );
+    assert_eq!(content(&run, "a"), "2");
+}
+
+#[test]
+fn a_rewound_author_has_neither_its_old_document_nor_its_old_conversation() {
+    let mut run = scene("{agent: planner, gates: [{review: critic, rewind: [{agent: auditor}]}]}", &[]);
+    let is_afresh = |it: &Effect| matches!(it, Effect::Call(call) if call.rewinds == 1);
+    run.play_until([document("plan"), objects("Vague"), document("better")], is_afresh);
+    run.upgrade();
+    run.go_on(resume());
+    let (key, call) = (run.outstanding().remove(0).0, run.last_call().clone());
+    let called = Called { conversation: None, ..ends(Ending::Interrupted).play(&call, &mut run.world) };
+    run.feed(Input::Finished { key, outcome: called.into() });
+    assert_eq!((run.call(4).rewinds, &run.call(4).earlier, &run.call(4).conversation), (1, &None, &None));
+}
+
+#[test]
+fn what_a_merged_tasks_author_had_begun_for_the_whole_is_kept_and_finished() {
+    let mut run = planned(&fan("", "gates: [{review: reviewer}]"), 1, &["a"]);
+    let is_fix = |it: &Effect| matches!(it, Effect::Call(call) if !call.findings.is_empty());
+    run.play_until([writes(&["a"]), objects("Racy").about("a")], is_fix);
+    run.crash_and_upgrade(resume(), &["half"]);
+    assert_eq!(
+        (run.play([writes(&["b"]), approves()]), run.branch()),
+        (Passed, vec!["a", "b", "half", "shared"])
+    );
+    assert_eq!((&*run.call(4).role, run.titles(4)), ("coder", vec!["Racy"]));
+}
+
+#[test]
+fn the_persons_commit_loses_neither_the_authors_files_nor_their_own_edit() {
+    let at_work = || {
+        let mut run = scene(BUILD, &[]);
+        run.world.commit_on_branch(&["mine"]);
+        run
+    };
+    for run in cut_anywhere(at_work, editing(&["a"])) {
+        assert_eq!(run.branch(), ["a", "mine"]);
+    }
+    let both = || {
+        let mut run = passed();
+        let edit = run.edit_for(&run.call(0).clone(), &["edited"]);
+        run.world.commit_on_branch(&["mine"]);
+        run.go_on(edit);
+        run
+    };
+    for run in cut_anywhere(both, editing(&[])) {
+        assert_eq!(run.branch(), ["a", "edited", "mine"]);
+    }
+}
+
+#[test]
+fn updates_wait_for_unsaved_files_and_for_each_other_and_the_base_keeps_what_was_uncommitted() {
+    let updated = || {
+        let mut world = World::new(&[]);
+        world.commit_on_branch(&["uncommitted"]);
+        let mut run = Rig::new("{agent: coder}", settings(), world, false);
+        run.play_until([], is_call_of("coder"));
+        let (first, second) = (run.world.update(&["one"]), run.world.update(&["two"]));
+        run.upgrade();
+        run.go_on(first);
+        run.crash(second, &["half"]);
+        run
+    };
+    for run in cut_anywhere(updated, editing(&["a"])) {
+        assert_eq!(run.branch(), ["a", "half", "one", "two", "uncommitted"]);
+    }
+}
+
+#[test]
+fn a_task_starts_from_work_that_the_engine_did_not_commit() {
+    for is_given_at_the_start in [true, false] {
+        let mut run = scene(&fan("{review: reviewer}", ""), &[]);
+        run.world.commit_on_branch(&["mine"]);
+        if is_given_at_the_start {
+            run =
+                Rig::of_start(Start { head: Some(run.world.branch.clone()), ..run.summary.start }, run.world);
+        } else {
+            run.crash(resume(), &[]);
+        }
+        run.play_until([plans(&["a"]), writes(&["a"])], is_call_of("reviewer"));
+        run.crash_and_upgrade(resume(), &[]);
+        assert_eq!((run.play([approves()]), run.branch()), (Passed, vec!["a", "mine"]));
+    }
+}
+
+#[test]
+fn a_task_that_was_moved_onto_work_that_turns_it_red_is_reviewed_against_that() {
+    let turn =
+        |call: &Call| match (call.is_an_authors(), call.participant.task_id(), call.findings.is_empty()) {
+            (false, ..) => approves(),
+            (_, Some("a"), _) => writes(&["left"]),
+            (_, _, true) => writes(&["right"]),
+            (_, _, false) => writes(&["-right", "b"]),
+        };
+    for run in cut_anywhere(|| planned(&fan("{review: reviewer}", ""), 2, &["a", "b"]), turn) {
+        for call in requests!(run, Call).iter().filter(|call| call.participant.task_id() == Some("b")) {
+            let changed = run.world.inspect(run.world.tree_of(&call.base), &call.start.tree).changed;
+            assert!(!changed.contains(&"left".into()));
+        }
+    }
+}
+
+#[test]
+fn a_plan_that_had_passed_keeps_its_roles_and_its_tasks_for_a_person() {
+    let steps = "{id: plan, agent: planner, expects: tasks}, {ask: Go on}, {each: plan.tasks, steps: [{agent: '{{ item.agent }}'}]}";
+    let mut run = scene(steps, &[]);
+    assert_eq!(
+        (run.play([plans(&["a by=Coder"])]), run.upgrade_then(decide(Decision::Approve), [writes(&["a"])])),
+        (Paused, Passed)
+    );
+    assert_eq!(run.callers(), ["planner", "coder@a"]);
+
+    for agent in ["", "coder"] {
+        let mut run = scene("{each: project.subsystems, steps: [{ask: 'For {{ item.agent }}.'}]}", &[]);
+        let tasks = vec![gatecrew_report::Task { manual: true, agent: agent.into(), ..task("a") }];
+        run.supply([], |it| matches!(it, Effect::Split(_)), Parts { tasks });
+        assert_eq!((run.play([]), run.upgrade_then(resume(), [])), (Paused, Paused));
+        run.assert_reason(&format!("For {agent}."));
+    }
+}
+
+#[test]
+fn a_step_after_a_merge_costs_no_writer_a_turn_and_leaves_the_work_as_it_is() {
+    let mut run = planned(&fan("", "merged: [{run: generate}, {agent: auditor}]"), 1, &["a"]);
+    run.play_until([writes(&["a"])], is_call_of("auditor"));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!((run.play([Turn::default()]), run.branch()), (Passed, vec!["a", "shared"]));
+}
+
+#[test]
+fn a_task_that_the_engine_made_up_keeps_its_whole_brief() {
+    let steps = "escalate: {blocked: planner}\n{each: project.subsystems, steps: [{agent: coder}], more: 1}";
+    let mut run = scene(steps, &[]);
+    let tasks = vec![gatecrew_report::Task { issue: Some(Default::default()), ..task("a") }];
+    run.supply([], |it| matches!(it, Effect::Split(_)), Parts { tasks });
+    let turns = [says(gatecrew_report::Status::Blocked, "A key.\n\nAnd a lock."), Turn::default()];
+    run.play_until(turns, |it| matches!(it, Effect::Call(call) if call.participant.task_id() != Some("a")));
+    let (task, id) = (run.last_call().task.clone(), run.last_call().participant.clone());
+    run.crash_and_upgrade(resume(), &[]);
+    run.play_until([], |it| matches!(it, Effect::Call(_)));
+    assert_eq!(requests!(run, Call).iter().filter(|it| it.participant == id && it.task == task).count(), 2);
 }

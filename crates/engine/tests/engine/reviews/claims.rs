@@ -1,13 +1,14 @@
 //! Which claims are put to which reviewer, and what comes of the answers.
 
 use gatecrew_protocol::Status::{Passed, Paused};
-use gatecrew_protocol::{Decision, Id, Ruling};
+use gatecrew_protocol::{Decision, Event, Id, Ruling};
 use gatecrew_report::ClaimResult::{CannotTell, Met, NotMet};
 use gatecrew_report::{ClaimAnswer, Severity, Verdict};
 
 use crate::panels::gated;
 use crate::restarts::{document, is_call_of};
 use crate::scene::*;
+use crate::tasks::fan;
 use crate::turn::*;
 
 /// The claims of the last call in a run whose one task has the criterion `It counts`.
@@ -225,4 +226,21 @@ fn untested_code_that_the_person_has_waived_is_not_asked_about_again() {
     assert_eq!(run.then(waive("c1"), []), Passed);
     assert_eq!(run.then(revise("More"), [writes(&["b"]), approves()]), Passed);
     assert!(!run.has_claim(3, "unread.py"));
+}
+
+#[test]
+fn a_review_for_unseen_work_that_has_objected_does_not_stay_away_from_the_same_work() {
+    let mut run = gated("{review: critic, only_unseen: true}");
+    assert_eq!(run.play([writes(&["a"]), objects("Racy"), writes(&[])]), Paused);
+}
+
+#[test]
+fn a_merged_task_lists_the_claims_of_its_review() {
+    let mut run = scene(&fan("{review: reviewer, claims: [It counts]}", ""), &[]);
+    assert_eq!(run.play([plans(&["a"]), writes(&["a"]), approves()]), Passed);
+    assert!(
+        run.events().any(
+            |it| matches!(it, Event::Landed { criteria, .. } if *criteria == [("It counts".into(), true)])
+        )
+    );
 }

@@ -1,8 +1,8 @@
 //! When two findings are one, and what the waiver of one covers.
 
 use gatecrew_protocol::Status::{Passed, Paused};
-use gatecrew_protocol::{Action, Answer, Blob, Entry, Event};
-use gatecrew_report::ClaimResult::NotMet;
+use gatecrew_protocol::{Action, Answer, Blob, Entry, Event, Ruling};
+use gatecrew_report::ClaimResult::{CannotTell, NotMet};
 use gatecrew_report::Severity::{self, S2, S3, S4, S5};
 use gatecrew_report::{ClaimAnswer, Report, ReportedFinding, Verdict};
 
@@ -43,6 +43,10 @@ fn two_reviewers_mean_one_thing_by_most_of_the_same_words_about_the_same_place()
     ] {
         assert_eq!(advice(finds([at("a", 10, title)]), finds([other.clone()])).len(), count, "{other:?}");
     }
+    assert_eq!(
+        advice(finds([at("a", 10, "Token logged at start")]), finds([at("a", 10, "Token logged")])).len(),
+        2
+    );
     assert_eq!(advice(finds([at("a", 10, "?")]), finds([at("a", 10, "!")])).len(), 2);
 }
 
@@ -145,14 +149,15 @@ fn a_tasks_waiver_of_a_check_is_told_to_its_own_calls_and_the_runs() {
 
 #[test]
 fn a_waiver_covers_a_rewording_only_of_the_same_fault_in_the_same_place() {
-    let title = "Cache never cleared after logout";
-    for (again, status) in [
-        (at("a", 15, "The cache is never cleared"), Passed),
-        (at("a", 16, "The cache is never cleared"), Paused),
-        (at("b", 10, "The cache is never cleared"), Paused),
-        (at("a", 10, "Cache cleared"), Paused),
-        (at("a", 10, "Cache never cleared after login"), Paused),
-        (at("a", 10, "Cache_never cleared"), Paused),
+    let long = "Cache never cleared after logout";
+    for (title, again, status) in [
+        (long, at("a", 15, "The cache is never cleared"), Passed),
+        (long, at("a", 16, "The cache is never cleared"), Paused),
+        (long, at("b", 10, "The cache is never cleared"), Paused),
+        (long, at("a", 10, "Cache never cleared after login"), Paused),
+        (long, at("a", 10, "Cache_never cleared"), Paused),
+        ("Cache never gets cleared", at("a", 10, "Cache cleared"), Paused),
+        ("Racy", at("a", 10, "Is racy"), Passed),
     ] {
         let mut run = gated(ONCE);
         assert_eq!(
@@ -250,4 +255,46 @@ fn merged_advice_names_each_reviewer_once() {
         Vec::from_iter(run.summary.open_findings().map(|it| it.source.to_string())),
         ["auditor, critic"]
     );
+}
+
+#[test]
+fn a_finding_keeps_its_id_whatever_else_the_review_says() {
+    let review = |words: &str| Turn { document: words.into(), ..objects("Racy") };
+    let mut run = gated("{review: reviewer, rounds: 2}");
+    assert_eq!(
+        (run.play([writes(&["a"]), review("one"), writes(&["b"]), review("two")]), run.waivable()),
+        (Paused, vec!["f1".into()])
+    );
+}
+
+#[test]
+fn a_minor_remark_needs_no_waiver_beside_a_grave_one_and_excuses_nothing_in_an_approval() {
+    let mut run = gated(ONCE);
+    assert_eq!(
+        (run.play([writes(&["a"]), objects("Racy").finding(S2, "Terse")]), run.waivable()),
+        (Paused, vec!["f1".into()])
+    );
+
+    let mut run = gated(ONCE);
+    assert_eq!(run.play([writes(&["a"]), rules(Verdict::Revise).finding(S2, "Terse")]), Paused);
+    assert_eq!(run.then(waive("f1"), []), Passed);
+    assert_eq!(run.then(revise("More"), [writes(&["b"]), approves().finding(S2, "Terse")]), Passed);
+    assert_eq!(run.ruling("coder/review-1"), &Ruling::Passed);
+}
+
+#[test]
+fn the_remarks_of_a_reviewer_that_approves_beside_one_that_does_not_are_nobodys_work() {
+    let mut run = gated("{review: [critic, reviewer]}");
+    let first = [writes(&["a"]), approves().finding(S2, "Terse"), objects("Racy")];
+    assert_eq!(run.play(first.into_iter().chain([writes(&["b"]), approves(), approves()])), Passed);
+    assert_eq!((run.titles(3), run.claims(4)), (vec!["Racy"], vec![]));
+}
+
+#[test]
+fn a_waived_finding_does_not_make_a_waived_doubt_cover_more() {
+    let mut run = gated("{review: reviewer, claims: [It counts], rounds: 1}");
+    assert_eq!(run.play([writes(&["a"]), objects("Racy").claims(CannotTell)]), Paused);
+    assert_eq!((run.then(waive("f1"), []), run.then(waive("c1"), [])), (Paused, Passed));
+    assert_eq!(run.then(revise("More"), [writes(&["b"]), approves().claims(NotMet)]), Paused);
+    run.assert_reason("c1: Not met");
 }

@@ -107,3 +107,23 @@ fn yes_answers_nothing_that_is_for_a_person_to_do_or_that_follows_a_red_check() 
         assert_eq!(with_yes(steps, &[]).play([plan]), status);
     }
 }
+
+#[test]
+fn a_comment_goes_to_the_author() {
+    let mut run = scene("{agent: coder, gates: [{ask: Ship it}]}", &[]);
+    assert_eq!(
+        (run.play([writes(&["a"])]), run.then(comment("Use tabs"), [writes(&["b"])])),
+        (Paused, Paused)
+    );
+    assert_eq!(run.titles(1), ["Use tabs"]);
+}
+
+#[test]
+fn a_revised_document_is_reviewed_again_and_a_later_question_is_not_put_again() {
+    let mut run = scene("{agent: planner}, {review: critic}, {ask: Go on}", &[]);
+    assert_eq!(
+        (run.play([document("one"), approves()]), run.then(decide(Decision::Approve), [])),
+        (Paused, Passed)
+    );
+    assert_eq!(run.then(revise("Shorter"), [document("two"), approves()]), Passed);
+}
