@@ -134,3 +134,9 @@ fn the_waiver_of_a_rules_finding_outlasts_a_restart_and_covers_no_reviewers() {
     assert_eq!(run.upgrade_then(revise("More"), [junk("b"), same]), Paused);
     run.assert_reason("The review by reviewer");
 }
+
+#[test]
+fn an_optional_change_is_not_held_up_because_an_earlier_author_changed_nothing() {
+    let steps = "{agent: coder}, {agent: tester, changes: optional, gates: [{review: critic}]}";
+    assert_eq!(scene(steps, &[]).play([writes(&[]), writes(&[]), approves()]), Paused);
+}

@@ -1,9 +1,11 @@
 //! Further test commands from a project's CI, which count only if they are green on the base.
 
 use gatecrew_protocol::Status::Passed;
+use gatecrew_protocol::{Effect, RunChecks};
 
 use super::{commands, detected_with, proposes};
 use crate::rig::Rig;
+use crate::scene::requests;
 use crate::turn::*;
 
 /// Checks whose names begin with `more` are tentative.
@@ -27,7 +29,7 @@ fn one_is_tried_once_on_the_base_and_judges_the_work_only_if_it_passed_there() {
 #[test]
 fn the_gate_waits_to_hear_whether_one_counts() {
     let mut run = tentative(&["test", "more"], "");
-    let is_on_base = |it: &_| matches!(it, gatecrew_protocol::Effect::RunChecks(it) if &*it.at.tree == "t0");
+    let is_on_base = |it: &_| matches!(it, Effect::RunChecks(it) if &*it.at.tree == "t0");
     run.play_until([writes(&["a", "bad-more"])], is_on_base);
     assert_eq!(run.play([writes(&["-bad-more"]), approves()]), Passed);
 }
@@ -68,7 +70,8 @@ fn they_outlast_a_proposal_that_has_neither_their_name_nor_their_command() {
     let proposal = proposes("install", &[("test", "prove"), ("more-a", "other"), ("unit", "make more-b")]);
     assert_eq!(run.play([writes(&["a"]), proposal, approves()]), Passed);
     assert_eq!(commands(&run), ["prove", "other", "make more-b", "make more-c"]);
-    assert_eq!((run.tries("more-a@t1"), run.tries("types@t1")), (2, 1));
+    let has_the_old = |it: &&&RunChecks| it.checks.iter().any(|check| check.run == "make more-a");
+    assert_eq!((requests!(run, RunChecks).iter().filter(has_the_old).count(), run.tries("types@t1")), (2, 1));
 }
 
 #[test]
@@ -76,10 +79,10 @@ fn one_is_tried_again_at_once_with_a_proposed_setup() {
     let mut run = tentative(&["lint", "more"], "");
     run.amend_check("more", |request, it| it.passed &= request.setup.is_some());
     let turns = [
-        writes(&["a", "bad-more"]),
+        writes(&["a", "bad-more", "bad-test"]),
         proposes("install", &[("test", "prove")]),
-        writes(&["-bad-more"]),
+        writes(&["-bad-more", "-bad-test"]),
         approves(),
     ];
-    assert_eq!((run.play(turns), run.told(2)), (Passed, vec!["more"]));
+    assert_eq!((run.play(turns), run.told(2)), (Passed, vec!["more", "test"]));
 }

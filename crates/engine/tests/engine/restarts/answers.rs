@@ -233,3 +233,13 @@ fn a_task_that_the_person_has_to_decide_on_still_waits_for_them() {
     let mut run = scene(&fan("", ""), &[]);
     assert_eq!((run.play([plan]), run.upgrade_then(resume(), [])), (Paused, Paused));
 }
+
+#[test]
+fn feedback_that_was_given_twice_is_not_given_a_third_time() {
+    let mut run = scene("{agent: coder}", &[]);
+    for _ in 0..2 {
+        run.play_until([], is_call_of("coder"));
+        run.crash(revise("Use tabs"), &[]);
+    }
+    assert_eq!((run.play([writes(&["a"])]), run.upgrade_then(resume(), [])), (Paused, Paused));
+}

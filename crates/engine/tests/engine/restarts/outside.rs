@@ -78,6 +78,11 @@ fn a_tasks_own_branch_is_made_once_and_moves_on_from_where_it_was() {
     }
     assert_eq!(run.play(turns.into_iter().chain([approves()])), Passed);
     assert!(!run.events().any(|event| matches!(event, Event::Adopted { .. })));
+    assert!(
+        requests!(run, Publish)
+            .iter()
+            .all(|it| it.branch == "feature/a" || it.from == "k0" || it.from == it.to)
+    );
     let [made] = requests!(run, Branch)[..] else { panic!("it is not made once") };
     let moves = requests!(run, Publish).into_iter().filter(|it| it.branch == "feature/a");
     let last = moves.fold(&made.at, |at, publish| {

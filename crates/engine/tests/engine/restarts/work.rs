@@ -342,15 +342,12 @@ fn a_rewound_author_has_neither_its_old_document_nor_its_old_conversation() {
 
 #[test]
 fn what_a_merged_tasks_author_had_begun_for_the_whole_is_kept_and_finished() {
-    let mut run = planned(&fan("", "gates: [{review: reviewer}]"), 1, &["a"]);
+    let mut run = planned(&fan("", "gates: [{run: verify}]"), 1, &["a"]);
     let is_fix = |it: &Effect| matches!(it, Effect::Call(call) if !call.findings.is_empty());
-    run.play_until([writes(&["a"]), objects("Racy").about("a")], is_fix);
-    run.crash_and_upgrade(resume(), &["half"]);
-    assert_eq!(
-        (run.play([writes(&["b"]), approves()]), run.branch()),
-        (Passed, vec!["a", "b", "half", "shared"])
-    );
-    assert_eq!((&*run.call(4).role, run.titles(4)), ("coder", vec!["Racy"]));
+    run.play_until([writes(&["a", "bad-command"])], is_fix);
+    run.crash_and_upgrade(resume(), &["half", "-bad-command"]);
+    assert_eq!((run.play([writes(&["b"])]), run.branch()), (Passed, vec!["a", "b", "half", "shared"]));
+    assert_eq!((&*run.callers()[2], run.titles(3)), ("coder@a", run.titles(2)));
 }
 
 #[test]
@@ -466,4 +463,23 @@ fn a_task_that_the_engine_made_up_keeps_its_whole_brief() {
     run.crash_and_upgrade(resume(), &[]);
     run.play_until([], |it| matches!(it, Effect::Call(_)));
     assert_eq!(requests!(run, Call).iter().filter(|it| it.participant == id && it.task == task).count(), 2);
+}
+
+#[test]
+fn an_update_is_forgotten_only_once_it_has_been_merged() {
+    let mut run = scene("{agent: coder}", &[]);
+    let update = run.world.update(&["theirs"]);
+    run.crash_and_upgrade(update, &["half"]);
+    run.play_until([], |it| matches!(it, Effect::Merge(_)));
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!((run.play([writes(&["a"])]), run.branch()), (Passed, vec!["a", "half", "theirs"]));
+
+    let mut run = passed();
+    run.go_on(Action::Resume(Resume { pull_requests: Some(PullRequests::One), ..Resume::default() }));
+    run.play_until([], |it| matches!(it, Effect::Merge(_)));
+    let at = run.world.edit(&run.world.upstream.clone(), &["theirs"]);
+    run.go_on(Action::Update { from: "other".into(), at });
+    run.supply([], |it| matches!(it, Effect::Merge(_)), Merged::Ours);
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!((run.play_writing(&[]), run.branch()), (Passed, vec!["a", "theirs"]));
 }
