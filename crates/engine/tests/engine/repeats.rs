@@ -45,6 +45,9 @@ fn a_title_may_lose_words_or_change_its_filler_and_nothing_else() {
         ("Returns -1 too soon", "Returns 1 too soon", Paused),
         ("Off-by-one in my_sum!", "Off by one in mysum", Passed),
         ("Reads the bass", "Reads the bas", Paused),
+        ("Parser drops last token", "Parser drops", Paused),
+        ("It can't parse names", "It parses names", Paused),
+        ("Fails loudly unless cached", "Fails loudly cached", Paused),
         ("The", "A", Paused),
     ] {
         assert_eq!(after_waiving(grave(waived), finds([grave(again)])).0, status, "{again}");
@@ -107,4 +110,26 @@ fn a_finding_that_is_listed_again_has_the_reviewers_evidence_too() {
     assert_eq!(run.play([writes(&["a"]), first, writes(&["b"]), again, writes(&["c"]), approves()]), Passed);
     assert_eq!(run.told(4), ["f2", "f1"]);
     assert_eq!(run.call(4).findings[1].remark.detail, "Still.\n\nIt still stands: seen");
+}
+
+#[test]
+fn a_rewording_is_recognised_while_another_finding_is_open() {
+    let mut run = gated("{review: reviewer, rounds: 1}");
+    assert_eq!(run.play([writes(&["a"]), finds([grave("Slow start"), grave("Racy")])]), Paused);
+    assert_eq!(run.then(waive("f1"), []), Paused);
+    assert_eq!(run.then(rounds(1), [writes(&["b"]), finds([grave("A slow start")])]), Passed);
+}
+
+#[test]
+fn words_that_were_shown_for_another_finding_are_new() {
+    let said = |file: &str, detail: &str| ReportedFinding {
+        file: Some(file.into()),
+        detail: detail.into(),
+        ..grave("Slow")
+    };
+    let mut run = gated("{review: reviewer, rounds: 1}");
+    assert_eq!(run.play([writes(&["a"]), finds([said("a", "It sleeps."), said("b", "It spins.")])]), Paused);
+    assert_eq!((run.then(waive("f1"), []), run.then(waive("f2"), [])), (Paused, Passed));
+    assert_eq!(run.then(revise("More"), [writes(&["b"]), finds([said("a", "It spins.")])]), Passed);
+    assert!(run.events().any(|event| matches!(event, gatecrew_protocol::Event::Repeated(_))));
 }
