@@ -31,12 +31,14 @@ struct Shared {
     folder: PathBuf,
     /// The entries that jobs have made in the real `/tmp`.
     claimed: Mutex<BTreeSet<OsString>>,
+    /// Held while the copies are made, since two jobs may start at once.
+    copying: Mutex<()>,
 }
 
 impl Layers {
     /// `folder` belongs to one workspace, and no job may write to it.
     pub fn new(folder: PathBuf) -> Self {
-        Self(Arc::new(Shared { folder, claimed: Mutex::default() }))
+        Self(Arc::new(Shared { folder, claimed: Mutex::default(), copying: Mutex::default() }))
     }
 
     /// Holds a folder for each layered one, with what jobs wrote there. Between jobs, remove any entry of

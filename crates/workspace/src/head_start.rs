@@ -67,7 +67,7 @@ impl Workspace {
     }
 
     /// Whether the way to `path` in the workspace leads through real folders only.
-    fn is_plain_way(&self, path: &Path) -> bool {
+    pub(crate) fn is_plain_way(&self, path: &Path) -> bool {
         path.parent().is_some_and(|parent| parent.canonicalize().is_ok_and(|real| real == parent))
     }
 }
@@ -92,7 +92,7 @@ fn list(
 }
 
 /// Makes the listed folders and links of `from` in `to`, and has `file` make each file. A link into `old` leads into `new`.
-fn reproduce<'a>(
+pub(crate) fn reproduce<'a>(
     listing: impl IntoIterator<Item = &'a (PathBuf, Metadata)>,
     (from, to): (&Path, &Path),
     (old, new): (&Path, &Path),
@@ -115,7 +115,7 @@ fn reproduce<'a>(
 }
 
 /// It is a clone where the disk has them.
-fn copy(original: &Path, copy: &Path, meta: &Metadata) -> std::io::Result<()> {
+pub(crate) fn copy(original: &Path, copy: &Path, meta: &Metadata) -> std::io::Result<()> {
     fs::copy(original, copy).and_then(|_| keep_time(copy, meta))
 }
 

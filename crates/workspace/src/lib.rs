@@ -46,6 +46,7 @@ mod seal;
 mod secrets;
 mod service_data;
 mod setup;
+mod setup_edits;
 mod slot;
 mod snapshot;
 mod source;

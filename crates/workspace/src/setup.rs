@@ -97,6 +97,7 @@ impl Workspace {
     pub fn begin_setup(&mut self) -> Result<()> {
         (self.state.had_setup, self.state.setup_commit) = (true, Some(self.state.commit.clone()));
         self.set_note(None)?;
+        self.forget_setup_edits()?;
         self.discard_made(false)?;
         if self.state.purpose == Purpose::Check {
             self.return_packages()?;
@@ -142,6 +143,7 @@ impl Workspace {
     pub fn mark_setup(&mut self) -> Result<()> {
         if std::mem::take(&mut self.is_setting_up) {
             self.mark_inputs()?;
+            self.keep_setup_edits()?;
         }
         self.restore()?;
         let mut made = Setup::default();

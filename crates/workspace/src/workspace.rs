@@ -29,6 +29,7 @@ pub struct Workspace {
     pub(crate) tether: Lock,
     pub(crate) layers: Layers,
     pub(crate) is_setting_up: bool,
+    pub(crate) shows_setup_edits: bool,
     sources: Option<Vec<PathBuf>>,
     tmp: PathBuf,
     /// By their variables.
@@ -103,9 +104,12 @@ impl Workspace {
         self.slot.write_state(&self.state)
     }
 
-    /// Puts the tracked files back to the leased commit, and leaves all others.
+    /// Puts the tracked files back to the leased commit, or to how setup left them for checks, and leaves all others.
     pub fn restore(&mut self) -> Result<()> {
         self.reset(Keep::All)?;
+        if self.shows_setup_edits {
+            self.show_setup_edits()?;
+        }
         self.slot.tick().map(drop)
     }
 
@@ -140,6 +144,7 @@ impl Workspace {
             layers: Layers::new(slot.layers()),
             tmp: slot.tmp(),
             is_setting_up: false,
+            shows_setup_edits: false,
             leased_at: 0,
             last_snapshot: None,
             ports: BTreeMap::new(),

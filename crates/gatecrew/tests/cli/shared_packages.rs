@@ -10,6 +10,7 @@ const NPM: &str = r#"#!/bin/sh
 echo install >>"$SPY/installs"
 mkdir -p node_modules/dep/deep
 cat dep.patch >node_modules/dep/index.js
+[ ! -e override.sh ] || echo bad >node_modules/dep/index.js
 echo "$PWD/add.sh" >node_modules/dep/deep/place
 "#;
 const USES: &str = r#"[ "$(cat node_modules/dep/index.js)" = good ] && [ "$(cat node_modules/dep/deep/place)" = "$PWD/add.sh" ]"#;
@@ -20,6 +21,7 @@ fn project(mut world: World, setup: &str, check: &str) -> World {
     shell(&world, "chmod +x ../tools/npm");
     world.write("package.json", "{}");
     world.write("dep.patch", "good\n");
+    world.write("double.sh", "");
     world.write(".gitignore", "node_modules\nmade\n");
     // Only the checks' installs are counted, and the author ends after the base's checks.
     let setup = format!("[ -z \"${{npm_config_cache##*/own/*}}\" ] || exit 0; {setup}");
@@ -31,12 +33,12 @@ const AFTER_BASE: &str = "until [ -e $spy/checked ]; do sleep 0.05; done";
 const SLOW: &str = "{ [ -e node_modules/dep/index.js ] || sleep 1; }; npm ci";
 
 #[test]
-fn a_run_installs_once_however_many_clean_passes_it_has() {
+fn packages_are_installed_again_only_to_confirm_a_failure() {
     for world in under_each_mechanism().map(|world| project(world, SLOW, "true")) {
-        world.role("coder", &format!("{AFTER_BASE}; good $n; [ $n != 2 ] || broken; echo Done."));
-        world.role("reviewer", "if [ $n = 1 ]; then revise More; else approve; fi");
+        world.role("coder", &format!("{AFTER_BASE}; good $n; [ $n != 3 ] || broken; echo Done."));
+        world.role("reviewer", "if [ $n -le 2 ]; then revise More$n; else approve; fi");
         world.run(&["run", TASK], "passed");
-        assert_eq!((world.calls("coder").len(), spied(&world, "installs").len()), (3, 1));
+        assert_eq!((world.calls("coder").len(), spied(&world, "installs").len()), (4, 3));
     }
 }
 
@@ -52,6 +54,31 @@ fn a_change_to_what_setup_read_is_installed() {
         world.run(&["run", TASK], "passed");
         assert_eq!(world.calls("coder").len(), 2);
     }
+}
+
+#[test]
+fn so_is_a_new_file_that_setup_only_looks_for() {
+    let world = project(World::new(), SLOW, "true");
+    world.role(
+        "coder",
+        &format!("{AFTER_BASE}; good; rm -f override.sh; [ $n != 1 ] || touch override.sh; echo Done."),
+    );
+    world.run(&["run", TASK], "passed");
+    assert_eq!(world.calls("coder").len(), 2);
+}
+
+#[test]
+fn checks_see_what_setup_does_to_tracked_files_and_no_commit_has_it() {
+    let world = World::new();
+    for (name, text) in [("schema", "good"), ("generated", "stale"), ("tool", "true"), ("junk", "")] {
+        world.commit(name, text);
+    }
+    let setup = "setup = 'cp schema generated; chmod +x tool; rm junk'";
+    let check = "'./tool && [ ! -e junk ] && grep -q good generated'";
+    world.configure(&format!("[workspace]\n{setup}\n[checks]\nfirst = {check}\nsecond = {check}"));
+    world.role("coder", "if [ $n = 1 ]; then echo bad >schema; else echo good too >schema; fi; echo Done.");
+    let run = world.run(&["run", TASK], "passed");
+    assert_eq!((world.calls("coder").len(), world.file(&run, "generated").trim()), (2, "stale"));
 }
 
 #[test]
@@ -79,11 +106,12 @@ fn a_setup_that_skips_steps_on_top_of_packages_starts_from_nothing() {
 #[test]
 fn a_check_that_fails_only_on_shared_packages_is_nobodys_fault() {
     let setup = "npm ci && echo once >>node_modules/dep/patched";
-    for world in under_each_mechanism()
-        .map(|world| project(world, setup, "[ $(wc -l <node_modules/dep/patched) = 1 ]"))
-    {
-        world.role("coder", &format!("{AFTER_BASE}; good; echo Done."));
+    for world in under_each_mechanism().map(|world| {
+        project(world, setup, "{ ! grep -q 2$ double.sh || [ $(wc -l <node_modules/dep/patched) = 1 ]; }")
+    }) {
+        world.role("coder", &format!("{AFTER_BASE}; good $n; echo Done."));
+        world.role("reviewer", "if [ $n = 1 ]; then revise More; else approve; fi");
         world.run(&["run", TASK], "passed");
-        assert_eq!(world.calls("coder").len(), 1);
+        assert_eq!(world.calls("coder").len(), 2);
     }
 }

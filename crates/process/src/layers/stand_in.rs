@@ -7,6 +7,7 @@ use std::fs;
 use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use std::sync::PoisonError;
 
 use super::seed::seed;
 use super::{Layers, packages};
@@ -25,6 +26,7 @@ const OPTIONS: [&str; 2] = ["MAVEN_OPTS", "GRADLE_OPTS"];
 /// Makes the copies, opens them in `confinement`, and adds the variables that lead to them.
 pub(crate) fn prepare(confinement: &mut Confinement, env: &mut Env, cwd: &Path) -> io::Result<()> {
     let Some(layers) = confinement.layers.clone() else { return Ok(()) };
+    let _turn = layers.0.copying.lock().unwrap_or_else(PoisonError::into_inner);
     let rules = Rules::new(confinement, cwd);
     let mut copies = Vec::new();
     let packages = confinement.packages.iter().map(|packages| (&packages.folder, Some(packages.linking)));

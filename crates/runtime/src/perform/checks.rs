@@ -8,6 +8,7 @@ use gatecrew_protocol::{CheckResult, Checked, Outcome, RunChecks};
 
 use super::lease::{Ended, Lease, Setup};
 use super::services::Services;
+use super::shared_packages::Sharing;
 use super::{EffectContext, Performer};
 
 pub(super) enum Ran {
@@ -25,12 +26,10 @@ impl Performer {
             context.activity("An earlier run has checked these files.".into());
             return Ok(Checked::Ran(results).into());
         }
-        let lease = self.lease_for_checks(context, &request.at.commit, request.is_clean)?;
-        let Some(mut lease) = lease else { return Ok(Outcome::Interrupted) };
-        if request.is_clean {
-            lease.sharing = self.sharing_in_clean_pass(request)?;
-        }
-        let ran = self.run_in(&mut lease, request.setup.as_deref(), &request.checks)?;
+        let may_share = request.is_clean && self.may_share_in_clean_pass(request)?;
+        let Some((mut lease, ran)) = self.lease_and_run(context, request, may_share)? else {
+            return Ok(Outcome::Interrupted);
+        };
         let workspace = &lease.workspace;
         let lacks_earlier = !request.after.iter().all(|check| workspace.has_run(check));
         let marked = |result: CheckResult| {
@@ -42,8 +41,9 @@ impl Performer {
             Ran::SetupFailed(result) => Checked::SetupFailed(Box::new(marked(*result))),
             Ran::Interrupted => return Ok(Outcome::Interrupted),
         };
-        // Without the note, a clean pass only takes longer.
-        let _ = lease.note_passes(checked.results());
+        if lease.workspace.has_borrowed_packages() {
+            self.note_passes(checked.results());
+        }
         if request.at.commit == self.base {
             let is_left_out = |it: &&CheckResult| !it.passed && self.plan.detection.is_tentative(&it.name);
             for CheckResult { name, command, .. } in checked.results().iter().filter(is_left_out) {
@@ -69,6 +69,27 @@ impl Performer {
             }
         }
         Ok(checked.into())
+    }
+
+    /// A clean pass that `may_share` packages, and fails on them, is made again without.
+    fn lease_and_run<'a>(
+        &'a self,
+        context: &'a EffectContext,
+        request: &RunChecks,
+        may_share: bool,
+    ) -> Result<Option<(Lease<'a>, Ran)>> {
+        let lease = self.lease_for_checks(context, &request.at.commit, request.is_clean)?;
+        let Some(mut lease) = lease else { return Ok(None) };
+        if may_share {
+            lease.sharing = Sharing::ThisRuns;
+        }
+        let ran = self.run_in(&mut lease, request.setup.as_deref(), &request.checks)?;
+        let is_green = matches!(&ran, Ran::All(all) if all.iter().all(|ended| ended.result.passed));
+        if may_share && !is_green && !lease.is_stopped() && lease.workspace.has_borrowed_packages() {
+            drop(lease);
+            return self.lease_and_run(context, request, false);
+        }
+        Ok(Some((lease, ran)))
     }
 
     /// Whether no agent has written anything that this request runs.

@@ -191,6 +191,9 @@ impl<'a> Lease<'a> {
     pub fn install(&mut self, setup: Option<&str>) -> Result<Setup> {
         self.unstack()?;
         let installed = setup.map_or(Ok(Setup::Ready), |setup| self.install_with(setup))?;
+        if setup.is_some() && matches!(installed, Setup::Ready) {
+            self.workspace.show_setup_edits()?;
+        }
         // Only now, or setup would pass for their maker.
         self.borrow_crates().map(|()| installed)
     }
@@ -247,6 +250,9 @@ impl<'a> Lease<'a> {
         let has_packages = may_borrow && self.borrow_packages(setup, shared.as_ref())?;
         let (others, script) =
             (self.writable.len(), if has_packages { keeping_packages(setup) } else { setup.into() });
+        if has_packages {
+            self.context.activity("The packages are there already, so setup runs on top of them.".into());
+        }
         self.writable.extend(self.workspace.copied_neighbours()?);
         let ended = self.run("setup", setup, &["-c", &script]);
         self.writable.truncate(others);

@@ -159,6 +159,7 @@ pub(crate) struct Performer {
     imported: OnceLock<Imported>,
     /// What setup installed on the base, with that setup's fingerprint.
     shared_packages: OnceLock<(String, SharedPackages)>,
+    passes_on_shared: Mutex<shared_packages::Passes>,
     /// A tree, a base, and the commit that a reviewer is shown for them.
     last_under_review: Mutex<[String; 3]>,
     /// A reader's workspace whose services are running already.
@@ -204,6 +205,7 @@ impl Performer {
             named_on_base: OnceLock::new(),
             imported: OnceLock::new(),
             shared_packages: OnceLock::new(),
+            passes_on_shared: Mutex::default(),
             last_under_review: Mutex::default(),
             ready_reader: Mutex::default(),
             warmed: AtomicBool::new(false),

@@ -1,19 +1,22 @@
 //! Decides when checks start from the packages that the base's setup installed.
 //!
-//! A provisional result may rest on any run's. A clean pass takes only those of its own run, and only for checks that have
-//! been seen to pass on them, so that no failure is the fault of the sharing.
+//! A provisional result may rest on any run's. A clean pass takes only those of its own run, and only to confirm what has
+//! passed on them. Any failure is seen on packages that were installed from nothing.
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::{MutexGuard, PoisonError};
 
 use gatecrew_error::{At, Result};
-use gatecrew_plan::Check;
-use gatecrew_project::installs_into;
-use gatecrew_protocol::{CheckResult, RunChecks};
-use gatecrew_workspace::SharedPackages;
+use gatecrew_project::{installs_into, is_test_path};
+use gatecrew_protocol::{CheckResult, RunChecks, Tree};
+use gatecrew_workspace::{Change, SharedPackages};
 
 use super::Performer;
 use super::lease::Lease;
+
+/// Each check's command, with a tree at which it has passed on shared packages.
+pub(super) type Passes = std::collections::HashSet<(String, Tree)>;
 
 /// Which shared packages a workspace for checks may start from.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,24 +27,31 @@ pub(super) enum Sharing {
 }
 
 impl Performer {
-    pub(super) fn sharing_in_clean_pass(&self, request: &RunChecks) -> Result<Sharing> {
-        let Some(setup) = request.setup.as_deref().filter(|_| request.at.commit != self.base) else {
-            return Ok(Sharing::None);
+    pub(super) fn may_share_in_clean_pass(&self, request: &RunChecks) -> Result<bool> {
+        let has_passed =
+            |command: &String| self.passes().contains(&(command.clone(), request.at.tree.clone()));
+        // A package's install script doesn't run again, and may have asked whether a file exists, which leaves no trace.
+        let is_harmless = |change: &Change| {
+            change.old_mode == change.new_mode
+                || change.old_mode.is_none() && is_test_path(&change.path.to_string_lossy())
         };
-        let fingerprint = self.fingerprint(setup, &request.at.commit)?;
-        let has_passed = |check: &Check| self.sharing_note(&fingerprint, &check.run).exists();
-        Ok(if request.checks.iter().all(has_passed) { Sharing::ThisRuns } else { Sharing::None })
+        Ok(request.at.commit != self.base
+            && request.checks.iter().all(|check| has_passed(&check.run))
+            && self.repository.changes(&self.base, &request.at.commit)?.iter().all(is_harmless))
     }
 
-    /// A file that says that this `command` has passed on shared packages. For none, it says that they are of no use.
-    fn sharing_note(&self, fingerprint: &str, command: &str) -> PathBuf {
-        let hash = blake3::hash(format!("{fingerprint} {} {command}", self.may_stack()).as_bytes());
-        self.package_store().join("sharing").join(&hash.to_hex()[..32])
+    pub(super) fn note_passes(&self, results: &[CheckResult]) {
+        let passed = results.iter().filter(|result| result.passed);
+        self.passes().extend(passed.map(|result| (result.command.clone(), result.tree.clone())));
     }
 
-    fn note_sharing(&self, fingerprint: &str, command: &str) -> Result<()> {
-        let file = self.sharing_note(fingerprint, command);
-        fs::create_dir_all(file.with_file_name("")).and_then(|()| fs::write(&file, "")).at(&file)
+    fn passes(&self) -> MutexGuard<'_, Passes> {
+        self.passes_on_shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A file that says that the setup with this `fingerprint` can't run on top of shared packages.
+    fn refusal_file(&self, fingerprint: &str) -> PathBuf {
+        self.package_store().join("unshared").join(fingerprint)
     }
 }
 
@@ -50,7 +60,7 @@ impl Lease<'_> {
     pub(super) fn share_packages(&mut self, setup: &str) -> Result<()> {
         let (performer, names) = (self.performer, installs_into(setup));
         let fingerprint = performer.fingerprint(setup, self.workspace.commit())?;
-        if performer.shared_packages.get().is_some() || performer.sharing_note(&fingerprint, "").exists() {
+        if performer.shared_packages.get().is_some() || performer.refusal_file(&fingerprint).exists() {
             return Ok(());
         }
         let Some(shared) = self.workspace.share_packages(&fingerprint, &names)? else { return Ok(()) };
@@ -59,7 +69,8 @@ impl Lease<'_> {
         self.install(Some(setup))?;
         if !self.workspace.has_borrowed_packages() && !self.is_stopped() {
             shared.withdraw()?;
-            performer.note_sharing(shared_fingerprint, "")?;
+            let file = performer.refusal_file(shared_fingerprint);
+            fs::create_dir_all(file.with_file_name("")).and_then(|()| fs::write(&file, "")).at(&file)?;
         }
         Ok(())
     }
@@ -75,12 +86,5 @@ impl Lease<'_> {
             None if self.sharing == Sharing::Any => self.workspace.latest_shared_packages(&fingerprint)?,
             None => None,
         })
-    }
-
-    pub(super) fn note_passes(&self, results: &[CheckResult]) -> Result<()> {
-        let fingerprint = self.workspace.note().filter(|_| self.workspace.has_borrowed_packages());
-        let Some(fingerprint) = fingerprint else { return Ok(()) };
-        let mut passed = results.iter().filter(|result| result.passed);
-        passed.try_for_each(|result| self.performer.note_sharing(fingerprint, &result.command))
     }
 }

@@ -151,7 +151,7 @@ impl Workspace {
 
     fn all_that_setup_made(&self) -> Result<HashSet<PathBuf>> {
         let cached = self.layers_of_setup()?.into_iter().map(|entry| Path::new("/").join(entry));
-        Ok(self.setup.paths().cloned().chain(cached).collect())
+        Ok(self.setup.paths().cloned().chain(cached).chain(self.setup_edits()?).collect())
     }
 
     /// Starts from the `shared` packages, unless setup might install something else here, and says whether it has. With
