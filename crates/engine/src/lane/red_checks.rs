@@ -106,7 +106,7 @@ impl RedChecks {
 
     /// The task's author has had the one turn at what it was told of, so no other is asked.
     pub fn merge(&mut self, task: &Self) {
-        self.told.extend(task.told.keys().map(|check| (check.clone(), 0)));
+        self.told.extend(task.told.clone());
         self.waived.merge(&task.waived);
     }
 }

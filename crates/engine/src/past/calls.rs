@@ -73,6 +73,11 @@ impl Calls {
         (!turns.is_empty()).then(|| turns.into_iter().flatten().collect())
     }
 
+    /// Whether this author had begun a turn on a finding, and not finished it.
+    pub fn was_fixing(&self, author: &Place, finding: &Id) -> bool {
+        self.of(author).and_then(|it| it.unfinished.as_ref()).is_some_and(|ids| ids.contains(finding))
+    }
+
     /// Whether this author had begun a turn and not finished it, and no other in its lane had.
     pub fn alone_is_unfinished(&self, author: &Place) -> bool {
         let lane = author.lane();

@@ -97,7 +97,9 @@ impl Person {
         };
         self.halt.take_if(|halt| revives || !halt.is_final());
         let mut give = |question: &Question| {
-            let tree = work.lane(&question.key.place.lane()).map(|lane| lane.tree.clone());
+            // The author of a merged task asks for the run's own lane, and so names no task.
+            let lane = if question.task.is_some() { question.key.place.lane() } else { Place::default() };
+            let tree = work.lane(&lane).map(|lane| lane.tree.clone());
             let action = match action.clone() {
                 // The same question gets another key when it is put again.
                 Action::Answer(answer) => Action::Answer(Answer { questions: None, ..answer }),
@@ -128,6 +130,9 @@ impl Person {
     }
 
     fn hear(&mut self, feedback: &[String], work: &Works) {
+        // No author raises its question again now, and the answer must not be taken for that to its next.
+        self.given
+            .retain(|Given { question, .. }| question.key.place.gate().is_some() || !question.options.text);
         for lane in work.tasks_at_work().cloned().chain([Place::default()]) {
             self.lanes.entry(lane).or_default().waiting.extend(feedback.iter().cloned());
         }
@@ -175,7 +180,10 @@ impl Person {
     pub(super) fn event(&mut self, event: &Event) {
         match event {
             Event::Asked(question) => {
-                self.given.retain(|given| given.question.key.place != question.key.place);
+                let place = &question.key.place;
+                // A limit holds up the call that would have brought an author its answer.
+                let is_undelivered = question.options.limit.is_some() && place.gate().is_none();
+                self.given.retain(|given| is_undelivered || given.question.key.place != *place);
                 self.questions.push(question.clone());
             }
             Event::Settled { key } => self.questions.retain(|question| question.key != *key),

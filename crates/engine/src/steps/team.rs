@@ -81,13 +81,20 @@ impl Team {
         shares
     }
 
-    /// Whoever last changed a file that the finding names; else a fixer; else the step's main author.
+    /// Whoever had begun on the finding before a restart; else whoever last changed a file that it names; else a
+    /// fixer; else the step's main author.
     async fn route(&mut self, lane: &mut Lane, step: &Place, finding: Option<&Finding>) -> Option<AuthorId> {
         let writers = self.writers(lane);
         let main = writers.first().or(self.authors.last()).copied();
         let is_unbegun = self.lead.is_some_and(|lead| lane.authors[lead].round == 1);
         if is_unbegun || (writers.len() <= 1 && self.fixers.is_empty() && !self.is_of_tasks) {
             return main;
+        }
+        let had_begun = |id: &&AuthorId| {
+            finding.is_some_and(|it| lane.run.past().calls.was_fixing(&lane.authors[**id].place, &it.id))
+        };
+        if let Some(id) = writers.iter().find(had_begun).filter(|_| lane.demands.is_turn_owed()) {
+            return Some(*id);
         }
         let files: Vec<&String> =
             finding.iter().flat_map(|it| it.remark.file.iter().chain(&it.also)).collect();

@@ -241,6 +241,11 @@ fn a_choice_is_read_in_the_forms_that_the_run_shows_and_one_that_names_nobody_co
         run.assert_reason("names none of the candidates 1 to 2");
     }
     assert_eq!((run.summary.open_findings().count(), run.then(comment("1"), [approves()])), (0, Passed));
+    let mut run = refused();
+    assert_eq!(run.then(comment("3"), []), Paused);
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!(run.play_by(|_, _, _| chooses("none")), Paused);
+    assert!(!run.summary.reason.unwrap().contains("names none"), "the words were used up");
     let turns = [writes(&["a"]), writes(&["b"]), chooses("a"), approves()];
     assert_eq!(refused().then(comment("no 2"), turns), Passed);
 }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod gates;
+mod merged_tasks;
 mod outside;
 mod replays;
 pub mod work;

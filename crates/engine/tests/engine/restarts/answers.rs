@@ -7,6 +7,7 @@ use gatecrew_report::ClaimResult::CannotTell;
 use gatecrew_report::Status::{Blocked, Question};
 
 use crate::restarts::{document, is_call_of};
+use crate::rig::Rig;
 use crate::scene::*;
 use crate::tasks::{fan, planned};
 use crate::turn::*;
@@ -85,8 +86,7 @@ fn a_roles_answer_is_kept_for_later_calls_even_after_a_blind_one() {
 fn a_roles_answer_is_not_taken_for_that_to_the_next_question() {
     let mut run = scene_with("escalate: {blocked: planner}\n{agent: coder}", &[], |s| s.limits.calls = 3);
     assert_eq!(run.play([says(Blocked, "How?"), document("So"), says(Blocked, "And then?")]), Paused);
-    let more = Action::Resume(Resume { calls: Some(9), ..Resume::default() });
-    assert_eq!(run.upgrade_then(more, [document("Thus"), writes(&["a"])]), Passed);
+    assert_eq!(run.upgrade_then(more_calls(), [document("Thus"), writes(&["a"])]), Passed);
 }
 
 #[test]
@@ -219,9 +219,8 @@ fn an_answer_to_one_task_leaves_anothers_question_open() {
 fn feedback_that_no_call_has_had_yet_is_heard_in_full() {
     let mut run = scene_with(BUILD, &[], |s| s.limits.calls = 2);
     assert_eq!((run.play_writing(&["a"]), run.then(revise("Add b"), [])), (Passed, Paused));
-    let more = Action::Resume(Resume { calls: Some(9), ..Resume::default() });
     assert_eq!(
-        (run.upgrade_then(more, [writes(&["b"]), approves()]), run.call(2).answers.len()),
+        (run.upgrade_then(more_calls(), [writes(&["b"]), approves()]), run.call(2).answers.len()),
         (Passed, 1)
     );
 }
@@ -242,4 +241,86 @@ fn feedback_that_was_given_twice_is_not_given_a_third_time() {
         run.crash(revise("Use tabs"), &[]);
     }
     assert_eq!((run.play([writes(&["a"])]), run.upgrade_then(resume(), [])), (Paused, Paused));
+}
+
+fn more_calls() -> Action {
+    Action::Resume(Resume { calls: Some(9), ..Resume::default() })
+}
+
+/// The author has its answer, and the limit on calls keeps it from hearing it.
+fn answered_at_the_limit() -> Rig {
+    let mut run = scene_with("{agent: coder}", &[], |s| s.limits.calls = 1);
+    assert_eq!((run.play([says(Question, "Which name?")]), run.then(comment("Zebra"), [])), (Paused, Paused));
+    run.assert_reason("limit on calls");
+    run
+}
+
+#[test]
+fn an_answer_outlasts_a_pause_at_the_limit_on_calls() {
+    let mut run = answered_at_the_limit();
+    assert_eq!((run.upgrade_then(more_calls(), [writes(&["a"])]), run.call(1).answers.len()), (Passed, 1));
+}
+
+#[test]
+fn an_answer_that_feedback_has_overtaken_is_not_taken_for_that_to_the_next_question() {
+    let mut run = answered_at_the_limit();
+    assert_eq!(run.upgrade_then(revise("Use tabs"), []), Paused);
+    assert_eq!(run.then(more_calls(), [says(Question, "How wide?")]), Paused);
+    run.assert_reason("How wide?");
+}
+
+#[test]
+fn a_comment_that_reaches_one_task_leaves_another_its_answer() {
+    let mut run = scene_with(&fan("{check: all, rounds: 1}", ""), &[], |s| {
+        (s.limits.calls, s.limits.parallel) = (3, 2)
+    });
+    assert_eq!(run.play([plans(&["a", "b"]), says(Question, "Which?"), writes(&["bad-test"])]), Paused);
+    assert_eq!((run.then(comment("This"), []), run.then(comment("Try harder"), [])), (Paused, Paused));
+    run.upgrade();
+    run.go_on(more_calls());
+    assert_eq!(
+        (run.play_by(|_, task, _| writes(&[task, "-bad-test"])), run.branch()),
+        (Passed, vec!["a", "b"])
+    );
+}
+
+#[test]
+fn feedback_still_reaches_the_author_if_another_release_had_called_a_reviewer_first() {
+    let mut run = scene(BUILD, &[]);
+    run.play_until([writes(&["a"])], is_call_of("reviewer"));
+    run.feed(Input::Steered(revise("Add b")));
+    let is_call = |entry: &Entry| matches!(entry, Entry::Requested { effect: Effect::Call(_), .. });
+    let review = run.journal.iter().rposition(is_call).unwrap();
+    run.journal[review..].rotate_right(1);
+    run.crash_and_upgrade(resume(), &[]);
+    assert_eq!((run.play([writes(&["b"]), approves()]), run.titles(2)), (Passed, vec!["Add b"]));
+}
+
+#[test]
+fn a_reviewer_starts_afresh_so_its_next_question_is_a_new_one() {
+    let mut run = scene_with(BUILD, &[], |s| s.limits.calls = 2);
+    assert_eq!(run.play([writes(&["a"]), says(Question, "Which name?")]), Paused);
+    assert_eq!(run.then(comment("Zebra"), []), Paused);
+    assert_eq!(run.upgrade_then(more_calls(), [says(Question, "How wide?")]), Paused);
+    assert_eq!(run.call(2).answers.len(), 1);
+}
+
+#[test]
+fn a_waiver_and_an_approval_outlast_feedback_that_comes_before_they_are_taken_up() {
+    let mut waived = scene("{agent: coder, gates: [{check: all, rounds: 1}, {review: reviewer}]}", &[]);
+    assert_eq!(waived.play([writes(&["bad-test"])]), Paused);
+    let mut approved = planned(&fan("", "more: 0, gates: [{review: reviewer}]"), 1, &["a"]);
+    assert_eq!(approved.play([writes(&["a"]).adding(&["b"])]), Paused);
+    for (mut run, answer) in [(waived, waive("test")), (approved, decide(Decision::Approve))] {
+        for action in [answer, revise("Look again")] {
+            run.upgrade();
+            run.go_on(action);
+        }
+        let status = run.play_by(|role, task, _| match (role, task) {
+            ("reviewer", _) => approves(),
+            (_, "b") => writes(&["b"]),
+            _ => writes(&[]),
+        });
+        assert_eq!(status, Passed, "{:?}", run.summary.reason);
+    }
 }

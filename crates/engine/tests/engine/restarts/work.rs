@@ -347,7 +347,8 @@ fn what_a_merged_tasks_author_had_begun_for_the_whole_is_kept_and_finished() {
     run.play_until([writes(&["a", "bad-command"])], is_fix);
     run.crash_and_upgrade(resume(), &["half", "-bad-command"]);
     assert_eq!((run.play([writes(&["b"])]), run.branch()), (Passed, vec!["a", "b", "half", "shared"]));
-    assert_eq!((&*run.callers()[2], run.titles(3)), ("coder@a", run.titles(2)));
+    assert_eq!(run.callers()[2..], ["coder@a", "coder@a"]);
+    assert_eq!((run.titles(3), run.call(3).interrupted), (run.titles(2), true));
 }
 
 #[test]
@@ -482,4 +483,40 @@ fn an_update_is_forgotten_only_once_it_has_been_merged() {
     run.supply([], |it| matches!(it, Effect::Merge(_)), Merged::Ours);
     run.crash_and_upgrade(resume(), &[]);
     assert_eq!((run.play_writing(&[]), run.branch()), (Passed, vec!["a", "theirs"]));
+}
+
+#[test]
+fn a_call_that_changed_nothing_does_not_make_anothers_work_its_own() {
+    let steps = "{steps: [{agent: tester, changes: optional}, {agent: coder}], gates: [{check: all}]}";
+    let mut run = scene(steps, &[]);
+    assert_eq!(run.play([writes(&["tests/bad-test"]), writes(&["a"]), writes(&[])]), Paused);
+    assert_eq!(run.callers(), ["tester", "coder", "tester"]);
+    assert_eq!(run.upgrade_then(waive("test"), []), Passed);
+}
+
+fn last_message(run: &Rig) -> &str {
+    &requests!(run, Commit).pop().unwrap().message
+}
+
+#[test]
+fn work_that_goes_on_top_of_the_persons_commit_keeps_its_message() {
+    let at_work = || {
+        let mut run = scene(BUILD, &[]);
+        run.world.commit_on_branch(&["mine"]);
+        run
+    };
+    for run in cut_anywhere(at_work, editing(&["a"])) {
+        assert_eq!(last_message(&run), last_message(&passed()));
+    }
+}
+
+#[test]
+fn a_task_that_the_person_has_edited_keeps_its_authors_message() {
+    let mut run = planned(&fan("{ask: Merge it}", ""), 1, &["a"]);
+    let mut turn = writes(&["a"]);
+    turn.report.commit = Some("Say it better".into());
+    assert_eq!(run.play([turn]), Paused);
+    let edit = run.edit_for(&run.call(1).clone(), &["b"]);
+    assert_eq!((run.then(edit, []), run.upgrade_then(decide(Decision::Approve), [])), (Paused, Passed));
+    assert_eq!((run.branch(), last_message(&run)), (vec!["a", "b", "shared"], "Say it better"));
 }
