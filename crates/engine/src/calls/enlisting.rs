@@ -18,9 +18,8 @@ pub(crate) async fn enlist(lane: &mut Lane, place: Place, agent: &Agent, is_chec
     let id = lane.authors.add(author);
     if let Some((report, _)) = &past.done {
         let head = &lane.work.head().tree;
-        let before = past.changes.first().map_or(head, |(before, _)| &before.tree);
-        let after = past.changes.last().map_or(head, |(_, after)| &after.tree);
-        lane.authors.finish_turn(id, (before, after), &report.summary, &past.discarded);
+        lane.authors.finish_turn(id, (head, head), &report.summary, &past.discarded);
+        lane.authors.recall_changes(id, &past.changes);
     }
     for (before, after) in past.changes.into_iter().skip(past.checked_changes) {
         lane.authors.credit(Change { author: id, before, after });

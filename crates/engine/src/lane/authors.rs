@@ -57,6 +57,8 @@ pub(crate) struct Authors {
     is_explanation_accepted: bool,
     /// The tree for as long as only authors that needn't change anything have changed it.
     without_the_job: Tree,
+    /// What such authors changed before a restart, as far as it doesn't lead on from that tree.
+    recalled: Vec<(Snapshot, Snapshot)>,
     owners: HashMap<String, AuthorId>,
     /// Calls whose changes have not been looked at.
     unread: Vec<Change>,
@@ -158,6 +160,7 @@ impl Authors {
             explanation: None,
             is_explanation_accepted: false,
             without_the_job: base.clone(),
+            recalled: Vec::new(),
             owners: HashMap::new(),
             unread: Vec::new(),
             strays: Vec::new(),
@@ -226,6 +229,18 @@ impl Authors {
             self.explain(summary.to_owned());
         } else if *trees.0 == self.without_the_job {
             self.without_the_job = trees.1.clone();
+        }
+    }
+
+    /// Takes in what an author changed before a restart. Other authors may have worked between its calls.
+    pub fn recall_changes(&mut self, id: AuthorId, changes: &[(Snapshot, Snapshot)]) {
+        if self.all[id].agent.may_change_nothing {
+            self.recalled.extend_from_slice(changes);
+        }
+        while let Some(next) =
+            self.recalled.iter().position(|(before, _)| before.tree == self.without_the_job)
+        {
+            self.without_the_job = self.recalled.remove(next).1.tree;
         }
     }
 

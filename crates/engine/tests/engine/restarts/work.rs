@@ -486,12 +486,18 @@ fn an_update_is_forgotten_only_once_it_has_been_merged() {
 }
 
 #[test]
-fn a_call_that_changed_nothing_does_not_make_anothers_work_its_own() {
+fn a_later_call_does_not_make_anothers_work_its_own() {
     let steps = "{steps: [{agent: tester, changes: optional}, {agent: coder}], gates: [{check: all}]}";
-    let mut run = scene(steps, &[]);
-    assert_eq!(run.play([writes(&["tests/bad-test"]), writes(&["a"]), writes(&[])]), Paused);
-    assert_eq!(run.callers(), ["tester", "coder", "tester"]);
-    assert_eq!(run.upgrade_then(waive("test"), []), Passed);
+    for last in [&[][..], &["tests/more"]] {
+        let mut run = scene(steps, &[]);
+        run.play_by(|role, _, round| match (role, round) {
+            ("tester", 1) => writes(&["tests/bad-test"]),
+            ("tester", _) => writes(last),
+            _ => writes(&["a"]),
+        });
+        assert_eq!(run.callers()[..3], ["tester", "coder", "tester"]);
+        assert_eq!(run.upgrade_then(waive("test"), []), Passed);
+    }
 }
 
 fn last_message(run: &Rig) -> &str {
