@@ -13,8 +13,8 @@ pub struct BranchTips(HashMap<PathBuf, Branches>);
 struct Branches {
     /// The git directory that has them as files. `None` if they are kept in another way, as in reftables.
     store: Option<PathBuf>,
-    /// Those that have no file of their own, once one of them has been asked for.
-    listed: Option<HashMap<String, String>>,
+    /// A line for each that has no file of its own, once one of those has been asked for.
+    listed: Option<String>,
 }
 
 impl BranchTips {
@@ -24,7 +24,7 @@ impl BranchTips {
         let Branches { store, listed } = self.0.entry(root.to_owned()).or_insert_with(first);
         let loose = store.as_ref().and_then(|store| line_in(&store.join("refs/heads").join(branch)));
         loose
-            .or_else(|| listed.get_or_insert_with(|| list(root, store.as_deref())).get(branch).cloned())
+            .or_else(|| tip_in(listed.get_or_insert_with(|| list(root, store.as_deref())), branch))
             .filter(|tip| id(tip).is_ok())
     }
 }
@@ -43,7 +43,7 @@ fn store_of(root: &Path) -> Option<PathBuf> {
     (shared.is_dir() && !shared.join("reftable").exists()).then_some(shared)
 }
 
-fn list(root: &Path, store: Option<&Path>) -> HashMap<String, String> {
+fn list(root: &Path, store: Option<&Path>) -> String {
     let lines = match store {
         Some(store) => fs::read(store.join("packed-refs")).ok(),
         None => Git::new(root, &[], "for-each-ref")
@@ -51,7 +51,10 @@ fn list(root: &Path, store: Option<&Path>) -> HashMap<String, String> {
             .run()
             .ok(),
     };
-    let lines = String::from_utf8_lossy(&lines.unwrap_or_default()).into_owned();
-    let branches = lines.lines().filter_map(|line| line.split_once(" refs/heads/"));
-    branches.map(|(tip, name)| (name.to_owned(), tip.to_owned())).collect()
+    String::from_utf8_lossy(&lines.unwrap_or_default()).into_owned()
+}
+
+fn tip_in(lines: &str, branch: &str) -> Option<String> {
+    let (before, _) = lines.split_once(&format!(" refs/heads/{branch}\n"))?;
+    before.rsplit('\n').next().map(Into::into)
 }
