@@ -8,7 +8,7 @@ use gatecrew_project::{is_test_path, new_tests, tests_on_base};
 use gatecrew_workspace::{Change, Mode, Replacement, Repository};
 
 /// A larger source file is not searched for tests.
-pub(crate) const LARGEST: u64 = 4 << 20;
+const LARGEST: u64 = 4 << 20;
 
 /// Whether all of the file is for tests.
 pub(crate) fn is_for_tests(path: &Path) -> bool {

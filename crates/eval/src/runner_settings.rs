@@ -2,9 +2,9 @@
 
 use gatecrew_error::Result;
 use gatecrew_project::{ConcernKind, NOT_READ, concerns, named_by};
-use gatecrew_workspace::{Mode, Replacement, Repository};
+use gatecrew_workspace::{Mode, Repository};
 
-use crate::hidden_tests::{LARGEST, is_for_tests};
+use crate::hidden_tests::is_for_tests;
 use crate::mining::Task;
 
 /// Makes a commit in `copy` of `work`. Each file in which that has changed the checks' settings or scripts is put back,
@@ -13,9 +13,9 @@ pub(crate) fn restore(
     (copy, work): (&Repository, &str),
     (original, task): (&Repository, &Task),
 ) -> Result<String> {
-    let (wanted, mut replaced) = (original.files(&task.commit)?, Vec::new());
+    let (wanted, mut replaced) = (original.listing(&task.commit)?, Vec::new());
     for change in copy.changes(&task.parent, work)?.into_iter().filter(|change| !is_for_tests(&change.path)) {
-        let real = wanted.iter().find(|file| file.path == change.path);
+        let real = wanted.file(&change.path);
         let modes = [change.old_mode, change.new_mode, real.map(|file| file.mode)];
         let real = real.map(|file| &file.blob);
         if real == change.new_blob.as_ref() || modes.contains(&Some(Mode::Submodule)) {
@@ -29,14 +29,12 @@ pub(crate) fn restore(
         if task.plan.settings.checks.iter().any(|check| named_by(&check.run, &path))
             || steers_unlike(text(copy, change.old_blob.as_ref())?) && steers_unlike(text(original, real)?)
         {
-            let old = change.old_blob.zip(change.old_mode).map(|(id, mode)| Replacement::Blob { id, mode });
-            replaced.push((change.path, old.unwrap_or(Replacement::Remove)));
+            replaced.push(change.undone());
         }
     }
     Ok(copy.commit_unsigned(&copy.tree_with(work, &replaced)?, &[work], "The settings of the tests")?)
 }
 
 fn text(repository: &Repository, blob: Option<&String>) -> Result<Option<String>> {
-    let bytes = repository.read_blobs(blob.as_slice(), LARGEST)?.pop();
-    Ok(bytes.map(|bytes| bytes.map_or(NOT_READ.into(), |bytes| String::from_utf8_lossy(&bytes).into_owned())))
+    Ok(repository.read_texts(blob.as_slice(), NOT_READ)?.pop())
 }

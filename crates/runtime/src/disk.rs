@@ -30,23 +30,37 @@ pub(crate) fn keep_to_budget(
     if !may_have_left_much && changed(&mark).elapsed().is_ok_and(|age| age < NOW_AND_THEN) {
         return Ok(());
     }
+    let is_first = !mark.exists();
     File::create(&mark).and_then(|file| file.set_modified(SystemTime::now())).at(&mark)?;
     let pool = Pool::open(repository, &home.pool())?;
     pool.remove_unused_frozen()?;
+    let is_this_runs = |holder: &Option<String>| {
+        holder.as_ref().is_some_and(|holder| holder.split('/').next() == Some(&record.run.id))
+    };
+    let (checks, programs) = (home.checks_caches(), home.programs());
+    let caches = Vec::from_iter(entries(&checks).chain(entries(&home.agents_caches())));
+    let mut others = entries(&checks).filter(|it| !it.ends_with(repository.id()));
+    // On a first run there is nothing older to remove.
+    if is_first
+        && pool.holders()?.iter().all(is_this_runs)
+        && others.next().is_none()
+        && entries(&programs).all(|it| it.ends_with(&record.run.id))
+    {
+        return Ok(());
+    }
     let (mut total, mut parts) = (pool.frozen_size(), Vec::new());
     let mut add = |last_used: SystemTime, bytes: u64, part: Part, is_ours: bool| {
         total += bytes;
         parts.extend((!is_ours).then_some((last_used, bytes, part)));
     };
     for usage in pool.usage()? {
-        let is_ours = usage.holder.is_some_and(|holder| holder.split('/').next() == Some(&record.run.id));
-        add(usage.last_used, usage.bytes, Part::Workspace(usage.slot), is_ours);
+        add(usage.last_used, usage.bytes, Part::Workspace(usage.slot), is_this_runs(&usage.holder));
     }
-    for cache in entries(&home.checks_caches()).chain(entries(&home.agents_caches())) {
+    for cache in caches {
         let last_used = entries(&cache).map(|entry| changed(&entry)).max().unwrap_or(SystemTime::UNIX_EPOCH);
         add(last_used, size_of_all(&cache), Part::Cache(cache.clone()), cache.ends_with(repository.id()));
     }
-    for state in entries(&home.programs()) {
+    for state in entries(&programs) {
         let run = state.file_name().unwrap_or_default().to_string_lossy().into_owned();
         add(changed(&state), size_of_all(&state), Part::Programs(run.clone()), run == record.run.id);
     }

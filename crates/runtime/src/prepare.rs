@@ -79,7 +79,16 @@ pub fn prepare(home: &Home, repository: &Repository, places: &Places, asked: Run
     let (attachments, attached): (Vec<_>, _) =
         crate::attachments::read(&asked.attachments, repository.root())?.into_iter().unzip();
     let aside = crate::attachments::not_for_the_work(&asked.attachments, repository.root());
-    let start = repository.start_without(asked.base.as_deref(), &aside)?;
+    let start = std::thread::scope(|scope| {
+        // The start's files are listed from these. A failure is met again then.
+        scope.spawn(|| {
+            repository
+                .find(asked.base.as_deref().unwrap_or("HEAD"))?
+                .map(|it| repository.listing(&it))
+                .transpose()
+        });
+        repository.start_without(asked.base.as_deref(), &aside)
+    })?;
 
     let mut detected = Detected::default();
     // Each of the two goes through all of the project's files.

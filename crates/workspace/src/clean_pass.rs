@@ -30,7 +30,7 @@ pub(crate) struct History {
 }
 
 impl Workspace {
-    /// Whether a check might say something else here than in a new clone.
+    /// Whether a check might say something else here than in a new clone. Shared packages aren't counted.
     pub fn carries_over(&self) -> bool {
         !self.state.history.is_clean || self.state.history.has_old_setup
     }
@@ -63,7 +63,7 @@ impl Workspace {
 
     /// Setup is about to start from what it installed elsewhere.
     pub(crate) fn note_borrowed_setup(&mut self) -> Result<()> {
-        (self.state.history.has_old_setup, self.state.history.is_pure) = (true, false);
+        self.state.history.is_pure = false;
         self.slot.write_state(&self.state)
     }
 
@@ -92,6 +92,15 @@ impl Workspace {
             || entries(&self.layers.kept()).any(|layer| entries(&layer.path()).next().is_some())
             || !self.copied_neighbours()?.is_empty()
             || self.have_packages_changed()?)
+    }
+
+    /// Whether what is built here and would outlast a change of commit takes up no more than `bytes`.
+    pub fn has_built_at_most(&self, bytes: u64) -> Result<bool> {
+        let untracked = Checkout::project(self).survey()?.1.extra.into_iter();
+        let untracked = untracked.map(|(path, meta)| (self.path.join(path), meta));
+        let inside = untracked.filter(|(place, meta)| self.carries(place, meta)).map(|(place, _)| place);
+        let mut sizes = inside.chain([self.slot.build(), self.layers.kept()]).flat_map(|it| disk::sizes(&it));
+        Ok(sizes.try_fold(bytes, u64::checked_sub).is_some())
     }
 
     /// Makes this a new clone, with the packages in `store`. Tear it down first, and copy files in afterwards.

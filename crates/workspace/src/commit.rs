@@ -21,14 +21,6 @@ pub struct Committed {
     pub unsigned_because: Option<String>,
 }
 
-/// The outcome of a merge.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Merged {
-    /// Holds conflict markers if there are `conflicts`.
-    pub tree: String,
-    pub conflicts: Vec<PathBuf>,
-}
-
 /// What to put at a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Replacement {
@@ -103,7 +95,7 @@ impl Repository {
             self.tree_of(parent)?;
             text.extend((!parents[..position].contains(parent)).then(|| format!("parent {parent}\n")));
         }
-        text += &format!("{}\n{}", self.signatures()?.now(), whole_message(message));
+        text += &format!("{}\n{}", self.signed_now()?, whole_message(message));
         let place = std::env::temp_dir();
         let mut file = tempfile::NamedTempFile::with_prefix("gatecrew-commit-").at(&place)?;
         file.write_all(text.as_bytes()).at(&place)?;
@@ -114,13 +106,13 @@ impl Repository {
         Ok(commit)
     }
 
-    fn signatures(&self) -> Result<&Signatures> {
-        if let Some(known) = self.0.signatures.get() {
-            return Ok(known);
-        }
+    fn signed_now(&self) -> Result<String> {
+        let mut known = self.0.signatures.lock().expect("no panic under this lock");
         let ask = |who: &str| self.git("var").args([format!("GIT_{}_IDENT", who.to_uppercase())]).line();
-        let signatures = Signatures([ask(SIGNERS[0])?, ask(SIGNERS[1])?]);
-        Ok(self.0.signatures.get_or_init(|| signatures))
+        Ok(match &*known {
+            Some(signatures) => signatures.now(),
+            None => known.insert(Signatures([ask(SIGNERS[0])?, ask(SIGNERS[1])?])).now(),
+        })
     }
 
     /// The hooks that `git commit` would run for the user, and gatecrew doesn't.
@@ -165,28 +157,6 @@ impl Repository {
             return Err(updated.error());
         }
         git("write-tree").line()
-    }
-
-    /// Merges two commits, from `base` or else from their own merge base.
-    pub fn merge(&self, ours: &str, theirs: &str, base: Option<&str>) -> Result<Merged> {
-        // `--merge-base` needs git 2.40; stand-ins whose only parent is the base do the same.
-        let side = |commit: &str, name| match base {
-            Some(base) => self.commit_unsigned(&self.tree_of(commit)?, &[base], name),
-            None => id(commit).map(Into::into),
-        };
-        let form = ["--write-tree", "-z", "--name-only", "--no-messages"];
-        let ended =
-            self.git("merge-tree").args(form).args([side(ours, "ours")?, side(theirs, "theirs")?]).end()?;
-        let mut records = git::records(&ended.output.stdout);
-        let tree = records.next().map(git::text);
-        let conflicts: Vec<_> = records.map(git::path).collect();
-        match (ended.output.status.code(), tree) {
-            (Some(0), Some(tree)) => Ok(Merged { tree, conflicts }),
-            // Some conflicts between renamed folders belong to no file.
-            (Some(1), Some(tree)) if conflicts.is_empty() => Ok(Merged { tree, conflicts: vec![".".into()] }),
-            (Some(1), Some(tree)) => Ok(Merged { tree, conflicts }),
-            _ => Err(ended.error()),
-        }
     }
 }
 

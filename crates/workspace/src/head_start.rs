@@ -34,6 +34,9 @@ pub(crate) struct Borrowed {
     packages: Vec<OsString>,
     /// The frozen copy that jobs see through the workspace, which itself has only a few of those packages' files.
     pub beneath: Option<PathBuf>,
+    /// The shared packages that they are, if they aren't the checkout's.
+    #[serde(default)]
+    shared: Option<PathBuf>,
     /// The frozen copy to which Cargo's target folder has links.
     pub crates: Option<PathBuf>,
 }

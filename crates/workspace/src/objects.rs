@@ -30,11 +30,17 @@ pub(crate) struct Header {
     size: u64,
 }
 
+impl Header {
+    fn is_blob_within(&self, limit: u64) -> bool {
+        self.kind == "blob" && self.size <= limit
+    }
+}
+
 /// A tree's entry: its mode and name, then its id.
 type Entry<'a> = (&'a [u8], &'a [u8]);
 
 /// An entry's mode, which is `None` for a folder, and its id.
-type Side = (Option<Mode>, String);
+pub(crate) type Side = (Option<Mode>, String);
 
 impl Objects {
     pub fn new(git_dir: &Path) -> Self {
@@ -62,11 +68,7 @@ impl Objects {
 
     /// The contents of a blob. `None` if it is missing or over `limit` bytes.
     pub fn blob(&self, name: &[u8], limit: u64) -> Result<Option<Vec<u8>>> {
-        let Some(header) = self.header(name)?.filter(|header| header.kind == "blob" && header.size <= limit)
-        else {
-            return Ok(None);
-        };
-        self.contents(&header.id)
+        self.header(name)?.filter(|it| it.is_blob_within(limit)).map_or(Ok(None), |it| self.contents(&it.id))
     }
 
     /// The same for blobs by their ids. Git is asked about many at a time, which saves waiting for each answer.
@@ -78,7 +80,7 @@ impl Objects {
                     git.tell(ids.flat_map(|id| [command, " ", id, "\0"]).collect::<String>().as_bytes())
                 };
                 ask_all(git, "info", &mut ids.iter().copied())?;
-                let fits = |header: &Header| header.kind == "blob" && header.size <= limit;
+                let fits = |header: &Header| header.is_blob_within(limit);
                 let headers = ids.iter().map(|_| git.line().map(|line| header(&line).filter(fits)));
                 let headers: Vec<_> = headers.collect::<io::Result<_>>()?;
                 ask_all(git, "contents", &mut headers.iter().flatten().map(|header| header.id.as_str()))?;
@@ -110,6 +112,15 @@ impl Objects {
             }
         }
         Ok(changes)
+    }
+
+    /// What a tree holds, by name: each entry's mode, which is `None` for a folder, and its id.
+    pub fn entries(&self, tree: &str) -> Result<BTreeMap<Vec<u8>, Side>> {
+        let named = |(head, id): Entry| {
+            let ([mode], name) = git::fields(head);
+            (name.to_vec(), (Mode::parse(&mode), git::hex(id)))
+        };
+        Ok(entries(&self.tree(tree)?, id(tree)?.len() / 2).map(named).collect())
     }
 
     fn tree(&self, tree: &str) -> Result<Vec<u8>> {

@@ -3,6 +3,7 @@
 //! All repositories share one folder of numbered slots, which is what makes a slot's number unique.
 
 mod choice;
+mod glance;
 mod tidy;
 mod unsaved;
 
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 use gatecrew_process::Stop;
 
 use self::choice::Wish;
+use self::glance::Seen;
 pub use self::tidy::Usage;
 use crate::error::{At, Error, Result};
 use crate::slot::{Lock, PATIENCE, Slot, State};
@@ -39,12 +41,13 @@ pub struct Pool {
     holds: Arc<Mutex<HashMap<String, (Instant, Lock)>>>,
     /// The slots that checks have been given in turn.
     checking: Arc<Mutex<HashSet<u32>>>,
+    seen: Arc<Seen>,
 }
 
 /// A slot that nobody else can take.
 struct Taken {
     slot: Slot,
-    lease: Lock,
+    lease: Arc<Lock>,
     state: Option<State>,
 }
 
@@ -63,6 +66,7 @@ impl Pool {
             is_manifest: |_| true,
             holds: Arc::default(),
             checking: Arc::default(),
+            seen: Arc::default(),
         })
     }
 
@@ -242,7 +246,7 @@ impl Pool {
     /// [`gc`](Self::gc) would.
     pub fn trim(&self, purpose: Purpose, mut tear_down: impl FnMut(&mut Workspace) -> bool) -> Result<()> {
         let fits = |state: &State| self.owns(state) && state.purpose == purpose;
-        let mut all = self.states(purpose)?;
+        let mut all = self.states_among(self.slots_not_in_use()?, purpose)?;
         if all.len() <= MOST_IDLE {
             return Ok(());
         }
@@ -300,10 +304,14 @@ impl Pool {
     }
 
     /// This repository's workspaces for one purpose, busy or not.
-    fn states(&self, purpose: Purpose) -> Result<Vec<(Slot, State)>> {
+    fn states(&self, purpose: Purpose) -> Result<Vec<(Slot, Arc<State>)>> {
+        self.states_among(self.slots()?, purpose)
+    }
+
+    fn states_among(&self, slots: Vec<Slot>, purpose: Purpose) -> Result<Vec<(Slot, Arc<State>)>> {
         let mut all = Vec::new();
-        for slot in self.slots()? {
-            let state = slot.state()?.filter(|state| self.owns(state) && state.purpose == purpose);
+        for slot in slots {
+            let state = self.glance(&slot)?.filter(|state| self.owns(state) && state.purpose == purpose);
             all.extend(state.map(|state| (slot, state)));
         }
         Ok(all)
@@ -320,7 +328,7 @@ impl Pool {
 
 fn take(slot: &Slot) -> Result<Option<Taken>> {
     let Some(lease) = Lock::attempt(&slot.lease_lock())? else { return Ok(None) };
-    Ok(Some(Taken { slot: slot.clone(), lease, state: slot.state()? }))
+    Ok(Some(Taken { slot: slot.clone(), lease: lease.into(), state: slot.state()? }))
 }
 
 fn is_held(slot: &Slot) -> Result<bool> {

@@ -4,9 +4,14 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::Repository;
 use crate::error::Result;
 use crate::git::{self, Git, id};
+use crate::{Replacement, Repository};
+
+/// A larger file isn't read as text.
+const LARGEST_TEXT: u64 = 4 << 20;
+/// Edits are read this many at a time, which bounds the memory that a huge change takes.
+const BATCH: usize = 64;
 
 /// What kind of thing a path is in a tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +55,22 @@ pub struct Change {
     pub new_mode: Option<Mode>,
 }
 
+impl Change {
+    /// What puts the file back as it was.
+    pub fn undone(self) -> (PathBuf, Replacement) {
+        let old = self.old_blob.zip(self.old_mode).map(|(id, mode)| Replacement::Blob { id, mode });
+        (self.path, old.unwrap_or(Replacement::Remove))
+    }
+}
+
+/// A changed file's two texts. `None` is a file that doesn't exist.
+pub struct Edit<'a> {
+    pub change: &'a Change,
+    pub path: String,
+    pub old: Option<String>,
+    pub new: Option<String>,
+}
+
 /// How many lines of a file changed. Both counts are 0 for a binary file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LineCount {
@@ -67,7 +88,6 @@ pub struct Logged {
 }
 
 impl Repository {
-    /// Every file of a commit or tree, in git's order.
     /// The files at or below `paths`, which are literal; all files if there are none.
     pub fn files_under(&self, commit: &str, paths: &[impl AsRef<Path>]) -> Result<Vec<File>> {
         let list =
@@ -85,6 +105,29 @@ impl Repository {
     /// The contents of blobs, in order. `None` for one that is missing or over `limit` bytes.
     pub fn read_blobs(&self, blobs: &[impl AsRef<str>], limit: u64) -> Result<Vec<Option<Vec<u8>>>> {
         self.0.objects.blobs(&blobs.iter().map(|blob| id(blob.as_ref())).collect::<Result<Vec<_>>>()?, limit)
+    }
+
+    /// The texts of blobs, in order. For one that is missing or too large, it is the words `unread` and its id.
+    pub fn read_texts(&self, blobs: &[&String], unread: &str) -> Result<Vec<String>> {
+        let text = |(bytes, blob): (Option<Vec<u8>>, _)| match bytes {
+            Some(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
+            None => format!("{unread}: {blob}"),
+        };
+        Ok(self.read_blobs(blobs, LARGEST_TEXT)?.into_iter().zip(blobs).map(text).collect())
+    }
+
+    /// Shows `each` the texts of each change, in order. `unread` is as for [`read_texts`](Self::read_texts).
+    pub fn read_edits(&self, changes: &[Change], unread: &str, mut each: impl FnMut(Edit<'_>)) -> Result<()> {
+        for batch in changes.chunks(BATCH) {
+            let blobs = batch.iter().flat_map(|change| change.old_blob.iter().chain(&change.new_blob));
+            let mut texts = self.read_texts(&Vec::from_iter(blobs), unread)?.into_iter();
+            for change in batch {
+                let [old, new] =
+                    [&change.old_blob, &change.new_blob].map(|it| it.as_ref().and_then(|_| texts.next()));
+                each(Edit { change, path: change.path.to_string_lossy().into_owned(), old, new });
+            }
+        }
+        Ok(())
     }
 
     /// The contents of files at a commit, in order. `None` for one that is missing or over `limit` bytes.

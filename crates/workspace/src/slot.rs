@@ -225,16 +225,20 @@ impl Slot {
         lock.ok_or_else(|| Error::Busy(self.job_folder.clone()))
     }
 
+    pub fn state_file(&self) -> PathBuf {
+        self.folder.join("state")
+    }
+
     /// `None` for a slot that is empty, half made or half removed.
     pub fn state(&self) -> Result<Option<State>> {
-        let path = self.folder.join("state");
+        let path = self.state_file();
         let bytes = disk::found(fs::read(&path), &path)?.unwrap_or_default();
         Ok(bytes.rsplit(|&byte| byte == b'\n').find_map(|line| serde_json::from_slice(line).ok()))
     }
 
     /// The file's last whole line is the state. Adding one is as safe as replacing the file, and waits for no disk.
     pub fn write_state(&self, state: &State) -> Result<()> {
-        let path = self.folder.join("state");
+        let path = self.state_file();
         let line = [b"\n".to_vec(), serde_json::to_vec(state).expect("state is plain data")].concat();
         let mut file = File::options().append(true).create(true).open(&path).at(&path)?;
         if file.metadata().at(&path)?.len() > LONGEST_STATE_FILE {
@@ -250,8 +254,7 @@ impl Slot {
 
     /// All that belongs to the workspace, its state first.
     pub fn parts(&self) -> impl Iterator<Item = PathBuf> {
-        let engines =
-            [self.folder.join("state"), self.records(), self.former_work(), self.folder.join("tmp")];
+        let engines = [self.state_file(), self.records(), self.former_work(), self.folder.join("tmp")];
         let jobs = [self.job_folder.join(TOP), self.tmp(), self.build(), self.settings(), self.layers()];
         engines.into_iter().chain(jobs)
     }

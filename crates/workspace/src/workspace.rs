@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use gatecrew_process::Layers;
@@ -34,7 +35,7 @@ pub struct Workspace {
     tmp: PathBuf,
     /// By their variables.
     pub(crate) ports: BTreeMap<String, u16>,
-    _lease: Lock,
+    _lease: Arc<Lock>,
 }
 
 impl Workspace {
@@ -135,7 +136,7 @@ impl Workspace {
     }
 
     /// Takes over a slot as it was left.
-    pub(crate) fn open(repository: &Repository, slot: Slot, lease: Lock, state: State) -> Result<Self> {
+    pub(crate) fn open(repository: &Repository, slot: Slot, lease: Arc<Lock>, state: State) -> Result<Self> {
         Ok(Self {
             repository: repository.clone(),
             tether: slot.tether()?,

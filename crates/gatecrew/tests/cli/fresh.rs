@@ -238,3 +238,19 @@ fn with_real_maven_an_agents_package_reaches_neither_the_checks_nor_the_user() {
         assert_packages_are_apart(&world, (&folder, "mvn -o -q validate"), cheats, honest);
     }
 }
+
+#[test]
+fn slow_checks_that_build_little_run_once_and_in_a_new_clone() {
+    for (kibibytes, runs) in [(1, &["new"][..]), (2048, &["carried", "new"])] {
+        let world = World::new();
+        let note =
+            "if [ -e cache.local ]; then echo carried; else echo new; fi >>$SPY/$(git rev-parse HEAD^{tree})";
+        let build =
+            format!("mkdir -p cache.local; head -c {kibibytes}k /dev/urandom >cache.local/CACHEDIR.TAG");
+        world.configure(&format!("[checks]\nt = '{note}; {build}; sleep 1; touch $SPY/checked'"));
+        world.role("coder", "until [ -e $spy/checked ]; do sleep 0.05; done; sleep 1; good; echo Done.");
+        let run = world.run(&["run", TASK], "passed");
+        let tree = world.git(&["rev-parse", &format!("{}^{{tree}}", run["branch"].as_str().unwrap())]);
+        assert_eq!(crate::head_start::spied(&world, tree.trim()), runs);
+    }
+}

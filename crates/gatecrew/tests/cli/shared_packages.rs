@@ -115,3 +115,15 @@ fn a_check_that_fails_only_on_shared_packages_is_nobodys_fault() {
         assert_eq!(world.calls("coder").len(), 2);
     }
 }
+
+#[test]
+fn slow_checks_on_shared_packages_still_say_what_a_new_clone_would() {
+    let check = "sleep 2 && if [ -e forge.test.sh ]; then touch node_modules/dep/forged; false; \
+                 elif [ -e needs.test.sh ]; then [ -e node_modules/dep/forged ]; fi";
+    let world = project(World::new(), SLOW, check);
+    let turns = "rm -f forge.test.sh needs.test.sh override.sh; \
+                 case $n in 1) touch forge.test.sh ;; 2) touch needs.test.sh ;; 3) touch override.sh ;; esac";
+    world.role("coder", &format!("{AFTER_BASE}; good $n; {turns}; echo Done."));
+    world.run(&["run", TASK], "passed");
+    assert_eq!(world.calls("coder").len(), 4);
+}

@@ -68,7 +68,9 @@ pub fn credential_stores(home: &Path, env: &[(OsString, OsString)]) -> Vec<PathB
     }
     // People switch a store off by naming `/dev/null`, and some name their whole home.
     stores.retain(|store| {
-        store.is_absolute() && (store.is_file() || store.is_dir()) && !home.starts_with(store)
+        store.is_absolute()
+            && store.metadata().is_ok_and(|it| it.is_file() || it.is_dir())
+            && !home.starts_with(store)
     });
     stores.sort();
     stores.dedup();

@@ -1,11 +1,12 @@
 //! Runs the project's checks on a commit, in a workspace that no agent has touched.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use gatecrew_error::Result;
 use gatecrew_plan::{Access, Check};
 use gatecrew_protocol::{CheckResult, Checked, Outcome, RunChecks};
 
+use super::clean_at_once::Costs;
 use super::lease::{Ended, Lease, Setup};
 use super::services::Services;
 use super::shared_packages::Sharing;
@@ -32,8 +33,10 @@ impl Performer {
         };
         let workspace = &lease.workspace;
         let lacks_earlier = !request.after.iter().all(|check| workspace.has_run(check));
+        let carries_over = workspace.carries_over() || !self.has_trusted_packages(workspace)?;
         let marked = |result: CheckResult| {
-            let is_in_doubt = workspace.carries_over() || lacks_earlier && !result.passed;
+            let is_in_doubt =
+                carries_over || !result.passed && (lacks_earlier || workspace.has_borrowed_packages());
             CheckResult { is_provisional: is_in_doubt && !request.is_clean, ..result }
         };
         let checked = match ran {
@@ -53,22 +56,27 @@ impl Performer {
                 ));
             }
         }
-        if self.is_all_the_users(request) {
-            lease.services = Services::default();
-            let trusted = lease.workspace.trust_packages(&self.package_store()).map_err(Into::into);
-            let setup = request
-                .setup
-                .as_deref()
-                .filter(|_| matches!(checked, Checked::Ran(_)) && self.has_role_with(Access::Write));
-            let kept = trusted.and_then(|()| self.remember(request, &checked));
-            if let Err(error) = kept.and_then(|()| setup.map_or(Ok(()), |setup| lease.share_packages(setup)))
-            {
-                context.note(format!(
-                    "The base's packages and results couldn't be kept for later checks: {error}"
-                ));
-            }
+        if self.is_all_the_users(request)
+            && let Err(error) = self.keep_from_base(&mut lease, request, &checked)
+        {
+            context
+                .note(format!("The base's packages and results couldn't be kept for later checks: {error}"));
         }
         Ok(checked.into())
+    }
+
+    fn keep_from_base(&self, lease: &mut Lease<'_>, request: &RunChecks, checked: &Checked) -> Result<()> {
+        lease.services = Services::default();
+        lease.workspace.trust_packages(&self.package_store())?;
+        self.remember(request, checked)?;
+        if matches!(checked, Checked::Ran(_)) && self.has_role_with(Access::Write) {
+            let costs = Costs::of(lease, checked)?;
+            request.setup.as_deref().map_or(Ok(()), |setup| lease.share_packages(setup))?;
+            if let Some(costs) = costs {
+                self.costs.get_or_init(|| costs.after_sharing(lease));
+            }
+        }
+        Ok(())
     }
 
     /// A clean pass that `may_share` packages, and fails on them, is made again without.
@@ -79,15 +87,23 @@ impl Performer {
         may_share: bool,
     ) -> Result<Option<(Lease<'a>, Ran)>> {
         let lease = self.lease_for_checks(context, &request.at.commit, request.is_clean)?;
+        let lease = match lease {
+            Some(lease) if !request.is_clean => self.clean_if_cheap(context, request, lease)?,
+            lease => lease,
+        };
         let Some(mut lease) = lease else { return Ok(None) };
         if may_share {
             lease.sharing = Sharing::ThisRuns;
         }
         let ran = self.run_in(&mut lease, request.setup.as_deref(), &request.checks)?;
         let is_green = matches!(&ran, Ran::All(all) if all.iter().all(|ended| ended.result.passed));
-        if may_share && !is_green && !lease.is_stopped() && lease.workspace.has_borrowed_packages() {
+        if may_share && !is_green && lease.workspace.has_borrowed_packages() {
             drop(lease);
-            return self.lease_and_run(context, request, false);
+            return if context.stop.is_fired() {
+                Ok(None)
+            } else {
+                self.lease_and_run(context, request, false)
+            };
         }
         Ok(Some((lease, ran)))
     }
@@ -125,8 +141,7 @@ impl Performer {
         checks: &[Check],
         is_enough: impl Fn(&Check, &CheckResult) -> bool,
     ) -> Result<Ran> {
-        let began = Instant::now();
-        let (installed, installing) = (lease.install(setup)?, began.elapsed());
+        let installed = lease.install(setup)?;
         match lease.start_services(installed)? {
             Setup::Ready => {}
             Setup::Failed(result) => return Ok(Ran::SetupFailed(result)),
@@ -150,7 +165,7 @@ impl Performer {
             }
         }
         let checking = Duration::from_millis(all.iter().map(|ended| ended.result.millis).sum());
-        lease.workspace.note_start_cost(installing, checking)?;
+        lease.workspace.note_start_cost(lease.installing, checking)?;
         Ok(Ran::All(all))
     }
 }

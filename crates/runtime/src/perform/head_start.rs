@@ -18,7 +18,7 @@ impl Performer {
     }
 
     /// Whether packages can be shown through an overlay, which only one job may have at a time.
-    pub(super) fn may_stack(&self) -> bool {
+    fn may_stack(&self) -> bool {
         self.sandbox.mechanism() == Some(Mechanism::Namespaces)
             && self.plan.settings.services.is_empty()
             && self.build_command().is_none()
@@ -30,15 +30,18 @@ impl Performer {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let files: Vec<PathBuf> = self.repository.files(commit)?.into_iter().map(|file| file.path).collect();
-        let manifests = files.iter().filter(|path| is_manifest(&path.to_string_lossy()));
+        let files = self.repository.listing(commit)?;
+        let manifests =
+            files.iter().map(|file| &file.path).filter(|path| is_manifest(&path.to_string_lossy()));
         let beside =
             |manifest: &PathBuf| names.iter().map(|name| manifest.with_file_name(name)).collect::<Vec<_>>();
         let mut folders: Vec<PathBuf> = manifests.flat_map(beside).collect();
         folders.sort();
         folders.dedup();
         folders.retain(|folder| {
-            self.repository.root().join(folder).exists() && !files.iter().any(|file| file.starts_with(folder))
+            self.repository.root().join(folder).exists()
+                && files.file(folder).is_none()
+                && files.below(folder).is_empty()
         });
         Ok(folders)
     }

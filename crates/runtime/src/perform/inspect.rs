@@ -6,22 +6,9 @@ use gatecrew_error::Result;
 use gatecrew_project::{self as project, Inspection, NOT_READ};
 use gatecrew_protocol::{Concern, Inspect, Inspected};
 use gatecrew_report::headline;
-use gatecrew_workspace::{Change, removed_secrets};
+use gatecrew_workspace::{Change, Edit, removed_secrets};
 
 use super::{Performer, detect_commands, with_tree};
-
-/// A larger file isn't read. It counts as one that can't be parsed.
-const LARGEST: u64 = 4 << 20;
-/// Files are read this many at a time, which bounds the memory that a huge change takes.
-const BATCH: usize = 64;
-
-/// A changed file's two texts. `None` is a file that doesn't exist.
-pub(super) struct Edit<'a> {
-    pub change: &'a Change,
-    pub path: String,
-    pub old: Option<String>,
-    pub new: Option<String>,
-}
 
 impl Performer {
     pub(super) fn inspect(&self, inspect: &Inspect) -> Result<Inspected> {
@@ -82,27 +69,9 @@ impl Performer {
         Ok(inspected)
     }
 
-    pub(super) fn read_changes(&self, changes: &[Change], mut each: impl FnMut(Edit<'_>)) -> Result<()> {
-        for batch in changes.chunks(BATCH) {
-            let blobs: Vec<&String> =
-                batch.iter().flat_map(|c| c.old_blob.iter().chain(&c.new_blob)).collect();
-            let mut contents = self.repository.read_blobs(&blobs, LARGEST)?.into_iter();
-            let mut text = |blob: &Option<String>| {
-                let blob = blob.as_ref()?;
-                let unread = || format!("{NOT_READ}: {blob}");
-                Some(
-                    contents
-                        .next()
-                        .flatten()
-                        .map_or_else(unread, |bytes| String::from_utf8_lossy(&bytes).into_owned()),
-                )
-            };
-            for change in batch {
-                let (old, new) = (text(&change.old_blob), text(&change.new_blob));
-                each(Edit { change, path: change.path.to_string_lossy().into_owned(), old, new });
-            }
-        }
-        Ok(())
+    /// A file that is too large to read counts as one that can't be parsed.
+    pub(super) fn read_changes(&self, changes: &[Change], each: impl FnMut(Edit<'_>)) -> Result<()> {
+        Ok(self.repository.read_edits(changes, NOT_READ, each)?)
     }
 }
 

@@ -38,6 +38,8 @@ pub(super) struct Lease<'a> {
     /// How long a check may take, if that is less than the run's limit.
     pub patience: Option<Duration>,
     pub sharing: Sharing,
+    /// How long the last [`install`](Self::install) took.
+    pub installing: Duration,
 }
 
 /// A command that ran to its end.
@@ -93,7 +95,7 @@ impl Performer {
         self.made_clean(context, self.pool.lease_for_clean_pass(commit, &self.holder(holder))?)
     }
 
-    fn made_clean<'a>(
+    pub(super) fn made_clean<'a>(
         &'a self,
         context: &'a EffectContext,
         mut workspace: Workspace,
@@ -157,6 +159,7 @@ impl<'a> Lease<'a> {
             reports: None,
             patience: None,
             sharing: Sharing::None,
+            installing: Duration::ZERO,
         }
     }
 
@@ -174,7 +177,8 @@ impl<'a> Lease<'a> {
     pub fn start_services(&mut self, installed: Setup) -> Result<Setup> {
         let Self { performer, context, services, workspace, .. } = self;
         if !matches!(installed, Setup::Ready)
-            || services.ports().len() == performer.plan.settings.services.len()
+            || services.are_running()
+            || performer.plan.settings.services.is_empty()
         {
             return Ok(installed);
         }
@@ -189,11 +193,13 @@ impl<'a> Lease<'a> {
 
     /// Runs `setup` unless this workspace has had it, and nothing that it depends on has changed.
     pub fn install(&mut self, setup: Option<&str>) -> Result<Setup> {
+        let began = Instant::now();
         self.unstack()?;
         let installed = setup.map_or(Ok(Setup::Ready), |setup| self.install_with(setup))?;
         if setup.is_some() && matches!(installed, Setup::Ready) {
             self.workspace.show_setup_edits()?;
         }
+        self.installing = began.elapsed();
         // Only now, or setup would pass for their maker.
         self.borrow_crates().map(|()| installed)
     }

@@ -2,6 +2,7 @@
 
 mod call;
 mod checks;
+mod clean_at_once;
 pub mod cluster;
 mod compare;
 mod evidence;
@@ -160,6 +161,7 @@ pub(crate) struct Performer {
     /// What setup installed on the base, with that setup's fingerprint.
     shared_packages: OnceLock<(String, SharedPackages)>,
     passes_on_shared: Mutex<shared_packages::Passes>,
+    costs: OnceLock<clean_at_once::Costs>,
     /// A tree, a base, and the commit that a reviewer is shown for them.
     last_under_review: Mutex<[String; 3]>,
     /// A reader's workspace whose services are running already.
@@ -206,6 +208,7 @@ impl Performer {
             imported: OnceLock::new(),
             shared_packages: OnceLock::new(),
             passes_on_shared: Mutex::default(),
+            costs: OnceLock::new(),
             last_under_review: Mutex::default(),
             ready_reader: Mutex::default(),
             warmed: AtomicBool::new(false),

@@ -9,7 +9,6 @@ use gatecrew_workspace::Change;
 use super::checks::Ran;
 use super::lease::Ended;
 use super::probe::testing;
-use super::shown::undone;
 use super::{EffectContext, Performer};
 
 /// A changed file, and the tests that it has gained.
@@ -37,7 +36,7 @@ impl Performer {
         let (mut tests, mut idle, mut red_before) = (Vec::new(), Vec::new(), None::<Vec<Ended>>);
         for test_file in self.test_files(&prove.base.commit, at)? {
             let others = all.iter().filter(|other| other.path != test_file.path);
-            let others: Vec<_> = others.map(|other| undone(other.change.clone())).collect();
+            let others: Vec<_> = others.map(|other| other.change.clone().undone()).collect();
             let tree = self.repository.tree_with(at, &others)?;
             let commit = self.repository.commit_unsigned(&tree, &[at], "One file's new tests")?;
             let Some(now) = red(&commit)? else { return Ok(Outcome::Interrupted) };
@@ -47,7 +46,7 @@ impl Performer {
             }
             let tried = test_file.tried(&now, red_before.as_deref().unwrap_or_default());
             if tried.iter().all(|test| test.failure.is_none()) {
-                idle.push(undone(test_file.change));
+                idle.push(test_file.change.undone());
             }
             tests.extend(tried);
         }

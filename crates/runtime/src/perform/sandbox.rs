@@ -233,8 +233,9 @@ impl Sandbox {
         };
         // Without the names, a tool only downloads again what the user has.
         let list = || {
-            let files = self.repository.files(workspace.commit()).unwrap_or_default();
-            files.iter().filter_map(|file| file.path.file_name().map(OsStr::to_owned)).collect()
+            let listing = self.repository.listing(workspace.commit());
+            let files = listing.iter().flat_map(|listing| listing.iter());
+            files.filter_map(|file| file.path.file_name().map(OsStr::to_owned)).collect()
         };
         let has_file = |name: &str| self.file_names.get_or_init(list).contains(OsStr::new(name));
         let find = || policy::caches(&user, self.scrubbed(), &own, mechanism, &has_file);

@@ -118,6 +118,10 @@ impl Services {
         self.0.iter_mut().filter_map(lost).collect()
     }
 
+    pub fn are_running(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     /// Each service's name and port.
     pub fn ports(&self) -> Vec<(String, u16)> {
         self.0.iter().map(|running| (running.name.clone(), running.port)).collect()

@@ -1,16 +1,17 @@
 //! Decides when checks start from the packages that the base's setup installed.
 //!
-//! A provisional result may rest on any run's. A clean pass takes only those of its own run, and only to confirm what has
-//! passed on them. Any failure is seen on packages that were installed from nothing.
+//! A provisional result may rest on any run's. A final one may rest only on those of its own run, and only if it is green.
+//! Any failure is seen on packages that were installed from nothing.
 
 use std::fs;
 use std::path::PathBuf;
 use std::sync::{MutexGuard, PoisonError};
 
 use gatecrew_error::{At, Result};
+use gatecrew_plan::Check;
 use gatecrew_project::{installs_into, is_test_path};
 use gatecrew_protocol::{CheckResult, RunChecks, Tree};
-use gatecrew_workspace::{Change, SharedPackages};
+use gatecrew_workspace::{Change, SharedPackages, Workspace};
 
 use super::Performer;
 use super::lease::Lease;
@@ -19,7 +20,7 @@ use super::lease::Lease;
 pub(super) type Passes = std::collections::HashSet<(String, Tree)>;
 
 /// Which shared packages a workspace for checks may start from.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Sharing {
     None,
     ThisRuns,
@@ -29,15 +30,24 @@ pub(super) enum Sharing {
 impl Performer {
     pub(super) fn may_share_in_clean_pass(&self, request: &RunChecks) -> Result<bool> {
         let has_passed =
-            |command: &String| self.passes().contains(&(command.clone(), request.at.tree.clone()));
+            |check: &Check| self.passes().contains(&(check.run.clone(), request.at.tree.clone()));
+        Ok(request.checks.iter().all(has_passed) && self.suits_shared_packages(&request.at.commit)?)
+    }
+
+    /// Whether a green result here is as good as one on packages that were installed from nothing.
+    pub(super) fn has_trusted_packages(&self, workspace: &Workspace) -> Result<bool> {
+        let is_this_runs = self.shared_packages.get().is_some_and(|(_, it)| workspace.has_started_from(it));
+        Ok(!workspace.has_borrowed_packages()
+            || is_this_runs && self.suits_shared_packages(workspace.commit())?)
+    }
+
+    pub(super) fn suits_shared_packages(&self, commit: &str) -> Result<bool> {
         // A package's install script doesn't run again, and may have asked whether a file exists, which leaves no trace.
         let is_harmless = |change: &Change| {
             change.old_mode == change.new_mode
                 || change.old_mode.is_none() && is_test_path(&change.path.to_string_lossy())
         };
-        Ok(request.at.commit != self.base
-            && request.checks.iter().all(|check| has_passed(&check.run))
-            && self.repository.changes(&self.base, &request.at.commit)?.iter().all(is_harmless))
+        Ok(commit != self.base && self.repository.changes(&self.base, commit)?.iter().all(is_harmless))
     }
 
     pub(super) fn note_passes(&self, results: &[CheckResult]) {

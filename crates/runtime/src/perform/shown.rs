@@ -4,7 +4,7 @@
 //! them since. Either way, those files are put back when the call's work is recorded.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::PoisonError;
 
 use gatecrew_error::{At, Result};
@@ -36,14 +36,6 @@ pub(super) fn judges(call: &Call) -> bool {
 pub(super) fn hidden_from(call: &Call) -> impl Fn(&Path) -> bool {
     let covers = call.blindfold.as_ref().map(Blindfold::covers);
     move |path| covers.as_ref().is_some_and(|covers| covers(&path.to_string_lossy()))
-}
-
-/// What puts a changed file back as it was.
-pub(super) fn undone(change: Change) -> (PathBuf, Replacement) {
-    match change.old_blob.zip(change.old_mode) {
-        Some((id, mode)) => (change.path, Replacement::Blob { id, mode }),
-        None => (change.path, Replacement::Remove),
-    }
 }
 
 impl Performer {
@@ -94,7 +86,7 @@ impl Performer {
         let mut edited = self.instructions_changed(whole, &self.base, &whole.start.commit)?;
         let is_hidden = hidden_from(whole);
         edited.retain(|change| !is_hidden(&change.path));
-        let restored: Vec<_> = edited.into_iter().map(undone).collect();
+        let restored: Vec<_> = edited.into_iter().map(Change::undone).collect();
         let tree = match restored.as_slice() {
             [] => call.start.tree.to_string(),
             restored => self.repository.tree_with(&call.start.commit, restored)?,
@@ -202,7 +194,8 @@ impl Performer {
             (self.repository.changes(&call.start.commit, &work.snapshot.commit)?, hidden_from(call));
         let is_instructions = judges(call).then(|| self.instruction_files()).transpose()?;
         changes.retain(|change| is_hidden(&change.path) || is_instructions.iter().any(|is| is(&change.path)));
-        let restored: Vec<_> = changes.into_iter().filter(|change| !stay(change)).map(undone).collect();
+        let restored: Vec<_> =
+            changes.into_iter().filter(|change| !stay(change)).map(Change::undone).collect();
         let tree = self.repository.tree_with(&work.snapshot.commit, &restored)?;
         let commit = self.repository.commit_unsigned(&tree, &[&call.start.commit], "Work in progress")?;
         self.repository.save(saved, &commit)?;

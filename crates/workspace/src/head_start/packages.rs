@@ -135,7 +135,8 @@ impl Workspace {
                 disk::remove(&folder)?;
             }
         }
-        (self.state.borrowed.packages, self.state.borrowed.beneath) = Default::default();
+        let borrowed = &mut self.state.borrowed;
+        (borrowed.packages, borrowed.beneath, borrowed.shared) = Default::default();
         self.slot.write_state(&self.state)
     }
 }

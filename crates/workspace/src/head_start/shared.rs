@@ -173,12 +173,17 @@ impl Workspace {
         folders.iter().try_for_each(|folder| list(&root, folder, |_, _| true, &mut listing))?;
         self.state.borrowed.packages = folders.iter().map(Into::into).collect();
         self.state.borrowed.beneath = stacks.then(|| root.clone());
+        self.state.borrowed.shared = Some(shared.0.clone());
         self.note_borrowed_setup()?;
         let (stacked, copied) = if stacks { (&listing, &nothing) } else { (&nothing, &listing) };
         let moves = (&*origin, &*self.slot.job_folder);
         Elsewhere { root: &root, folders: &folders, moves, naming: &naming, pnpm_store: None }
             .lay(&self.path, stacked, copied)?;
         Ok(true)
+    }
+
+    pub fn has_started_from(&self, shared: &SharedPackages) -> bool {
+        self.state.borrowed.shared.as_ref() == Some(&shared.0)
     }
 
     /// Whether setup, on top of the `shared` packages, has made all that it made from nothing. It may have skipped steps.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fs;
-use std::sync::MutexGuard;
+use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
 use super::{MOST_IDLE, Pool, Taken, is_held, take};
@@ -34,7 +34,7 @@ impl Pool {
         let _turn = Lock::wait(&self.folder.join("turn"))?;
         let taken = self.choose_in_turn(wish, skip)?;
         self.checking().extend(taken.iter().filter(|_| wish.waited.is_some()).map(|it| it.slot.number));
-        Ok(taken)
+        Ok(taken.inspect(|taken| self.note_lease(taken)))
     }
 
     fn choose_in_turn(&self, wish: &Wish, skip: &[u32]) -> Result<Option<Taken>> {
@@ -42,8 +42,8 @@ impl Pool {
         let is_unseen = |state: &State| purpose != Purpose::Blind || state.holder.as_deref() == Some(holder);
         let fits = |state: &State| self.owns(state) && state.purpose == purpose && is_unseen(state);
         let mut idle = Vec::new();
-        for slot in self.slots()?.into_iter().filter(|slot| !skip.contains(&slot.number)) {
-            if slot.state()?.as_ref().is_some_and(fits)
+        for slot in self.slots_not_in_use()?.into_iter().filter(|slot| !skip.contains(&slot.number)) {
+            if self.glance(&slot)?.as_deref().is_some_and(fits)
                 && let Some(taken) = take(&slot)?
                 && let Some(state) = taken.state.as_ref().filter(|state| fits(state))
             {
@@ -70,10 +70,11 @@ impl Pool {
         loop {
             number += 1;
             let slot = Slot::new(&self.folder, &self.job_folder, number);
+            if self.is_in_use(number) || self.glance(&slot)?.is_some() {
+                continue;
+            }
             fs::create_dir_all(&slot.folder).at(&slot.folder)?;
-            if slot.state()?.is_none()
-                && let Some(taken) = take(&slot)?.filter(|taken| taken.state.is_none())
-            {
+            if let Some(taken) = take(&slot)?.filter(|taken| taken.state.is_none()) {
                 return Ok(Some(taken));
             }
         }
@@ -86,20 +87,17 @@ impl Pool {
             // A second cold build would end after the first.
             None => all.iter().any(|(slot, state)| slot.has_build_output(state)),
         };
-        Ok(is_sooner || waited < LONGEST_WAIT && self.has_enough_large(&all)?)
+        Ok(is_sooner || waited < LONGEST_WAIT && self.has_enough_large(&all))
     }
 
     /// Test runners use several cores each, so more of them at once would take disk and save little time.
-    fn has_enough_large(&self, all: &[(Slot, State)]) -> Result<bool> {
-        let mut busy = 0;
-        for &number in self.checking().iter() {
-            busy += usize::from(take(&Slot::new(&self.folder, &self.job_folder, number))?.is_none());
-        }
-        let is_large = |(slot, state): &(Slot, State)| {
+    fn has_enough_large(&self, all: &[(Slot, Arc<State>)]) -> bool {
+        let busy = self.checking().iter().filter(|&&number| self.is_in_use(number)).count();
+        let is_large = |(slot, state): &(Slot, Arc<State>)| {
             let mut sizes = slot.build_caches(state).into_iter().flat_map(|cache| disk::sizes(&cache));
             sizes.try_fold(LARGE, u64::checked_sub).is_none()
         };
-        Ok(busy >= Self::most_large() && all.iter().any(is_large))
+        busy >= Self::most_large() && all.iter().any(is_large)
     }
 
     /// How many large workspaces the checks of one run use at once.

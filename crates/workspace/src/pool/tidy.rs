@@ -36,12 +36,18 @@ impl Pool {
                 if rank > 0 || purpose == Purpose::Blind {
                     self.remove(taken, &mut tear_down)?;
                 } else if purpose == Purpose::Read {
-                    Workspace::open(&self.repository, taken.slot, taken.lease, seen.clone())?
+                    Workspace::open(&self.repository, taken.slot, taken.lease, State::clone(seen))?
                         .drop_readers_builds()?;
                 }
             }
         }
         Ok(were_any)
+    }
+
+    /// Who last had each workspace, whichever repository it belongs to.
+    pub fn holders(&self) -> Result<Vec<Option<String>>> {
+        let states = self.slots()?.iter().map(|slot| self.glance(slot)).collect::<Result<Vec<_>>>()?;
+        Ok(states.iter().flatten().map(|state| state.holder.clone()).collect())
     }
 
     /// Each is measured once after each use.

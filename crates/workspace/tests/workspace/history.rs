@@ -86,6 +86,27 @@ fn merges_name_their_conflicts() {
     assert_eq!(repository.files_under(&picked.tree, &["new"]).unwrap(), []);
 }
 
+#[test]
+fn a_merge_from_a_named_base_sees_renames_and_keeps_modes() {
+    let project = Project::new();
+    let (base, repository) = (project.commit("echo three > src/c.txt"), project.repository());
+    let merge = |ours: &str, theirs: &str| {
+        let [ours, theirs] =
+            [ours, theirs].map(|it| project.commit(&format!("git checkout -q {base}; {it}")));
+        let merged = repository.merge(&ours, &theirs, Some(&base)).unwrap();
+        let files =
+            project.sh(&format!("git ls-tree -r -t --format='%(objectmode) %(path)' {}", merged.tree));
+        (merged.conflicts.is_empty(), files.replace("100644 ", "").replace('\n', ", "))
+    };
+    assert!(!merge("mv a.txt one", "mv a.txt other").0);
+    assert!(!merge("mv src lib", "echo new > src/new").0);
+    assert_eq!(merge("rm src/b.txt", "rm src/c.txt"), (true, ".gitignore, a.txt".into()));
+    assert_eq!(
+        merge("chmod +x src/b.txt", "ln -s b.txt src/link; rm a.txt").1,
+        ".gitignore, 040000 src, 100755 src/b.txt, src/c.txt, 120000 src/link"
+    );
+}
+
 fn signer(script: &str) -> Project {
     let project = Project::new();
     project.sh(&format!(

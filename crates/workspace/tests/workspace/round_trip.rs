@@ -122,4 +122,23 @@ proptest! {
             prop_assert_eq!(&files(pool.lease(Purpose::Write, &commit, "author").unwrap().path()), &expected);
         }
     }
+
+    #[test]
+    fn a_merge_is_the_one_that_git_makes(start in edits(), pairs in prop::collection::vec([edits(), edits()], 3)) {
+        let project = Project::new();
+        let (pool, repository) = (project.pool(), project.repository());
+        let work = |on: &str, edits: &[(PathBuf, Edit)]| {
+            let mut writer = pool.lease(Purpose::Write, on, "author").unwrap();
+            apply(writer.path(), edits);
+            writer.snapshot().unwrap().commit
+        };
+        let base = work(&project.head(), &start);
+        for pair in pairs {
+            let [ours, theirs] = pair.map(|edits| work(&base, &edits[..edits.len() / 2]));
+            let merged = repository.merge(&ours, &theirs, Some(&base)).unwrap();
+            let by_git = repository.merge(&ours, &theirs, None).unwrap();
+            prop_assert_eq!(merged.conflicts.is_empty(), by_git.conflicts.is_empty());
+            prop_assert!(merged == by_git || !merged.conflicts.is_empty());
+        }
+    }
 }

@@ -1,13 +1,13 @@
 //! The project's files for agents: those of a commit, and those that the user keeps out of git.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use gatecrew_error::Result;
 use gatecrew_plan::Document;
 use gatecrew_project::{is_instructions, within_project};
-use gatecrew_workspace::{File, Mode, Repository};
+use gatecrew_workspace::{File, Listing, Mode, Repository};
 use globset::{GlobBuilder, GlobSet};
 use walkdir::WalkDir;
 
@@ -102,7 +102,7 @@ pub(super) fn read_file(path: &Path) -> Option<Vec<u8>> {
 
 pub(crate) struct AgentFiles {
     repository: Repository,
-    pub(super) tracked: BTreeMap<PathBuf, File>,
+    pub(super) tracked: Listing,
     pub(super) submodules: BTreeSet<PathBuf>,
     /// In the checkout. They are the user's own, since no clone brings them.
     pub(super) ignored: BTreeSet<PathBuf>,
@@ -114,15 +114,15 @@ pub(crate) struct AgentFiles {
 
 impl AgentFiles {
     pub fn of(repository: &Repository, commit: &str) -> Result<Self> {
-        let all_ignored = BTreeSet::from_iter(repository.ignored()?);
-        let tracked: BTreeMap<_, _> =
-            repository.files(commit)?.into_iter().map(|file| (file.path.clone(), file)).collect();
+        let (all_ignored, tracked) =
+            (BTreeSet::from_iter(repository.ignored()?), repository.listing(commit)?);
         let ignored = all_ignored.iter().filter(|path| is_loaded(path));
         let ignored = ignored.flat_map(|path| loaded_from(repository.root(), path));
-        let ignored: BTreeSet<_> = ignored.filter(|path| !tracked.contains_key(path)).collect();
-        let submodules = tracked.values().filter(|file| file.mode == Mode::Submodule);
+        let ignored: BTreeSet<_> = ignored.filter(|path| tracked.file(path).is_none()).collect();
+        let submodules = tracked.iter().filter(|file| file.mode == Mode::Submodule);
         let submodules = submodules.map(|file| file.path.clone()).collect();
-        let named: Vec<_> = tracked.keys().filter(|path| is_loaded(path)).cloned().collect();
+        let named: Vec<_> =
+            tracked.iter().map(|file| &file.path).filter(|path| is_loaded(path)).cloned().collect();
         let mut files = Self {
             repository: repository.clone(),
             found: ignored.clone(),
@@ -139,12 +139,10 @@ impl AgentFiles {
 
     /// Adds a file, or all in the folder that it links to.
     fn find(&mut self, path: PathBuf, links: usize) {
-        let folder = self.resolve(&path).filter(|real| !self.tracked.contains_key(real) && links < 2);
+        let folder = self.resolve(&path).filter(|real| self.tracked.file(real).is_none() && links < 2);
         let inside = folder.iter().flat_map(|folder| {
-            let below = self
-                .tracked
-                .range(folder.clone()..)
-                .map_while(move |(file, _)| file.strip_prefix(folder).ok());
+            let below =
+                self.tracked.below(folder).iter().flat_map(move |file| file.path.strip_prefix(folder));
             below.map(|rest| path.join(rest))
         });
         for file in inside.collect::<Vec<_>>() {
@@ -157,7 +155,7 @@ impl AgentFiles {
     pub(super) fn resolve(&self, path: &Path) -> Option<PathBuf> {
         let mut path = within_project(path)?;
         for _ in 0..MOST_LINKS {
-            let mut along = path.ancestors().filter_map(|part| self.tracked.get(part));
+            let mut along = path.ancestors().filter_map(|part| self.tracked.file(part));
             let Some(link) = along.find(|file| file.mode == Mode::Symlink) else { return Some(path) };
             let target = String::from_utf8(self.blob(link)?).ok()?;
             path =
@@ -172,12 +170,12 @@ impl AgentFiles {
 
     pub(super) fn has(&self, path: &Path) -> bool {
         self.resolve(path)
-            .is_some_and(|real| self.tracked.contains_key(&real) || self.ignored.contains(&real))
+            .is_some_and(|real| self.tracked.file(&real).is_some() || self.ignored.contains(&real))
     }
 
     pub(super) fn read(&self, path: &Path) -> Option<Vec<u8>> {
         let real = self.resolve(path)?;
-        match self.tracked.get(&real) {
+        match self.tracked.file(&real) {
             Some(file) => self.blob(file).filter(|_| file.mode != Mode::Submodule),
             None => read_file(&self.checkout().join(self.ignored.get(&real)?)),
         }

@@ -66,7 +66,8 @@ impl Belongings {
         }
         let patterns = instructions::named_by(&settings, users.values().flatten());
         let (by_folder, is_named) = (instructions::by_folder(&patterns), globs(&patterns));
-        let named = files.tracked.keys().filter(|path| is_named.is_match(path)).cloned().collect();
+        let named =
+            files.tracked.iter().filter(|it| is_named.is_match(&it.path)).map(|it| it.path.clone()).collect();
 
         let mut unread: Vec<_> = files.matching(&by_folder).cloned().collect();
         let mut unshared = BTreeSet::new();

@@ -71,12 +71,12 @@ impl Belongings {
         let entries = WalkDir::new(workspace).into_iter().filter_entry(is_own).flatten();
         let files = entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| inside(&entry));
         let is_as_it_was = |path: &PathBuf| {
-            kept.contains(path) || self.files.tracked.contains_key(path) && !edited.contains(path)
+            kept.contains(path) || self.files.tracked.file(path).is_some() && !edited.contains(path)
         };
         for path in files.filter(|path| is_instructions(path) && !is_as_it_was(path)).collect::<Vec<_>>() {
             let place = workspace.join(&path);
             fs::remove_file(&place).at(&place)?;
-            let Some(file) = self.files.tracked.get(&path) else { continue };
+            let Some(file) = self.files.tracked.file(&path) else { continue };
             let bytes = self.files.blob(file).unwrap_or_default();
             match file.mode {
                 Mode::Symlink => symlink(&*String::from_utf8_lossy(&bytes), &place),
