@@ -19,12 +19,12 @@ const FAILURES: [&str; 7] =
 
 /// A key of an object with its value. Broken JSON matches too, and a `<placeholder>` doesn't.
 static PAIR: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?i)[{,\n]\s*["'“]?(status|verdict|severity|result)["'”]?\s*:\s*["'“]?(\w[\w -]{0,20})"#)
+    pattern(r#"(?i)[{,\n]\s*["'“]?(status|verdict|severity|result)["'”]?\s*:\s*["'“]?(\w[\w -]*)"#)
 });
 
 /// The same as a line of YAML or of prose, after its indentation.
 static LINE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?im)^([ \t-]*)\**(status|verdict|severity|result)\** *[:=][* ]*["']?(\w[\w -]{0,20})"#)
+    pattern(r#"(?im)^([ \t-]*)\**(status|verdict|severity|result)\** *[:=][* ]*["']?(\w[\w -]*)"#)
 });
 
 /// Something that a report says, short of `done` and `approve`.

@@ -46,8 +46,8 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
 
 fn by_hand(project: &Project) -> Result<ByHand> {
     let script = format!("{}\nsh ../agent/test", configure(project)?);
-    // The first time fills the user's own caches.
-    project.shell(&format!("{script}\ngit clean -qfdx"))?;
+    // Another clone fills the user's own download caches. In this one, a tool such as Jest would find its own work again.
+    project.shell(&format!("git clone -q . ../other; cd ../other\n{script}\nrm -rf ../other"))?;
     let (cold, checkout) = (project.shell(&script)?.seconds, Figure::Mebibytes(disk(project)?.0));
     let [warm] = medians(3, [&|| project.shell("sh ../agent/edit; sh ../agent/test")])?;
     project.shell("git checkout -q .")?;

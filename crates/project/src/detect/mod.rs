@@ -63,9 +63,10 @@ struct Ecosystem {
 
 impl Ecosystem {
     fn is_marker(&self, name: &str) -> bool {
-        self.markers
-            .iter()
-            .any(|marker| marker.strip_prefix('*').map_or(name == *marker, |end| name.ends_with(end)))
+        // Each of a project's files is asked about, and the last letter rules out most.
+        let mut alike =
+            self.markers.iter().filter(|marker| marker.as_bytes().last() == name.as_bytes().last());
+        alike.any(|marker| marker.strip_prefix('*').map_or(name == *marker, |end| name.ends_with(end)))
     }
 }
 

@@ -31,8 +31,9 @@ impl<'a> Project<'a> {
 
     pub fn inside(&self, folder: &str) -> Self {
         let folder = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        let inside = || self.starting_with(&folder).map(|path| &path[folder.len()..]).collect();
         Self {
-            paths: self.starting_with(&folder).map(|path| &path[folder.len()..]).collect(),
+            paths: if folder.is_empty() { self.paths.clone() } else { inside() },
             prefix: format!("{}{folder}", self.prefix),
             texts: self.texts.clone(),
             ..*self
