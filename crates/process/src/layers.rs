@@ -62,6 +62,17 @@ impl Layers {
         self.0.folder.join("passing")
     }
 
+    /// Holds what jobs have written to `/tmp`, where there are mounts.
+    pub fn temp(&self) -> PathBuf {
+        self.passing().join("tmp")
+    }
+
+    /// Whether jobs have left something in the real `/tmp`, which goes with this.
+    pub fn holds_real_temp(&self) -> bool {
+        let claimed = self.0.claimed.lock().unwrap_or_else(PoisonError::into_inner);
+        claimed.iter().any(|name| Path::new(TEMP).join(name).symlink_metadata().is_ok())
+    }
+
     /// An overlay's upper folder and a copy can't stand for each other.
     pub(crate) fn of(&self, shared: &Path, mounted: bool, rules: &Rules) -> PathBuf {
         let all =

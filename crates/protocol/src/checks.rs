@@ -56,6 +56,9 @@ pub struct CheckResult {
     /// It is an earlier run's, so it is no verdict and blames nobody.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_remembered: bool,
+    /// Its name says that it only reads, but it has made files, which a later check may use.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_built: bool,
     /// What tells this failure from another: the names of the failing tests, or else its diagnostics without
     /// whatever differs from run to run. Empty if the command failed in silence. A green result has them if the
     /// exit code hid failing tests.

@@ -7,11 +7,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::builds::CARGO_MARKS;
 use crate::checkout::Checkout;
 use crate::clean::Keep;
 use crate::error::Result;
 use crate::setup::Setup;
-use crate::{Workspace, disk, private_git};
+use crate::{Workspace, disk, junk, private_git};
 
 /// What has happened in a workspace for checks. One of an earlier release may hold anything.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -27,6 +28,9 @@ pub(crate) struct History {
     commands: Vec<String>,
     /// They have left something that a second try would meet.
     has_leftovers: bool,
+    /// All that they have left is still here, and none of it went with the end of their lease.
+    #[serde(default)]
+    is_whole: bool,
 }
 
 impl Workspace {
@@ -53,7 +57,41 @@ impl Workspace {
         if !self.has_run(name) {
             self.state.history.commands.push(name.to_owned());
         }
+        self.state.history.is_whole = false;
         self.slot.write_state(&self.state)
+    }
+
+    /// Lets the next lease for the same checks and commit go on from what the commands have left, temporary files included.
+    /// Without this call they count as not run there. Don't make it if they had services, whose state ends with the lease.
+    pub fn end_commands(&mut self) -> Result<()> {
+        self.state.history.is_whole = !self.layers.holds_real_temp();
+        self.slot.write_state(&self.state)
+    }
+
+    pub(crate) fn has_whole_leftovers(&self) -> bool {
+        self.state.history.is_whole
+    }
+
+    /// Whether a file that git doesn't track has been written since the disk's clock showed `time`. Tools' own caches and
+    /// bytecode don't count, since no other tool needs them.
+    pub fn has_built_since(&self, time: i64) -> Result<bool> {
+        let mut pending = Checkout::project(self).survey()?.1.extra;
+        while let Some((path, meta)) = pending.pop() {
+            let is_cache = || self.path.join(&path).join(CARGO_MARKS[1]).symlink_metadata().is_ok();
+            if junk::is_bytecode(&path) || path.ends_with(".cache") || meta.is_dir() && is_cache() {
+                continue;
+            } else if meta.is_dir() {
+                pending.extend(disk::children(&self.path, &path, &meta)?);
+            } else if disk::ctime(&meta) >= time {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The disk's clock. Whatever is written from now on has this time or a later one.
+    pub fn now(&self) -> Result<i64> {
+        self.slot.tick()
     }
 
     pub(crate) fn note_new_setup(&mut self) -> Result<()> {
@@ -71,8 +109,15 @@ impl Workspace {
     pub(crate) fn take_stock(&mut self, goes_on: bool) -> Result<()> {
         if goes_on {
             let (index, scan) = Checkout::project(self).survey()?;
-            self.state.history.has_leftovers =
-                !scan.extra.is_empty() || index.submodules().next().is_some() || self.holds_more_outside()?;
+            let has_leftovers = !scan.extra.is_empty()
+                || index.submodules().next().is_some()
+                || [self.tmp(), &self.layers.temp()].iter().any(|folder| entries(folder).next().is_some())
+                || self.holds_more_outside()?;
+            let history = &mut self.state.history;
+            history.has_leftovers = has_leftovers;
+            if !history.is_whole && !std::mem::take(&mut history.commands).is_empty() {
+                history.is_clean &= !has_leftovers;
+            }
         } else {
             let is_clean = self.state.inherited.is_empty() && !self.holds_more_outside()?;
             let has_old_setup = self.state.had_setup;
@@ -82,12 +127,12 @@ impl Workspace {
                 is_pure: is_clean && !has_old_setup,
                 ..History::default()
             };
+            self.renew_for_packages()?;
         }
         Ok(())
     }
 
     fn holds_more_outside(&self) -> Result<bool> {
-        let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
         Ok(entries(&self.slot.build()).next().is_some()
             || entries(&self.layers.kept()).any(|layer| entries(&layer.path()).next().is_some())
             || !self.copied_neighbours()?.is_empty()
@@ -99,8 +144,7 @@ impl Workspace {
         let untracked = Checkout::project(self).survey()?.1.extra.into_iter();
         let untracked = untracked.map(|(path, meta)| (self.path.join(path), meta));
         let inside = untracked.filter(|(place, meta)| self.carries(place, meta)).map(|(place, _)| place);
-        let mut sizes = inside.chain([self.slot.build(), self.layers.kept()]).flat_map(|it| disk::sizes(&it));
-        Ok(sizes.try_fold(bytes, u64::checked_sub).is_some())
+        Ok(!disk::exceed(inside.chain([self.slot.build(), self.layers.kept()]), bytes))
     }
 
     /// Makes this a new clone, with the packages in `store`. Tear it down first, and copy files in afterwards.
@@ -120,12 +164,13 @@ impl Workspace {
         disk::clear(self.tmp(), &[])?;
         self.clear_layers()?;
         self.restore_packages(store)?;
-        private_git::write(self)?;
 
         let state = &mut self.state;
         (state.inherited, state.copies, state.service_data) = Default::default();
         (state.holder, state.had_setup, state.setup_commit) = (holder, false, None);
         (state.history.is_clean, state.history.is_pure) = (true, true);
+        self.renew_for_packages()?;
+        private_git::write(self)?;
         self.slot.write_state(&self.state)?;
         self.leased_at = self.slot.tick()?;
         Ok(())
@@ -137,4 +182,8 @@ impl Workspace {
         self.trust_crates()?;
         self.store_packages(store)
     }
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
 }

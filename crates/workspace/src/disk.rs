@@ -82,8 +82,12 @@ pub fn size(path: &Path) -> u64 {
     sizes(path).sum()
 }
 
-/// The same, entry by entry.
-pub(crate) fn sizes(path: &Path) -> impl Iterator<Item = u64> + use<> {
+/// Whether the `paths` together take up more than `bytes`. It looks no further than it has to.
+pub(crate) fn exceed(paths: impl IntoIterator<Item = PathBuf>, bytes: u64) -> bool {
+    paths.into_iter().flat_map(|path| sizes(&path)).try_fold(bytes, u64::checked_sub).is_none()
+}
+
+fn sizes(path: &Path) -> impl Iterator<Item = u64> + use<> {
     let mut pending = Vec::from_iter(path.symlink_metadata().map(|meta| (path.to_owned(), meta)));
     std::iter::from_fn(move || {
         let (path, meta) = pending.pop()?;

@@ -51,17 +51,31 @@ fn folders(index: &Index) -> BTreeSet<PathBuf> {
 }
 
 impl Workspace {
-    /// Makes the files as unread as in a new clone. Those that were read are written anew, so tools that go by
-    /// a file's times don't answer from their caches either.
-    pub(crate) fn watch_inputs(&mut self) -> Result<()> {
-        disk::remove(&self.slot.records().join(RECORD))?;
+    /// Writes anew the files that `is_old`, so that tools that go by a file's times don't answer from their caches.
+    fn renew(&mut self, is_old: impl Fn(&Metadata) -> bool) -> Result<Index> {
         let index = Checkout::project(self).index()?;
         for (_, file) in files(&index) {
-            if disk::look(&self.path.join(&file))?.is_some_and(|meta| was_read(&meta)) {
+            if disk::look(&self.path.join(&file))?.is_some_and(|meta| is_old(&meta)) {
                 disk::remove(&self.path.join(file))?;
             }
         }
-        self.restore()?;
+        self.restore().map(|()| index)
+    }
+
+    /// A package cache may hold the project's own package as it was built here before, as uv's does. So a workspace that
+    /// is to pass for a new clone must have no file that such a build has seen.
+    pub(crate) fn renew_for_packages(&mut self) -> Result<()> {
+        if !self.carries_over() && self.has_packages()? {
+            let notes_access = self.notes_access()?;
+            self.renew(|meta| was_read(meta) || !notes_access)?;
+        }
+        Ok(())
+    }
+
+    /// Makes the files as unread as in a new clone.
+    pub(crate) fn watch_inputs(&mut self) -> Result<()> {
+        disk::remove(&self.slot.records().join(RECORD))?;
+        let index = self.renew(was_read)?;
         let mut folders = folders(&index).into_iter().map(|folder| self.path.join(folder));
         folders.try_for_each(|folder| if folder.is_dir() { forget_access(&folder) } else { Ok(()) })
     }

@@ -12,7 +12,7 @@ use std::time::UNIX_EPOCH;
 use crate::error::{At, Result};
 use crate::setup::Stamps;
 use crate::slot::Lock;
-use crate::{Workspace, disk};
+use crate::{Workspace, disk, private_git};
 
 /// The workspace's caches as they were when they last matched the store.
 const RECORD: &str = "packages";
@@ -28,9 +28,36 @@ impl Workspace {
         self.layers.own()
     }
 
-    /// Gives the packages in `store` to a workspace that has never had any.
-    pub fn take_first_packages(&self, store: &Path) -> Result<()> {
-        if self.slot.records().join(RECORD).exists() { Ok(()) } else { self.restore_packages(store) }
+    /// Gives the packages in `store` to a workspace that has none.
+    pub fn take_first_packages(&mut self, store: &Path) -> Result<()> {
+        if self.slot.records().join(RECORD).exists() {
+            return Ok(());
+        }
+        self.restore_packages(store)?;
+        if self.has_packages()? && !self.carries_over() {
+            self.renew_for_packages()?;
+            private_git::write(self)?;
+        }
+        Ok(())
+    }
+
+    /// Whether any have come from the store.
+    pub(crate) fn has_packages(&self) -> Result<bool> {
+        Ok(disk::look(&self.slot.records().join(RECORD))?.is_some_and(|record| record.len() > 0))
+    }
+
+    /// Removes the caches if they take up more than `bytes`. The next lease takes them from the store again.
+    pub(crate) fn drop_packages_beyond(&mut self, bytes: u64) -> Result<()> {
+        let folders = [self.layers.packages(), self.layers.own()];
+        if !disk::exceed(folders.clone(), bytes) {
+            return Ok(());
+        }
+        // What setup installed may lead to downloads that the store lacks.
+        if self.have_packages_changed()? {
+            self.set_note(None)?;
+        }
+        disk::remove(&self.slot.records().join(RECORD))?;
+        folders.iter().try_for_each(|folder| disk::remove(folder).map(drop))
     }
 
     pub(crate) fn have_packages_changed(&self) -> Result<bool> {
@@ -114,6 +141,8 @@ fn copy((from, wanted): (&Path, &Listing), (to, present): (&Path, &Listing)) -> 
             disk::remove(&to.join(path))?;
         }
     }
+    // uv gives most files two names, and a copy for each would double its cache.
+    let mut copies = HashMap::new();
     for (path, meta) in wanted {
         let (original, copy) = (from.join(path), to.join(path));
         if disk::look(&copy)?.is_some() {
@@ -122,11 +151,14 @@ fn copy((from, wanted): (&Path, &Listing), (to, present): (&Path, &Listing)) -> 
             fs::create_dir(&copy).at(&copy)?;
         } else if meta.is_symlink() {
             symlink(target(path)?, &copy).at(&copy)?;
+        } else if let Some(first) = copies.get(&meta.ino()) {
+            fs::hard_link(first, &copy).at(&copy)?;
         } else if meta.is_file() {
             disk::open_up(&original, meta)?;
             // Tools judge a cached file by its age.
             let copied = fs::copy(&original, &copy);
             copied.and_then(|_| File::open(&copy)?.set_modified(meta.modified()?)).at(&copy)?;
+            copies.extend((meta.nlink() > 1).then_some((meta.ino(), copy)));
         }
     }
     Ok(())

@@ -26,6 +26,8 @@ use crate::{Purpose, Repository, Snapshot, Workspace, disk, job_folder, neighbou
 
 /// How many idle workspaces are kept for one repository and purpose.
 const MOST_IDLE: usize = 8;
+/// With more bytes of packages and build output than this, a workspace is large.
+const LARGE: u64 = 16 << 20;
 const POLL: Duration = Duration::from_millis(20);
 const LONGEST_POLL: Duration = Duration::from_millis(250);
 

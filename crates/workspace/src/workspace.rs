@@ -44,7 +44,7 @@ impl Workspace {
         &self.path
     }
 
-    /// A temporary folder that is empty at the start of each lease.
+    /// A temporary folder. It is empty at the start of a lease, unless checks [go on](Self::end_commands) there.
     pub fn tmp(&self) -> &Path {
         &self.tmp
     }
@@ -196,12 +196,16 @@ impl Workspace {
             self.slot.write_state(&self.state)?;
         }
         self.link_neighbours()?;
-        disk::remove(&self.layers.passing())?;
         disk::ensure_folder(&self.slot.build())?;
         if !self.state.purpose.keeps_caches() {
             self.keep_trusted_crates(std::iter::empty())?;
         }
-        disk::clear(&self.tmp, &[])?;
+        if keep == Keep::Holders && self.has_whole_leftovers() {
+            disk::ensure_folder(&self.tmp)?;
+        } else {
+            disk::remove(&self.layers.passing())?;
+            disk::clear(&self.tmp, &[])?;
+        }
         fs::set_permissions(&self.tmp, fs::Permissions::from_mode(0o700)).at(&self.tmp)?;
         if !self.state.purpose.keeps_caches() && self.is_setup_damaged(true) {
             self.set_note(None)?;

@@ -175,8 +175,9 @@ async fn results_until_red(lane: &mut Lane, checks: &[Check]) -> Results {
 async fn clean_results(lane: &mut Lane, checks: &[Check]) -> Results {
     let tree = lane.head().tree.clone();
     let known = lane.run.checks().known(&tree);
-    // Only a workspace that has carried nothing so far is worth another try, or slow checks would run twice.
-    if known.is_empty() || known.iter().any(|result| result.is_provisional) {
+    // Only a workspace that may have carried nothing is worth a try, or slow checks would run twice.
+    let needs_more = lane.run.checks().setup().is_some() || !lane.run.plan().settings.services.is_empty();
+    if needs_more || known.is_empty() || known.iter().any(|result| result.is_provisional) {
         lane.run.checks().confirm(&tree);
     }
     let first = results(lane, checks).await;

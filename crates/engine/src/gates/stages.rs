@@ -10,11 +10,14 @@ use crate::lane::checking::QUICK;
 pub(super) fn stages(lane: &Lane, checks: &[Check]) -> Vec<Vec<Check>> {
     let timed = lane.run.checks().known(&lane.run.start().base.tree);
     let is_slow = |check: &Check| timed.iter().any(|old| old.name == check.name && old.millis >= QUICK);
+    let only_reads = |check: &Check| {
+        check.only_reads() && !timed.iter().any(|old| old.name == check.name && old.has_built)
+    };
     let was_red = |check: &Check| lane.red.shown(&check.name).is_some();
     let last_red = checks.iter().rposition(was_red);
     // An earlier check may build what a later one needs.
     let mut is_due: Vec<bool> = (checks.iter().enumerate())
-        .map(|(at, check)| was_red(check) || Some(at) < last_red && !(check.only_reads() && is_slow(check)))
+        .map(|(at, check)| was_red(check) || Some(at) < last_red && !(only_reads(check) && is_slow(check)))
         .collect();
     let mut stages = Vec::new();
     for (at, check) in checks.iter().enumerate() {

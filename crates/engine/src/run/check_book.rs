@@ -297,6 +297,9 @@ impl CheckBook {
                 self.failed_setups.remove(&request.at.tree);
                 for result in results {
                     if let Some(check) = request.checks.iter().find(|check| check.name == result.name) {
+                        if result.has_built {
+                            self.doubt_those_ahead(&result.tree, check);
+                        }
                         self.file(trial(&result.tree, check), result);
                     }
                 }
@@ -307,6 +310,15 @@ impl CheckBook {
                 });
                 self.failed_setups.insert(failed.tree.clone(), *failed);
             }
+        }
+    }
+
+    /// Later checks that went ahead of this one, which has now run for the first time, lacked what it builds.
+    fn doubt_those_ahead(&mut self, tree: &Tree, check: &Check) {
+        let is_first = !self.results.contains_key(&trial(tree, check))
+            && !self.doubted.contains_key(&trial(tree, check));
+        for later in self.checks.iter().skip_while(|it| *it != check).skip(1).filter(|_| is_first) {
+            self.results.entry(trial(tree, later)).and_modify(|result| result.is_provisional = true);
         }
     }
 

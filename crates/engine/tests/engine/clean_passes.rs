@@ -96,6 +96,16 @@ fn a_final_check_gets_a_clean_pass_only_if_its_workspace_has_carried_something_o
 }
 
 #[test]
+fn after_a_setup_a_final_check_gets_its_clean_pass_at_once() {
+    let mut run = scene_with("{agent: coder, gates: [{check: all}]}", &[], |settings| {
+        settings.workspace.setup = Some("install".into());
+        settings.checks.push(check("e2e"));
+    });
+    assert_eq!(run.play([writes(&["a"])]), Passed);
+    assert_eq!(passes(&run), ["warm test@t1", "clean test+e2e@t1"]);
+}
+
+#[test]
 fn a_check_that_runs_again_only_for_a_later_one_keeps_its_result() {
     let mut run = scene_with(BUILD, &[], |s| s.checks.insert(0, check("build")));
     run.amend_check("test", |request, it| it.is_provisional = !request.is_clean);

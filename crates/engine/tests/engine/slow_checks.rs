@@ -45,6 +45,22 @@ fn what_failed_last_time_runs_first_with_what_may_build_for_it() {
 }
 
 #[test]
+fn no_check_goes_ahead_of_one_that_has_built_something_on_the_base() {
+    let mut run = with_checks(&["types", "test"], 60_000);
+    run.amend_check("types", |_, it| it.has_built = true);
+    assert_eq!(run.play([writes(&["a", "bad-test"]), writes(&["-bad-test"]), approves()]), Passed);
+    assert_eq!(passes(&run)[2..], ["warm types+test@t2"]);
+}
+
+#[test]
+fn one_that_went_ahead_of_a_check_that_now_builds_is_confirmed_in_order() {
+    let mut run = with_checks(&["types", "test"], 60_000);
+    run.amend_check("types", |_, it| it.has_built = &*it.tree == "t2");
+    assert_eq!(run.play([writes(&["a", "bad-test"]), writes(&["-bad-test"]), approves()]), Passed);
+    assert_eq!(passes(&run)[2..], ["warm test@t2", "warm types@t2", "clean types+test@t2"]);
+}
+
+#[test]
 fn a_remembered_base_will_do_for_green_work() {
     let mut run = with_checks(&["test"], 0);
     (run.world.remembers, run.world.runner) = (true, Runner::Thorough);

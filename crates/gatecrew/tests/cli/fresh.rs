@@ -254,3 +254,27 @@ fn slow_checks_that_build_little_run_once_and_in_a_new_clone() {
         assert_eq!(crate::head_start::spied(&world, tree.trim()), runs);
     }
 }
+
+#[test]
+fn a_check_that_runs_later_or_again_has_what_earlier_ones_left_for_a_while() {
+    let service = "[services.db]\nrun = 'mkdir $TMPDIR/db; exec sleep 600'\nready = 'test -d $TMPDIR/db'";
+    for (services, place) in
+        [(service, "$TMPDIR/db"), ("", "$TMPDIR"), ("", "/tmp/gatecrew-rows-$GATECREW_RUN")]
+    {
+        for (world, is_final) in under_each_mechanism().zip([true, false]) {
+            world.write("rows", "good\n");
+            let (place, test) =
+                (format!("{place}/$GATECREW_SLOT"), "grep -q good $place/rows || [ ! -e $place/rows ]");
+            world.configure(&format!(
+                "{services}\n[checks]\nmigrate = 'mkdir -p {place}; cp rows {place}'\n\
+                 test = {{ run = 'place={place}; {test}', final = {is_final} }}"
+            ));
+            world.role(
+                "coder",
+                "if [ $n = 1 ]; then echo bad >rows; else echo good too >rows; fi; echo Done.",
+            );
+            let run = world.run(&["run", TASK], "passed");
+            assert_eq!(world.file(&run, "rows").trim(), "good too", "{place}");
+        }
+    }
+}

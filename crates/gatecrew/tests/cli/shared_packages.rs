@@ -68,6 +68,18 @@ fn so_is_a_new_file_that_setup_only_looks_for() {
 }
 
 #[test]
+fn and_one_in_a_folder_of_tests() {
+    let world = project(World::new(), SLOW, "true");
+    world.write("test/old.test.js", "");
+    shell(&world, "sed -i.old 's,override.sh,test/setup.js,' ../tools/npm");
+    world.role(
+        "coder",
+        &format!("{AFTER_BASE}; good; rm -f test/setup.js; [ $n != 1 ] || touch test/setup.js; echo Done."),
+    );
+    assert!(!world.files(&world.run(&["run", TASK], "passed")).contains(&"test/setup.js".into()));
+}
+
+#[test]
 fn checks_see_what_setup_does_to_tracked_files_and_no_commit_has_it() {
     let world = World::new();
     for (name, text) in [("schema", "good"), ("generated", "stale"), ("tool", "true"), ("junk", "")] {

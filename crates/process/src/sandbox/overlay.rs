@@ -29,7 +29,7 @@ impl Overlay {
     /// Makes the folder that keeps what jobs write to the `shared` one.
     pub fn upper(shared: &Path, layers: &Layers, rules: &Rules) -> std::io::Result<PathBuf> {
         let is_temp = Path::new(TEMP).canonicalize().is_ok_and(|temp| temp == shared);
-        let upper = if is_temp { layers.passing().join("tmp") } else { layers.of(shared, true, rules) };
+        let upper = if is_temp { layers.temp() } else { layers.of(shared, true, rules) };
         fs::create_dir_all(&upper)?;
         fs::set_permissions(&upper, Permissions::from_mode(if is_temp { 0o1777 } else { 0o700 }))?;
         Ok(upper)

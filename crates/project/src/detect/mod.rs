@@ -152,7 +152,9 @@ impl Part<'_> {
 /// each name gets the part's folder or ecosystem as a suffix: `test-cargo`, `test-frontend`.
 pub fn detect(tree: &dyn Tree, installed: impl Fn(&str) -> bool) -> Detected {
     let mut parts = parts(&Project::root(tree, &installed));
-    parts.retain(|part| part.commands.has_checks());
+    // With no checks at all, those that the user or an agent names will need the project's packages.
+    let has_any = parts.iter().any(|part| part.commands.has_checks());
+    parts.retain(|part| part.commands.has_checks() || !has_any && part.folder.is_empty());
     let mut checks: Vec<(String, String)> = Vec::new();
     for (at, check) in CHECKS.into_iter().enumerate() {
         let having: Vec<_> =

@@ -90,9 +90,17 @@ fn a_node_package_that_builds_itself_is_installed_even_without_dependencies() {
 }
 
 #[test]
+fn a_project_with_no_check_at_all_is_installed_for_those_that_the_user_names() {
+    let files = [("package.json", r#"{"dependencies": {"ms": "2"}}"#), ("package-lock.json", "{}")];
+    assert_eq!(found(&files, &[]), ["setup: npm ci --no-audit --no-fund"]);
+    let beside_go = [&files[..], &[("go.mod", "module a"), ("a_test.go", "package a")]].concat();
+    assert!(!found(&beside_go, &[]).concat().contains("npm"));
+}
+
+#[test]
 fn node_scripts_that_judge_nothing_or_never_end_are_no_checks() {
     let placeholder = r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#;
-    assert!(found(&[("package.json", placeholder)], &[]).is_empty());
+    assert!(found(&[("package.json", placeholder)], &[]).iter().all(|it| it.starts_with("setup: ")));
     let package = r#"{"scripts": {"test": "jest --watch", "lint": "eslint --fix ."},
                       "devDependencies": {"jest": "1", "typescript": "5"}}"#;
     assert_eq!(

@@ -31,12 +31,15 @@ impl Performer {
         let Some((mut lease, ran)) = self.lease_and_run(context, request, may_share)? else {
             return Ok(Outcome::Interrupted);
         };
+        if self.plan.settings.services.is_empty() {
+            lease.workspace.end_commands()?;
+        }
         let workspace = &lease.workspace;
         let lacks_earlier = !request.after.iter().all(|check| workspace.has_run(check));
         let carries_over = workspace.carries_over() || !self.has_trusted_packages(workspace)?;
         let marked = |result: CheckResult| {
             let is_in_doubt =
-                carries_over || !result.passed && (lacks_earlier || workspace.has_borrowed_packages());
+                carries_over || lacks_earlier || !result.passed && workspace.has_borrowed_packages();
             CheckResult { is_provisional: is_in_doubt && !request.is_clean, ..result }
         };
         let checked = match ran {
@@ -156,10 +159,12 @@ impl Performer {
             let later = self.plan.settings.checks.iter().skip_while(|other| other.name != check.name).skip(1);
             let is_late = later.into_iter().any(|other| lease.workspace.has_run(&other.name));
             lease.workspace.begin_command(&check.name, is_late)?;
-            match lease.learning(&check.run, |lease| self.run_check(lease, check))? {
-                Some(ended) => all.push(ended),
-                None => return Ok(Ran::Interrupted),
-            }
+            let began = check.only_reads().then(|| lease.workspace.now()).transpose()?;
+            let Some(mut ended) = lease.learning(&check.run, |lease| self.run_check(lease, check))? else {
+                return Ok(Ran::Interrupted);
+            };
+            ended.result.has_built = began.map_or(Ok(false), |time| lease.workspace.has_built_since(time))?;
+            all.push(ended);
             if all.last().is_some_and(|ended| is_enough(check, &ended.result)) {
                 break;
             }

@@ -34,6 +34,13 @@ enum Source {
     Usual(Vec<String>),
 }
 
+/// The hooks and their reports are not among what a check has left.
+impl Drop for Reports {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.folder);
+    }
+}
+
 impl Reports {
     /// `paths` are the commit's files. Nothing is asked through the environment unless `current` gives its values.
     pub fn expect(

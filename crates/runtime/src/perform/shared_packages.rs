@@ -45,7 +45,8 @@ impl Performer {
         // A package's install script doesn't run again, and may have asked whether a file exists, which leaves no trace.
         let is_harmless = |change: &Change| {
             change.old_mode == change.new_mode
-                || change.old_mode.is_none() && is_test_path(&change.path.to_string_lossy())
+                || change.old_mode.is_none()
+                    && change.path.file_name().is_some_and(|name| is_test_path(&name.to_string_lossy()))
         };
         Ok(commit != self.base && self.repository.changes(&self.base, commit)?.iter().all(is_harmless))
     }

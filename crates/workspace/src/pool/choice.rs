@@ -6,13 +6,11 @@ use std::fs;
 use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
-use super::{MOST_IDLE, Pool, Taken, is_held, take};
+use super::{LARGE, MOST_IDLE, Pool, Taken, is_held, take};
 use crate::error::{At, Result};
 use crate::slot::{Lock, Slot, State};
 use crate::{Purpose, disk};
 
-/// With more bytes of packages and build output than this, a workspace is large.
-const LARGE: u64 = 16 << 20;
 /// How long checks wait before one more large workspace is made for them after all.
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
@@ -93,10 +91,7 @@ impl Pool {
     /// Test runners use several cores each, so more of them at once would take disk and save little time.
     fn has_enough_large(&self, all: &[(Slot, Arc<State>)]) -> bool {
         let busy = self.checking().iter().filter(|&&number| self.is_in_use(number)).count();
-        let is_large = |(slot, state): &(Slot, Arc<State>)| {
-            let mut sizes = slot.build_caches(state).into_iter().flat_map(|cache| disk::sizes(&cache));
-            sizes.try_fold(LARGE, u64::checked_sub).is_none()
-        };
+        let is_large = |(slot, state): &(Slot, Arc<State>)| disk::exceed(slot.build_caches(state), LARGE);
         busy >= Self::most_large() && all.iter().any(is_large)
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fs;
 use std::time::SystemTime;
 
-use super::{Pool, Taken};
+use super::{LARGE, Pool, Taken};
 use crate::builds::entries;
 use crate::error::Result;
 use crate::head_start::FROZEN;
@@ -20,14 +20,19 @@ pub struct Usage {
 }
 
 impl Pool {
-    /// Of the idle workspaces that hold installed packages or build output, keeps one for each purpose, and a reader's
-    /// without what the reader built. `tear_down` is as for [`gc`](Self::gc). Says whether there were any.
+    /// Of the idle workspaces that hold installed packages or build output, keeps one for each purpose: a reader's
+    /// without what the reader built, and one for checks without a large copy of the store. `tear_down` is as for [`gc`](Self::gc). Says whether there were any.
     pub fn keep_one_of_each(&self, mut tear_down: impl FnMut(&mut Workspace) -> bool) -> Result<bool> {
         let mut were_any = false;
         for purpose in [Purpose::Write, Purpose::Read, Purpose::Check, Purpose::Blind] {
             let mut heavy = self.states(purpose)?;
-            heavy.retain(|(slot, state)| state.mark.is_none() && !slot.build_caches(state).is_empty());
-            heavy.sort_by_cached_key(|(slot, state)| Reverse((slot.has_trusted_crates(), state.leased)));
+            let is_stacked = |state: &State| state.borrowed.beneath.is_some();
+            heavy.retain(|(slot, state)| {
+                state.mark.is_none() && (is_stacked(state) || !slot.build_caches(state).is_empty())
+            });
+            heavy.sort_by_cached_key(|(slot, state)| {
+                Reverse((slot.has_trusted_crates(), is_stacked(state), state.leased))
+            });
             were_any |= !heavy.is_empty();
             for (rank, (slot, seen)) in heavy.iter().enumerate() {
                 let is_unchanged =
@@ -35,9 +40,14 @@ impl Pool {
                 let Some(taken) = self.take_unheld(slot)?.filter(is_unchanged) else { continue };
                 if rank > 0 || purpose == Purpose::Blind {
                     self.remove(taken, &mut tear_down)?;
-                } else if purpose == Purpose::Read {
-                    Workspace::open(&self.repository, taken.slot, taken.lease, State::clone(seen))?
-                        .drop_readers_builds()?;
+                    continue;
+                }
+                let mut kept =
+                    Workspace::open(&self.repository, taken.slot, taken.lease, State::clone(seen))?;
+                match purpose {
+                    Purpose::Read => kept.drop_readers_builds()?,
+                    Purpose::Check => kept.drop_packages_beyond(LARGE)?,
+                    _ => {}
                 }
             }
         }

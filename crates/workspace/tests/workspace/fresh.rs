@@ -173,12 +173,76 @@ fn a_setup_of_another_commit_and_a_second_try_among_leftovers_are_carried_over()
     let mut workspace = clean(&project);
     workspace.begin_command("build", false).unwrap();
     sh(workspace.path(), "touch built.local");
+    workspace.end_commands().unwrap();
     drop(workspace);
     let mut workspace = project.lease(Purpose::Check, "checks");
     workspace.begin_command("test", false).unwrap();
     assert!(workspace.has_run("build") && !workspace.carries_over());
     workspace.begin_command("build", false).unwrap();
     assert!(workspace.carries_over());
+}
+
+#[test]
+fn checks_go_on_with_their_temporary_files_or_count_as_not_run() {
+    for goes_on in [true, false] {
+        let project = Project::new();
+        let mut workspace = clean(&project);
+        workspace.begin_command("migrate", false).unwrap();
+        sh(workspace.tmp(), "touch rows");
+        if goes_on {
+            workspace.end_commands().unwrap();
+        }
+        drop(workspace);
+        let mut workspace = project.lease(Purpose::Check, "checks");
+        assert_eq!([workspace.has_run("migrate"), workspace.tmp().join("rows").exists()], [goes_on; 2]);
+        workspace.begin_command("migrate", false).unwrap();
+        assert_eq!(workspace.carries_over(), goes_on);
+    }
+}
+
+#[test]
+fn only_files_outside_tools_caches_count_as_built() {
+    let project = Project::new();
+    let workspace = clean(&project);
+    sh(workspace.path(), "mkdir dist; touch dist/old");
+    let time = workspace.now().unwrap();
+    sh(workspace.path(), "mkdir .lint src/__pycache__; touch .lint/CACHEDIR.TAG src/__pycache__/b.pyc a.txt");
+    assert!(!workspace.has_built_since(time).unwrap());
+    sh(workspace.path(), "touch dist/new");
+    assert!(workspace.has_built_since(time).unwrap());
+}
+
+#[test]
+fn a_large_copy_of_the_store_goes_after_a_run_and_comes_back_with_its_links() {
+    let (project, fill) = (Project::new(), "head -c 17000000 /dev/urandom >uv/one; ln uv/one uv/two");
+    let (workspace, store) = (clean(&project), project.top.join("store"));
+    let own = workspace.own_caches();
+    sh(workspace.path(), &format!("mkdir node_modules; mkdir -p {0}/uv; cd {0}; {fill}", own.display()));
+    workspace.trust_packages(&store).unwrap();
+    drop(workspace);
+    assert!(project.pool().keep_one_of_each(|_| true).unwrap() && !own.exists());
+    project.lease(Purpose::Check, "checks").take_first_packages(&store).unwrap();
+    assert_eq!(sh(&own, "[ uv/one -ef uv/two ]; wc -c <uv/two").trim(), "17000000");
+}
+
+#[test]
+fn a_cache_that_goes_by_a_files_times_has_no_answer_in_a_new_clone() {
+    let project = Project::new();
+    let read = |workspace: &Workspace| {
+        sh(workspace.path(), "cat a.txt");
+        workspace.path().join("a.txt").metadata().unwrap().modified().unwrap()
+    };
+    let base = clean(&project);
+    let built_at = read(&base);
+    sh(&project.top, &format!("mkdir -p {0}/uv; touch {0}/uv/wheel", base.own_caches().display()));
+    base.trust_packages(&project.top.join("store")).unwrap();
+    drop(base);
+    project.commit("echo more >> src/b.txt");
+    let next = project.lease(Purpose::Check, "checks");
+    let then = read(&next);
+    assert!(!next.carries_over() && then != built_at);
+    drop(next);
+    assert_ne!(read(&clean(&project)), then);
 }
 
 #[test]
