@@ -31,6 +31,9 @@ pub(crate) struct History {
     /// All that they have left is still here, and none of it went with the end of their lease.
     #[serde(default)]
     is_whole: bool,
+    /// When the last of them began, by the disk's clock.
+    #[serde(default)]
+    began: i64,
 }
 
 impl Workspace {
@@ -57,7 +60,7 @@ impl Workspace {
         if !self.has_run(name) {
             self.state.history.commands.push(name.to_owned());
         }
-        self.state.history.is_whole = false;
+        (self.state.history.is_whole, self.state.history.began) = (false, self.slot.tick()?);
         self.slot.write_state(&self.state)
     }
 
@@ -68,13 +71,19 @@ impl Workspace {
         self.slot.write_state(&self.state)
     }
 
-    pub(crate) fn has_whole_leftovers(&self) -> bool {
-        self.state.history.is_whole
+    /// Whether all that the commands have left can stay for the same checks. Their edits to tracked files never do.
+    pub(crate) fn may_go_on(&mut self) -> Result<bool> {
+        self.state.history.is_whole = self.state.history.is_whole && !self.has_edited()?;
+        Ok(self.state.history.is_whole)
     }
 
-    /// Whether a file that git doesn't track has been written since the disk's clock showed `time`. Tools' own caches and
+    pub(crate) fn last_command_began(&self) -> i64 {
+        self.state.history.began
+    }
+
+    /// Whether the last command has written a file, such as one that git ignores. Tools' own caches and
     /// bytecode don't count, since no other tool needs them.
-    pub fn has_built_since(&self, time: i64) -> Result<bool> {
+    pub fn has_built(&self) -> Result<bool> {
         let mut pending = Checkout::project(self).survey()?.1.extra;
         while let Some((path, meta)) = pending.pop() {
             let is_cache = || self.path.join(&path).join(CARGO_MARKS[1]).symlink_metadata().is_ok();
@@ -82,16 +91,11 @@ impl Workspace {
                 continue;
             } else if meta.is_dir() {
                 pending.extend(disk::children(&self.path, &path, &meta)?);
-            } else if disk::ctime(&meta) >= time {
+            } else if disk::ctime(&meta) >= self.last_command_began() {
                 return Ok(true);
             }
         }
-        Ok(false)
-    }
-
-    /// The disk's clock. Whatever is written from now on has this time or a later one.
-    pub fn now(&self) -> Result<i64> {
-        self.slot.tick()
+        self.has_edited()
     }
 
     pub(crate) fn note_new_setup(&mut self) -> Result<()> {

@@ -200,7 +200,7 @@ impl Workspace {
         if !self.state.purpose.keeps_caches() {
             self.keep_trusted_crates(std::iter::empty())?;
         }
-        if keep == Keep::Holders && self.has_whole_leftovers() {
+        if keep == Keep::Holders && self.may_go_on()? {
             disk::ensure_folder(&self.tmp)?;
         } else {
             disk::remove(&self.layers.passing())?;

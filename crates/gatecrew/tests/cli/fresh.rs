@@ -278,3 +278,18 @@ fn a_check_that_runs_later_or_again_has_what_earlier_ones_left_for_a_while() {
         }
     }
 }
+
+#[test]
+fn a_check_must_pass_both_on_the_commit_and_on_what_earlier_checks_generate() {
+    for is_final in [false, true] {
+        let world = World::new();
+        world.write("schema", "good\n");
+        world.write("generated", "good\n");
+        let test = format!("test = {{ run = 'grep -q good generated', final = {is_final} }}");
+        world.configure(&format!("[checks]\nbuild = 'cp schema generated'\nlint = 'true'\n{test}"));
+        let turns = "case $n in 1) echo bad >schema ;; 2) echo good too >schema; echo bad >generated ;; 3) cp schema generated ;; esac";
+        world.role("coder", &format!("{turns}; echo Done."));
+        let run = world.run(&["run", TASK], "passed");
+        assert_eq!((world.calls("coder").len(), world.file(&run, "generated").trim()), (3, "good too"));
+    }
+}

@@ -150,20 +150,23 @@ impl Performer {
             Setup::Failed(result) => return Ok(Ran::SetupFailed(result)),
             Setup::Interrupted => return Ok(Ran::Interrupted),
         }
-        let mut all = Vec::new();
+        let (mut all, mut are_edited) = (Vec::new(), false);
         for check in checks {
             // A formatter or generator among the checks must not mend what the next one judges.
             if !all.is_empty() {
+                are_edited = are_edited || lease.workspace.has_edited()?;
+                if are_edited {
+                    lease.workspace.keep_check_edits()?;
+                }
                 lease.workspace.restore()?;
             }
             let later = self.plan.settings.checks.iter().skip_while(|other| other.name != check.name).skip(1);
             let is_late = later.into_iter().any(|other| lease.workspace.has_run(&other.name));
             lease.workspace.begin_command(&check.name, is_late)?;
-            let began = check.only_reads().then(|| lease.workspace.now()).transpose()?;
-            let Some(mut ended) = lease.learning(&check.run, |lease| self.run_check(lease, check))? else {
+            let Some(mut ended) = self.run_both_ways(lease, check, are_edited)? else {
                 return Ok(Ran::Interrupted);
             };
-            ended.result.has_built = began.map_or(Ok(false), |time| lease.workspace.has_built_since(time))?;
+            ended.result.has_built = check.only_reads() && lease.workspace.has_built()?;
             all.push(ended);
             if all.last().is_some_and(|ended| is_enough(check, &ended.result)) {
                 break;
@@ -172,5 +175,21 @@ impl Performer {
         let checking = Duration::from_millis(all.iter().map(|ended| ended.result.millis).sum());
         lease.workspace.note_start_cost(lease.installing, checking)?;
         Ok(Ran::All(all))
+    }
+
+    /// Runs a check on the commit's files. If those `are_edited` by earlier checks, it must pass on the edited ones too, which
+    /// is how CI would run it. `None` if the run was stopped meanwhile.
+    fn run_both_ways(&self, lease: &mut Lease<'_>, check: &Check, are_edited: bool) -> Result<Option<Ended>> {
+        let first = lease.learning(&check.run, |lease| self.run_check(lease, check))?;
+        if are_edited {
+            lease.workspace.show_check_edits()?;
+        }
+        if !are_edited || first.as_ref().is_none_or(|first| !first.result.passed) {
+            return Ok(first);
+        }
+        let Some(mut second) = self.run_check(lease, check)? else { return Ok(None) };
+        second.result.excerpt +=
+            "\nIt fails only once earlier checks have rewritten tracked files. Run them first to see that.";
+        Ok(if second.result.passed { first } else { Some(second) })
     }
 }

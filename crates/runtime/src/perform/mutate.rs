@@ -41,6 +41,7 @@ impl Performer {
         }
 
         context.activity(format!("{} to try", count(mutants.len(), "mutant")));
+        context.activity("The tests are first built and run without a mutant.".into());
         let told = Mutex::new((0, 0, Instant::now()));
         let progress = |_: &mutate::Mutant, outcome| {
             let (tried, survived, last) = &mut *told.lock().unwrap_or_else(PoisonError::into_inner);

@@ -203,13 +203,26 @@ fn checks_go_on_with_their_temporary_files_or_count_as_not_run() {
 #[test]
 fn only_files_outside_tools_caches_count_as_built() {
     let project = Project::new();
-    let workspace = clean(&project);
+    let mut workspace = clean(&project);
     sh(workspace.path(), "mkdir dist; touch dist/old");
-    let time = workspace.now().unwrap();
+    workspace.begin_command("lint", false).unwrap();
     sh(workspace.path(), "mkdir .lint src/__pycache__; touch .lint/CACHEDIR.TAG src/__pycache__/b.pyc a.txt");
-    assert!(!workspace.has_built_since(time).unwrap());
+    assert!(!workspace.has_built().unwrap());
     sh(workspace.path(), "touch dist/new");
-    assert!(workspace.has_built_since(time).unwrap());
+    assert!(workspace.has_built().unwrap());
+}
+
+#[test]
+fn a_file_that_is_written_again_as_it_was_is_not_edited() {
+    let project = Project::new();
+    for (command, is_edit) in
+        [("echo one >a.txt", false), ("echo two >a.txt", true), ("chmod +x a.txt", true), ("rm a.txt", true)]
+    {
+        let mut workspace = clean(&project);
+        workspace.begin_command("build", false).unwrap();
+        sh(workspace.path(), command);
+        assert_eq!(workspace.has_edited().unwrap(), is_edit, "{command}");
+    }
 }
 
 #[test]
