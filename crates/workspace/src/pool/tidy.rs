@@ -21,7 +21,8 @@ pub struct Usage {
 
 impl Pool {
     /// Of the idle workspaces that hold installed packages or build output, keeps one for each purpose: a reader's
-    /// without what the reader built, and one for checks without a large copy of the store. `tear_down` is as for [`gc`](Self::gc). Says whether there were any.
+    /// without what the reader built, and one for checks without a large copy of the store. `tear_down` is as for
+    /// [`gc`](Self::gc). Says whether there were any.
     pub fn keep_one_of_each(&self, mut tear_down: impl FnMut(&mut Workspace) -> bool) -> Result<bool> {
         let mut were_any = false;
         for purpose in [Purpose::Write, Purpose::Read, Purpose::Check, Purpose::Blind] {
