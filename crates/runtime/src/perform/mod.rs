@@ -53,7 +53,7 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::Duration;
 
 use gatecrew_error::{Error, Kind, Result};
@@ -168,6 +168,8 @@ pub(crate) struct Performer {
     ready_reader: Mutex<Option<warm::ReadyReader>>,
     /// A workspace has been set up ahead of need.
     warmed: AtomicBool,
+    /// Held, shared, while checks run.
+    checking: RwLock<()>,
     /// Held for the one reader whose tests are being built while it thinks.
     building_reader: Mutex<()>,
     _caches: File,
@@ -212,6 +214,7 @@ impl Performer {
             last_under_review: Mutex::default(),
             ready_reader: Mutex::default(),
             warmed: AtomicBool::new(false),
+            checking: RwLock::default(),
             building_reader: Mutex::default(),
             _caches: home.use_caches()?,
         })
@@ -248,6 +251,7 @@ impl Performer {
             Effect::Call(call) => self.call(context, call)?.into(),
             Effect::Shell(shell) => self.shell(context, shell)?,
             Effect::RunChecks(checks) => {
+                let _checking = self.checking.read();
                 self.while_readying_reader(context, checks, || self.run_checks(context, checks))?
             }
             Effect::Compare(compare) => self.compare(compare)?.into(),

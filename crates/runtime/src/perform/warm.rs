@@ -119,7 +119,10 @@ impl Performer {
         }
         // A reader's own crates are thrown away, so with the user's other crates there is nothing to build for it.
         let is_built = purpose == Purpose::Read && lease.workspace.has_borrowed_crates();
-        if let Some(mut build) = (!is_built).then(|| lease.build_meanwhile(context, 19)).flatten() {
+        let is_due = !is_built && self.build_command().is_some();
+        // The base's build is needed sooner. `nice` can't see to that where Linux gives each session an equal share.
+        while is_due && self.checking.try_write().is_err() && is_over.sleep(POLL) {}
+        if let Some(mut build) = is_due.then(|| lease.build_meanwhile(context, 19)).flatten() {
             while build.exit()?.is_none() && is_over.sleep(POLL) {}
         }
         if purpose == Purpose::Read {
