@@ -112,11 +112,7 @@ impl Workspace {
     /// Looks at what cleaning has left. With `goes_on`, the same checks have come back to the same commit.
     pub(crate) fn take_stock(&mut self, goes_on: bool) -> Result<()> {
         if goes_on {
-            let (index, scan) = Checkout::project(self).survey()?;
-            let has_leftovers = !scan.extra.is_empty()
-                || index.submodules().next().is_some()
-                || [self.tmp(), &self.layers.temp()].iter().any(|folder| entries(folder).next().is_some())
-                || self.holds_more_outside()?;
+            let has_leftovers = self.has_leftovers(|_| true)?;
             let history = &mut self.state.history;
             history.has_leftovers = has_leftovers;
             if !history.is_whole && !std::mem::take(&mut history.commands).is_empty() {
@@ -134,6 +130,21 @@ impl Workspace {
             self.renew_for_packages()?;
         }
         Ok(())
+    }
+
+    /// Whether a later command would find all as it was without those that have run here.
+    pub fn is_as_it_was(&self) -> Result<bool> {
+        let counts = |path: &Path| !junk::is_bytecode(path) && !self.state.copies.contains(path.as_os_str());
+        Ok(!(self.layers.holds_real_temp() || self.has_leftovers(counts)? || self.has_edited()?))
+    }
+
+    /// Of the untracked paths in the workspace, only those are looked at that `count`.
+    fn has_leftovers(&self, count: impl Fn(&Path) -> bool) -> Result<bool> {
+        let (index, scan) = Checkout::project(self).survey()?;
+        Ok(scan.extra.iter().any(|(path, _)| count(path))
+            || index.submodules().next().is_some()
+            || [self.tmp(), &self.layers.temp()].iter().any(|folder| entries(folder).next().is_some())
+            || self.holds_more_outside()?)
     }
 
     fn holds_more_outside(&self) -> Result<bool> {

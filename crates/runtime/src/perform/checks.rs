@@ -1,10 +1,13 @@
 //! Runs the project's checks on a commit, in a workspace that no agent has touched.
 
+use std::collections::HashSet;
+use std::sync::{MutexGuard, PoisonError};
 use std::time::Duration;
 
 use gatecrew_error::Result;
 use gatecrew_plan::{Access, Check};
-use gatecrew_protocol::{CheckResult, Checked, Outcome, RunChecks};
+use gatecrew_protocol::{CheckResult, Checked, Outcome, RunChecks, Tree};
+use gatecrew_workspace::Workspace;
 
 use super::clean_at_once::Costs;
 use super::lease::{Ended, Lease, Setup};
@@ -33,9 +36,12 @@ impl Performer {
         };
         if self.plan.settings.services.is_empty() {
             lease.workspace.end_commands()?;
+            self.note_traceless(&lease.workspace, request)?;
         }
         let workspace = &lease.workspace;
-        let lacks_earlier = !request.after.iter().all(|check| workspace.has_run(check));
+        let is_traceless =
+            |name: &String| self.traceless().contains(&(name.clone(), request.at.tree.clone()));
+        let lacks_earlier = !request.after.iter().all(|name| workspace.has_run(name) || is_traceless(name));
         let carries_over = workspace.carries_over() || !self.has_trusted_packages(workspace)?;
         let marked = |result: CheckResult| {
             let is_in_doubt =
@@ -66,6 +72,20 @@ impl Performer {
                 .note(format!("The base's packages and results couldn't be kept for later checks: {error}"));
         }
         Ok(checked.into())
+    }
+
+    /// Checks that have left nothing needn't have run in the workspace of a later one.
+    fn note_traceless(&self, workspace: &Workspace, request: &RunChecks) -> Result<()> {
+        let has_later = self.plan.settings.checks.last() != request.checks.last();
+        if has_later && workspace.is_as_it_was()? {
+            let ran = request.checks.iter().filter(|check| workspace.has_run(&check.name));
+            self.traceless().extend(ran.map(|check| (check.name.clone(), request.at.tree.clone())));
+        }
+        Ok(())
+    }
+
+    fn traceless(&self) -> MutexGuard<'_, HashSet<(String, Tree)>> {
+        self.traceless.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn keep_from_base(&self, lease: &mut Lease<'_>, request: &RunChecks, checked: &Checked) -> Result<()> {

@@ -61,7 +61,7 @@ use gatecrew_journal::{Blobs, Content, Home, Origin, Record, flat, ref_for};
 use gatecrew_plan::Plan;
 use gatecrew_process::{Mechanism, Stop};
 use gatecrew_project::Imported;
-use gatecrew_protocol::{Called, Effect, Entry, Input, Key, Outcome, RunKind, Wait, Waited};
+use gatecrew_protocol::{Called, Effect, Entry, Input, Key, Outcome, RunKind, Tree, Wait, Waited};
 use gatecrew_workspace::{Pool, Repository, SharedPackages};
 use jiff::Timestamp;
 
@@ -161,6 +161,8 @@ pub(crate) struct Performer {
     /// What setup installed on the base, with that setup's fingerprint.
     shared_packages: OnceLock<(String, SharedPackages)>,
     passes_on_shared: Mutex<shared_packages::Passes>,
+    /// Each check's name, with a tree at which it has left nothing that a later one could use.
+    traceless: Mutex<HashSet<(String, Tree)>>,
     costs: OnceLock<clean_at_once::Costs>,
     /// A tree, a base, and the commit that a reviewer is shown for them.
     last_under_review: Mutex<[String; 3]>,
@@ -210,6 +212,7 @@ impl Performer {
             imported: OnceLock::new(),
             shared_packages: OnceLock::new(),
             passes_on_shared: Mutex::default(),
+            traceless: Mutex::default(),
             costs: OnceLock::new(),
             last_under_review: Mutex::default(),
             ready_reader: Mutex::default(),

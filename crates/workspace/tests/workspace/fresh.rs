@@ -201,6 +201,22 @@ fn checks_go_on_with_their_temporary_files_or_count_as_not_run() {
 }
 
 #[test]
+fn a_command_that_leaves_only_bytecode_leaves_the_workspace_as_it_was() {
+    let project = Project::new();
+    for (command, is_as_it_was) in [
+        ("mkdir __pycache__", true),
+        ("touch made.local", false),
+        ("touch $tmp/rows", false),
+        ("echo >a.txt", false),
+    ] {
+        let mut workspace = clean(&project);
+        workspace.begin_command("build", false).unwrap();
+        sh(workspace.path(), &format!("tmp={}; {command}", workspace.tmp().display()));
+        assert_eq!(workspace.is_as_it_was().unwrap(), is_as_it_was, "{command}");
+    }
+}
+
+#[test]
 fn only_files_outside_tools_caches_count_as_built() {
     let project = Project::new();
     let mut workspace = clean(&project);
